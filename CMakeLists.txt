@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+project(slipway VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(common)
+
+if(SLIPWAY_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
