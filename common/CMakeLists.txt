@@ -1,0 +1,34 @@
+slipway_library(common_base
+  SOURCES base/files.cc base/log.cc base/text.cc
+  DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
+       nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads)
+
+slipway_library(common_spec
+  SOURCES frameworks/framework.cc frameworks/generic.cc frameworks/group.cc frameworks/pytorch.cc
+          frameworks/tensorflow.cc frameworks/xgboost.cc
+          spec/names.cc spec/quantity.cc spec/resources.cc spec/violations.cc
+  DEPS common_base slipway_messages absl::int128)
+
+slipway_library(common_sqlite
+  SOURCES sqlite/database.cc
+  DEPS common_base SQLiteCpp)
+
+slipway_library(common_auth
+  SOURCES auth/authenticator.cc auth/token_file.cc
+  DEPS common_base OpenSSL::Crypto)
+
+slipway_library(common_rpc
+  SOURCES rpc/caller.cc rpc/link.cc rpc/status.cc
+  DEPS common_auth slipway_stubs)
+
+# What a client needs to find a server on this machine.
+slipway_library(common_endpoints
+  SOURCES host/endpoints.cc host/listen_address.cc
+  DEPS common_base)
+
+slipway_library(common_host
+  SOURCES host/flags.cc host/host.cc host/rpc_metrics.cc
+  DEPS common_endpoints common_rpc absl::synchronization CLI11::CLI11 gRPC::grpc++_reflection
+       prometheus-cpp::pull yaml-cpp)
+set_source_files_properties(host/flags.cc
+  PROPERTIES COMPILE_DEFINITIONS "SLIPWAY_VERSION=\"${PROJECT_VERSION}\"")

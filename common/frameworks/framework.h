@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+
+// What differs between frameworks. A new one is a file that defines a Framework, and an entry in
+// AllFrameworks().
+namespace slipway {
+
+enum class Duty {
+  kLeader,     // At most one replica in the job. Its exit 0 is the job's success.
+  kWorker,     // With no leader, the job succeeds when all of these have.
+  kServer,     // Never exits of itself, so it is stopped with no grace once the job succeeds.
+  kAssistant,  // Has no say in success.
+};
+
+struct RoleRule {
+  absl::string_view name;
+  Duty duty;
+};
+
+struct Address {
+  std::string host;
+  int port = 0;
+};
+
+// The replicas of one role, as their peers reach them.
+struct Peers {
+  std::string role;
+  std::vector<Address> addresses;
+  int processes_per_replica = 1;
+};
+
+// A variable of all replicas of one role. Its value may hold the replica's index, which is kept
+// symbolic because a Kubernetes Job has one pod template for all of its indexes.
+struct Variable {
+  std::string name;
+  std::string prefix;
+  // If set, the index plus this number follows the prefix, and then the suffix.
+  std::optional<int> index_offset;
+  std::string suffix;
+
+  std::string ValueAt(int index) const;
+};
+
+struct Framework {
+  absl::string_view name;
+  // In order of rank. Empty where any name is a worker's role.
+  absl::Span<const RoleRule> roles;
+  // The port of a replica that has an address to itself.
+  int default_port;
+  // The framework's own variables for `self`, an element of `group`, which is in order of rank.
+  std::vector<Variable> (*wire)(absl::Span<const Peers> group, const Peers& self);
+
+  // In any letter case. Null if the framework does not list it.
+  const RoleRule* FindRole(absl::string_view role) const;
+};
+
+absl::Span<const Framework* const> AllFrameworks();
+
+// In any letter case. Null if there is none.
+const Framework* FindFramework(absl::string_view name);
+
+// The rank of `self`'s first replica: how many replicas of `group` come before it.
+int FirstRank(absl::Span<const Peers> group, const Peers& self);
+
+int CountReplicas(absl::Span<const Peers> group);
+
+// "host:port,host:port", each between `quote`s.
+std::string JoinAddresses(const Peers& peers, absl::string_view quote = "");
+
+extern const Framework kGeneric;
+extern const Framework kPyTorch;
+extern const Framework kTensorFlow;
+extern const Framework kXGBoost;
+
+}  // namespace slipway

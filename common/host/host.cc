@@ -1,0 +1,251 @@
+#include "common/host/host.h"
+
+#include <grpc/support/log.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <prometheus/exposer.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/synchronization/mutex.h"
+#include "common/auth/token_file.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "common/host/endpoints.h"
+#include "common/host/listen_address.h"
+#include "common/host/rpc_metrics.h"
+
+namespace slipway {
+namespace {
+
+// Calls still open so long after the components have stopped are cancelled.
+constexpr auto kShutdownGrace = std::chrono::seconds(2);
+
+sigset_t StopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  return signals;
+}
+
+void LogFromGrpc(gpr_log_func_args* entry) {
+  const auto write = entry->severity == GPR_LOG_SEVERITY_ERROR ? log::Warning : log::Debug;
+  write("gRPC reports", {{"detail", entry->message}});
+}
+
+std::optional<Caller> AnonymousCaller(const HostOptions& options) {
+  if (!options.allow_anonymous) return std::nullopt;
+  return Caller{.user = options.anonymous_user, .only_namespace = options.anonymous_namespace};
+}
+
+class ProcessHost : public Host {
+ public:
+  ProcessHost(HostOptions options, const std::string& token)
+      : options_(std::move(options)),
+        token_(token),
+        authenticator_(token, AnonymousCaller(options_)) {}
+
+  ~ProcessHost() override {
+    server_.reset();
+    while (!components_.empty()) components_.pop_back();
+  }
+
+  const HostOptions& options() const override { return options_; }
+  const Authenticator& authenticator() const override { return authenticator_; }
+  prometheus::Registry& metrics() override { return *registry_; }
+
+  Link LinkTo(const std::string& address) override {
+    if (address.empty()) return {"this process", own_channel_future_, token_};
+    std::promise<std::shared_ptr<grpc::Channel>> channel;
+    channel.set_value(Dial(address));
+    return {address, channel.get_future(), token_};
+  }
+
+  absl::Status CheckListenAddress(const std::string& flag,
+                                  const std::string& address) const override {
+    const absl::StatusOr<ListenAddress> parsed = ListenAddress::Parse(address);
+    if (!parsed.ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(flag, ": ", parsed.status().message()));
+    }
+    if (parsed->IsLoopback() || !options_.allow_anonymous ||
+        options_.allow_anonymous_off_loopback) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        flag, ": with --allow-anonymous, anyone who reaches ", address,
+        " can run commands here; listen on loopback, or add --allow-anonymous-off-loopback"));
+  }
+
+  absl::Status Add(absl::StatusOr<std::unique_ptr<Component>> component) override {
+    RETURN_IF_ERROR(component.status());
+    components_.push_back(*std::move(component));
+    return absl::OkStatus();
+  }
+
+  absl::Status Serve() {
+    RETURN_IF_ERROR(ServeMetrics());
+    RETURN_IF_ERROR(ServeGrpc());
+    FileDescriptor published;  // Outlasts the shutdown, so that clients can wait for it.
+    const absl::Cleanup shut_down = [this] { ShutDown(); };
+    for (const auto& component : components_) {
+      RETURN_IF_ERROR(component->Start());
+      endpoints_.addresses.merge(component->addresses());
+    }
+    ASSIGN_OR_RETURN(published, PublishEndpoints(EndpointsPath(options_.data_dir, options_.program),
+                                                 endpoints_));
+    for (const auto& [protocol, address] : endpoints_.addresses) {
+      log::Info("listening", {{"protocol", protocol}, {"address", address}});
+    }
+    log::Info("ready", {{"program", options_.program}, {"data_dir", options_.data_dir}});
+    WaitForTheEnd();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status ServeMetrics() {
+    if (options_.metrics_listen.empty()) return absl::OkStatus();
+    absl::StatusOr<ListenAddress> address = ListenAddress::Parse(options_.metrics_listen);
+    if (!address.ok()) return CheckListenAddress("--metrics-listen", options_.metrics_listen);
+    try {
+      exposer_ = std::make_unique<prometheus::Exposer>(options_.metrics_listen);
+    } catch (const std::exception&) {
+      return CannotListen("--metrics-listen", options_.metrics_listen);
+    }
+    exposer_->RegisterCollectable(registry_);
+    address->port = exposer_->GetListeningPorts().front();
+    endpoints_.addresses["metrics"] = address->ToString();
+    return absl::OkStatus();
+  }
+
+  absl::Status ServeGrpc() {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    // With the default of 2, every burst of calls makes and ends threads.
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);
+    ListenAddress address;
+    if (!options_.grpc_listen.empty()) {
+      RETURN_IF_ERROR(CheckListenAddress("--grpc-listen", options_.grpc_listen));
+      address = *ListenAddress::Parse(options_.grpc_listen);
+      builder.AddListeningPort(options_.grpc_listen, grpc::InsecureServerCredentials(),
+                               &address.port);
+    }
+    for (const auto& component : components_) {
+      for (grpc::Service* service : component->services()) builder.RegisterService(service);
+    }
+    auto rpc_metrics = std::make_unique<RpcMetrics>(*registry_);
+    rpc_metrics_ = rpc_metrics.get();
+    std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> factories;
+    factories.push_back(std::move(rpc_metrics));
+    builder.experimental().SetInterceptorCreators(std::move(factories));
+
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return CannotListen("--grpc-listen", options_.grpc_listen);
+    if (!options_.grpc_listen.empty()) endpoints_.addresses["grpc"] = address.ToString();
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    own_channel_.set_value(server_->InProcessChannel(arguments));
+    return absl::OkStatus();
+  }
+
+  static absl::Status CannotListen(absl::string_view flag, absl::string_view address) {
+    return absl::UnavailableError(absl::StrCat(flag, ": cannot listen on ", address,
+                                               "; it is in use, or not this machine's"));
+  }
+
+  void WaitForTheEnd() {
+    const sigset_t signals = StopSignals();
+    const bool may_idle = options_.idle_exit > absl::ZeroDuration();
+    const timespec interval = absl::ToTimespec(options_.idle_exit / 4);
+    absl::Time last_busy = absl::Now();
+    while (sigtimedwait(&signals, nullptr, may_idle ? &interval : nullptr) < 0) {
+      if (std::ranges::any_of(components_, &Component::busy)) last_busy = absl::Now();
+      if (may_idle &&
+          std::min(absl::Now() - last_busy, rpc_metrics_->IdleFor()) >= options_.idle_exit) {
+        log::Info("stopping, after being idle",
+                  {{"for", absl::FormatDuration(options_.idle_exit)}});
+        return;
+      }
+    }
+    log::Info("stopping, on a signal");
+  }
+
+  void ShutDown() {
+    server_->GetHealthCheckService()->Shutdown();
+    for (size_t left = components_.size(); left > 0; --left) components_[left - 1]->Stop();
+    server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  }
+
+  const HostOptions options_;
+  const std::string token_;
+  const Authenticator authenticator_;
+  const std::shared_ptr<prometheus::Registry> registry_ = std::make_shared<prometheus::Registry>();
+  std::promise<std::shared_ptr<grpc::Channel>> own_channel_;
+  const std::shared_future<std::shared_ptr<grpc::Channel>> own_channel_future_ =
+      own_channel_.get_future();
+  std::vector<std::unique_ptr<Component>> components_;
+  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::unique_ptr<grpc::Server> server_;
+  RpcMetrics* rpc_metrics_ = nullptr;  // Owned by the server.
+  Endpoints endpoints_{.pid = getpid()};
+};
+
+absl::Status Run(HostOptions options, const std::function<absl::Status(Host&)>& assemble) {
+  RETURN_IF_ERROR(log::Configure(options.log_level, options.log_format));
+  if (options.allow_anonymous &&
+      (options.anonymous_user.empty() || options.anonymous_namespace.empty())) {
+    return absl::InvalidArgumentError("--anonymous-user and --anonymous-namespace cannot be empty");
+  }
+  RETURN_IF_ERROR(MakeDirectories(options.data_dir));
+  options.data_dir = std::filesystem::canonical(options.data_dir);
+  ASSIGN_OR_RETURN(const std::string token, options.token_file.empty()
+                                                ? ReadOrCreateToken(options.data_dir + "/token")
+                                                : ReadToken(options.token_file));
+  ProcessHost host(std::move(options), token);
+  RETURN_IF_ERROR(assemble(host));
+  return host.Serve();
+}
+
+}  // namespace
+
+void HostOptions::AddTo(Flags& flags) {
+  data_dir = DefaultDataDirectory();
+  flags.Add("data-dir", data_dir, "Where state, logs and the token are kept");
+  flags.Add("grpc-listen", grpc_listen, "The address of the gRPC server; port 0 picks a free one");
+  flags.Add("metrics-listen", metrics_listen, "The address of /metrics; empty for none");
+  flags.Add("token-file", token_file,
+            "The bearer token that callers and services share; by default DATA_DIR/token, made "
+            "at first start");
+  flags.Add("allow-anonymous", allow_anonymous, "Let in callers that send no token");
+  flags.Add("allow-anonymous-off-loopback", allow_anonymous_off_loopback,
+            "Let them in from other machines too");
+  flags.Add("anonymous-user", anonymous_user, "The user that anonymous callers act as");
+  flags.Add("anonymous-namespace", anonymous_namespace, "The only namespace that they may use");
+  flags.Add("log-level", log_level, "debug, info, warning or error");
+  flags.Add("log-format", log_format, "json, text, or auto: text on a terminal");
+}
+
+int RunHost(HostOptions options, const std::function<absl::Status(Host&)>& assemble) {
+  const sigset_t signals = StopSignals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  gpr_set_log_function(LogFromGrpc);
+  // Debian builds Abseil with this debugging aid on, which taxes every lock inside gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+
+  const absl::Status status = Run(std::move(options), assemble);
+  if (!status.ok()) log::Error("cannot serve", {{"error", status}});
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace slipway

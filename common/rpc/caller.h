@@ -1,0 +1,21 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "common/auth/authenticator.h"
+
+namespace grpc {
+class ServerContextBase;
+}
+
+// Every handler begins with one of these two.
+namespace slipway {
+
+// For the public services.
+absl::StatusOr<Caller> Identify(const Authenticator& authenticator,
+                                const grpc::ServerContextBase& context);
+
+// For the internal services.
+absl::Status RequireTrusted(const Authenticator& authenticator,
+                            const grpc::ServerContextBase& context);
+
+}  // namespace slipway

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <future>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+namespace grpc {
+class Channel;
+class ClientContext;
+}  // namespace grpc
+
+namespace slipway {
+
+inline constexpr int kMaxMessageBytes = 16 << 20;
+
+// A channel that comes back within a second of its server, and notices a dead connection.
+std::shared_ptr<grpc::Channel> Dial(const std::string& address);
+
+// The way from one service to another.
+struct Link {
+  // For messages.
+  std::string address;
+  // An in-process channel exists only once its server runs, which is after the services are made.
+  std::shared_future<std::shared_ptr<grpc::Channel>> channel;
+  std::string token;
+
+  // Makes the call in the service's own name.
+  void Authorize(grpc::ClientContext& context) const;
+};
+
+// The stub of `Service` over a link. Thread-safe. Not for use before Component::Start, except in
+// a handler.
+template <typename Service>
+class Peer {
+ public:
+  explicit Peer(Link link) : link_(std::move(link)) {}
+
+  const Link& link() const { return link_; }
+
+  typename Service::Stub* operator->() {
+    std::call_once(connected_, [this] { stub_ = Service::NewStub(link_.channel.get()); });
+    return stub_.get();
+  }
+
+ private:
+  Link link_;
+  std::once_flag connected_;
+  std::unique_ptr<typename Service::Stub> stub_;
+};
+
+}  // namespace slipway

@@ -1,0 +1,27 @@
+#include "common/spec/names.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace slipway {
+
+bool IsTerminal(v1::Phase phase) {
+  return phase == v1::PHASE_SUCCEEDED || phase == v1::PHASE_FAILED || phase == v1::PHASE_CANCELLED;
+}
+
+std::string PhaseWord(v1::Phase phase) {
+  const absl::string_view name = absl::StripPrefix(v1::Phase_Name(phase), "PHASE_");
+  if (name.empty()) return "Unknown";
+  return absl::StrCat(name.substr(0, 1), absl::AsciiStrToLower(name.substr(1)));
+}
+
+std::string ReasonWord(v1::Reason reason) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::Reason_Name(reason), "REASON_"));
+}
+
+std::string ReplicaName(absl::string_view role, int index) {
+  return absl::StrCat(absl::AsciiStrToLower(role), "-", index);
+}
+
+}  // namespace slipway

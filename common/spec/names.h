@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "slipway/v1/experiment.pb.h"
+
+namespace slipway {
+
+bool IsTerminal(v1::Phase phase);
+
+// "Running" for PHASE_RUNNING.
+std::string PhaseWord(v1::Phase phase);
+
+// "oom_killed" for REASON_OOM_KILLED.
+std::string ReasonWord(v1::Reason reason);
+
+// "worker-1": how messages, logs and files name a replica.
+std::string ReplicaName(absl::string_view role, int index);
+
+}  // namespace slipway

@@ -1,0 +1,73 @@
+#include "common/sqlite/database.h"
+
+#include <sqlite3.h>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+
+namespace slipway::sqlite {
+namespace {
+
+constexpr int kBusyTimeoutMillis = 5000;
+
+absl::Status ToStatus(const SQLite::Exception& error, const std::string& path) {
+  const std::string message = absl::StrCat("the database ", path, ": ", error.what());
+  return error.getErrorCode() == SQLITE_FULL ? absl::ResourceExhaustedError(message)
+                                             : absl::UnavailableError(message);
+}
+
+}  // namespace
+
+Database::Database(const std::string& path)
+    : connection_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX,
+                  kBusyTimeoutMillis) {}
+
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
+                                                         absl::Span<const char* const> migrations) {
+  try {
+    std::unique_ptr<Database> database(new Database(path));
+    SQLite::Database& connection = database->connection_;
+    const size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
+    if (version > migrations.size()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(path, " has format version ", version, ", and this program reads up to ",
+                       migrations.size(), "; run the release that wrote it, or a later one"));
+    }
+    connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    if (version == migrations.size()) return database;
+    RETURN_IF_ERROR(database->Write([&] {
+      for (const char* migration : migrations.subspan(version)) connection.exec(migration);
+      connection.exec(absl::StrCat("PRAGMA user_version = ", migrations.size()));
+    }));
+    return database;
+  } catch (const SQLite::Exception& error) {
+    return ToStatus(error, path);
+  }
+}
+
+absl::Status Database::Transact(const std::string& begin, absl::FunctionRef<void()> body) {
+  try {
+    Execute(begin);
+    body();
+    ResetStatements();
+    Execute("COMMIT");
+    return absl::OkStatus();
+  } catch (const SQLite::Exception& error) {
+    ResetStatements();
+    connection_.tryExec("ROLLBACK");  // Some errors have rolled back already.
+    return ToStatus(error, connection_.getFilename());
+  }
+}
+
+SQLite::Statement& Database::Prepared(const std::string& sql) {
+  SQLite::Statement& statement = statements_.try_emplace(sql, connection_, sql).first->second;
+  statement.tryReset();
+  return statement;
+}
+
+// A statement that is not stepped to its end keeps its snapshot, and the log cannot be recycled.
+void Database::ResetStatements() {
+  for (auto& [sql, statement] : statements_) statement.tryReset();
+}
+
+}  // namespace slipway::sqlite

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+
+namespace slipway::sqlite {
+
+// One connection to a database in WAL mode whose commits are synced. Not thread-safe.
+class Database {
+ public:
+  // Opens or creates the file, and brings its schema up to date: `migrations[n]` is the SQL that
+  // leads from version n to n + 1. A file newer than the list is refused untouched.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(const std::string& path,
+                                                        absl::Span<const char* const> migrations);
+
+  // Runs `body` in one transaction, which an exception rolls back and turns into the result:
+  // RESOURCE_EXHAUSTED for a full disk, else UNAVAILABLE.
+  absl::Status Write(absl::FunctionRef<void()> body) { return Transact("BEGIN IMMEDIATE", body); }
+  absl::Status Read(absl::FunctionRef<void()> body) { return Transact("BEGIN", body); }
+
+  // For the body of a transaction: the statement, prepared once, with `values` bound in order.
+  // Strings are bound as text; wrap them in Blob for bytes.
+  struct Blob {
+    const std::string& bytes;
+  };
+  template <typename... Values>
+  SQLite::Statement& Query(const std::string& sql, const Values&... values) {
+    SQLite::Statement& statement = Prepared(sql);
+    [[maybe_unused]] int index = 0;
+    (Bind(statement, ++index, values), ...);
+    return statement;
+  }
+
+  template <typename... Values>
+  void Execute(const std::string& sql, const Values&... values) {
+    Query(sql, values...).exec();
+  }
+
+ private:
+  explicit Database(const std::string& path);
+
+  absl::Status Transact(const std::string& begin, absl::FunctionRef<void()> body);
+  SQLite::Statement& Prepared(const std::string& sql);
+  void ResetStatements();
+
+  static void Bind(SQLite::Statement& statement, int index, const Blob& blob) {
+    statement.bind(index, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
+  }
+  static void Bind(SQLite::Statement& statement, int index, const std::string& text) {
+    statement.bind(index, text);
+  }
+  static void Bind(SQLite::Statement& statement, int index, std::integral auto number) {
+    statement.bind(index, static_cast<int64_t>(number));
+  }
+
+  SQLite::Database connection_;
+  std::unordered_map<std::string, SQLite::Statement> statements_;
+};
+
+}  // namespace slipway::sqlite
