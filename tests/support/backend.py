@@ -1,0 +1,14 @@
+"""What the backend suite needs to know of a backend."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Backend:
+    name: str
+    # For slipwayd or slipway-submitter.
+    flags: tuple = ()
+    # An image with busybox's commands, where jobs need one.
+    image: str | None = None
+    # A command that holds {mebibytes} MiB for a moment, and exits 0.
+    memory_hog: str = "dd if=/dev/zero of=/dev/null bs={mebibytes}M count=1"

@@ -1,0 +1,73 @@
+"""One server process."""
+
+import json
+import os
+import signal
+import subprocess
+import urllib.request
+
+from support.paths import BIN
+from support.waiting import TIMEOUT, wait_until
+
+_LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Server:
+    """A program of build/bin. It takes free ports at its first start, and keeps them after."""
+
+    def __init__(self, program, data_dir, log_path, flags, protocols, env):
+        self.program = program
+        self.data_dir = data_dir
+        self.log_path = log_path
+        self.flags = [str(flag) for flag in flags]
+        self.addresses = dict.fromkeys(protocols, "127.0.0.1:0")
+        self.process = None
+        self._env = {**os.environ, **env}
+
+    @property
+    def running(self):
+        return self.process is not None and self.process.poll() is None
+
+    def start(self):
+        """Returns once it serves."""
+        assert not self.running
+        argv = [BIN / self.program, "--data-dir", self.data_dir, *self.flags]
+        for protocol, address in self.addresses.items():
+            argv += [f"--{protocol}-listen", address]
+        with open(self.log_path, "ab") as log:
+            self.process = subprocess.Popen(
+                argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._env
+            )
+        endpoints = wait_until(self._endpoints, f"{self.program} to be ready")
+        self.addresses = {protocol: endpoints[protocol] for protocol in self.addresses}
+
+    def stop(self):
+        """Sends SIGTERM, and returns the exit code."""
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(TIMEOUT)
+
+    def kill(self):
+        """kill -9."""
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """kill -9, then start."""
+        self.kill()
+        self.start()
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def metrics(self):
+        """Each sample of /metrics, keyed by its name and labels as they are written there."""
+        with _LOOPBACK.open(f"http://{self.addresses['metrics']}/metrics", timeout=TIMEOUT) as page:
+            lines = page.read().decode().splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
+        return {name: float(value) for name, value in samples}
+
+    def _endpoints(self):
+        assert self.running, f"{self.program} exited with {self.process.returncode}:\n{self.log()}"
+        path = self.data_dir / f"{self.program}.json"
+        endpoints = json.loads(path.read_text()) if path.exists() else {}
+        return endpoints if endpoints.get("pid") == self.process.pid else None
