@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "services/submitter/attempt_key.h"
+#include "services/submitter/logs/log_writer.h"
+
+namespace slipway::submitter {
+
+struct ReplicaId {
+  // As the spec spells it.
+  std::string role;
+  int index = 0;
+
+  auto operator<=>(const ReplicaId&) const = default;
+};
+
+// Where the logs of all replicas lie: ROOT/EXPERIMENT/ATTEMPT/ROLE.INDEX/. Thread-safe.
+class LogStore {
+ public:
+  // `max_bytes` caps each replica's log.
+  LogStore(std::string root, int64_t max_bytes) : root_(std::move(root)), max_bytes_(max_bytes) {}
+
+  absl::StatusOr<LogWriter> OpenWriter(const AttemptKey& key, const ReplicaId& replica) const;
+
+  std::string Directory(const AttemptKey& key, const ReplicaId& replica) const;
+  int64_t max_bytes() const { return max_bytes_; }
+
+  // The replicas that have a log, in order.
+  std::vector<ReplicaId> Replicas(const AttemptKey& key) const;
+
+  // When any replica last wrote. InfinitePast if none has.
+  absl::Time LastOutputTime(const AttemptKey& key) const;
+
+  absl::Status Remove(const std::string& experiment_id) const;
+
+ private:
+  std::string root_;
+  int64_t max_bytes_;
+};
+
+}  // namespace slipway::submitter
