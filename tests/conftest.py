@@ -15,6 +15,8 @@ from support.deployment import Deployment  # noqa: E402
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
 BACKENDS = ["local"]
 
+pytest_plugins = ["support.cluster_fixtures"]
+
 _DEPLOYMENTS = pytest.StashKey[list]()
 _SHOWN_LOG_LINES = 60
 

@@ -18,8 +18,8 @@ def create(state: State, port: int) -> None:
     pki = state.pki
     pki.mkdir()
     _certify(state, "ca", "/CN=test-cluster")
-    signed = ("-CA", f"{pki}/ca.crt", "-CAkey", f"{pki}/ca.key")
-    signed += ("-addext", "basicConstraints=CA:FALSE")
+    signed = ["-CA", f"{pki}/ca.crt", "-CAkey", f"{pki}/ca.key"]
+    signed += ["-addext", "basicConstraints=CA:FALSE"]
     names = f"subjectAltName=IP:127.0.0.1,IP:{NODE_IP}"
     _certify(state, "server", "/CN=server", *signed, "-addext", names)
     _certify(state, "admin", "/O=system:masters/CN=admin", *signed)

@@ -7,7 +7,8 @@ from pathlib import Path
 from test_cluster import cgroups
 from test_cluster.state import NODE_IP, NODE_NAME, ClusterError, State, run
 
-UNSHARE = ["unshare", "--net", "--mount", "--pid", "--cgroup", "--uts", "--ipc", "--fork", "--kill-child", "--mount-proc"]
+_NAMESPACES = ["--net", "--mount", "--pid", "--cgroup", "--uts", "--ipc"]
+UNSHARE = ["unshare", *_NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
 
 # Host-wide settings that the kubelet writes unless it reads these values.
 _KUBELET_SYSCTLS = {

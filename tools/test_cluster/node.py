@@ -46,8 +46,8 @@ class Node:
     def _create_objects(self) -> None:
         """Comes before the controllers, which look for new kinds of object
         only every 30 s, and until then collect no garbage of those kinds."""
-        kubectl = ("kubectl", f"--kubeconfig={self._state.kubeconfig}")
-        kubectl += (f"--cache-dir={self._state.scratch}/kubectl",)
+        kubectl = ["kubectl", f"--kubeconfig={self._state.kubeconfig}"]
+        kubectl.append(f"--cache-dir={self._state.scratch}/kubectl")
         manifests = [f"--filename={each}" for each in self._state.read()["create"]]
         if manifests:
             run(*kubectl, "create", "--validate=false", *manifests)

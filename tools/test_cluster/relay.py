@@ -21,12 +21,12 @@ def _copy(source: socket.socket, sink: socket.socket) -> None:
 
 
 def _serve(client: socket.socket) -> None:
-    with client, contextlib.suppress(OSError):
-        with socket.create_connection(client.getsockname()) as server:
-            answers = threading.Thread(target=_copy, args=(server, client))
-            answers.start()
-            _copy(client, server)
-            answers.join()
+    address = client.getsockname()
+    with client, contextlib.suppress(OSError), socket.create_connection(address) as server:
+        answers = threading.Thread(target=_copy, args=(server, client))
+        answers.start()
+        _copy(client, server)
+        answers.join()
 
 
 def main() -> None:

@@ -1,0 +1,105 @@
+"""A real Kubernetes cluster, from tools/test-cluster."""
+
+import json
+import os
+import subprocess
+import sys
+
+from support.kube import Kube
+from support.kubeflow.kinds import KINDS, minimal_crd
+from support.paths import ROOT
+from support.waiting import wait_until
+
+NODE = "test-node"
+BUSYBOX = "localhost/busybox:1"
+# Runs this machine's programs, in a pod that has `host_files()`.
+HOST_IMAGE = "localhost/host:1"
+
+_TOOL = ROOT / "tools" / "test-cluster"
+
+
+def why_no_cluster():
+    """Empty if a cluster can start on this machine."""
+    return subprocess.run([_TOOL, "check"], capture_output=True, text=True).stderr.strip()
+
+
+def host_files(*more):
+    """Volumes, and their mounts, of this machine's programs and of `more` paths."""
+    paths = ["/usr", "/etc/alternatives", "/etc/ld.so.cache", *map(str, more)]
+    named = {f"host-{number}": path for number, path in enumerate(paths)}
+    volumes = [{"name": name, "hostPath": {"path": path}} for name, path in named.items()]
+    mounts = [{"name": name, "mountPath": path, "readOnly": True} for name, path in named.items()]
+    return volumes, mounts
+
+
+class Cluster:
+    def __init__(self, directory):
+        self.directory = directory
+        self.kubeconfig = directory / "kubeconfig"
+        self.pki = directory / "pki"
+
+    @property
+    def kube(self):
+        return Kube(self.kubeconfig)
+
+    def command(self, *arguments):
+        return [_TOOL, "--dir", self.directory, *map(str, arguments)]
+
+    def run(self, *arguments, stdin=None):
+        """A command of tools/test-cluster. Returns its output."""
+        done = subprocess.run(self.command(*arguments), input=stdin, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def kubectl(self, *arguments, stdin=None):
+        return self.run("kubectl", *arguments, stdin=stdin)
+
+    def up(self, owner, kubeflow):
+        """It lasts until `down`, or until the process `owner` ends."""
+        self.run("up", "--owner", owner, *(["--create", self.crds()] if kubeflow else []))
+        if kubeflow:
+            self.start_operator()
+
+    def down(self):
+        self.run("down")
+
+    def crds(self):
+        """The path of Kubeflow's own CRDs, if SLIPWAY_KUBEFLOW_CRDS gives it, else of ours."""
+        if real := os.environ.get("SLIPWAY_KUBEFLOW_CRDS"):
+            return real
+        path = self.directory.with_suffix(".crds.json")
+        path.write_text("\n".join(json.dumps(minimal_crd(kind)) for kind in KINDS.values()))
+        return path
+
+    def start_on_node(self, name, *command):
+        """Starts a process that ends with the cluster, and logs to its logs/NAME.log."""
+        with open(self.directory / "logs" / f"{name}.log", "ab") as log:
+            return subprocess.Popen(
+                self.command("exec", *command),
+                cwd=ROOT / "tests",
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def start_operator(self):
+        self.start_on_node("operator", sys.executable, "-m", "support.kubeflow")
+        wait_until(lambda: self.kube.list("validatingwebhookconfigurations"), "the stand-in")
+
+    def new_namespace(self, labels=None):
+        """A client for a new namespace, in which pods can be made."""
+        body = {"metadata": {"generateName": "test-", "labels": labels or {}}}
+        kube = self.kube.within(self.kube.create("namespaces", body)["metadata"]["name"])
+        wait_until(lambda: kube.list("serviceaccounts"), "the default service account")
+        return kube
+
+    def add_resource(self, name, amount):
+        """Gives the node an extended resource, such as GPUs that it does not have."""
+        amounts = {name: str(amount)}
+        status = {"capacity": amounts, "allocatable": amounts}
+        self.kube.patch("nodes", f"{NODE}/status", {"status": status})
+
+        def taken_up():
+            return self.kube.get("nodes", NODE)["status"]["allocatable"].get(name) == str(amount)
+
+        wait_until(taken_up, f"the node to offer {name}")

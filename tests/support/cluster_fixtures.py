@@ -1,0 +1,67 @@
+"""Fixtures of the tests that need Kubernetes. Such tests get the mark `cluster`."""
+
+import fcntl
+import os
+
+import pytest
+
+from support.backend import Backend
+from support.cluster import BUSYBOX, Cluster, why_no_cluster
+
+CLUSTER_BACKENDS = ["kubernetes", "kubeflow"]
+
+
+def _skip_without_cluster():
+    if reason := why_no_cluster():
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """One cluster for all of a run's workers, with Kubeflow's CRDs and the operator's stand-in."""
+    _skip_without_cluster()
+    directory, owner = tmp_path_factory.getbasetemp(), os.getpid()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        directory, owner = directory.parent, os.getppid()
+    shared = Cluster(directory / "cluster")
+    with open(directory / "cluster.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared.directory / "ready").exists():
+            shared.up(owner, kubeflow=True)
+    return shared
+
+
+@pytest.fixture
+def own_cluster(tmp_path):
+    """A cluster with no Kubeflow, for a test that would disturb others."""
+    _skip_without_cluster()
+    own = Cluster(tmp_path / "cluster")
+    own.up(os.getpid(), kubeflow=False)
+    yield own
+    own.down()
+
+
+def _backend(name, cluster):
+    return Backend(name, ("--backend", name, "--kubeconfig", cluster.kubeconfig), BUSYBOX)
+
+
+@pytest.fixture
+def kubernetes_backend(cluster):
+    return _backend("kubernetes", cluster)
+
+
+@pytest.fixture
+def kubeflow_backend(cluster):
+    return _backend("kubeflow", cluster)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cluster: needs tools/test-cluster, and so root")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        if backend in CLUSTER_BACKENDS or {"cluster", "own_cluster"} & {*item.fixturenames}:
+            item.add_marker("cluster")
