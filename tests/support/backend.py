@@ -1,6 +1,7 @@
 """What the backend suite needs to know of a backend."""
 
 import dataclasses
+import os
 
 
 @dataclasses.dataclass(frozen=True)
@@ -12,3 +13,5 @@ class Backend:
     image: str | None = None
     # A command that holds {mebibytes} MiB for a moment, and exits 0.
     memory_hog: str = "dd if=/dev/zero of=/dev/null bs={mebibytes}M count=1"
+    # Resources that one replica can have, but not two at once.
+    most_of_the_machine: str = f"cpu={len(os.sched_getaffinity(0)) * 600}m"

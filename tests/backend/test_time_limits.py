@@ -1,0 +1,70 @@
+"""Waiting for room, and the three time limits."""
+
+from support.api import pb
+from support.client import phases
+from support.history import reasons
+from support.specs import FOREVER, job
+
+
+def large_job(backend, **run_policy):
+    return job(roles={"Worker": {"resources": backend.most_of_the_machine}}, **run_policy)
+
+
+def test_a_job_with_no_room_says_what_it_waits_for_and_runs_later(backend, client, occupant):
+    created = client.create(large_job(backend))
+
+    waiting = client.wait_for(created.id, lambda status: "cpu" in status.message.lower())
+    assert waiting.status.phase == pb.PHASE_PENDING
+
+    client.cancel(occupant.id)
+    assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
+
+
+def test_a_waiting_job_can_be_cancelled(backend, client, occupant):
+    created = client.create(large_job(backend))
+    client.wait_for(created.id, lambda status: "cpu" in status.message.lower())
+
+    client.cancel(created.id)
+
+    assert phases(client.events(created.id)) == ["PENDING", "CANCELLED"]
+
+
+def test_the_pending_timeout_fails_a_job_and_says_what_it_waited_for(backend, client, occupant):
+    failed = client.run(large_job(backend, pendingTimeoutSeconds=4), expect=pb.PHASE_FAILED)
+
+    assert reasons(failed) == ["PENDING_TIMEOUT"]
+    assert "cpu" in failed.status.message.lower()
+    assert phases(client.events(failed.id)) == ["PENDING", "FAILED"]
+
+
+def test_the_deadline_stops_a_running_job_for_good(client):
+    failed = client.run(job(FOREVER, activeDeadlineSeconds=1), expect=pb.PHASE_FAILED)
+
+    assert failed.status.reason == pb.REASON_DEADLINE_EXCEEDED
+    assert reasons(failed) == ["DEADLINE_EXCEEDED"]
+
+
+def test_the_deadline_runs_over_all_attempts(client):
+    spec = job("exit 1", activeDeadlineSeconds=3, backoffLimit=50, retryDelay="0.5s")
+
+    failed = client.run(spec, expect=pb.PHASE_FAILED)
+
+    assert failed.status.reason == pb.REASON_DEADLINE_EXCEEDED
+
+
+def test_silence_is_a_stall_and_spends_the_budget(client):
+    spec = job(FOREVER, stallTimeoutSeconds=1, backoffLimit=1)
+
+    failed = client.run(spec, expect=pb.PHASE_FAILED)
+
+    assert failed.status.reason == pb.REASON_STALLED
+    assert reasons(failed) == ["STALLED", "STALLED"]
+
+
+def test_output_from_any_one_replica_holds_off_a_stall(client):
+    talker = "for step in 1 2 3 4 5 6 7; do echo $step; sleep 1; done"
+    roles = {"Chief": {"cmd": talker}, "Ps": {"cmd": "sleep 3600"}}
+
+    done = client.run(job(framework="TensorFlow", roles=roles, stallTimeoutSeconds=5))
+
+    assert reasons(done) == ["UNSPECIFIED"]
