@@ -1,0 +1,103 @@
+"""The examples train, as their spec files have them."""
+
+import os
+import re
+import signal
+
+import pytest
+
+from support.api import pb
+from support.history import reasons
+from support.paths import ROOT, conda_program
+
+EXAMPLES = ROOT / "examples"
+TRAINING_TIMEOUT = 600
+
+# Each example fills the machine, so they take turns.
+pytestmark = pytest.mark.xdist_group("examples")
+
+
+@pytest.fixture
+def submit(client, tmp_path):
+    """Submits a spec file from its own directory, as `slipway run` does."""
+
+    def submit(name, *overrides):
+        path = "/usr/bin:/bin"
+        if name.startswith("tensorflow"):
+            path = f"{conda_program('tensorflow', 'python3').parent}:{path}"
+        env = {"PATH": path, "HOME": tmp_path, "TMPDIR": tmp_path}
+        context = {
+            "working_directory": str((EXAMPLES / name).parent),
+            "environment": [os.fsencode(f"{key}={value}") for key, value in env.items()],
+        }
+        text = (EXAMPLES / name).read_text()
+        return client.create(text, overrides=overrides, launch_context=context).id
+
+    return submit
+
+
+def numbers_after(prefix, lines):
+    return [float(found) for found in re.findall(rf"{prefix} ([\d.]+)", "\n".join(lines))]
+
+
+def assert_trains(client, experiment_id):
+    done = client.wait(experiment_id, timeout=TRAINING_TIMEOUT)
+    lines = client.logs(experiment_id)
+    assert done.status.phase == pb.PHASE_SUCCEEDED, "\n".join([done.status.message, *lines])
+    [accuracy] = numbers_after("test accuracy:", lines)
+    assert accuracy > 0.9
+    return done, lines
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks"),
+    [
+        ("pytorch-digits/experiment.yaml", 3),
+        ("pytorch-digits/torchrun.yaml", 4),
+        ("tensorflow-digits/experiment.yaml", 0),
+        ("tensorflow-ps-digits/experiment.yaml", 0),
+        ("xgboost-digits/experiment.yaml", 3),
+    ],
+)
+def test_an_example_trains_at_its_first_attempt(client, submit, name, ranks):
+    files = set(EXAMPLES.rglob("*"))
+
+    done, lines = assert_trains(client, submit(name))
+
+    assert reasons(done) == ["UNSPECIFIED"]
+    announced = re.findall(r"rank (\d+) of (\d+)", "\n".join(lines))
+    assert sorted(announced) == [(str(rank), str(ranks)) for rank in range(ranks)]
+    assert set(EXAMPLES.rglob("*")) == files
+
+
+def test_the_json_example_is_the_same_spec_as_the_yaml(client):
+    folder = EXAMPLES / "xgboost-digits"
+
+    verdicts = [client.validate((folder / f"experiment.{x}").read_text()) for x in ("json", "yaml")]
+
+    assert verdicts[0].spec.meta.name == "xgboost-digits"
+    assert verdicts[0].spec == verdicts[1].spec
+
+
+def test_pytorch_resumes_from_its_checkpoint_after_a_crash_and_after_an_update(client, submit):
+    train = "meta.cmd=python3 train.py --steps"
+    experiment_id = submit("pytorch-digits/experiment.yaml", f"{train} 100000000")
+
+    def master_says(prefix, attempt):
+        return numbers_after(prefix, client.logs(experiment_id, role="Master", attempt=attempt))
+
+    client.wait_for_log(experiment_id, "loss", role="Master")
+    running = client.wait(experiment_id, pb.PHASE_RUNNING)
+    worker = next(each for each in running.status.attempts[0].replicas if each.role == "Worker")
+    os.killpg(worker.pid, signal.SIGKILL)
+    client.wait_for_log(experiment_id, "loss", role="Master", attempt=2)
+    client.update(experiment_id, overrides=[f"{train} 200"])
+
+    done, _ = assert_trains(client, experiment_id)
+    assert reasons(done) == ["EXIT_CODE", "UPDATED", "UNSPECIFIED"]
+    cause = done.status.attempts[0].cause
+    assert (cause.role, cause.index) == ("Worker", worker.index)
+    [first_stop], [second_stop] = (master_says("stopped at step", n) for n in (1, 2))
+    assert 100 <= first_stop < second_stop
+    assert master_says("resumed from step", 2) == [first_stop]
+    assert master_says("resumed from step", 3) == [second_stop]
