@@ -7,6 +7,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(common)
+add_subdirectory(services/validator)
 
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)

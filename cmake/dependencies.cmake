@@ -13,6 +13,9 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+# These two ship no CMake package.
+find_library(LIBYAML yaml REQUIRED)
+find_library(RE2 re2 REQUIRED)
 
 if(SLIPWAY_BUILD_TESTS)
   find_package(GTest CONFIG REQUIRED)

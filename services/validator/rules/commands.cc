@@ -1,0 +1,76 @@
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "services/validator/limits.h"
+#include "services/validator/rules/rules.h"
+#include "services/validator/wording.h"
+
+namespace slipway::validator {
+namespace {
+
+void CheckArgument(const std::string& text, const std::string& path, Report& report) {
+  if (absl::StrContains(text, '\0')) {
+    report.Refuse(path, "holds a NUL character, which no program can be given; remove it");
+  }
+  if (text.size() > kMaxArgumentBytes) {
+    report.Refuse(path, OverLimit(text.size(), "bytes", kMaxArgumentBytes));
+  }
+}
+
+void CheckArgv(const google::protobuf::RepeatedPtrField<std::string>& argv, const std::string& path,
+               Report& report) {
+  if (argv.size() > kMaxArguments) {
+    report.Refuse(path, OverLimit(argv.size(), "arguments", kMaxArguments));
+    return;
+  }
+  for (int i = 0; i < argv.size(); ++i) CheckArgument(argv[i], Path(path, i), report);
+  if (argv[0].empty()) report.Refuse(Path(path, 0), "is empty; write the program to run");
+  if (argv.size() == 1 && absl::StrContains(argv[0], ' ')) {
+    report.Warn(Path(path, 0),
+                "is run as one program's name, spaces included; list the arguments apart, or use "
+                "cmd");
+  }
+}
+
+// Checks the command of `meta` or of a task, and returns whether its author gave one.
+template <typename Owner>
+bool CheckCommand(const Owner& owner, const std::string& path, Report& report) {
+  const std::string cmd_path = Path(path, "cmd");
+  const std::string command_path = Path(path, "command");
+  if (!owner.cmd().empty()) {
+    CheckArgument(owner.cmd(), cmd_path, report);
+    if (absl::StripAsciiWhitespace(owner.cmd()).empty()) {
+      report.Refuse(cmd_path, "is only white space; write the command to run");
+    }
+  }
+  if (!owner.command().empty()) {
+    CheckArgv(owner.command(), command_path, report);
+    if (!owner.cmd().empty()) {
+      report.Refuse(command_path, "is given together with cmd; keep one");
+    }
+  }
+  return !owner.cmd().empty() || !owner.command().empty() || report.IsUnread(cmd_path) ||
+         report.IsUnread(command_path);
+}
+
+}  // namespace
+
+void CheckCommands(const v1::ExperimentSpec& spec, Report& report) {
+  const bool is_shared = CheckCommand(spec.meta(), "meta", report);
+  std::vector<std::string> lacking;
+  bool any_has_one = false;
+  for (const auto& [role, task] : spec.spec()) {
+    const std::string path = Path("spec", role);
+    if (CheckCommand(task, path, report)) {
+      any_has_one = true;
+    } else if (!task.has_replicas() || task.replicas() != 0) {
+      lacking.push_back(Path(path, "cmd"));
+    }
+  }
+  if (is_shared || lacking.empty()) return;
+  if (!any_has_one) lacking = {"meta.cmd"};
+  for (const std::string& path : lacking) {
+    report.Refuse(path, "is missing; give cmd or command in meta, or in every task");
+  }
+}
+
+}  // namespace slipway::validator

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/frameworks/group.h"
+#include "services/validator/limits.h"
+#include "services/validator/rules/names.h"
+#include "services/validator/rules/rules.h"
+#include "services/validator/wording.h"
+
+namespace slipway::validator {
+namespace {
+
+// A job cannot be miswired by this one, and many specs set it.
+constexpr char kUnbuffered[] = "PYTHONUNBUFFERED";
+
+// Name to value, of all that Slipway sets in some job of this framework.
+std::map<std::string, std::string> WiredVariables(const Framework& framework) {
+  Group group{.framework = &framework};
+  for (const RoleRule& rule : framework.roles) group.roles.push_back({std::string(rule.name)});
+  if (group.roles.empty()) group.roles.push_back({"Worker"});
+  std::map<std::string, std::string> wired;
+  for (const auto& variables :
+       WireGroup(group, "", 1, [](const Role&, int) { return Address(); })) {
+    for (const Variable& variable : variables) wired[variable.name] = variable.ValueAt(0);
+  }
+  return wired;
+}
+
+bool IsShellCharacter(char character) { return absl::ascii_isalnum(character) || character == '_'; }
+
+// No description quotes a value, which may be a secret.
+class VariableRules {
+ public:
+  VariableRules(const Framework& framework, Report& report)
+      : wired_(WiredVariables(framework)), report_(report) {}
+
+  void CheckValues(const google::protobuf::Map<std::string, std::string>& variables,
+                   const std::string& map_path) {
+    if (!CheckCount(variables.size(), map_path)) return;
+    for (const auto& [name, value] : variables) {
+      const std::string path = Path(map_path, name);
+      if (name != kUnbuffered) {
+        CheckVariableName(name, path);
+      } else if (const auto set = wired_.find(name); set != wired_.end() && set->second != value) {
+        report_.Warn(path, "has no effect: Slipway sets it to " + set->second);
+      }
+      if (absl::StrContains(value, '\0')) {
+        report_.Refuse(path, "holds a NUL character, which no variable can; remove it");
+      }
+      if (const size_t bytes = name.size() + 1 + value.size(); bytes > kMaxArgumentBytes) {
+        report_.Refuse(path, OverLimit(bytes, "bytes with its name", kMaxArgumentBytes));
+      }
+    }
+  }
+
+  void CheckSecrets(const v1::KubernetesOptions& options, const std::string& map_path) {
+    if (!CheckCount(options.secret_env_vars().size(), map_path)) return;
+    for (const auto& [name, secret] : options.secret_env_vars()) {
+      const std::string path = Path(map_path, name);
+      CheckVariableName(name, path);
+      CheckName(NameKind::kDnsSubdomain, secret.name(), Path(path, "name"), report_);
+      CheckName(NameKind::kSecretKey, secret.key(), Path(path, "key"), report_);
+    }
+  }
+
+  void CheckOverlap(const google::protobuf::Map<std::string, std::string>& variables,
+                    const std::string& variables_path, const v1::KubernetesOptions& options,
+                    const std::string& secrets_path) {
+    if (variables.size() > kMaxVariables) return;
+    for (const auto& [name, value] : variables) {
+      if (options.secret_env_vars().contains(name)) {
+        report_.Refuse(Path(variables_path, name),
+                       absl::StrCat("is also in ", secrets_path, "; keep one"));
+      }
+    }
+  }
+
+ private:
+  bool CheckCount(size_t count, const std::string& path) {
+    if (count > kMaxVariables) report_.Refuse(path, OverLimit(count, "variables", kMaxVariables));
+    return count <= kMaxVariables;
+  }
+
+  void CheckVariableName(const std::string& name, const std::string& path) {
+    const auto is_allowed = [](char character) {
+      return IsShellCharacter(character) || character == '-' || character == '.';
+    };
+    if (name.empty() || absl::ascii_isdigit(name[0]) || name[0] == '.' ||
+        !std::ranges::all_of(name, is_allowed)) {
+      report_.Refuse(
+          path, "is not a variable's name; write letters, digits and \"_\", with no digit first");
+    } else if (!std::ranges::all_of(name, IsShellCharacter)) {
+      report_.Warn(path, "has a \"-\" or \".\" in its name, so /bin/sh may not pass it on");
+    } else if (wired_.contains(name) || absl::StartsWith(name, "SLIPWAY_HOSTS_")) {
+      report_.Refuse(path,
+                     "is set by Slipway for each replica; remove it, or export it in cmd to have "
+                     "your own");
+    }
+  }
+
+  const std::map<std::string, std::string> wired_;
+  Report& report_;
+};
+
+}  // namespace
+
+void CheckVariables(const v1::ExperimentSpec& spec, Report& report) {
+  const Framework* framework = FindFramework(spec.meta().framework());
+  VariableRules rules(framework != nullptr ? *framework : kGeneric, report);
+  const std::string shared_values = "meta.envVars";
+  const std::string shared_secrets = "kubernetes.secretEnvVars";
+  rules.CheckValues(spec.meta().env_vars(), shared_values);
+  rules.CheckSecrets(spec.kubernetes(), shared_secrets);
+  rules.CheckOverlap(spec.meta().env_vars(), shared_values, spec.kubernetes(), shared_secrets);
+  for (const auto& [role, task] : spec.spec()) {
+    const std::string values = Path(Path("spec", role), "envVars");
+    const std::string secrets = Path(Path("spec", role), shared_secrets);
+    rules.CheckValues(task.env_vars(), values);
+    rules.CheckSecrets(task.kubernetes(), secrets);
+    rules.CheckOverlap(task.env_vars(), values, task.kubernetes(), secrets);
+    rules.CheckOverlap(task.env_vars(), values, spec.kubernetes(), shared_secrets);
+    rules.CheckOverlap(spec.meta().env_vars(), shared_values, task.kubernetes(), secrets);
+  }
+}
+
+}  // namespace slipway::validator

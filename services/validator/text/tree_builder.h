@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "services/validator/text/parse.h"
+
+namespace slipway::validator {
+
+// Makes documents from a parser's events, within the limits on depth and size. In a mapping,
+// values alternate between key and entry. A call that returns false has recorded an error, and
+// the parser should stop.
+class TreeBuilder {
+ public:
+  // A scalar or null. `is_merge_key` marks YAML's `<<`. An empty `anchor` is none.
+  bool Add(Node node, const std::string& anchor = "", bool is_merge_key = false);
+  bool AddAlias(const std::string& anchor, Place place);
+
+  bool Open(Node::Kind kind, Place place, const std::string& anchor = "");
+  bool Close();
+
+  bool Fail(std::string description, Place place);
+
+  Parsed Finish() && { return std::move(parsed_); }
+
+ private:
+  struct Collection {
+    Node node;
+    std::string anchor;
+    // The key whose entry comes next.
+    std::optional<Node> key;
+    bool key_is_merge = false;
+    // The mappings that `<<` names, the one that wins first.
+    std::vector<Node> merged;
+  };
+
+  bool Charge(const Node& node, Place place);
+  bool Attach(Node node, const std::string& anchor, bool is_merge_key);
+  bool AddMerge(Collection& map, Node source);
+
+  std::vector<Collection> open_;
+  std::map<std::string, Node> anchors_;
+  size_t values_ = 0;
+  size_t bytes_ = 0;
+  Parsed parsed_;
+};
+
+}  // namespace slipway::validator
