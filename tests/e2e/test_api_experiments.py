@@ -60,17 +60,20 @@ def test_bad_paging_is_refused(client):
 @pytest.mark.parametrize("method", ["get", "cancel", "delete", "clone", "logs", "events"])
 def test_an_unknown_id_is_not_found(client, method):
     with refused("NOT_FOUND") as caught:
-        getattr(client, method)("exp-unknown")
+        getattr(client, method)("x-unknown")
 
-    assert "exp-unknown" in caught.value.details()
+    assert "x-unknown" in caught.value.details()
 
 
 def test_logs_of_what_an_experiment_does_not_have_are_refused(client):
     done = client.run(job())
 
-    for field, value in {"role": "Chief", "index": 1, "attempt": 2, "tail_lines": -1}.items():
-        with refused("INVALID_ARGUMENT"):
+    for field, value in {"role": "Chief", "index": 1, "attempt": 2}.items():
+        with refused("NOT_FOUND") as caught:
             client.logs(done.id, **{field: value})
+        assert caught.value.details().startswith(field)
+    with refused("INVALID_ARGUMENT"):
+        client.logs(done.id, tail_lines=-1)
 
 
 def test_a_stale_etag_is_aborted(client, running):

@@ -75,7 +75,7 @@ def test_each_service_has_metrics(services):
 
     client.run(job('[ "$SLIPWAY_ATTEMPT" = 3 ]'))
     with refused("NOT_FOUND"):
-        client.get("exp-unknown")
+        client.get("x-unknown")
 
     experiment = servers["experiment"]
     assert total(experiment, "grpc_server_handled_total", "GetExperiment", "NotFound") == 1
