@@ -8,6 +8,8 @@ include(cmake/targets.cmake)
 add_subdirectory(proto)
 add_subdirectory(common)
 add_subdirectory(services/validator)
+add_subdirectory(client)
+add_subdirectory(tools/cli)
 
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/route.h"
+#include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/watcher_service.pb.h"
+
+namespace slipway::client {
+
+// Slipway's public API. Calls block, ride out a restart of the server, and may be made from any
+// thread.
+class Client {
+ public:
+  struct Options {
+    Router router;
+    // How long a call is tried before the server has ever answered: the address may be wrong.
+    absl::Duration first_patience = absl::Seconds(3);
+    // How long an outage is ridden out after that.
+    absl::Duration patience = absl::Seconds(30);
+    // Told the cause when a call meets an outage, and OK when it gets through. May be empty.
+    std::function<void(const absl::Status&)> on_outage;
+  };
+
+  explicit Client(Options options);
+  ~Client();
+
+  // These two make up a request id if there is none, so a repeat never runs a job twice.
+  absl::StatusOr<v1::Experiment> Create(v1::CreateExperimentRequest request);
+  absl::StatusOr<v1::Experiment> Clone(v1::CloneExperimentRequest request);
+
+  absl::StatusOr<v1::Experiment> Get(const std::string& id);
+  absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
+  absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
+  absl::StatusOr<v1::Experiment> Delete(const std::string& id);
+
+  // Tried only once: a repeat could undo someone else's update.
+  absl::StatusOr<v1::Experiment> Update(const v1::UpdateExperimentRequest& request);
+
+  // A broken stream is resumed where it broke, so the callback sees everything once and in order.
+  // Both return when the stream ends, or with CANCELLED once `stop` is requested.
+  absl::Status Watch(v1::WatchExperimentsRequest request, const std::stop_token& stop,
+                     const std::function<void(const v1::Event&)>& on_event);
+  absl::Status StreamLogs(v1::StreamLogsRequest request, const std::stop_token& stop,
+                          const std::function<void(const v1::StreamLogsResponse&)>& on_lines);
+
+ private:
+  class Transport;
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace slipway::client

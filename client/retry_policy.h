@@ -1,0 +1,16 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+// The one policy under which the client repeats a call that is safe to repeat.
+namespace slipway::client {
+
+// Whether the same call may do better later. A server that shuts down cancels its open calls.
+bool IsTransient(const absl::Status& status);
+
+// The wait after so many failures in a row, from 1. `jitter`, from 0 to 1, keeps the clients of a
+// restarted server from all coming back at once.
+absl::Duration RetryDelay(int failures, double jitter);
+
+}  // namespace slipway::client

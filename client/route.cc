@@ -1,0 +1,61 @@
+#include "client/route.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/auth/token_file.h"
+#include "common/base/status_macros.h"
+#include "common/host/listen_address.h"
+
+namespace slipway::client {
+namespace {
+
+absl::Status CheckAddress(const std::string& address) {
+  if (address.empty()) return absl::OkStatus();
+  if (absl::StrContains(address, '/')) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", address,
+                     "\" is a URL; write the gRPC address as HOST:PORT, such as 127.0.0.1:50051"));
+  }
+  return ListenAddress::Parse(address).status();
+}
+
+absl::StatusOr<Route> FindRoute(const ServerChoice& choice, const OwnServer& own) {
+  Destination server{choice.address, choice.token};
+  if (choice.address.empty()) {
+    ASSIGN_OR_RETURN(Endpoints endpoints, own.FindOrStart());
+    server.address = endpoints.addresses["grpc"];
+  }
+  std::string own_token;
+  if (choice.token.empty()) own_token = ReadToken(own.token_path()).value_or("");
+  if (choice.token.empty() && (choice.address.empty() || IsLoopback(choice.address))) {
+    server.token = own_token;
+  }
+  if (choice.watcher_address.empty()) return Route{server, server};
+  Destination watcher{choice.watcher_address, choice.token};
+  if (choice.token.empty() && IsLoopback(watcher.address)) watcher.token = own_token;
+  return Route{server, watcher};
+}
+
+}  // namespace
+
+absl::StatusOr<Router> MakeRouter(const ServerChoice& choice, const OwnServer& own) {
+  RETURN_IF_ERROR(CheckAddress(choice.address));
+  RETURN_IF_ERROR(CheckAddress(choice.watcher_address));
+  ServerChoice checked = choice;
+  absl::StripAsciiWhitespace(&checked.token);
+  // gRPC aborts the process on a header with other bytes.
+  if (!std::ranges::all_of(checked.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("the token must be one word of printable ASCII");
+  }
+  return [checked, own] { return FindRoute(checked, own); };
+}
+
+bool IsLoopback(const std::string& address) {
+  const absl::StatusOr<ListenAddress> parsed = ListenAddress::Parse(address);
+  return parsed.ok() && parsed->IsLoopback();
+}
+
+}  // namespace slipway::client

@@ -1,0 +1,17 @@
+# What turns messages into text. It needs no gRPC.
+slipway_library(cli_output
+  SOURCES output/console.cc output/describe.cc output/documents.cc output/log_printer.cc
+          output/table.cc output/words.cc
+  DEPS common_spec yaml-cpp)
+
+slipway_program(slipway
+  SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc
+          submission.cc waiting.cc
+          commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
+          commands/logs.cc commands/run.cc commands/server.cc commands/submit.cc
+          commands/update.cc commands/validate.cc commands/wait.cc commands/watch.cc
+  DEPS cli_output client validator_core absl::synchronization CLI11::CLI11)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_DEFINITIONS "SLIPWAY_VERSION=\"${PROJECT_VERSION}\""
+  COMPILE_OPTIONS -O0)

@@ -1,0 +1,121 @@
+#include "tools/cli/command_line.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+#include <map>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "tools/cli/output/words.h"
+
+namespace slipway::cli {
+namespace {
+
+// These return what is wrong with `text`, or nothing.
+std::string Assign(const std::string& text, std::string& value) {
+  value = text;
+  return "";
+}
+
+std::string Assign(const std::string& text, std::vector<std::string>& values) {
+  values.push_back(text);
+  return "";
+}
+
+template <typename Number>
+std::string Assign(const std::string& text, std::optional<Number>& value) {
+  const bool good = absl::SimpleAtoi(text, &value.emplace()) && !std::cmp_less(*value, 0);
+  return good ? "" : "is not a whole number from 0";
+}
+
+std::string Assign(const std::string& text, absl::Duration& value) {
+  const bool good = absl::ParseDuration(text, &value) && value >= absl::ZeroDuration();
+  return good ? "" : "is not a duration; write 90s, 30m or 2h";
+}
+
+void Add(CLI::App& app, const Argument& argument, bool* value) {
+  app.add_flag(argument.names, *value, argument.help);
+}
+
+template <typename Value>
+void Add(CLI::App& app, const Argument& argument, Value* value) {
+  const auto assign = [argument, value](const CLI::results_t& texts) {
+    for (const std::string& text : texts) {
+      // An unset shell variable must not turn `--tag "$TAG"` into no filter.
+      const std::string problem = text.empty()                         ? "is empty"
+                                  : !argument.is_path && !IsUtf8(text) ? "is not UTF-8"
+                                                                       : Assign(text, *value);
+      if (!problem.empty()) {
+        throw CLI::ValidationError(argument.names, absl::StrCat("\"", text, "\" ", problem));
+      }
+    }
+    return true;
+  };
+  CLI::Option* option = app.add_option(argument.names, CLI::callback_t(assign), argument.help);
+  option->type_name(argument.value_name)->required(argument.required);
+  if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    // A flag takes one value each time, so that a file may follow it.
+    if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
+  }
+}
+
+void AddAll(CLI::App& app, const Arguments& arguments) {
+  for (const Argument& argument : arguments) {
+    std::visit([&](auto* value) { Add(app, argument, value); }, argument.value);
+  }
+}
+
+// "slipway server stop" and its App, or as much of that as the command line has.
+std::pair<std::string, CLI::App*> Innermost(CLI::App& root) {
+  std::string words = root.get_name();
+  CLI::App* app = &root;
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    absl::StrAppend(&words, " ", app->get_name());
+  }
+  return {words, app};
+}
+
+}  // namespace
+
+std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const Arguments& global,
+                                                  const std::vector<CommandEntry>& entries) {
+  CLI::App root("Runs distributed training jobs, on this machine or on a cluster.", "slipway");
+  root.set_version_flag("--version", "slipway " SLIPWAY_VERSION);
+  root.require_subcommand(0, 1);
+  root.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  AddAll(root, global);
+  std::map<const CLI::App*, Command*> commands;
+  for (const CommandEntry& entry : entries) {
+    const size_t space = entry.name.find(' ');
+    CLI::App& parent =
+        space == std::string::npos ? root : *root.get_subcommand(entry.name.substr(0, space));
+    CLI::App& app = *parent.add_subcommand(entry.name.substr(space + 1), entry.summary);
+    app.group("Commands");
+    Arguments arguments;
+    if (entry.command != nullptr) entry.command->AddTo(arguments);
+    AddAll(app, arguments);
+    AddAll(app, global);
+    commands[&app] = entry.command.get();
+  }
+
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    root.exit(request);
+    return ExitCode::kSuccess;
+  } catch (const CLI::ParseError& error) {
+    std::cerr << "slipway: " << Printable(error.what()) << "\nSee `" << Innermost(root).first
+              << " --help`.\n";
+    return ExitCode::kBadInput;
+  }
+  if (Command* chosen = commands[Innermost(root).second]) return chosen;
+  std::cerr << root.help();
+  return ExitCode::kBadInput;
+}
+
+}  // namespace slipway::cli

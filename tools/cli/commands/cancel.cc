@@ -1,0 +1,59 @@
+#include "common/base/status_macros.h"
+#include "common/spec/names.h"
+#include "tools/cli/selection.h"
+#include "tools/cli/waiting.h"
+
+namespace slipway::cli {
+namespace {
+
+class CancelCommand : public Command {
+ public:
+  void AddTo(Arguments& arguments) override {
+    selection_.AddTo(arguments);
+    arguments.push_back({"--no-wait", &no_wait_, "Return before the replicas are gone"});
+  }
+
+  absl::StatusOr<ExitCode> Run(Session& session) override {
+    Console& console = session.console();
+    ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
+    ASSIGN_OR_RETURN(const std::vector<v1::Experiment> selected,
+                     selection_.Find(SharedName::kRefuse, *client, console));
+    const bool by_tag = !selection_.tag.empty();
+    ExitCode code = ExitCode::kSuccess;
+    std::vector<v1::Experiment> stopping;
+    // Newest first, so that a job in the queue does not start in the place of an older one.
+    for (size_t left = selected.size(); left > 0; --left) {
+      if (by_tag && IsTerminal(selected[left - 1].status().phase())) continue;
+      absl::StatusOr<v1::Experiment> experiment = client->Cancel(selected[left - 1].id());
+      const absl::Status& status = experiment.status();
+      if (status.ok()) {
+        stopping.push_back(*std::move(experiment));
+      } else if (!absl::IsFailedPrecondition(status) && !absl::IsNotFound(status)) {
+        return status;
+      } else if (!by_tag) {
+        console.Error(status.message());
+        code = ExitCode::kError;
+      }
+    }
+    if (by_tag && stopping.empty()) console.Note("All of them have ended already.");
+    std::ranges::reverse(stopping);
+    if (no_wait_) {
+      for (const v1::Experiment& experiment : stopping) {
+        session.Print(experiment, DescribeBriefly(experiment, console.painter(Stream::kOut)));
+      }
+    } else {
+      RETURN_IF_ERROR(WaitForAll(stopping, absl::InfiniteDuration(), session, *client).status());
+    }
+    return code;
+  }
+
+ private:
+  Selection selection_;
+  bool no_wait_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeCancel() { return std::make_unique<CancelCommand>(); }
+
+}  // namespace slipway::cli

@@ -1,0 +1,48 @@
+#include "common/base/status_macros.h"
+#include "tools/cli/selection.h"
+#include "tools/cli/submission.h"
+
+namespace slipway::cli {
+namespace {
+
+class CloneCommand : public Command {
+ public:
+  void AddTo(Arguments& arguments) override {
+    arguments.push_back(ExperimentArgument(reference_));
+    arguments.push_back(
+        {"--name", &name_, "The clone's name; default: the original's, with a suffix", "NAME"});
+    arguments.push_back(OverridesArgument(overrides_));
+    options_.AddTo(arguments);
+  }
+
+  absl::StatusOr<ExitCode> Run(Session& session) override {
+    ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
+    ASSIGN_OR_RETURN(
+        const v1::Experiment original,
+        FindExperiment(reference_, SharedName::kTakeNewest, *client, session.console()));
+    v1::CloneExperimentRequest request;
+    request.set_id(original.id());
+    request.set_name(name_);
+    if (!options_.tags.empty()) request.add_overrides(TagsOverride(original.spec(), options_.tags));
+    request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
+    request.set_request_id(options_.request_id);
+    request.set_validate_only(options_.dry_run);
+    const absl::StatusOr<v1::Experiment> clone = client->Clone(request);
+    if (!clone.ok()) return ReportRefusal(clone.status(), "", session.console());
+    PrintWarnings(clone->warnings(), "", session.console());
+    PrintSubmitted(*clone, options_.dry_run, session);
+    return ExitCode::kSuccess;
+  }
+
+ private:
+  std::string reference_;
+  std::string name_;
+  std::vector<std::string> overrides_;
+  SubmitOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeClone() { return std::make_unique<CloneCommand>(); }
+
+}  // namespace slipway::cli

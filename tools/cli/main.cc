@@ -1,0 +1,65 @@
+#include <csignal>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "common/base/status_macros.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/session.h"
+
+namespace slipway::cli {
+namespace {
+
+std::vector<CommandEntry> Commands() {
+  std::vector<CommandEntry> all;
+  all.push_back({"run", "Submit a spec, and show its phases and logs until it ends", MakeRun()});
+  all.push_back({"submit", "Submit a spec, and print the experiment's id", MakeSubmit()});
+  all.push_back({"validate", "Check a spec, with no server", MakeValidate()});
+  all.push_back({"list", "List experiments, newest first", MakeList()});
+  all.push_back({"get", "Show where an experiment stands, and why", MakeGet()});
+  all.push_back({"watch", "Show events as they happen", MakeWatch()});
+  all.push_back({"wait", "Wait until experiments have ended", MakeWait()});
+  all.push_back({"logs", "Print an experiment's output", MakeLogs()});
+  all.push_back({"cancel", "Stop experiments, and keep their records and logs", MakeCancel()});
+  all.push_back({"delete", "Stop experiments, and remove their records and logs", MakeDelete()});
+  all.push_back({"clone", "Submit an experiment's spec again", MakeClone()});
+  all.push_back({"update", "Change the spec of an unfinished experiment", MakeUpdate()});
+  all.push_back({"server", "Look after your own background server", nullptr});
+  all.push_back({"server status", "Say whether it runs, and where", MakeServerStatus()});
+  all.push_back({"server stop", "Stop it; running jobs go on", MakeServerStop()});
+  return all;
+}
+
+absl::StatusOr<ExitCode> Execute(Command& command, const GlobalOptions& options, Console& console) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Create(options, console));
+  absl::StatusOr<ExitCode> code = command.Run(*session);
+  RETURN_IF_ERROR(console.output_status());
+  if (!code.ok()) return session->WithAdvice(code.status());
+  return code;
+}
+
+ExitCode Main(int argc, char** argv) {
+  // Debian builds Abseil with this debugging aid on, which taxes every lock inside gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // A closed pipe ends a command in an orderly way: see Console::output_lost.
+  std::signal(SIGPIPE, SIG_IGN);
+
+  GlobalOptions options;
+  Arguments global;
+  options.AddTo(global);
+  const std::vector<CommandEntry> commands = Commands();
+  const std::variant<Command*, ExitCode> parsed = ParseCommandLine(argc, argv, global, commands);
+  if (const ExitCode* code = std::get_if<ExitCode>(&parsed)) return *code;
+
+  Console console;
+  const absl::StatusOr<ExitCode> code = Execute(*std::get<Command*>(parsed), options, console);
+  if (code.ok()) return *code;
+  // EPIPE: the reader has seen enough, as `head` does.
+  if (absl::IsFailedPrecondition(console.output_status())) return ExitCode::kPipeClosed;
+  console.Error(code.status().message());
+  return absl::IsInvalidArgument(code.status()) ? ExitCode::kBadInput : ExitCode::kError;
+}
+
+}  // namespace
+}  // namespace slipway::cli
+
+int main(int argc, char** argv) { return static_cast<int>(slipway::cli::Main(argc, argv)); }

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "tools/cli/output/words.h"
+
+namespace slipway::cli {
+
+// Results go to standard output, and everything else to standard error.
+enum class Stream { kOut = 1, kError = 2 };
+
+// All that the CLI prints. On a terminal it keeps a line of live progress below the rest.
+// Thread-safe.
+class Console {
+ public:
+  Console();
+  ~Console();
+
+  bool IsTerminal(Stream stream) const;
+  Painter painter(Stream stream) const;
+  // Of standard output, in characters; 0 if it is no terminal.
+  size_t width() const;
+
+  // Writes whole lines, after ending a line that is still open.
+  void Print(Stream stream, absl::string_view lines);
+
+  // Writes `bytes` with `prefix` in front, unless they go on with an open line of the same prefix.
+  void Continue(Stream stream, const std::string& prefix, absl::string_view bytes);
+
+  // One line on standard error.
+  void Note(absl::string_view text);
+  void Error(absl::string_view text);
+
+  // Shows `text` as the live progress, with the time since `since`. Empty text removes it.
+  void SetProgress(const std::string& text, absl::Time since = {});
+
+  // Gives up on standard output, for a result that cannot be printed.
+  void LoseOutput(absl::Status cause);
+
+  // Requested once standard output cannot be written, which `output_status` then explains.
+  std::stop_token output_lost() const { return output_lost_.get_token(); }
+  absl::Status output_status() const;
+
+ private:
+  // These need mutex_.
+  void Emit(Stream stream, absl::string_view bytes);
+  void RecordLoss(absl::Status cause);
+  void EndOpenLine();
+  void DrawProgress();
+  void EraseProgress();
+
+  void Animate(const std::stop_token& stop);
+
+  const bool out_is_terminal_;
+  const bool error_is_terminal_;
+  const bool colour_allowed_;
+  std::stop_source output_lost_;
+
+  mutable std::mutex mutex_;  // Guards all below.
+  absl::Status output_status_;
+  bool line_open_ = false;
+  Stream open_stream_ = Stream::kOut;
+  std::string open_prefix_;
+  std::string progress_;
+  absl::Time progress_since_;
+  bool progress_drawn_ = false;
+  std::jthread animator_;
+};
+
+}  // namespace slipway::cli

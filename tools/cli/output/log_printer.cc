@@ -1,0 +1,50 @@
+#include "tools/cli/output/log_printer.h"
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/proto_time.h"
+#include "common/spec/names.h"
+
+namespace slipway::cli {
+
+void LogPrinter::Print(const v1::StreamLogsResponse& response) {
+  const std::string replica = ReplicaName(response.role(), response.index());
+  if (response.dropped_bytes() > 0) {
+    console_.Note(absl::StrCat(replica, ": the size cap has discarded ", response.dropped_bytes(),
+                               " bytes of the log here"));
+  }
+  const std::string& prefix = Prefix(replica);
+  // A progress bar goes back to the start of its line, where it would overwrite the prefix.
+  const bool repeat_prefix = !prefix.empty() && console_.IsTerminal(options_.stream);
+  bool& mid_line = mid_line_[{response.attempt(), replica}];
+  std::string text;
+  for (const v1::LogLine& line : response.lines()) {
+    if (!mid_line && !text.empty()) text += prefix;
+    if (!mid_line && options_.timestamps) {
+      text +=
+          absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ ", FromProto(line.time()), absl::UTCTimeZone());
+    }
+    const std::string& bytes = line.raw().empty() ? line.text() : line.raw();
+    text += repeat_prefix ? absl::StrReplaceAll(bytes, {{"\r", "\r" + prefix}}) : bytes;
+    mid_line = line.partial();
+    if (!mid_line) text += '\n';
+  }
+  if (!text.empty()) console_.Continue(options_.stream, prefix, text);
+}
+
+const std::string& LogPrinter::Prefix(const std::string& replica) {
+  constexpr std::array kColours = {Style::kCyan, Style::kMagenta, Style::kBlue, Style::kYellow,
+                                   Style::kGreen};
+  const auto [entry, is_new] = prefixes_.try_emplace(replica);
+  if (is_new && options_.name_replicas) {
+    const std::string name =
+        absl::StrCat("[", options_.label, options_.label.empty() ? "" : " ", replica, "]");
+    const Style colour = kColours[(prefixes_.size() - 1) % kColours.size()];
+    entry->second = console_.painter(options_.stream)(colour, Printable(name)) + " ";
+  }
+  return entry->second;
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,112 @@
+#include "tools/cli/selection.h"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/base/status_macros.h"
+
+namespace slipway::cli {
+namespace {
+
+constexpr int kLargestPage = 1000;
+
+}  // namespace
+
+absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,
+                                              client::Client& client, Console& console) {
+  absl::StatusOr<v1::Experiment> by_id = client.Get(reference);
+  if (!absl::IsNotFound(by_id.status()) && !absl::IsInvalidArgument(by_id.status())) return by_id;
+  v1::ListExperimentsRequest request;
+  request.set_name(reference);
+  ASSIGN_OR_RETURN(const v1::ListExperimentsResponse named, ListUpTo(request, 2, client));
+  if (named.experiments().empty()) {
+    return absl::NotFoundError(absl::StrCat("no experiment has the id or name \"", reference,
+                                            "\"; `slipway list` shows them"));
+  }
+  if (named.experiments_size() > 1) {
+    const std::string several = absl::StrCat("experiments are named \"", reference, "\"; ");
+    if (shared == SharedName::kRefuse) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "several ", several, "give an id from `slipway list --name ", reference, "`"));
+    }
+    console.Note(
+        absl::StrCat("Several ", several, "this is the newest, ", named.experiments(0).id()));
+  }
+  return named.experiments(0);
+}
+
+absl::StatusOr<v1::ListExperimentsResponse> ListUpTo(v1::ListExperimentsRequest request, int limit,
+                                                     client::Client& client) {
+  v1::ListExperimentsResponse all;
+  do {
+    request.set_page_size(std::min(limit - all.experiments_size(), kLargestPage));
+    ASSIGN_OR_RETURN(v1::ListExperimentsResponse page, client.List(request));
+    // A watch from the first page's sequence misses no change to any page.
+    if (request.page_token().empty()) all.set_sequence(page.sequence());
+    for (v1::Experiment& experiment : *page.mutable_experiments()) {
+      *all.add_experiments() = std::move(experiment);
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty() && all.experiments_size() < limit);
+  all.set_next_page_token(request.page_token());
+  return all;
+}
+
+absl::StatusOr<v1::Phase> ParsePhase(const std::string& word) {
+  v1::Phase phase = v1::PHASE_UNSPECIFIED;
+  const std::string upper = absl::AsciiStrToUpper(word);
+  if (word.empty() ||
+      v1::Phase_Parse(absl::StrCat("PHASE_", absl::StripPrefix(upper, "PHASE_")), &phase)) {
+    return phase;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--phase: \"", word,
+      "\" is no phase; write pending, running, restarting, succeeded, failed or cancelled"));
+}
+
+Argument ExperimentArgument(std::string& reference, bool required) {
+  return {.names = "EXPERIMENT",
+          .value = &reference,
+          .help = "An experiment's id or name",
+          .required = required};
+}
+
+void Selection::AddTo(Arguments& arguments) {
+  arguments.push_back({"EXPERIMENT", &references, "Ids or names of experiments"});
+  arguments.push_back({"--tag", &tag, "Instead: all experiments with this tag", "TAG"});
+  arguments.push_back({"-n,--namespace", &name_space, "With --tag: only this namespace", "NAME"});
+}
+
+absl::StatusOr<std::vector<v1::Experiment>> Selection::Find(SharedName shared,
+                                                            client::Client& client,
+                                                            Console& console) const {
+  if (references.empty() == tag.empty()) {
+    return absl::InvalidArgumentError("give either experiments' ids or names, or --tag");
+  }
+  if (tag.empty() && !name_space.empty()) {
+    return absl::InvalidArgumentError("--namespace goes only with --tag");
+  }
+  if (!tag.empty()) {
+    v1::ListExperimentsRequest request;
+    request.set_tag(tag);
+    request.set_namespace_(name_space);
+    ASSIGN_OR_RETURN(const auto list, ListUpTo(request, std::numeric_limits<int>::max(), client));
+    if (list.experiments().empty()) {
+      return absl::NotFoundError(absl::StrCat("no experiment has the tag \"", tag, "\""));
+    }
+    return std::vector(list.experiments().rbegin(), list.experiments().rend());
+  }
+  std::vector<v1::Experiment> found;
+  std::set<std::string> ids;
+  for (const std::string& reference : references) {
+    ASSIGN_OR_RETURN(v1::Experiment experiment, FindExperiment(reference, shared, client, console));
+    if (ids.insert(experiment.id()).second) found.push_back(std::move(experiment));
+  }
+  return found;
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/client.h"
+#include "tools/cli/command.h"
+#include "tools/cli/output/console.h"
+
+// From what the user typed to the experiments that they mean.
+namespace slipway::cli {
+
+// What to do with a name that several experiments have. A command that changes something refuses.
+enum class SharedName { kTakeNewest, kRefuse };
+
+// `reference` is an id or a name.
+absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,
+                                              client::Client& client, Console& console);
+
+// Joins pages until there are `limit` experiments. Its page token is set if more remain.
+absl::StatusOr<v1::ListExperimentsResponse> ListUpTo(v1::ListExperimentsRequest request, int limit,
+                                                     client::Client& client);
+
+// The value of --phase; empty is any phase.
+absl::StatusOr<v1::Phase> ParsePhase(const std::string& word);
+
+// The one positional EXPERIMENT.
+Argument ExperimentArgument(std::string& reference, bool required = true);
+
+// Several experiments: EXPERIMENT... or --tag.
+struct Selection {
+  void AddTo(Arguments& arguments);
+
+  // At least one, with no repeats; those of a tag oldest first.
+  absl::StatusOr<std::vector<v1::Experiment>> Find(SharedName shared, client::Client& client,
+                                                   Console& console) const;
+
+  std::vector<std::string> references;
+  std::string tag;
+  std::string name_space;
+};
+
+}  // namespace slipway::cli

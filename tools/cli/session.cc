@@ -1,0 +1,108 @@
+#include "tools/cli/session.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+
+namespace slipway::cli {
+namespace {
+
+std::string Variable(const char* name) {
+  return std::string(absl::NullSafeStringView(std::getenv(name)));
+}
+
+absl::StatusOr<Format> ParseFormat(const std::string& word) {
+  const std::string lower = absl::AsciiStrToLower(word);
+  if (lower == "text") return Format::kText;
+  if (lower == "json") return Format::kJson;
+  if (lower == "yaml") return Format::kYaml;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--output: \"", word, "\" is no format; write text, json or yaml"));
+}
+
+absl::StatusOr<client::OwnServer> LocateOwnServer() {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path data_dir = fs::absolute(DefaultDataDirectory(), error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot find the data directory");
+  const fs::path self = fs::read_symlink("/proc/self/exe", error);
+  return client::OwnServer(data_dir, self.parent_path() / "slipwayd");
+}
+
+}  // namespace
+
+void GlobalOptions::AddTo(Arguments& arguments) {
+  server = {Variable("SLIPWAY_SERVER"), Variable("SLIPWAY_WATCHER"), Variable("SLIPWAY_TOKEN")};
+  arguments.push_back({"-o,--output", &output, "text (the default), json or yaml", "FORMAT"});
+  arguments.push_back({"--server", &server.address,
+                       "The gRPC address; default: $SLIPWAY_SERVER, else your own server",
+                       "HOST:PORT"});
+  arguments.push_back({"--watcher", &server.watcher_address,
+                       "The watcher, if it runs apart; default: $SLIPWAY_WATCHER", "HOST:PORT"});
+  arguments.push_back({"--token", &server.token,
+                       "The bearer token; default: $SLIPWAY_TOKEN, else your own server's",
+                       "TOKEN"});
+}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Create(const GlobalOptions& options,
+                                                         Console& console) {
+  ASSIGN_OR_RETURN(const Format format, ParseFormat(options.output));
+  ASSIGN_OR_RETURN(client::OwnServer own, LocateOwnServer());
+  return std::unique_ptr<Session>(new Session(console, format, options.server, std::move(own)));
+}
+
+absl::StatusOr<client::Client*> Session::Connect() { return Connect({}); }
+
+absl::StatusOr<client::Client*> Session::ConnectForGood() {
+  return Connect({.patience = absl::InfiniteDuration()});
+}
+
+absl::StatusOr<client::Client*> Session::Connect(client::Client::Options options) {
+  if (client_ == nullptr) {
+    ASSIGN_OR_RETURN(options.router, client::MakeRouter(server_, own_server_));
+    options.on_outage = [this](const absl::Status& status) { ReportOutage(status); };
+    client_ = std::make_unique<client::Client>(std::move(options));
+  }
+  return client_.get();
+}
+
+void Session::ReportOutage(const absl::Status& status) {
+  // All open calls meet the same outage.
+  if (in_outage_.exchange(!status.ok()) == !status.ok()) return;
+  console_.Note(status.ok() ? "Reconnected." : absl::StrCat("Reconnecting: ", status.message()));
+}
+
+View Session::view(Stream stream) const {
+  return {console_.painter(stream), absl::Now(), console_.width()};
+}
+
+void Session::Print(const google::protobuf::Message& message, absl::string_view text,
+                    DocumentStyle style) {
+  if (format_ == Format::kText) return console_.Print(Stream::kOut, text);
+  const absl::StatusOr<std::string> document = ToDocument(message, format_, style);
+  if (!document.ok()) return console_.LoseOutput(document.status());
+  console_.Print(Stream::kOut, *document);
+}
+
+absl::Status Session::WithAdvice(const absl::Status& error) const {
+  absl::string_view advice;
+  if (absl::IsUnauthenticated(error)) {
+    advice =
+        "Give --token or SLIPWAY_TOKEN the word in the file `token` of the server's data "
+        "directory.";
+  } else if (absl::IsUnimplemented(error)) {
+    advice =
+        "The server lacks this service. Where the services run apart, --server is the "
+        "experiment service, and --watcher the watcher.";
+  } else {
+    return error;
+  }
+  return {error.code(), absl::StrCat(error.message(), error.message().empty() ? "" : "\n", advice)};
+}
+
+}  // namespace slipway::cli

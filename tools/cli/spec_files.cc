@@ -1,0 +1,126 @@
+#include "tools/cli/spec_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/cord.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+#include "common/spec/violations.h"
+#include "google/rpc/error_details.pb.h"
+#include "services/validator/validate.h"
+#include "tools/cli/output/describe.h"
+
+namespace slipway::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Reads one byte more than the validator allows, so that a data set named by mistake is refused at
+// once.
+absl::StatusOr<std::string> ReadSpec(const std::string& path) {
+  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(validator::kMaxSpecBytes + 1, '\0');
+  size_t size = 0;
+  ssize_t count = file.valid() ? 1 : -1;
+  while (count > 0 && size < text.size()) {
+    count = TEMP_FAILURE_RETRY(read(file.get(), text.data() + size, text.size() - size));
+    if (count > 0) size += count;
+  }
+  if (count < 0) return absl::InvalidArgumentError(FileError("read", path).message());
+  return text.substr(0, size);
+}
+
+absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
+  std::error_code error;
+  fs::path directory = ".";
+  // A pipe, such as that of <(command), lies in no directory of the user's.
+  if (path != "-" && path != "/dev/stdin" && fs::is_regular_file(path, error)) {
+    directory /= fs::path(path).parent_path();
+  }
+  directory = fs::canonical(directory, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot find the directory of " + path);
+  return directory.string();
+}
+
+void PrintAll(const Violations& violations, const std::string& source, Severity severity,
+              Console& console) {
+  for (const v1::Violation& violation : violations) {
+    console.Print(Stream::kError,
+                  DescribeViolation(violation, source, severity, console.painter(Stream::kError)));
+  }
+}
+
+}  // namespace
+
+void SpecFiles::AddTo(Arguments& arguments) {
+  arguments.push_back({.names = "FILE",
+                       .value = &paths,
+                       .help = "Specs in YAML or JSON; - for standard input",
+                       .required = true,
+                       .is_path = true});
+  arguments.push_back(OverridesArgument(overrides));
+}
+
+absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) const {
+  std::vector<SpecDocument> documents;
+  int errors = 0;
+  for (const std::string& path : paths) {
+    ASSIGN_OR_RETURN(const std::string contents, ReadSpec(path));
+    ASSIGN_OR_RETURN(const std::string directory, DirectoryOf(path));
+    for (const std::string& text : validator::SplitDocuments(contents)) {
+      v1::ValidateSpecRequest request;
+      request.set_text(text);
+      request.mutable_overrides()->Add(overrides.begin(), overrides.end());
+      documents.push_back({path == "-" ? "<stdin>" : path, directory, text, overrides,
+                           validator::Validate(request)});
+      const Violations& violations = documents.back().verdict.violations();
+      PrintAll(violations, documents.back().source, Severity::kError, console);
+      errors += violations.size();
+    }
+  }
+  if (errors == 0) return documents;
+  return absl::InvalidArgumentError(absl::StrCat(errors, errors == 1 ? " error" : " errors"));
+}
+
+Argument OverridesArgument(std::vector<std::string>& overrides) {
+  return {"--set", &overrides, "Override a field, as in spec.Worker.replicas=4; may be repeated",
+          "PATH=VALUE"};
+}
+
+std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags) {
+  std::vector<std::string> all(spec.meta().tags().begin(), spec.meta().tags().end());
+  for (const std::string& tag : tags) {
+    if (std::ranges::count(all, tag) == 0) all.push_back(tag);
+  }
+  for (std::string& tag : all) {
+    tag = absl::StrCat(
+        "\"", absl::StrReplaceAll(tag, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}), "\"");
+  }
+  return absl::StrCat("meta.tags=[", absl::StrJoin(all, ", "), "]");
+}
+
+void PrintWarnings(const Violations& warnings, const std::string& source, Console& console) {
+  PrintAll(warnings, source, Severity::kWarning, console);
+}
+
+absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console) {
+  const auto payload = error.GetPayload("type.googleapis.com/google.rpc.BadRequest");
+  google::rpc::BadRequest details;
+  if (!payload || !details.ParseFromString(std::string(*payload))) return error;
+  Violations violations;
+  for (const auto& detail : details.field_violations()) {
+    violations.Add(MakeViolation(detail.field(), detail.description()));
+  }
+  PrintAll(violations, source, Severity::kError, console);
+  return absl::InvalidArgumentError("the server refused the spec");
+}
+
+}  // namespace slipway::cli

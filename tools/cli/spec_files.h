@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "slipway/v1/validation_service.pb.h"
+#include "tools/cli/command.h"
+#include "tools/cli/output/console.h"
+
+namespace slipway::cli {
+
+// One document of a spec file.
+struct SpecDocument {
+  // The file as the user named it, or "<stdin>".
+  std::string source;
+  // Absolute: the file's directory, or for standard input the present one.
+  std::string directory;
+  std::string text;
+  std::vector<std::string> overrides;
+  // What the validator makes of the text and the overrides.
+  v1::ValidateSpecResponse verdict;
+};
+
+// The specs that a command line names: FILE... and --set.
+struct SpecFiles {
+  void AddTo(Arguments& arguments);
+
+  // Reads and validates every document, with no server. If any is bad, it prints the violations of
+  // all and returns INVALID_ARGUMENT. Warnings are the caller's to print.
+  absl::StatusOr<std::vector<SpecDocument>> Load(Console& console) const;
+
+  std::vector<std::string> paths;
+  std::vector<std::string> overrides;
+};
+
+// --set.
+Argument OverridesArgument(std::vector<std::string>& overrides);
+
+// The override that gives a spec `tags` beside its own.
+std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags);
+
+void PrintWarnings(const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
+                   const std::string& source, Console& console);
+
+// Prints the violations in a server's refusal of a spec, and returns the error to end with.
+absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console);
+
+}  // namespace slipway::cli

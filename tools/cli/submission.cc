@@ -1,0 +1,98 @@
+#include "tools/cli/submission.h"
+
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+
+namespace slipway::cli {
+namespace {
+
+// Only the user's own server is trusted with their environment, which holds their secrets. Only a
+// server on this machine can use their directory.
+absl::Status SetLaunchContext(const std::string& directory, const client::ServerChoice& server,
+                              v1::CreateExperimentRequest& request) {
+  const bool own = server.address.empty();
+  if (!own && !client::IsLoopback(server.address)) return absl::OkStatus();
+  if (!IsUtf8(directory)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a job cannot run in ", directory, ": the name is not UTF-8"));
+  }
+  v1::LaunchContext& context = *request.mutable_launch_context();
+  context.set_working_directory(directory);
+  if (!own) return absl::OkStatus();
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (absl::StartsWith(*entry, "SLIPWAY_TOKEN=") || absl::StartsWith(*entry, "PWD=")) continue;
+    context.add_environment(*entry);
+  }
+  context.add_environment("PWD=" + directory);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void SubmitOptions::AddTo(Arguments& arguments) {
+  arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
+  arguments.push_back({"--request-id", &request_id,
+                       "Make the command safe to repeat: the same id gives the same experiment",
+                       "ID"});
+  arguments.push_back({"--dry-run", &dry_run, "Let the server check the spec, and run nothing"});
+}
+
+absl::StatusOr<Submission> Submission::Prepare(const SpecFiles& files, const SubmitOptions& options,
+                                               Session& session, client::Client& client) {
+  ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents, files.Load(session.console()));
+  Submission submission(session.console(), client);
+  for (const SpecDocument& document : documents) {
+    // The text goes rather than the normalised spec, because the default namespace is the server's
+    // to choose, and its warnings then have lines.
+    v1::CreateExperimentRequest request;
+    request.set_text(document.text);
+    request.mutable_overrides()->Add(document.overrides.begin(), document.overrides.end());
+    if (!options.tags.empty()) {
+      request.add_overrides(TagsOverride(document.verdict.spec(), options.tags));
+    }
+    RETURN_IF_ERROR(SetLaunchContext(document.directory, session.server(), request));
+    if (documents.size() > 1 && !options.dry_run) {
+      request.set_validate_only(true);
+      RETURN_IF_ERROR(
+          ReportRefusal(client.Create(request).status(), document.source, session.console()));
+    }
+    request.set_validate_only(options.dry_run);
+    request.set_request_id(options.request_id);
+    if (!options.request_id.empty() && submission.size() > 0) {
+      absl::StrAppend(request.mutable_request_id(), "/", submission.size() + 1);
+    }
+    submission.items_.push_back({document.source, std::move(request)});
+  }
+  return submission;
+}
+
+absl::StatusOr<v1::Experiment> Submission::Send(size_t index) const {
+  const Item& item = items_[index];
+  absl::StatusOr<v1::Experiment> experiment = client_.Create(item.request);
+  if (!experiment.ok()) return ReportRefusal(experiment.status(), item.source, console_);
+  PrintWarnings(experiment->warnings(), item.source, console_);
+  return experiment;
+}
+
+void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session) {
+  const std::string name = Printable(experiment.spec().meta().name());
+  session.Print(experiment, dry_run ? name + " would be accepted; nothing was submitted\n"
+                                    : Printable(experiment.id()) + "\n");
+}
+
+absl::Status SubmitAll(const SpecFiles& files, const SubmitOptions& options, Session& session) {
+  ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
+  ASSIGN_OR_RETURN(const Submission submission,
+                   Submission::Prepare(files, options, session, *client));
+  for (size_t index = 0; index < submission.size(); ++index) {
+    ASSIGN_OR_RETURN(const v1::Experiment experiment, submission.Send(index));
+    PrintSubmitted(experiment, options.dry_run, session);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tools/cli/session.h"
+#include "tools/cli/spec_files.h"
+
+namespace slipway::cli {
+
+// The flags of the commands that make experiments.
+struct SubmitOptions {
+  void AddTo(Arguments& arguments);
+
+  std::vector<std::string> tags;
+  std::string request_id;
+  bool dry_run = false;
+};
+
+// Loads spec files, and makes one request for each document. Where there are several, the server
+// checks them all first, so that a spec that it refuses does not leave the rest half submitted.
+class Submission {
+ public:
+  static absl::StatusOr<Submission> Prepare(const SpecFiles& files, const SubmitOptions& options,
+                                            Session& session, client::Client& client);
+
+  size_t size() const { return items_.size(); }
+
+  // Submits one document, and prints its warnings or violations.
+  absl::StatusOr<v1::Experiment> Send(size_t index) const;
+
+ private:
+  struct Item {
+    std::string source;
+    v1::CreateExperimentRequest request;
+  };
+
+  Submission(Console& console, client::Client& client) : console_(console), client_(client) {}
+
+  Console& console_;
+  client::Client& client_;
+  std::vector<Item> items_;
+};
+
+// Prints the id of a new experiment, or the outcome of a dry run.
+void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session);
+
+// Submits every document, and prints each as it is accepted.
+absl::Status SubmitAll(const SpecFiles& files, const SubmitOptions& options, Session& session);
+
+}  // namespace slipway::cli
