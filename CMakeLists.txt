@@ -9,6 +9,7 @@ add_subdirectory(proto)
 add_subdirectory(common)
 add_subdirectory(services/validator)
 add_subdirectory(client)
+add_subdirectory(tools/benchmarks)
 add_subdirectory(tools/cli)
 
 if(SLIPWAY_BUILD_TESTS)
