@@ -51,14 +51,14 @@ class Decoder {
 
   void ReadMessage(const Node& node, const std::string& path, Message& message) {
     std::set<const FieldDescriptor*> seen;
-    std::vector<std::string> misspelt;
+    std::set<std::string> misspelt;
     for (const Node& entry : node.children) {
       const FieldDescriptor* field = FindField(*message.GetDescriptor(), entry.key);
       if (field == nullptr) {
         UnknownField unknown = DescribeUnknownField(*message.GetDescriptor(), entry.key);
         if (path.empty() && HoldsAnchors(entry, unknown)) continue;
         report_.Refuse(Path(path, entry.key), std::move(unknown.description), entry.place);
-        if (!unknown.meant.empty()) misspelt.push_back(std::move(unknown.meant));
+        if (!unknown.meant.empty()) misspelt.insert(std::move(unknown.meant));
         continue;
       }
       const std::string field_path = Path(path, field->json_name());

@@ -34,6 +34,8 @@ struct Target {
   std::vector<Step> steps;
   std::string path;
   bool is_text = false;
+  // How many of the steps lead to the last entry of a map among them.
+  size_t entry_depth = 0;
   // If set, the steps lead to a task's `resources`, and this is the one meant.
   std::string resource;
 };
@@ -69,6 +71,7 @@ absl::StatusOr<Target> Resolve(absl::string_view rest) {
           field->message_type() == nullptr ? std::exchange(rest, "") : TakeSegment(rest);
       target.steps.push_back({std::string(key), std::string(key), holds_roles});
       target.path = Path(target.path, key);
+      target.entry_depth = target.steps.size();
     }
     if (field->name() == "resources") target.resource = std::string(std::exchange(rest, ""));
     target.is_text = !field->is_repeated() && field->type() == FieldDescriptor::TYPE_STRING;
@@ -89,12 +92,18 @@ std::string KeyIn(const Node& map, const Step& step) {
   return step.key;
 }
 
-Node Get(const Node& spec, const Target& target) {
+const Node* Follow(const Node& spec, absl::Span<const Step> steps) {
   const Node* node = &spec;
-  for (const Step& step : target.steps) {
+  for (const Step& step : steps) {
     node = node->Find(KeyIn(*node, step));
-    if (node == nullptr) return {};
+    if (node == nullptr) break;
   }
+  return node;
+}
+
+Node Get(const Node& spec, const Target& target) {
+  const Node* node = Follow(spec, target.steps);
+  if (node == nullptr) return {};
   if (target.resource.empty()) return *node;
   const std::optional<std::string> quantity = ResourceList(node->text).Find(target.resource);
   return quantity ? Node::Scalar(*quantity) : Node();
@@ -180,14 +189,28 @@ absl::Status Override(absl::string_view assignment, Node& spec, Report& report) 
   return absl::OkStatus();
 }
 
+absl::Status Copy(absl::string_view path, const Node& source, Node& spec) {
+  ASSIGN_OR_RETURN(const Target target, Resolve(path));
+  const auto entry = absl::MakeConstSpan(target.steps).first(target.entry_depth);
+  if (Follow(source, entry) == nullptr && Follow(spec, entry) == nullptr) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        Quote(target.path), " is in neither the old spec nor the new one; check its spelling"));
+  }
+  Set(spec, target, Get(source, target));
+  return absl::OkStatus();
+}
+
+void ReportRequestField(const absl::Status& status, const std::string& field, Report& report) {
+  if (status.ok()) return;
+  report.Locate(field, {});  // It is on no line of the spec.
+  report.Refuse(field, std::string(status.message()));
+}
+
 }  // namespace
 
 void ApplyOverride(absl::string_view assignment, const std::string& field, Node& spec,
                    Report& report) {
-  if (const absl::Status status = Override(assignment, spec, report); !status.ok()) {
-    report.Locate(field, {});
-    report.Refuse(field, std::string(status.message()));
-  }
+  ReportRequestField(Override(assignment, spec, report), field, report);
 }
 
 void CopyField(absl::string_view path, const Node& source, Node& spec, Report& report) {
@@ -195,13 +218,7 @@ void CopyField(absl::string_view path, const Node& source, Node& spec, Report& r
     spec = source;
     return;
   }
-  const absl::StatusOr<Target> target = Resolve(path);
-  if (!target.ok()) {
-    report.Locate("updateMask", {});
-    report.Refuse("updateMask", std::string(target.status().message()));
-    return;
-  }
-  Set(spec, *target, Get(source, *target));
+  ReportRequestField(Copy(path, source, spec), "updateMask", report);
 }
 
 }  // namespace slipway::validator

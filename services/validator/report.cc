@@ -28,14 +28,22 @@ std::string Path(absl::string_view parent, int index) {
   return absl::StrCat(parent, "[", index, "]");
 }
 
+void Report::Findings::Add(Finding finding) {
+  if (kept.size() < kMaxViolations) {
+    kept.push_back(std::move(finding));
+  } else {
+    ++left_out;
+  }
+}
+
 void Report::Locate(const std::string& field, Place place) { places_[field] = place; }
 
 void Report::Refuse(const std::string& field, std::string description, Place place) {
-  if (!IsUnread(field)) violations_.push_back({field, std::move(description), place});
+  if (!IsUnread(field)) violations_.Add({field, std::move(description), place});
 }
 
 void Report::Warn(const std::string& field, std::string description, Place place) {
-  warnings_.push_back({field, std::move(description), place});
+  warnings_.Add({field, std::move(description), place});
 }
 
 void Report::MarkUnread(const std::string& field) { unread_.insert(field); }
@@ -63,18 +71,18 @@ void Report::Arrange(std::vector<Finding>& findings) const {
     return std::tie(finding.place.line, finding.place.column, finding.field, finding.description);
   };
   std::ranges::sort(findings, {}, order);
-  findings.erase(std::ranges::unique(findings, {}, order).begin(), findings.end());
-  if (findings.size() > kMaxViolations) {
-    const size_t left_out = findings.size() - kMaxViolations;
-    findings.resize(kMaxViolations);
-    findings.push_back({.description = absl::StrCat(left_out, " more are left out")});
-  }
+  const auto same = [&order](const Finding& a, const Finding& b) { return order(a) == order(b); };
+  findings.erase(std::unique(findings.begin(), findings.end(), same), findings.end());
 }
 
 void Report::WriteTo(v1::ValidateSpecResponse& response) && {
-  const auto write = [this](std::vector<Finding>& findings, Violations& out) {
-    Arrange(findings);
-    for (const Finding& finding : findings) {
+  const auto write = [this](Findings& findings, Violations& out) {
+    Arrange(findings.kept);
+    if (findings.left_out > 0) {
+      findings.kept.push_back(
+          {.description = absl::StrCat(findings.left_out, " more are left out")});
+    }
+    for (const Finding& finding : findings.kept) {
       v1::Violation violation = MakeViolation(finding.field, finding.description);
       violation.set_line(finding.place.line);
       violation.set_column(finding.place.column);

@@ -34,7 +34,7 @@ class Report {
   void MarkUnread(const std::string& field);
   bool IsUnread(absl::string_view field) const;
 
-  bool ok() const { return violations_.empty(); }
+  bool ok() const { return violations_.kept.empty(); }
 
   // Writes the findings in the order of the text.
   void WriteTo(v1::ValidateSpecResponse& response) &&;
@@ -46,13 +46,20 @@ class Report {
     Place place;
   };
 
+  struct Findings {
+    void Add(Finding finding);
+
+    std::vector<Finding> kept;
+    size_t left_out = 0;
+  };
+
   Place PlaceOf(absl::string_view field) const;
   void Arrange(std::vector<Finding>& findings) const;
 
   std::map<std::string, Place, std::less<>> places_;
   std::set<std::string, std::less<>> unread_;
-  std::vector<Finding> violations_;
-  std::vector<Finding> warnings_;
+  Findings violations_;
+  Findings warnings_;
 };
 
 }  // namespace slipway::validator

@@ -31,8 +31,10 @@ std::string UsualQuantity(absl::string_view text) {
 }  // namespace
 
 ResourceList::ResourceList(absl::string_view text) {
-  for (const absl::string_view item :
-       absl::StrSplit(text, absl::ByAnyChar(",\n"), absl::SkipWhitespace())) {
+  // Far past the limit on resources, the rest stays in one item, which no rule accepts.
+  constexpr int kMaxSplits = 1000;
+  for (const absl::string_view item : absl::StrSplit(
+           text, absl::MaxSplits(absl::ByAnyChar(",\n"), kMaxSplits), absl::SkipWhitespace())) {
     const size_t equals = item.find('=');
     if (equals == absl::string_view::npos) {
       items_.push_back({std::string(absl::StripAsciiWhitespace(item))});

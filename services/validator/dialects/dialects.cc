@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "services/validator/limits.h"
 
 namespace slipway::validator {
 namespace {
@@ -98,7 +99,7 @@ void TranslateDialects(Node& spec, Report& report) {
     if (const Node* name = environment->Find("name")) environment_name = name->text;
   }
   Node* roles = spec.Find("spec");
-  if (roles == nullptr || !roles->is_map()) return;
+  if (roles == nullptr || !roles->is_map() || roles->children.size() > kMaxRoles) return;
   for (Node& task : roles->children) {
     if (!task.is_map()) continue;
     const std::string path = Path("spec", task.key);

@@ -12,7 +12,6 @@ namespace {
 constexpr int kDefaultBackoffLimit = 3;
 constexpr int kDefaultGrowthFactor = 2;
 constexpr int kMaxGrowthFactor = 100;
-constexpr absl::Duration kLongestRetryDelay = absl::Minutes(5);
 
 void CheckTimeout(bool is_set, int seconds, absl::string_view key, Report& report) {
   if (is_set && seconds < 1) {
@@ -32,10 +31,6 @@ void NormaliseRetries(v1::RunPolicy& policy, Report& report) {
   if (delay < absl::ZeroDuration()) {
     report.Refuse("runPolicy.retryDelay",
                   absl::StrCat("is ", absl::FormatDuration(delay), "; write 0s or more"));
-  } else if (delay > kLongestRetryDelay) {
-    report.Warn("runPolicy.retryDelay",
-                absl::StrCat("is ", absl::FormatDuration(delay), ", but no wait is longer than ",
-                             absl::FormatDuration(kLongestRetryDelay)));
   }
 }
 

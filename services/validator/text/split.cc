@@ -61,10 +61,9 @@ std::vector<std::string> SplitDocuments(absl::string_view text) {
   if (text.size() > kMaxSpecBytes) return {std::string(text)};
   const absl::string_view body = absl::StripPrefix(text, "\uFEFF");
   const std::vector<Start> starts = FindStarts(body);
-  if (starts.size() > kMaxDocuments ||
-      starts.size() * starts.back().lines_before > 2 * kMaxPaddingBytes) {
-    return {std::string(text)};
-  }
+  size_t padding = 0;
+  for (const Start& start : starts) padding += start.lines_before;
+  if (starts.size() > kMaxDocuments || padding > kMaxPaddingBytes) return {std::string(text)};
   std::vector<std::string> documents;
   for (size_t i = 0; i < starts.size(); ++i) {
     const size_t end = i + 1 < starts.size() ? starts[i + 1].offset : body.size();

@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "services/validator/text/parse.h"
 #include "services/validator/text/tree_builder.h"
 
@@ -38,6 +39,13 @@ bool CheckTag(const yaml_char_t* tag, Place place, TreeBuilder& builder) {
   return std::ranges::count(kTags, Text(tag)) > 0 ||
          builder.Fail("this YAML tag is not supported; if a value starts with !, put it in quotes",
                       place);
+}
+
+// libyaml compares each with all before it, and reports no event until it has read them all.
+bool HasManyTagDirectives(absl::string_view text) {
+  constexpr int kMany = 1000;
+  const auto pieces = absl::StrSplit(text, "%TAG");
+  return std::distance(pieces.begin(), pieces.end()) > kMany;
 }
 
 bool AddScalar(const yaml_event_t& event, Place place, TreeBuilder& builder) {
@@ -107,6 +115,9 @@ void ReportError(const yaml_parser_t& parser, absl::string_view text, TreeBuilde
 
 Parsed ParseYaml(absl::string_view text) {
   if (text.empty()) return {};
+  if (HasManyTagDirectives(text)) {
+    return {.error = SyntaxError{"the spec has too many %TAG directives; it needs none"}};
+  }
   yaml_parser_t parser;
   if (yaml_parser_initialize(&parser) == 0) return {.error = SyntaxError{"out of memory"}};
   const absl::Cleanup delete_parser = [&parser] { yaml_parser_delete(&parser); };
