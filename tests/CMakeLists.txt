@@ -1,1 +1,3 @@
 add_subdirectory(cli)
+add_subdirectory(fuzz)
+add_subdirectory(validator)
