@@ -16,6 +16,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 # These two ship no CMake package.
 find_library(LIBYAML yaml REQUIRED)
 find_library(RE2 re2 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 if(SLIPWAY_BUILD_TESTS)
   find_package(GTest CONFIG REQUIRED)

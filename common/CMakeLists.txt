@@ -18,7 +18,7 @@ slipway_library(common_auth
   DEPS common_base OpenSSL::Crypto)
 
 slipway_library(common_rpc
-  SOURCES rpc/caller.cc rpc/link.cc rpc/status.cc
+  SOURCES rpc/caller.cc rpc/link.cc rpc/status.cc rpc/stream_keeper.cc
   DEPS common_auth slipway_stubs)
 
 # What a client needs to find a server on this machine.

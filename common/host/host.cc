@@ -62,7 +62,7 @@ class ProcessHost : public Host {
 
   Link LinkTo(const std::string& address) override {
     if (address.empty()) return {"this process", own_channel_future_, token_};
-    std::promise<std::shared_ptr<grpc::Channel>> channel;
+    std::promise<std::shared_ptr<grpc::ChannelInterface>> channel;
     channel.set_value(Dial(address));
     return {address, channel.get_future(), token_};
   }
@@ -190,8 +190,8 @@ class ProcessHost : public Host {
   const std::string token_;
   const Authenticator authenticator_;
   const std::shared_ptr<prometheus::Registry> registry_ = std::make_shared<prometheus::Registry>();
-  std::promise<std::shared_ptr<grpc::Channel>> own_channel_;
-  const std::shared_future<std::shared_ptr<grpc::Channel>> own_channel_future_ =
+  std::promise<std::shared_ptr<grpc::ChannelInterface>> own_channel_;
+  const std::shared_future<std::shared_ptr<grpc::ChannelInterface>> own_channel_future_ =
       own_channel_.get_future();
   std::vector<std::unique_ptr<Component>> components_;
   std::unique_ptr<prometheus::Exposer> exposer_;

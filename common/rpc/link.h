@@ -8,6 +8,7 @@
 
 namespace grpc {
 class Channel;
+class ChannelInterface;
 class ClientContext;
 }  // namespace grpc
 
@@ -23,7 +24,7 @@ struct Link {
   // For messages.
   std::string address;
   // An in-process channel exists only once its server runs, which is after the services are made.
-  std::shared_future<std::shared_ptr<grpc::Channel>> channel;
+  std::shared_future<std::shared_ptr<grpc::ChannelInterface>> channel;
   std::string token;
 
   // Makes the call in the service's own name.

@@ -1,0 +1,74 @@
+#include "services/experiment/api/admission.h"
+
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/rpc/status.h"
+#include "slipway/v1/submitter_service.grpc.pb.h"
+#include "slipway/v1/validation_service.grpc.pb.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr std::chrono::seconds kPatientCall(20);
+constexpr std::chrono::seconds kQuickCall(2);
+
+}  // namespace
+
+Admission::Admission(Link validator, const TargetLinks& targets)
+    : validator_(std::make_unique<Peer<v1::SpecValidationService>>(std::move(validator))),
+      default_target_(targets.front().first) {
+  for (const auto& [name, link] : targets) {
+    submitters_[name] = std::make_unique<Peer<v1::SubmitterService>>(link);
+  }
+}
+
+Admission::~Admission() = default;
+
+absl::StatusOr<v1::ValidateSpecResponse> Admission::Validate(
+    const v1::ValidateSpecRequest& request) {
+  grpc::ClientContext context;
+  validator_->link().Authorize(context);
+  context.set_deadline(std::chrono::system_clock::now() + kPatientCall);
+  v1::ValidateSpecResponse response;
+  const absl::Status status = FromGrpc((*validator_)->ValidateSpec(&context, request, &response));
+  if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return status;
+  if (!status.ok()) {
+    return absl::UnavailableError(absl::StrCat("the validator at ", validator_->link().address,
+                                               " cannot be used: ", status.message()));
+  }
+  if (!response.violations().empty()) return BadRequest(response.violations());
+  return response;
+}
+
+absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) const {
+  if (name.empty()) return default_target_;
+  if (submitters_.contains(name)) return name;
+  const auto key = [](std::string* out, const auto& entry) { out->append(entry.first); };
+  return BadRequest("meta.target",
+                    absl::StrCat("there is no target \"", name, "\"; this server has ",
+                                 absl::StrJoin(submitters_, ", ", key)));
+}
+
+absl::StatusOr<Violations> Admission::Check(const std::string& target, v1::AttemptPlan plan,
+                                            bool dry_run) {
+  Peer<v1::SubmitterService>& submitter = *submitters_.at(target);
+  grpc::ClientContext context;
+  submitter.link().Authorize(context);
+  context.set_deadline(std::chrono::system_clock::now() + (dry_run ? kPatientCall : kQuickCall));
+  v1::CheckAttemptRequest request;
+  *request.mutable_plan() = std::move(plan);
+  request.set_dry_run(dry_run);
+  v1::CheckAttemptResponse response;
+  const absl::Status status = FromGrpc(submitter->CheckAttempt(&context, request, &response));
+  if (!response.violations().empty()) return BadRequest(response.violations());
+  if (!status.ok() && dry_run) {
+    response.mutable_warnings()->Add(MakeViolation(
+        "meta.target",
+        absl::StrCat("target \"", target, "\" has not checked the spec: ", status.message())));
+  }
+  return std::move(*response.mutable_warnings());
+}
+
+}  // namespace slipway::experiment

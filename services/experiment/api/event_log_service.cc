@@ -1,0 +1,76 @@
+#include "services/experiment/api/event_log_service.h"
+
+#include "common/base/status_macros.h"
+#include "common/rpc/caller.h"
+#include "common/rpc/status.h"
+#include "slipway/v1/event_log_service.grpc.pb.h"
+
+namespace slipway::experiment {
+namespace {
+
+// How soon the thread of an idle tail notices that its watcher has gone.
+constexpr std::chrono::seconds kIdleCheck(5);
+
+class EventLogService : public v1::EventLogService::Service {
+ public:
+  EventLogService(const Authenticator& authenticator, Store& store, LogHead& head)
+      : authenticator_(authenticator), store_(store), head_(head) {}
+
+  grpc::Status ListEvents(grpc::ServerContext* context, const v1::ListEventsRequest* request,
+                          v1::ListEventsResponse* response) override {
+    return ToGrpc(List(*context, *request, *response));
+  }
+
+  grpc::Status TailEvents(grpc::ServerContext* context, const v1::TailEventsRequest* request,
+                          grpc::ServerWriter<v1::TailEventsResponse>* writer) override {
+    return ToGrpc(Tail(*context, *request, *writer));
+  }
+
+ private:
+  absl::Status List(const grpc::ServerContext& context, const v1::ListEventsRequest& request,
+                    v1::ListEventsResponse& response) {
+    RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
+    ASSIGN_OR_RETURN(response, store_.ListEvents(request));
+    return absl::OkStatus();
+  }
+
+  absl::Status Tail(const grpc::ServerContext& context, const v1::TailEventsRequest& request,
+                    grpc::ServerWriter<v1::TailEventsResponse>& writer) {
+    RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
+    v1::ListEventsRequest next;
+    if (request.has_after_sequence()) next.set_after_sequence(request.after_sequence());
+    while (true) {
+      ASSIGN_OR_RETURN(v1::ListEventsResponse page, store_.ListEvents(next));
+      v1::TailEventsResponse response;
+      response.mutable_events()->Swap(page.mutable_events());
+      response.set_sequence(page.sequence());
+      if (!writer.Write(response)) return absl::CancelledError();
+      next.set_after_sequence(page.sequence());
+      if (page.sequence() == page.head()) RETURN_IF_ERROR(WaitPast(page.head(), context));
+    }
+  }
+
+  absl::Status WaitPast(uint64_t sequence, const grpc::ServerContext& context) {
+    while (!context.IsCancelled()) {
+      const LogHead::Wait wait = head_.WaitPast(sequence, kIdleCheck);
+      if (wait == LogHead::Wait::kGrown) return absl::OkStatus();
+      if (wait == LogHead::Wait::kClosed) {
+        return absl::UnavailableError("the experiment service is shutting down");
+      }
+    }
+    return absl::CancelledError();
+  }
+
+  const Authenticator& authenticator_;
+  Store& store_;
+  LogHead& head_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeEventLogService(const Authenticator& authenticator, Store& store,
+                                                   LogHead& head) {
+  return std::make_shared<EventLogService>(authenticator, store, head);
+}
+
+}  // namespace slipway::experiment

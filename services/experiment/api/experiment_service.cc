@@ -1,0 +1,108 @@
+#include "services/experiment/api/experiment_service.h"
+
+#include "common/base/status_macros.h"
+#include "common/rpc/caller.h"
+#include "common/rpc/status.h"
+#include "services/experiment/api/log_relay.h"
+#include "services/experiment/api/log_request.h"
+#include "slipway/v1/experiment_service.grpc.pb.h"
+
+namespace slipway::experiment {
+namespace {
+
+using Base = v1::ExperimentService::WithCallbackMethod_StreamLogs<v1::ExperimentService::Service>;
+
+class ExperimentService : public Base {
+ public:
+  ExperimentService(const Authenticator& authenticator, Experiments& experiments,
+                    const TargetLinks& targets)
+      : authenticator_(authenticator), experiments_(experiments) {
+    for (const auto& [name, link] : targets) submitters_.try_emplace(name, link);
+  }
+
+  grpc::Status CreateExperiment(grpc::ServerContext* context,
+                                const v1::CreateExperimentRequest* request,
+                                v1::Experiment* response) override {
+    return Serve(&Experiments::Create, *context, *request, *response);
+  }
+
+  grpc::Status GetExperiment(grpc::ServerContext* context, const v1::GetExperimentRequest* request,
+                             v1::Experiment* response) override {
+    return Serve(&Experiments::Get, *context, *request, *response);
+  }
+
+  grpc::Status ListExperiments(grpc::ServerContext* context,
+                               const v1::ListExperimentsRequest* request,
+                               v1::ListExperimentsResponse* response) override {
+    return Serve(&Experiments::List, *context, *request, *response);
+  }
+
+  grpc::Status UpdateExperiment(grpc::ServerContext* context,
+                                const v1::UpdateExperimentRequest* request,
+                                v1::Experiment* response) override {
+    return Serve(&Experiments::Update, *context, *request, *response);
+  }
+
+  grpc::Status CancelExperiment(grpc::ServerContext* context,
+                                const v1::CancelExperimentRequest* request,
+                                v1::Experiment* response) override {
+    return Serve(&Experiments::Cancel, *context, *request, *response);
+  }
+
+  grpc::Status DeleteExperiment(grpc::ServerContext* context,
+                                const v1::DeleteExperimentRequest* request,
+                                v1::Experiment* response) override {
+    return Serve(&Experiments::Delete, *context, *request, *response);
+  }
+
+  grpc::Status CloneExperiment(grpc::ServerContext* context,
+                               const v1::CloneExperimentRequest* request,
+                               v1::Experiment* response) override {
+    return Serve(&Experiments::Clone, *context, *request, *response);
+  }
+
+  grpc::ServerWriteReactor<v1::StreamLogsResponse>* StreamLogs(
+      grpc::CallbackServerContext* context, const v1::StreamLogsRequest* request) override {
+    const absl::StatusOr<LogRelay*> relay = Relay(*context, *request);
+    return relay.ok() ? *relay : new LogRelay(ToGrpc(relay.status()));
+  }
+
+ private:
+  template <typename Request, typename Response>
+  grpc::Status Serve(absl::StatusOr<Response> (Experiments::*method)(const Caller&, const Request&),
+                     const grpc::ServerContext& context, const Request& request,
+                     Response& response) {
+    const absl::StatusOr<Caller> caller = Identify(authenticator_, context);
+    if (!caller.ok()) return ToGrpc(caller.status());
+    absl::StatusOr<Response> result = (experiments_.*method)(*caller, request);
+    if (result.ok()) response = *std::move(result);
+    return ToGrpc(result.status());
+  }
+
+  absl::StatusOr<LogRelay*> Relay(const grpc::CallbackServerContext& context,
+                                  const v1::StreamLogsRequest& request) {
+    ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
+    ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, request.id()));
+    ASSIGN_OR_RETURN(v1::StreamLogsRequest resolved, ResolveLogRequest(record, request));
+    const auto submitter = submitters_.find(record.target());
+    if (submitter == submitters_.end()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "target \"", record.target(), "\" keeps these logs, and this server no longer has it"));
+    }
+    return new LogRelay(context, submitter->second, record.target(), std::move(resolved));
+  }
+
+  const Authenticator& authenticator_;
+  Experiments& experiments_;
+  std::map<std::string, Peer<v1::SubmitterService>> submitters_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeExperimentService(const Authenticator& authenticator,
+                                                     Experiments& experiments,
+                                                     const TargetLinks& targets) {
+  return std::make_shared<ExperimentService>(authenticator, experiments, targets);
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,259 @@
+#include "services/experiment/api/experiments.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "services/experiment/api/list_request.h"
+#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/stable_hash.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr size_t kMaxRequestIdBytes = 128;
+constexpr size_t kMaxLaunchContextBytes = 1 << 20;
+
+absl::Status RequireVisible(const Caller& caller, const Record& record) {
+  if (record.deleted() || !caller.MaySee(record.experiment().spec().meta().namespace_())) {
+    return NoSuchExperiment(record.experiment().id());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RequireId(const std::string& id) {
+  return id.empty() ? BadRequest("id", "is required") : absl::OkStatus();
+}
+
+absl::Status CheckFields(const v1::CreateExperimentRequest& request) {
+  if (request.source_case() == v1::CreateExperimentRequest::SOURCE_NOT_SET) {
+    return BadRequest("spec", "is required; give a spec, or its JSON or YAML as text");
+  }
+  if (request.request_id().size() > kMaxRequestIdBytes) {
+    return BadRequest("requestId", absl::StrCat("is longer than ", kMaxRequestIdBytes, " bytes"));
+  }
+  const v1::LaunchContext& context = request.launch_context();
+  if (context.ByteSizeLong() > kMaxLaunchContextBytes) {
+    return BadRequest("launchContext", "is larger than 1 MiB");
+  }
+  const std::string& directory = context.working_directory();
+  if (!directory.empty() && (directory.front() != '/' || absl::StrContains(directory, '\0'))) {
+    return BadRequest("launchContext.workingDirectory", "must be an absolute path");
+  }
+  for (const std::string& entry : context.environment()) {
+    if (!absl::StrContains(entry, '=') || absl::StrContains(entry, '\0')) {
+      return BadRequest("launchContext.environment", "each entry must be NAME=value, with no NUL");
+    }
+  }
+  return absl::OkStatus();
+}
+
+template <typename Request>
+v1::ValidateSpecRequest ToValidation(const Request& request) {
+  v1::ValidateSpecRequest validation;
+  if (request.has_spec()) *validation.mutable_spec() = request.spec();
+  if (request.has_text()) validation.set_text(request.text());
+  *validation.mutable_overrides() = request.overrides();
+  return validation;
+}
+
+// A repeat of a request must come to the same name, or it would count as another spec.
+std::string CloneName(const std::string& original, const std::string& request_id) {
+  constexpr size_t kMaxStemBytes = 57;
+  const std::string suffix =
+      request_id.empty() ? RandomName(5) : absl::StrFormat("%05x", StableHash(request_id) >> 12);
+  std::string stem = original.substr(0, kMaxStemBytes);
+  while (!IsUtf8(stem)) stem.pop_back();
+  return absl::StrCat(stem, "-", suffix);
+}
+
+absl::Status CheckEtag(const Record& record, const std::string& etag) {
+  if (etag.empty() || etag == record.experiment().etag()) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat("etag: the spec has changed since \"", Abridge(etag, 40),
+                                         "\"; get the experiment again, and redo the update"));
+}
+
+}  // namespace
+
+Experiments::Result Experiments::Create(const Caller& caller,
+                                        const v1::CreateExperimentRequest& request) {
+  RETURN_IF_ERROR(CheckFields(request));
+  v1::ValidateSpecRequest validation = ToValidation(request);
+  validation.set_default_namespace(caller.only_namespace);
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
+  const v1::Meta& meta = valid.spec().meta();
+  RETURN_IF_ERROR(caller.Confine(meta.namespace_()).status());
+
+  std::optional<RequestKey> key;
+  if (!request.request_id().empty()) {
+    key = {caller.user, meta.namespace_(), request.request_id()};
+    if (std::optional<Result> repeat = Repeat(caller, *key, valid.spec())) return *repeat;
+  }
+
+  Record record;
+  ASSIGN_OR_RETURN(*record.mutable_target(), admission_.ResolveTarget(meta.target()));
+  record.set_outage(reconciler_.OutageOf(record.target()));
+  *record.mutable_launch_context() = request.launch_context();
+  v1::Experiment& experiment = *record.mutable_experiment();
+  experiment.set_id("x-" + RandomName(12));
+  experiment.set_owner(caller.user);
+  *experiment.mutable_spec() = valid.spec();
+  *experiment.mutable_warnings() = valid.warnings();
+  Change change = Begin(record, absl::Now());
+  RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
+  if (request.validate_only()) {
+    experiment.clear_id();
+    experiment.clear_etag();
+    experiment.clear_status();
+    return experiment;
+  }
+
+  const absl::StatusOr<RecordPtr> stored = Await([&](Store::Done done) {
+    store_.Insert(std::move(record), std::move(change), key, std::move(done));
+  });
+  if (stored.ok()) return (*stored)->experiment();
+  if (!absl::IsAlreadyExists(stored.status())) return stored.status();
+  return Repeat(caller, *key, valid.spec()).value_or(stored.status());  // Its twin came first.
+}
+
+std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, const RequestKey& key,
+                                                       const v1::ExperimentSpec& spec) {
+  ASSIGN_OR_RETURN(const std::optional<PastRequest> past, store_.FindRequest(key));
+  if (!past) return std::nullopt;
+  const std::string used =
+      absl::StrCat("requestId: \"", key.request_id, "\" has created ", past->experiment_id);
+  if (!google::protobuf::util::MessageDifferencer::Equals(past->spec, spec)) {
+    return absl::AlreadyExistsError(used + " from another spec; use a new id for a new job");
+  }
+  absl::StatusOr<Record> record = Find(caller, past->experiment_id);
+  if (record.ok()) return std::move(*record->mutable_experiment());
+  if (!absl::IsNotFound(record.status())) return record.status();
+  return absl::AlreadyExistsError(used + ", since deleted; use a new id to run it again");
+}
+
+absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
+  if (!dry_run && !reconciler_.OutageOf(record.target()).empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(
+      const Violations warnings,
+      admission_.Check(record.target(), PlanOf(record, reconciler_.installation_id()), dry_run));
+  record.mutable_experiment()->mutable_warnings()->MergeFrom(warnings);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Record> Experiments::Find(const Caller& caller, const std::string& id) {
+  RETURN_IF_ERROR(RequireId(id));
+  ASSIGN_OR_RETURN(Record record, store_.Get(id));
+  RETURN_IF_ERROR(RequireVisible(caller, record));
+  return record;
+}
+
+Experiments::Result Experiments::Get(const Caller& caller,
+                                     const v1::GetExperimentRequest& request) {
+  ASSIGN_OR_RETURN(Record record, Find(caller, request.id()));
+  return std::move(*record.mutable_experiment());
+}
+
+absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
+    const Caller& caller, const v1::ListExperimentsRequest& request) {
+  ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request));
+  ASSIGN_OR_RETURN(ListPage page, store_.List(query));
+  v1::ListExperimentsResponse response;
+  for (v1::Experiment& one : page.experiments) response.mutable_experiments()->Add(std::move(one));
+  if (page.next != 0) response.set_next_page_token(PageToken(query, page.next));
+  response.set_sequence(page.sequence);
+  return response;
+}
+
+Experiments::Result Experiments::Update(const Caller& caller,
+                                        const v1::UpdateExperimentRequest& request) {
+  ASSIGN_OR_RETURN(Record draft, Find(caller, request.id()));
+  RETURN_IF_ERROR(CheckEtag(draft, request.etag()));
+  const v1::Experiment before = draft.experiment();
+  const bool has_source = request.has_spec() || request.has_text();
+  const bool has_mask = !request.update_mask().paths().empty();
+  if (!has_source && request.overrides().empty()) {
+    return BadRequest("spec", "is required; give a spec, its text, or overrides");
+  }
+
+  v1::ValidateSpecRequest validation = ToValidation(request);
+  validation.set_default_namespace(before.spec().meta().namespace_());
+  if (!has_source) *validation.mutable_spec() = before.spec();
+  if (has_mask) {
+    *validation.mutable_base() = before.spec();
+    *validation.mutable_update_mask() = request.update_mask();
+  }
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
+  const v1::Meta& meta = valid.spec().meta();
+  if (meta.namespace_() != before.spec().meta().namespace_()) {
+    return BadRequest("meta.namespace", "cannot change; clone the experiment into the other one");
+  }
+  if (!meta.target().empty() && meta.target() != draft.target()) {
+    return BadRequest("meta.target", "cannot change; clone the experiment onto the other one");
+  }
+
+  RETURN_IF_ERROR(admission_.ResolveTarget(draft.target()).status());
+  RETURN_IF_ERROR(experiment::Update(draft, caller.user, valid.spec(), {}, absl::Now()).status());
+  *draft.mutable_experiment()->mutable_warnings() = valid.warnings();
+  RETURN_IF_ERROR(CheckWithTarget(draft, request.validate_only()));
+  if (request.validate_only()) {
+    draft.mutable_experiment()->set_etag(before.etag());
+    return draft.experiment();
+  }
+
+  // A spec made from the one that was read must not overwrite a later one.
+  const std::string& etag = has_mask || !has_source ? before.etag() : request.etag();
+  return Mutate(caller, request.id(), [&](Record& record) -> absl::StatusOr<Change> {
+    RETURN_IF_ERROR(CheckEtag(record, etag));
+    return experiment::Update(record, caller.user, valid.spec(), draft.experiment().warnings(),
+                              absl::Now());
+  });
+}
+
+Experiments::Result Experiments::Cancel(const Caller& caller,
+                                        const v1::CancelExperimentRequest& request) {
+  return Mutate(caller, request.id(),
+                [](Record& record) { return experiment::Cancel(record, absl::Now()); });
+}
+
+Experiments::Result Experiments::Delete(const Caller& caller,
+                                        const v1::DeleteExperimentRequest& request) {
+  return Mutate(caller, request.id(),
+                [](Record& record) { return experiment::Delete(record, absl::Now()); });
+}
+
+Experiments::Result Experiments::Clone(const Caller& caller,
+                                       const v1::CloneExperimentRequest& request) {
+  ASSIGN_OR_RETURN(const Record original, Find(caller, request.id()));
+  v1::CreateExperimentRequest create;
+  *create.mutable_spec() = original.experiment().spec();
+  v1::Meta& meta = *create.mutable_spec()->mutable_meta();
+  meta.set_name(request.name().empty() ? CloneName(meta.name(), request.request_id())
+                                       : request.name());
+  *create.mutable_overrides() = request.overrides();
+  create.set_request_id(request.request_id());
+  create.set_validate_only(request.validate_only());
+  *create.mutable_launch_context() = original.launch_context();
+  if (caller.user != original.experiment().owner()) {
+    create.mutable_launch_context()->clear_environment();
+  }
+  return Create(caller, create);
+}
+
+Experiments::Result Experiments::Mutate(const Caller& caller, const std::string& id,
+                                        const Store::Mutation& mutation) {
+  RETURN_IF_ERROR(RequireId(id));
+  const auto guarded = [&](Record& record) -> absl::StatusOr<Change> {
+    RETURN_IF_ERROR(RequireVisible(caller, record));
+    return mutation(record);
+  };
+  ASSIGN_OR_RETURN(const RecordPtr record,
+                   Await([&](Store::Done done) { store_.Mutate(id, guarded, std::move(done)); }));
+  return record->experiment();
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/auth/authenticator.h"
+#include "services/experiment/api/admission.h"
+#include "services/experiment/reconciler/reconciler.h"
+#include "services/experiment/store/store.h"
+#include "slipway/v1/experiment_service.pb.h"
+
+namespace slipway::experiment {
+
+// What ExperimentService does, with no transport; experiment_service.proto has the contracts.
+// Thread-safe. Writes wait for their commit.
+class Experiments {
+ public:
+  Experiments(Store& store, Admission& admission, const Reconciler& reconciler)
+      : store_(store), admission_(admission), reconciler_(reconciler) {}
+
+  using Result = absl::StatusOr<v1::Experiment>;
+
+  Result Create(const Caller& caller, const v1::CreateExperimentRequest& request);
+  Result Get(const Caller& caller, const v1::GetExperimentRequest& request);
+  Result Update(const Caller& caller, const v1::UpdateExperimentRequest& request);
+  Result Cancel(const Caller& caller, const v1::CancelExperimentRequest& request);
+  Result Delete(const Caller& caller, const v1::DeleteExperimentRequest& request);
+  Result Clone(const Caller& caller, const v1::CloneExperimentRequest& request);
+  absl::StatusOr<v1::ListExperimentsResponse> List(const Caller& caller,
+                                                   const v1::ListExperimentsRequest& request);
+
+  // NOT_FOUND for what the caller may not see, and for a tombstone.
+  absl::StatusOr<Record> Find(const Caller& caller, const std::string& id);
+
+ private:
+  // The answer to a repeat of `key`, or nothing if this is its first use.
+  std::optional<Result> Repeat(const Caller& caller, const RequestKey& key,
+                               const v1::ExperimentSpec& spec);
+  // Has the record's target check it, and adds the target's warnings.
+  absl::Status CheckWithTarget(Record& record, bool dry_run);
+  Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);
+
+  Store& store_;
+  Admission& admission_;
+  const Reconciler& reconciler_;
+};
+
+}  // namespace slipway::experiment

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "services/experiment/record.pb.h"
+#include "slipway/v1/logs.pb.h"
+
+namespace slipway::experiment {
+
+// The request as the submitter takes it: with its attempt, and checked against the replicas that
+// this attempt has.
+absl::StatusOr<v1::StreamLogsRequest> ResolveLogRequest(const Record& record,
+                                                        v1::StreamLogsRequest request);
+
+}  // namespace slipway::experiment

@@ -1,0 +1,121 @@
+#include "services/experiment/component.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/base/status_macros.h"
+#include "services/experiment/api/event_log_service.h"
+#include "services/experiment/api/experiment_service.h"
+#include "services/experiment/reconciler/remote_target.h"
+#include "services/experiment/store/sqlite_store.h"
+#include "services/experiment/telemetry.h"
+
+namespace slipway::experiment {
+namespace {
+
+absl::StatusOr<TargetLinks> LinkTargets(Host& host, const std::vector<std::string>& targets) {
+  TargetLinks links;
+  for (const std::string& target : targets) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(target, absl::MaxSplits('=', 1));
+    if (parts.first.empty() || !absl::StrContains(target, '=')) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--target: \"", target, "\" must be NAME=ADDRESS, such as gpu=127.0.0.1:50053"));
+    }
+    Link link = host.LinkTo(parts.second);
+    for (const auto& [name, other] : links) {
+      if (name == parts.first || other.address == link.address) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            "--target: \"", target, "\" repeats the name or address of target \"", name, "\""));
+      }
+    }
+    links.emplace_back(parts.first, std::move(link));
+  }
+  if (links.empty()) return absl::InvalidArgumentError("--target: at least one is required");
+  return links;
+}
+
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Host& host, absl::string_view url) {
+  if (url.empty()) return OpenSqliteStore(host.options().data_dir + "/experiment");
+  if (absl::ConsumePrefix(&url, "sqlite://") && !url.empty()) {
+    return OpenSqliteStore(std::string(url));
+  }
+  // The URL is not repeated: it may hold a password.
+  return absl::InvalidArgumentError(
+      "--database: this release stores in SQLite only; write sqlite://DIRECTORY");
+}
+
+class ExperimentComponent : public Component {
+ public:
+  ~ExperimentComponent() override {
+    if (store_ != nullptr) store_->Close();
+  }
+
+  absl::Status Assemble(Host& host, const Options& options) {
+    ASSIGN_OR_RETURN(const TargetLinks links, LinkTargets(host, options.targets));
+    ASSIGN_OR_RETURN(store_, OpenStore(host, options.database));
+    // Watchers hear first: they are what a waiting user is looking at.
+    store_->AddListener([this](const RecordPtr& /*record*/, const Change& change) {
+      if (!change.events.empty()) head_.Advance(change.events.back().sequence());
+    });
+    std::map<std::string, Target*> targets;
+    for (const auto& [name, link] : links) {
+      targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link)).get();
+    }
+    ASSIGN_OR_RETURN(reconciler_,
+                     Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}}));
+    RETURN_IF_ERROR(AddTelemetry(*store_, host.metrics()));
+    admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
+    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_);
+    experiment_service_ = MakeExperimentService(host.authenticator(), *experiments_, links);
+    event_log_service_ = MakeEventLogService(host.authenticator(), *store_, head_);
+    return absl::OkStatus();
+  }
+
+  std::vector<grpc::Service*> services() override {
+    return {experiment_service_.get(), event_log_service_.get()};
+  }
+
+  absl::Status Start() override {
+    reconciler_->Start();
+    return absl::OkStatus();
+  }
+
+  void Stop() override {
+    reconciler_->Stop();
+    head_.Close();
+  }
+
+  bool busy() const override { return reconciler_->busy(); }
+
+ private:
+  LogHead head_;
+  std::unique_ptr<Store> store_;
+  std::vector<std::unique_ptr<Target>> targets_;
+  std::unique_ptr<Reconciler> reconciler_;
+  std::unique_ptr<Admission> admission_;
+  std::unique_ptr<Experiments> experiments_;
+  std::shared_ptr<grpc::Service> experiment_service_;
+  std::shared_ptr<grpc::Service> event_log_service_;
+};
+
+}  // namespace
+
+void Options::AddTo(Flags& flags) {
+  flags.Add("target", targets, "A submitter, as NAME=ADDRESS; repeat it for more");
+  flags.Add("database", database, "The store: sqlite://DIRECTORY; by default DATA_DIR/experiment");
+  flags.Add("max-preemptions", max_preemptions,
+            "How often an experiment is retried free of charge after a preemption");
+}
+
+absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
+  if (options.max_preemptions < 0) {
+    return absl::InvalidArgumentError("--max-preemptions: cannot be negative");
+  }
+  auto component = std::make_unique<ExperimentComponent>();
+  RETURN_IF_ERROR(component->Assemble(host, options));
+  return component;
+}
+
+}  // namespace slipway::experiment

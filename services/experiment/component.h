@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/host/host.h"
+
+namespace slipway::experiment {
+
+struct Options {
+  // Empty for this process's own.
+  std::string validator;
+  // "NAME=ADDRESS", with an empty address for this process's own submitter. The first is the
+  // default.
+  std::vector<std::string> targets;
+  // Empty for DATA_DIR/experiment.
+  std::string database;
+  int max_preemptions = 20;
+
+  void AddTo(Flags& flags);
+};
+
+absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options);
+
+}  // namespace slipway::experiment

@@ -1,0 +1,236 @@
+#include "services/experiment/lifecycle/lifecycle.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/proto_time.h"
+#include "common/spec/names.h"
+#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/explanation.h"
+#include "services/experiment/lifecycle/memory_growth.h"
+#include "services/experiment/lifecycle/transition.h"
+
+namespace slipway::experiment {
+namespace {
+
+using google::protobuf::util::MessageDifferencer;
+
+void NextRevision(Record& record) {
+  record.set_revision(record.revision() + 1);
+  record.mutable_experiment()->set_etag(absl::StrCat("r", record.revision()));
+}
+
+// The spec less what no replica can see.
+v1::ExperimentSpec WhatRuns(v1::ExperimentSpec spec) {
+  spec.clear_run_policy();
+  spec.mutable_meta()->clear_name();
+  spec.mutable_meta()->clear_tags();
+  spec.mutable_meta()->clear_target();
+  for (auto& [role, task] : *spec.mutable_spec()) task.clear_name();
+  return spec;
+}
+
+absl::Status AlreadyFinished(const Record& record) {
+  return absl::FailedPreconditionError(absl::StrCat(record.experiment().id(), " is ",
+                                                    PhaseWord(record.experiment().status().phase()),
+                                                    ", which is final; clone it to run it again"));
+}
+
+// Writes how the open attempt ended into it.
+void CloseAttempt(const Record& record, const v1::AttemptObservation& seen, absl::Time now,
+                  v1::Attempt& attempt) {
+  const v1::Reason stop = record.stop_reason();
+  // Work that was done before a stop arrived counts, unless it is no longer the work asked for.
+  if (seen.state() == v1::ATTEMPT_STATE_SUCCEEDED && stop != v1::REASON_UPDATED) {
+    attempt.clear_reason();
+    attempt.set_message(seen.message());
+  } else if (stop != v1::REASON_UNSPECIFIED) {
+    attempt.set_reason(stop);
+    attempt.set_message(ExplainStop(record));
+  } else if (seen.state() == v1::ATTEMPT_STATE_FAILED && seen.reason() != v1::REASON_UNSPECIFIED) {
+    attempt.set_reason(seen.reason());
+    attempt.set_message(seen.message());
+    if (seen.has_cause()) *attempt.mutable_cause() = seen.cause();
+  } else {
+    attempt.set_reason(v1::REASON_LOST);
+    attempt.set_message("the attempt was stopped, and not by this experiment service");
+  }
+  // Such attempts have no cap and ran nothing, so they are kept small.
+  if (attempt.reason() == v1::REASON_REQUEUED) attempt.clear_replicas();
+  *attempt.mutable_end_time() = seen.has_end_time() ? seen.end_time() : ToProto(now);
+}
+
+void Retry(Record& record, Transition& transition, absl::Duration delay, std::string message) {
+  const v1::Reason reason = transition.attempt().reason();
+  if (delay > absl::ZeroDuration()) {
+    absl::StrAppend(&message, " in ",
+                    absl::FormatDuration(absl::Ceil(delay, absl::Milliseconds(1))));
+  }
+  if (reason == v1::REASON_OOM_KILLED) {
+    const std::string& role = transition.attempt().cause().role();
+    if (const std::optional<std::string> memory = NextMemory(record, role)) {
+      (*record.mutable_grown_memory())[role] = *memory;
+      absl::StrAppend(&message, ", with ", *memory, " of memory for ", role);
+    }
+  }
+  transition.ScheduleRetry(delay);
+  const bool still_queueing = transition.status().phase() == v1::PHASE_PENDING &&
+                              (reason == v1::REASON_UPDATED || reason == v1::REASON_REQUEUED);
+  transition.Enter(still_queueing ? v1::PHASE_PENDING : v1::PHASE_RESTARTING, reason, message);
+}
+
+void FollowAttempt(Record& record, Transition& transition, const RetryLimits& limits) {
+  const NextStep next = AfterAttempt(record.experiment(), limits);
+  const v1::Reason reason = transition.attempt().reason();
+  std::string message = transition.attempt().message();
+  if (!next.remark.empty()) absl::StrAppend(&message, message.empty() ? "" : "; ", next.remark);
+  switch (next.kind) {
+    case NextStep::Kind::kSucceed:
+      return transition.Enter(v1::PHASE_SUCCEEDED, reason, message);
+    case NextStep::Kind::kFail:
+      return transition.Enter(v1::PHASE_FAILED, reason, message);
+    case NextStep::Kind::kCancel:
+      return transition.Enter(v1::PHASE_CANCELLED, reason, message);
+    case NextStep::Kind::kRetry:
+      return Retry(record, transition, next.delay, std::move(message));
+  }
+}
+
+}  // namespace
+
+Change Begin(Record& record, absl::Time now) {
+  Transition transition(record, now);
+  NextRevision(record);
+  *record.mutable_experiment()->mutable_create_time() = ToProto(now);
+  transition.OpenAttempt();
+  transition.status().set_phase(v1::PHASE_PENDING);
+  transition.status().set_message(ExplainOpenAttempt(record));
+  transition.Announce(v1::EVENT_TYPE_CREATED, v1::PHASE_UNSPECIFIED);
+  return transition.Finish();
+}
+
+bool HasEnded(const v1::AttemptObservation& observation) {
+  return observation.state() == v1::ATTEMPT_STATE_SUCCEEDED ||
+         observation.state() == v1::ATTEMPT_STATE_FAILED ||
+         observation.state() == v1::ATTEMPT_STATE_STOPPED;
+}
+
+Change Observe(Record& record, const v1::AttemptObservation& observation, const RetryLimits& limits,
+               absl::Time now) {
+  if (!HasOpenAttempt(record) || observation.attempt() != LastAttempt(record).number()) return {};
+  Transition transition(record, now);
+  v1::Attempt& attempt = transition.attempt();
+  const v1::Attempt before = attempt;
+  const bool was_news = !record.attempt_seen() || !record.outage().empty();
+  const bool finished = IsTerminal(transition.status().phase());
+  const bool ended = HasEnded(observation);
+  record.set_attempt_seen(true);
+  record.clear_outage();
+  if (!observation.replicas().empty()) *attempt.mutable_replicas() = observation.replicas();
+  // An attempt that is being stopped keeps the words for what it was waiting for.
+  if (!ended && record.stop_reason() == v1::REASON_UNSPECIFIED) {
+    attempt.set_message(observation.message());
+  }
+
+  // However short it was, a job that ran shows Running.
+  const bool starts =
+      !attempt.has_start_time() &&
+      (observation.has_start_time() || observation.state() == v1::ATTEMPT_STATE_SUCCEEDED);
+  if (starts) {
+    *attempt.mutable_start_time() =
+        observation.has_start_time() ? observation.start_time() : ToProto(now);
+    if (ended) attempt.clear_message();
+  }
+  if (starts && !finished) {
+    if (!transition.status().has_start_time()) {
+      *transition.status().mutable_start_time() = attempt.start_time();
+    }
+    transition.Enter(v1::PHASE_RUNNING, v1::REASON_UNSPECIFIED, ExplainOpenAttempt(record));
+  } else if (!ended && (was_news || !MessageDifferencer::Equals(before, attempt))) {
+    transition.Refresh();
+  }
+
+  if (ended) {
+    CloseAttempt(record, observation, now, attempt);
+    if (finished) {
+      transition.Refresh();
+    } else {
+      FollowAttempt(record, transition, limits);
+    }
+  }
+  return transition.Finish();
+}
+
+Change Tick(Record& record, absl::Time now) {
+  Transition transition(record, now);
+  if (DeadlineTime(record) <= now) {
+    transition.Stop(v1::REASON_DEADLINE_EXCEEDED);
+  } else if (PendingTimeoutTime(record) <= now) {
+    transition.Stop(v1::REASON_PENDING_TIMEOUT);
+  } else if (RetryTime(record) <= now) {
+    transition.OpenAttempt();
+    transition.Refresh();
+  }
+  return transition.Finish();
+}
+
+Change SetOutage(Record& record, const std::string& outage, absl::Time now) {
+  if (!NeedsOutageNews(record, outage)) return {};
+  Transition transition(record, now);
+  record.set_outage(outage);
+  transition.Refresh();
+  return transition.Finish();
+}
+
+absl::StatusOr<Change> Update(Record& record, const std::string& user,
+                              const v1::ExperimentSpec& spec,
+                              const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
+                              absl::Time now) {
+  v1::Experiment& experiment = *record.mutable_experiment();
+  if (IsTerminal(experiment.status().phase())) return AlreadyFinished(record);
+  if (IsEnding(record)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(experiment.id(), " is being stopped for good: ", ExplainStop(record)));
+  }
+  if (MessageDifferencer::Equals(spec, experiment.spec())) return Change();
+
+  Transition transition(record, now);
+  const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
+  *experiment.mutable_spec() = spec;
+  *experiment.mutable_warnings() = warnings;
+  NextRevision(record);
+  if (!restarts) {
+    transition.Announce(v1::EVENT_TYPE_UPDATED, experiment.status().phase());
+    return transition.Finish();
+  }
+  record.clear_grown_memory();
+  // Another's command must not be handed the owner's environment, which may hold secrets.
+  if (user != experiment.owner()) record.mutable_launch_context()->clear_environment();
+  if (HasOpenAttempt(record)) {
+    transition.Stop(v1::REASON_UPDATED);
+  } else {
+    transition.OpenAttempt();
+    transition.Refresh();
+  }
+  return transition.Finish();
+}
+
+absl::StatusOr<Change> Cancel(Record& record, absl::Time now) {
+  const v1::Phase phase = record.experiment().status().phase();
+  if (phase == v1::PHASE_SUCCEEDED || phase == v1::PHASE_FAILED) return AlreadyFinished(record);
+  Transition transition(record, now);
+  if (record.stop_reason() != v1::REASON_CANCELLED) transition.Stop(v1::REASON_CANCELLED);
+  return transition.Finish();
+}
+
+Change Delete(Record& record, absl::Time now) {
+  Transition transition(record, now);
+  record.set_deleted(true);
+  record.set_stop_reason(v1::REASON_CANCELLED);
+  transition.Announce(v1::EVENT_TYPE_DELETED, record.experiment().status().phase());
+  return transition.Finish();
+}
+
+}  // namespace slipway::experiment

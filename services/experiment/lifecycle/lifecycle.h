@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "services/experiment/change.h"
+#include "services/experiment/lifecycle/retry_policy.h"
+#include "services/experiment/record.pb.h"
+#include "slipway/v1/attempt.pb.h"
+
+// Every way in which a record changes, as pure functions of the record, an input and the time.
+// An input that says nothing new, or comes too late, changes nothing. After an error the record is
+// as it was.
+namespace slipway::experiment {
+
+// Gives a record that has its id, spec, owner and target its first attempt.
+Change Begin(Record& record, absl::Time now);
+
+// Whether every replica of the attempt is gone.
+bool HasEnded(const v1::AttemptObservation& observation);
+
+// Takes in what the submitter says of an attempt.
+Change Observe(Record& record, const v1::AttemptObservation& observation, const RetryLimits& limits,
+               absl::Time now);
+
+// Fires the timers that are due.
+Change Tick(Record& record, absl::Time now);
+
+// Notes why the target cannot be reached, or with an empty `outage` that it can again.
+Change SetOutage(Record& record, const std::string& outage, absl::Time now);
+
+// Replaces the spec and its warnings, for `user`. FAILED_PRECONDITION once the experiment is
+// ending.
+absl::StatusOr<Change> Update(Record& record, const std::string& user,
+                              const v1::ExperimentSpec& spec,
+                              const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
+                              absl::Time now);
+
+// FAILED_PRECONDITION if it has succeeded or failed.
+absl::StatusOr<Change> Cancel(Record& record, absl::Time now);
+
+Change Delete(Record& record, absl::Time now);
+
+}  // namespace slipway::experiment

@@ -1,0 +1,90 @@
+#include "services/experiment/lifecycle/transition.h"
+
+#include "common/base/proto_time.h"
+#include "common/base/text.h"
+#include "common/spec/names.h"
+#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/explanation.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr size_t kMaxMessageBytes = 2000;
+
+}  // namespace
+
+void Transition::OpenAttempt() {
+  v1::Attempt& attempt = *status().add_attempts();
+  attempt.set_number(status().attempts_size());
+  *attempt.mutable_create_time() = ToProto(now_);
+  *attempt.mutable_grown_memory() = record_.grown_memory();
+  status().clear_retry_time();
+  record_.clear_stop_reason();
+  record_.clear_attempt_seen();
+}
+
+void Transition::ScheduleRetry(absl::Duration delay) {
+  record_.clear_stop_reason();
+  *status().mutable_retry_time() = ToProto(now_ + delay);
+  change_.retries = true;
+}
+
+void Transition::Stop(v1::Reason reason) {
+  record_.set_stop_reason(reason);
+  if (HasOpenAttempt(record_)) {
+    Refresh();
+  } else {
+    EndAsStopped();
+  }
+}
+
+void Transition::Refresh() {
+  if (IsTerminal(status().phase())) {
+    Announce(v1::EVENT_TYPE_UPDATED, status().phase());
+    return;
+  }
+  if (IsEnding(record_) && !record_.outage().empty() && !attempt().has_start_time()) {
+    EndAsStopped();
+  } else {
+    Enter(status().phase(), status().reason(), ExplainOpenAttempt(record_));
+  }
+}
+
+void Transition::EndAsStopped() {
+  const v1::Reason reason = record_.stop_reason();
+  const std::string message = ExplainStop(record_);
+  if (HasOpenAttempt(record_)) attempt().set_reason(reason);
+  Enter(reason == v1::REASON_CANCELLED ? v1::PHASE_CANCELLED : v1::PHASE_FAILED, reason, message);
+}
+
+void Transition::Enter(v1::Phase phase, v1::Reason reason, const std::string& message) {
+  const v1::Phase previous = status().phase();
+  status().set_phase(phase);
+  status().set_reason(reason);
+  status().set_message(Abridge(message, kMaxMessageBytes));
+  if (IsTerminal(phase)) {
+    *status().mutable_end_time() = ToProto(now_);
+    status().clear_retry_time();
+  }
+  Announce(phase == previous ? v1::EVENT_TYPE_UPDATED : v1::EVENT_TYPE_PHASE_CHANGED, previous);
+}
+
+void Transition::Announce(v1::EventType type, v1::Phase previous_phase) {
+  change_.modified = true;
+  if (record_.deleted() && type != v1::EVENT_TYPE_DELETED) return;
+  const v1::Meta& meta = record_.experiment().spec().meta();
+  v1::Event& event = change_.events.emplace_back();
+  event.set_type(type);
+  *event.mutable_time() = ToProto(now_);
+  event.set_experiment_id(record_.experiment().id());
+  event.set_namespace_(meta.namespace_());
+  event.set_name(meta.name());
+  *event.mutable_tags() = meta.tags();
+  event.set_phase(status().phase());
+  event.set_previous_phase(previous_phase);
+  event.set_attempt(attempt().number());
+  event.set_reason(status().reason());
+  event.set_message(status().message());
+}
+
+}  // namespace slipway::experiment

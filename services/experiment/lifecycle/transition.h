@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+
+#include "absl/time/time.h"
+#include "services/experiment/change.h"
+#include "services/experiment/record.pb.h"
+
+namespace slipway::experiment {
+
+// The moves that the lifecycle's steps are made of. Each keeps the record whole, and announces
+// what it did.
+class Transition {
+ public:
+  Transition(Record& record, absl::Time now) : record_(record), now_(now) {}
+
+  v1::ExperimentStatus& status() { return *record_.mutable_experiment()->mutable_status(); }
+  v1::Attempt& attempt() { return *status().mutable_attempts()->rbegin(); }
+
+  // Adds the next attempt. It announces nothing.
+  void OpenAttempt();
+
+  // Notes that the attempt which has ended is followed by another, after `delay`.
+  void ScheduleRetry(absl::Duration delay);
+
+  // Has the open attempt stopped for `reason`; with none open, ends the experiment.
+  void Stop(v1::Reason reason);
+
+  // Announces the present state of the open attempt. If the experiment is to end, nothing of it
+  // has been seen to run, and the submitter is away, it ends now, and the stop stays owed.
+  void Refresh();
+
+  // Announces a change of phase, or an update if the phase is the same.
+  void Enter(v1::Phase phase, v1::Reason reason, const std::string& message);
+
+  // Adds an event with the present status.
+  void Announce(v1::EventType type, v1::Phase previous_phase);
+
+  Change Finish() { return std::move(change_); }
+
+ private:
+  void EndAsStopped();
+
+  Record& record_;
+  const absl::Time now_;
+  Change change_;
+};
+
+}  // namespace slipway::experiment

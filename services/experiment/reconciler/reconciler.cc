@@ -1,0 +1,291 @@
+#include "services/experiment/reconciler/reconciler.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/log.h"
+#include "common/base/proto_time.h"
+#include "common/base/status_macros.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr absl::Duration kWriteRetryDelay = absl::Seconds(1);
+
+v1::AttemptId MakeAttemptId(const std::string& experiment_id, int attempt) {
+  v1::AttemptId id;
+  id.set_experiment_id(experiment_id);
+  id.set_attempt(attempt);
+  return id;
+}
+
+// The transport's own words for a dead server are left to the log.
+std::string DescribeOutage(const std::string& target, const absl::Status& error) {
+  return absl::StrCat("waiting for the submitter of target \"", target, "\", which ",
+                      absl::IsUnavailable(error)
+                          ? "is unreachable"
+                          : absl::StrCat("does not take orders: ", error.message()));
+}
+
+bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFound(write); }
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Reconciler>> Reconciler::Create(
+    Store& store, const std::map<std::string, Target*>& targets, const Options& options) {
+  ASSIGN_OR_RETURN(Lead lead, store.TakeLead());
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, store.ListActive());
+  std::unique_ptr<Reconciler> reconciler(new Reconciler(store, std::move(lead), options));
+  for (const auto& [name, target] : targets) {
+    reconciler->connections_[name].target = target;
+    reconciler->outages_[name] = "";
+  }
+  for (const RecordPtr& record : active) reconciler->OnCommit(record);
+  store.AddListener([self = reconciler.get()](const RecordPtr& record, const Change& change) {
+    if (!change.events.empty()) self->head_ = change.events.back().sequence();
+    self->loop_.Post([self, record] { self->OnCommit(record); });
+  });
+  return reconciler;
+}
+
+Reconciler::Reconciler(Store& store, Lead lead, const Options& options)
+    : store_(store), lead_(std::move(lead)), options_(options), head_(lead_.sequence) {}
+
+void Reconciler::Start() {
+  for (const auto& [name, connection] : connections_) Connect(name);
+  loop_.Start();
+}
+
+void Reconciler::Stop() {
+  loop_.Stop();
+  for (const auto& [name, connection] : connections_) connection.target->Disconnect();
+}
+
+std::string Reconciler::OutageOf(const std::string& target) const {
+  const std::lock_guard lock(outages_mutex_);
+  if (const auto found = outages_.find(target); found != outages_.end()) return found->second;
+  return absl::StrCat("waiting for target \"", target, "\", which this server no longer has");
+}
+
+void Reconciler::Connect(const std::string& name) {
+  // Until a submitter has answered, it hears the sequence that this leader began with: events
+  // committed since could hide a restore from it.
+  const auto answered = std::make_shared<std::atomic<bool>>(false);
+  const auto leader = [this, answered] {
+    v1::Leader leader;
+    leader.set_epoch(lead_.epoch);
+    leader.set_installation_id(lead_.installation_id);
+    leader.set_sequence(*answered ? head_.load() : lead_.sequence);
+    return leader;
+  };
+  Target::Events events;
+  events.snapshot = [this, name, answered](std::vector<v1::AttemptObservation> all) {
+    *answered = true;
+    loop_.Post([this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
+  };
+  events.changes = [this, name](std::vector<v1::AttemptObservation> changes) {
+    loop_.Post([this, name, changes = std::move(changes)]() mutable {
+      for (v1::AttemptObservation& change : changes) OnObservation(name, std::move(change));
+    });
+  };
+  events.disconnected = [this, name](const absl::Status& status) {
+    loop_.Post([this, name, status] { OnDisconnect(name, status); });
+  };
+  events.overtaken = [this, name](const v1::AttemptId& id) {
+    loop_.Post([this, name, id] { OnLost(name, id.experiment_id(), id.attempt()); });
+  };
+  events.purged = [this, name](const std::string& id) {
+    loop_.Post([this, name, id] { OnPurged(name, id); });
+  };
+  // A submitter that hangs from the start is away too.
+  events.disconnected(absl::UnavailableError("it has not answered yet"));
+  connections_.at(name).target->Connect(leader, std::move(events));
+}
+
+void Reconciler::OnCommit(const RecordPtr& record) {
+  const std::string& id = record->experiment().id();
+  Entry& entry = entries_[id];
+  entry.record = record;
+  if (IsActive(*record)) {
+    Advance(id);
+  } else {
+    AdvanceAt(entry, absl::InfiniteFuture());
+    entries_.erase(id);
+  }
+  busy_ = !entries_.empty();
+}
+
+void Reconciler::OnSnapshot(const std::string& name,
+                            std::vector<v1::AttemptObservation> observations) {
+  Connection& connection = connections_.at(name);
+  connection.live = true;
+  if (connection.grace) loop_.Cancel(*std::exchange(connection.grace, std::nullopt));
+  NoteOutage(name, "");
+  log::Info("submitter connected", {{"target", name}, {"attempts", observations.size()}});
+
+  // These writes go first, so that no timer fires on a state that the snapshot has overtaken.
+  std::set<std::pair<std::string, int>> held;
+  for (v1::AttemptObservation& observation : observations) {
+    held.emplace(observation.experiment_id(), observation.attempt());
+    OnObservation(name, std::move(observation));
+  }
+
+  std::vector<std::string> live_ids;
+  for (Entry* entry : EntriesOf(name)) {
+    const std::string& id = entry->record->experiment().id();
+    const Demand demand = DemandOf(*entry->record);
+    entry->sent = {};
+    if (demand.kind == Demand::Kind::kStart) {
+      const bool is_held = held.contains({id, demand.attempt});
+      if (is_held || entry->record->attempt_seen()) entry->sent = demand;
+      if (!is_held && entry->record->attempt_seen()) OnLost(name, id, demand.attempt);
+    }
+    if (HasOpenAttempt(*entry->record)) live_ids.push_back(id);
+    Advance(id);
+  }
+  connection.target->SendLiveExperiments(std::move(live_ids));
+}
+
+void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation observation) {
+  const v1::AttemptId attempt = MakeAttemptId(observation.experiment_id(), observation.attempt());
+  const bool ended = HasEnded(observation);
+  auto mutation = [name, observation = std::move(observation),
+                   limits = options_.limits](Record& record) {
+    return record.target() == name ? Observe(record, observation, limits, absl::Now()) : Change();
+  };
+  const auto then = [this, name, attempt, ended](const absl::Status& status) {
+    Target& target = *connections_.at(name).target;
+    if (!IsRecorded(status)) {
+      target.Reconnect();  // The next snapshot says it all again.
+    } else if (ended) {
+      v1::Order order;
+      *order.mutable_release() = attempt;
+      target.Send(std::move(order));
+    }
+  };
+  store_.Mutate(attempt.experiment_id(), std::move(mutation), OnLoop(then));
+}
+
+// Starting it again could start it twice, so an attempt that its submitter has forgotten is lost.
+void Reconciler::OnLost(const std::string& name, const std::string& id, int attempt) {
+  v1::AttemptObservation observation;
+  observation.set_experiment_id(id);
+  observation.set_attempt(attempt);
+  observation.set_state(v1::ATTEMPT_STATE_FAILED);
+  observation.set_reason(v1::REASON_LOST);
+  observation.set_message(
+      "the submitter no longer knows this attempt: its data directory, or the experiment store, "
+      "was replaced");
+  OnObservation(name, std::move(observation));
+}
+
+void Reconciler::OnDisconnect(const std::string& name, const absl::Status& status) {
+  Connection& connection = connections_.at(name);
+  if (connection.live)
+    log::Warning("submitter disconnected", {{"target", name}, {"error", status}});
+  connection.live = false;
+  connection.error = status;
+  if (connection.grace) return;
+  connection.grace = loop_.PostAt(absl::Now() + options_.outage_grace, [this, name] {
+    const absl::Status& error = connections_.at(name).error;
+    log::Warning("submitter unreachable", {{"target", name}, {"error", error}});
+    NoteOutage(name, DescribeOutage(name, error));
+    for (const Entry* entry : EntriesOf(name)) Advance(entry->record->experiment().id());
+  });
+}
+
+void Reconciler::OnPurged(const std::string& name, const std::string& id) {
+  store_.Remove(id, OnLoop([this, name, id](const absl::Status& status) {
+                  if (!IsRecorded(status)) return connections_.at(name).target->Reconnect();
+                  entries_.erase(id);
+                  busy_ = !entries_.empty();
+                }));
+}
+
+void Reconciler::Advance(const std::string& id) {
+  const auto found = entries_.find(id);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  const Record& record = *entry.record;
+  const auto connection = connections_.find(record.target());
+  const bool live = connection != connections_.end() && connection->second.live;
+  if (live) SendDemand(entry, *connection->second.target);
+
+  // Timers wait while it is unknown whether the submitter is there: it may have news.
+  const std::string outage = OutageOf(record.target());
+  if (entry.writing || (!live && outage.empty())) return;
+  if (NeedsOutageNews(record, outage)) {
+    Write(entry, [outage](Record& stored) { return SetOutage(stored, outage, absl::Now()); });
+  } else if (NextTimer(record) <= absl::Now()) {
+    Write(entry, [](Record& stored) { return Tick(stored, absl::Now()); });
+  } else {
+    AdvanceAt(entry, NextTimer(record));
+  }
+}
+
+void Reconciler::AdvanceAt(Entry& entry, absl::Time time) {
+  if (entry.timer) loop_.Cancel(*std::exchange(entry.timer, std::nullopt));
+  if (time == absl::InfiniteFuture()) return;
+  entry.timer = loop_.PostAt(time, [this, id = entry.record->experiment().id()] { Advance(id); });
+}
+
+void Reconciler::SendDemand(Entry& entry, Target& target) {
+  const Demand demand = DemandOf(*entry.record);
+  if (std::exchange(entry.sent, demand) == demand) return;
+  const std::string& id = entry.record->experiment().id();
+  v1::Order order;
+  switch (demand.kind) {
+    case Demand::Kind::kNothing:
+      return;
+    case Demand::Kind::kStart:
+      *order.mutable_start() = PlanOf(*entry.record, lead_.installation_id);
+      break;
+    case Demand::Kind::kStop:
+      *order.mutable_stop() = MakeAttemptId(id, demand.attempt);
+      break;
+    case Demand::Kind::kPurge:
+      order.set_purge_experiment_id(id);
+      break;
+  }
+  target.Send(std::move(order));
+}
+
+void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
+  const std::string& id = entry.record->experiment().id();
+  entry.writing = true;
+  store_.Mutate(id, std::move(mutation), OnLoop([this, id](const absl::Status& status) {
+                  const auto found = entries_.find(id);
+                  if (found == entries_.end()) return;
+                  found->second.writing = false;
+                  if (status.ok()) return Advance(id);
+                  AdvanceAt(found->second, absl::Now() + kWriteRetryDelay);
+                }));
+}
+
+Store::Done Reconciler::OnLoop(std::function<void(const absl::Status&)> then) {
+  return [this, then = std::move(then)](const absl::StatusOr<RecordPtr>& result) {
+    loop_.Post([then, status = result.status()] { then(status); });
+  };
+}
+
+std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {
+  std::vector<Entry*> entries;
+  for (auto& [id, entry] : entries_) {
+    if (entry.record->target() == name) entries.push_back(&entry);
+  }
+  std::ranges::sort(entries, {}, [](const Entry* entry) {
+    return FromProto(LastAttempt(*entry->record).create_time());
+  });
+  return entries;
+}
+
+void Reconciler::NoteOutage(const std::string& name, const std::string& outage) {
+  const std::lock_guard lock(outages_mutex_);
+  outages_[name] = outage;
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/retry_policy.h"
+#include "services/experiment/reconciler/event_loop.h"
+#include "services/experiment/reconciler/target.h"
+#include "services/experiment/store/store.h"
+
+namespace slipway::experiment {
+
+// Drives stored intent to the submitters, and what they observe back into the store. It decides
+// nothing: every decision is a function of the lifecycle, run inside a transaction. What it keeps
+// in memory is rebuilt from the store and from each submitter's snapshot.
+class Reconciler {
+ public:
+  struct Options {
+    RetryLimits limits;
+    // A submitter that is back within this time is not reported as away.
+    absl::Duration outage_grace = absl::Seconds(1);
+  };
+
+  // Call it before the store's first write. The store must be closed before this is destroyed.
+  static absl::StatusOr<std::unique_ptr<Reconciler>> Create(
+      Store& store, const std::map<std::string, Target*>& targets, const Options& options);
+
+  void Start();
+  void Stop();
+
+  // The following are thread-safe.
+  const std::string& installation_id() const { return lead_.installation_id; }
+  // Empty unless the target is away.
+  std::string OutageOf(const std::string& target) const;
+  // Whether any experiment is unfinished.
+  bool busy() const { return busy_; }
+
+ private:
+  struct Connection {
+    Target* target = nullptr;
+    // Its snapshot has been taken in, and the stream holds.
+    bool live = false;
+    // While it is not live: why, and the timer that tells users.
+    absl::Status error;
+    std::optional<EventLoop::Timer> grace;
+  };
+
+  struct Entry {
+    RecordPtr record;
+    // What the present connection has been told.
+    Demand sent;
+    std::optional<EventLoop::Timer> timer;
+    // A timer's or an outage's write is under way.
+    bool writing = false;
+  };
+
+  Reconciler(Store& store, Lead lead, const Options& options);
+
+  void Connect(const std::string& name);
+  void OnCommit(const RecordPtr& record);
+  void OnSnapshot(const std::string& name, std::vector<v1::AttemptObservation> observations);
+  void OnObservation(const std::string& name, v1::AttemptObservation observation);
+  void OnLost(const std::string& name, const std::string& id, int attempt);
+  void OnDisconnect(const std::string& name, const absl::Status& status);
+  void OnPurged(const std::string& name, const std::string& id);
+
+  // Does what is due for one experiment, and sets its timer.
+  void Advance(const std::string& id);
+  void AdvanceAt(Entry& entry, absl::Time time);
+  void SendDemand(Entry& entry, Target& target);
+  void Write(Entry& entry, Store::Mutation mutation);
+  // A completion that runs `then` on the loop.
+  Store::Done OnLoop(std::function<void(const absl::Status&)> then);
+  // Oldest first, which is the order that submitters queue in.
+  std::vector<Entry*> EntriesOf(const std::string& name);
+  void NoteOutage(const std::string& name, const std::string& outage);
+
+  Store& store_;
+  const Lead lead_;
+  const Options options_;
+  std::atomic<uint64_t> head_;
+  std::atomic<bool> busy_ = false;
+
+  mutable std::mutex outages_mutex_;
+  std::map<std::string, std::string> outages_;
+
+  // Only the loop touches what these hold.
+  std::map<std::string, Connection> connections_;
+  std::unordered_map<std::string, Entry> entries_;
+
+  EventLoop loop_;
+};
+
+}  // namespace slipway::experiment

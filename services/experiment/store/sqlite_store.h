@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "services/experiment/store/store.h"
+
+namespace slipway::experiment {
+
+// The store in one SQLite file under `directory`, which it keeps locked. Writes that arrive while
+// a commit is being synced share the next one.
+absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& directory);
+
+}  // namespace slipway::experiment

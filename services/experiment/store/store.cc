@@ -1,0 +1,21 @@
+#include "services/experiment/store/store.h"
+
+#include <future>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+
+namespace slipway::experiment {
+
+absl::Status NoSuchExperiment(const std::string& id) {
+  return absl::NotFoundError(absl::StrCat("there is no experiment \"", Abridge(id, 80), "\""));
+}
+
+absl::StatusOr<RecordPtr> Await(const std::function<void(Store::Done)>& start) {
+  const auto result = std::make_shared<std::promise<absl::StatusOr<RecordPtr>>>();
+  auto future = result->get_future();
+  start([result](absl::StatusOr<RecordPtr> record) { result->set_value(std::move(record)); });
+  return future.get();
+}
+
+}  // namespace slipway::experiment
