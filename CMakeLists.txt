@@ -11,6 +11,8 @@ add_subdirectory(services/validator)
 add_subdirectory(client)
 add_subdirectory(tools/benchmarks)
 add_subdirectory(tools/cli)
+add_subdirectory(services/experiment)
+add_subdirectory(services/watcher)
 
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)

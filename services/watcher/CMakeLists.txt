@@ -1,0 +1,10 @@
+slipway_library(watcher_core
+  SOURCES hub.cc subscription.cc
+  DEPS common_spec)
+
+slipway_library(watcher_component
+  SOURCES component.cc watcher_service.cc
+  DEPS common_host watcher_core)
+
+slipway_program(slipway-watcher SOURCES main.cc DEPS watcher_component)
+slipway_confine(slipway-watcher services/watcher)

@@ -1,0 +1,104 @@
+#include "services/watcher/component.h"
+
+#include <prometheus/gauge.h>
+#include <prometheus/registry.h>
+
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "common/base/log.h"
+#include "common/rpc/status.h"
+#include "common/rpc/stream_keeper.h"
+#include "services/watcher/hub.h"
+#include "services/watcher/watcher_service.h"
+#include "slipway/v1/event_log_service.grpc.pb.h"
+
+namespace slipway::watcher {
+namespace {
+
+prometheus::Gauge& AddGauge(Host& host, const std::string& name, const std::string& help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(host.metrics()).Add({});
+}
+
+class WatcherComponent : public Component {
+ public:
+  WatcherComponent(Host& host, const Options& options)
+      : bookmark_interval_(options.bookmark_interval),
+        log_(host.LinkTo(options.experiment)),
+        hub_([&gauge = AddGauge(host, "slipway_watch_subscribers", "Open watches.")](size_t count) {
+          gauge.Set(static_cast<double>(count));
+        }),
+        service_(MakeWatcherService(host.authenticator(), hub_, log_.link())),
+        lag_(AddGauge(host, "slipway_watch_lag_events",
+                      "How far the slowest subscriber is behind the event log.")),
+        connected_(AddGauge(host, "slipway_watch_log_connected",
+                            "1 while the watcher follows the experiment service's event log.")) {}
+
+  std::vector<grpc::Service*> services() override { return {service_.get()}; }
+
+  absl::Status Start() override {
+    tail_.Start([this](grpc::ClientContext& context) { Tail(context); });
+    ticker_ = std::thread([this] {
+      while (!stopped_.WaitForNotificationWithTimeout(bookmark_interval_)) {
+        lag_.Set(static_cast<double>(hub_.GreatestLag()));
+        hub_.SendBookmarks();
+      }
+    });
+    return absl::OkStatus();
+  }
+
+  void Stop() override {
+    stopped_.Notify();
+    if (ticker_.joinable()) ticker_.join();
+    tail_.Stop();
+    hub_.Close(
+        absl::UnavailableError("the watcher is shutting down; resume from the last sequence"));
+  }
+
+ private:
+  void Tail(grpc::ClientContext& context) {
+    log_.link().Authorize(context);
+    v1::TailEventsRequest request;
+    if (const std::optional<uint64_t> head = hub_.head()) request.set_after_sequence(*head);
+    const auto stream = log_->TailEvents(&context, request);
+    for (v1::TailEventsResponse response; stream->Read(&response);) {
+      connected_.Set(1);
+      last_failure_ = absl::StatusCode::kOk;
+      hub_.Publish(std::exchange(response, {}));
+    }
+    const absl::Status status = FromGrpc(stream->Finish());
+    connected_.Set(0);
+    if (absl::IsOutOfRange(status)) hub_.Reset(status);
+    if (std::exchange(last_failure_, status.code()) != status.code() &&
+        !stopped_.HasBeenNotified()) {
+      log::Warning("the event log cannot be followed", {{"error", status}});
+    }
+  }
+
+  const absl::Duration bookmark_interval_;
+  Peer<v1::EventLogService> log_;
+  Hub hub_;
+  const std::shared_ptr<grpc::Service> service_;
+  prometheus::Gauge& lag_;
+  prometheus::Gauge& connected_;
+  // Keeps a lasting failure to one log line. Only the tail's thread uses it.
+  absl::StatusCode last_failure_ = absl::StatusCode::kOk;
+  absl::Notification stopped_;
+  StreamKeeper tail_;
+  std::thread ticker_;
+};
+
+}  // namespace
+
+void Options::AddTo(Flags& flags) {
+  flags.Add("bookmark-interval", bookmark_interval, "How often an idle watch carries a bookmark");
+}
+
+absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
+  if (options.bookmark_interval < absl::Milliseconds(10)) {
+    return absl::InvalidArgumentError("--bookmark-interval: must be at least 10ms");
+  }
+  return std::make_unique<WatcherComponent>(host, options);
+}
+
+}  // namespace slipway::watcher

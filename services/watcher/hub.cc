@@ -1,0 +1,94 @@
+#include "services/watcher/hub.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace slipway::watcher {
+
+void Hub::Add(const std::shared_ptr<Subscription>& subscription) {
+  {
+    const std::lock_guard lock(mutex_);
+    by_experiment_[subscription->experiment_id()].insert(subscription);
+    on_count_(++count_);
+    subscription->SkipTo(head_.value_or(0));
+    if (!closed_.ok()) subscription->End(closed_);
+  }
+  subscription->Pump();
+}
+
+void Hub::Remove(const std::shared_ptr<Subscription>& subscription) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_experiment_.find(subscription->experiment_id());
+  if (found == by_experiment_.end()) return;
+  count_ -= found->second.erase(subscription);
+  on_count_(count_);
+  if (found->second.empty()) by_experiment_.erase(found);
+}
+
+std::optional<uint64_t> Hub::head() const {
+  const std::lock_guard lock(mutex_);
+  return head_;
+}
+
+void Hub::Publish(v1::TailEventsResponse response) {
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(head_, response.sequence())) {
+    Broadcast(std::move(lock), [&](Subscription& one) { one.SkipTo(response.sequence()); });
+    return;
+  }
+  Subscriptions concerned;
+  for (v1::Event& source : *response.mutable_events()) {
+    const auto event = std::make_shared<const v1::Event>(std::move(source));
+    for (const std::string& id : {event->experiment_id(), std::string()}) {
+      const auto found = by_experiment_.find(id);
+      if (found == by_experiment_.end()) continue;
+      for (const auto& subscription : found->second) {
+        if (subscription->Offer(event)) concerned.insert(subscription);
+      }
+    }
+  }
+  lock.unlock();
+  for (const auto& subscription : concerned) subscription->Pump();
+}
+
+void Hub::SendBookmarks() {
+  Broadcast(std::unique_lock(mutex_),
+            [this](Subscription& one) { one.Bookmark(head_.value_or(0)); });
+}
+
+void Hub::Reset(const absl::Status& status) {
+  std::unique_lock lock(mutex_);
+  head_.reset();
+  Broadcast(std::move(lock), [&](Subscription& one) { one.End(status); });
+}
+
+void Hub::Close(const absl::Status& status) {
+  std::unique_lock lock(mutex_);
+  closed_ = status;
+  Broadcast(std::move(lock), [&](Subscription& one) { one.End(status); });
+}
+
+uint64_t Hub::GreatestLag() const {
+  const std::lock_guard lock(mutex_);
+  uint64_t lag = 0;
+  for (const auto& [id, subscriptions] : by_experiment_) {
+    for (const auto& subscription : subscriptions) {
+      lag = std::max(lag, subscription->Lag(head_.value_or(0)));
+    }
+  }
+  return lag;
+}
+
+void Hub::Broadcast(std::unique_lock<std::mutex> lock,
+                    absl::FunctionRef<void(Subscription&)> note) {
+  std::vector<std::shared_ptr<Subscription>> all;
+  for (const auto& [id, subscriptions] : by_experiment_) {
+    all.insert(all.end(), subscriptions.begin(), subscriptions.end());
+  }
+  for (const auto& subscription : all) note(*subscription);
+  lock.unlock();
+  for (const auto& subscription : all) subscription->Pump();
+}
+
+}  // namespace slipway::watcher

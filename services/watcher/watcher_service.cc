@@ -1,0 +1,114 @@
+#include "services/watcher/watcher_service.h"
+
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/rpc/caller.h"
+#include "common/rpc/status.h"
+#include "common/spec/violations.h"
+#include "slipway/v1/event_log_service.grpc.pb.h"
+#include "slipway/v1/watcher_service.grpc.pb.h"
+
+namespace slipway::watcher {
+namespace {
+
+using Reactor = grpc::ServerWriteReactor<v1::WatchExperimentsResponse>;
+
+constexpr std::chrono::seconds kFetchTimeout(20);
+
+// One call of WatchExperiments. It deletes itself.
+class Watch : public Reactor, private Subscription::Port {
+ public:
+  Watch(Hub& hub, Peer<v1::EventLogService>& log,
+        absl::StatusOr<v1::WatchExperimentsRequest> filter)
+      : hub_(hub), log_(log) {
+    if (!filter.ok()) {
+      Reactor::Finish(ToGrpc(filter.status()));
+      return;
+    }
+    Port& port = *this;
+    subscription_ = std::make_shared<Subscription>(*std::move(filter), port);
+    hub_.Add(subscription_);
+  }
+
+  void OnWriteDone(bool ok) override { subscription_->OnWritten(ok); }
+
+  void OnCancel() override {
+    if (subscription_ == nullptr) return;
+    subscription_->End(absl::CancelledError("the subscriber has gone"));
+    subscription_->Pump();
+  }
+
+  void OnDone() override {
+    if (subscription_ != nullptr) hub_.Remove(subscription_);
+    delete this;
+  }
+
+ private:
+  void Fetch(const v1::ListEventsRequest& request) override {
+    struct Call {
+      grpc::ClientContext context;
+      v1::ListEventsResponse page;
+    };
+    const auto call = std::make_shared<Call>();
+    log_.link().Authorize(call->context);
+    call->context.set_deadline(std::chrono::system_clock::now() + kFetchTimeout);
+    log_->async()->ListEvents(&call->context, &request, &call->page,
+                              [call, subscription = subscription_](const grpc::Status& status) {
+                                if (status.ok())
+                                  return subscription->OnFetched(std::move(call->page));
+                                subscription->OnFetched(ForSubscriber(FromGrpc(status)));
+                              });
+  }
+
+  // Only what the subscriber asked for can be its fault; the rest is worth another try.
+  static absl::Status ForSubscriber(const absl::Status& status) {
+    if (absl::IsNotFound(status) || absl::IsOutOfRange(status)) return status;
+    return absl::UnavailableError(
+        absl::StrCat("the watcher cannot read the experiment service: ", status.message()));
+  }
+
+  void Write(const v1::WatchExperimentsResponse& response) override { StartWrite(&response); }
+
+  void Finish(const absl::Status& status) override { Reactor::Finish(ToGrpc(status)); }
+
+  Hub& hub_;
+  Peer<v1::EventLogService>& log_;
+  std::shared_ptr<Subscription> subscription_;
+};
+
+class WatcherService : public v1::StatusWatcherService::CallbackService {
+ public:
+  WatcherService(const Authenticator& authenticator, Hub& hub, Link event_log)
+      : authenticator_(authenticator), hub_(hub), log_(std::move(event_log)) {}
+
+  Reactor* WatchExperiments(grpc::CallbackServerContext* context,
+                            const v1::WatchExperimentsRequest* request) override {
+    return new Watch(hub_, log_, Admit(*context, *request));
+  }
+
+ private:
+  absl::StatusOr<v1::WatchExperimentsRequest> Admit(const grpc::CallbackServerContext& context,
+                                                    v1::WatchExperimentsRequest request) const {
+    ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
+    ASSIGN_OR_RETURN(*request.mutable_namespace_(), caller.Confine(request.namespace_()));
+    if (!v1::Phase_IsValid(request.phase())) {
+      return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));
+    }
+    return request;
+  }
+
+  const Authenticator& authenticator_;
+  Hub& hub_;
+  Peer<v1::EventLogService> log_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeWatcherService(const Authenticator& authenticator, Hub& hub,
+                                                  Link event_log) {
+  return std::make_shared<WatcherService>(authenticator, hub, std::move(event_log));
+}
+
+}  // namespace slipway::watcher
