@@ -3,6 +3,8 @@
 #include <compare>
 #include <string>
 
+#include "absl/status/status.h"
+
 namespace slipway::submitter {
 
 struct AttemptKey {
@@ -11,5 +13,9 @@ struct AttemptKey {
 
   auto operator<=>(const AttemptKey&) const = default;
 };
+
+// Ids become file names, so every one from outside is checked.
+absl::Status CheckExperimentId(const std::string& id);
+absl::Status CheckKey(const AttemptKey& key);
 
 }  // namespace slipway::submitter

@@ -118,6 +118,10 @@ class Backend {
   // Called from any thread. Only with `dry_run` may it wait for the network.
   virtual absl::StatusOr<Findings> Check(const Job& job, bool dry_run) = 0;
 
+  // Removes what the backend keeps of a deleted experiment, whose attempts have all ended. Called
+  // on a thread of its own, so it may take its time.
+  virtual absl::Status Purge(const std::string& /*experiment_id*/) { return absl::OkStatus(); }
+
   // The rest are called from one thread, which they must not keep waiting for the network or for a
   // job. The backend retries passing faults by itself, and says so in `waiting`.
 

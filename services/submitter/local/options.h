@@ -13,6 +13,8 @@ struct Options {
   std::string memory;
   std::string cpus;
   std::string gpus;
+  // Bounds jobs that request nothing. Each replica costs the server one file descriptor.
+  int max_replicas = 512;
   // auto, on or off.
   std::string cgroups = "auto";
 

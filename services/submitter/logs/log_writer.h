@@ -15,6 +15,8 @@ namespace slipway::submitter {
 // notice by themselves, in any process. One writer to a log at a time; not thread-safe.
 class LogWriter {
  public:
+  static constexpr int64_t kSmallestCap = 4 << 10;
+
   // How far a log has got, for a source that can be read again from a given time.
   struct Progress {
     // The time of the last output stored. InfinitePast if there is none.
@@ -50,19 +52,21 @@ class LogWriter {
   LogWriter(std::string directory, int64_t max_bytes);
 
   absl::Status Resume();
-  void QueuePartial(size_t length);
+  void Queue(size_t length, bool partial);
   absl::Status Write(absl::string_view records);
   absl::Status StartSegment();
 
   std::string directory_;
   uint64_t max_bytes_;
+  uint64_t segment_bytes_;
+  size_t max_text_;
   // The offset at which each segment begins, oldest first. `file_` is the last.
   std::deque<uint64_t> segments_;
   FileDescriptor file_;
   uint64_t end_ = 0;
   std::string queued_;
   std::string unfinished_;
-  absl::Time unfinished_time_;
+  int64_t unfinished_nanos_ = 0;
   Progress progress_;
 };
 

@@ -1,0 +1,46 @@
+slipway_library(submitter_events
+  SOURCES events/directory_watcher.cc events/event_loop.cc
+  DEPS common_base)
+
+slipway_library(submitter_logs
+  SOURCES attempt_key.cc files/directory.cc logs/log_feeds.cc logs/log_format.cc
+          logs/log_reader.cc logs/log_store.cc logs/log_writer.cc
+  DEPS slipway_messages submitter_events)
+
+# All that a backend builds against.
+slipway_library(submitter_backend
+  SOURCES job.cc
+  DEPS common_spec submitter_logs prometheus-cpp::core)
+
+slipway_library(submitter_core
+  SOURCES core/attempt.cc core/board.cc core/check.cc core/core.cc core/core_metrics.cc
+          core/ledger.cc core/verdict.cc submitter.cc
+  DEPS common_sqlite submitter_backend)
+
+slipway_library(submitter_supervision
+  SOURCES supervisor/command.cc supervisor/fields.cc supervisor/kernel_files.cc
+          supervisor/memory_cgroup.cc supervisor/processes.cc supervisor/protocol.cc
+  DEPS submitter_logs)
+
+slipway_program(slipway-supervisor
+  SOURCES supervisor/main.cc supervisor/supervisor.cc
+  DEPS submitter_supervision)
+
+slipway_library(submitter_local
+  SOURCES local/admission.cc local/allocation.cc local/cgroup_home.cc local/executor.cc
+          local/fit.cc local/local_backend.cc local/local_metrics.cc local/machine.cc
+          local/replica_process.cc local/supervisor_handle.cc local/wiring.cc
+  DEPS submitter_backend submitter_supervision yaml-cpp)
+
+# Every backend, and the flags that choose one.
+slipway_library(submitter_backends
+  SOURCES backends.cc local/options.cc
+  DEPS common_host submitter_local)
+
+slipway_library(submitter_component
+  SOURCES component.cc service.cc
+  DEPS submitter_backends submitter_core)
+add_dependencies(submitter_component slipway-supervisor)
+
+slipway_program(slipway-submitter SOURCES main.cc DEPS submitter_component)
+slipway_confine(slipway-submitter services/submitter)

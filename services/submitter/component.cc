@@ -1,0 +1,56 @@
+#include "services/submitter/component.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/spec/quantity.h"
+#include "services/submitter/service.h"
+#include "services/submitter/submitter.h"
+
+namespace slipway::submitter {
+namespace {
+
+class SubmitterComponent : public Component {
+ public:
+  SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter)
+      : submitter_(std::move(submitter)), service_(MakeService(authenticator, *submitter_)) {}
+
+  std::vector<grpc::Service*> services() override { return {service_.get()}; }
+  void Stop() override { submitter_->Close(); }
+  bool busy() const override { return submitter_->core().busy(); }
+
+ private:
+  const std::unique_ptr<Submitter> submitter_;
+  const std::shared_ptr<grpc::Service> service_;
+};
+
+absl::StatusOr<int64_t> ParseLogSize(const std::string& text) {
+  absl::StatusOr<int64_t> bytes = ParseQuantity(text);
+  if (bytes.ok() && *bytes >= LogWriter::kSmallestCap) return bytes;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--max-log-size: \"", text, "\" ",
+                   bytes.ok() ? "is less than " + FormatBytes(LogWriter::kSmallestCap)
+                              : std::string(bytes.status().message())));
+}
+
+}  // namespace
+
+void Options::AddTo(Flags& flags) {
+  backend.AddTo(flags);
+  flags.Add("finish-grace", finish_grace,
+            "How long replicas may go on once their job has succeeded");
+  flags.Add("max-log-size", max_log_size,
+            "The most that is kept of each replica's log; the oldest output goes first");
+}
+
+absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
+  Submitter::Settings settings{.directory = host.options().data_dir + "/submitter",
+                               .finish_grace = options.finish_grace};
+  ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
+  ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
+  ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
+  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter));
+}
+
+}  // namespace slipway::submitter

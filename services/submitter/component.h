@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/host/host.h"
+#include "services/submitter/backends.h"
+
+namespace slipway::submitter {
+
+struct Options {
+  BackendOptions backend;
+  absl::Duration finish_grace = absl::Seconds(10);
+  std::string max_log_size = "256Mi";
+
+  void AddTo(Flags& flags);
+};
+
+absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options);
+
+}  // namespace slipway::submitter

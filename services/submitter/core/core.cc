@@ -1,0 +1,293 @@
+#include "services/submitter/core/core.h"
+
+#include <limits>
+
+#include "absl/time/clock.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "services/submitter/logs/log_reader.h"
+
+namespace slipway::submitter {
+namespace {
+
+constexpr int kCauseLogLines = 20;
+constexpr absl::Duration kLedgerRetry = absl::Seconds(1);
+constexpr int kEveryAttempt = std::numeric_limits<int>::max();
+
+absl::Status ShuttingDown() { return absl::UnavailableError("the submitter is shutting down"); }
+
+// A purge names every attempt. An order of no kind names none.
+AttemptKey SubjectOf(const v1::Order& order) {
+  if (order.has_start()) return {order.start().experiment_id(), order.start().attempt()};
+  if (order.has_purge_experiment_id()) return {order.purge_experiment_id(), kEveryAttempt};
+  const v1::AttemptId& id = order.has_stop() ? order.stop() : order.release();
+  return {id.experiment_id(), id.attempt()};
+}
+
+}  // namespace
+
+absl::Status Core::Resume() {
+  metrics_.ShowRestored(parts_.ledger.AnyWasRestored());
+  // Read in full first, because launching may write.
+  std::vector<Ledger::Entry> unended;
+  RETURN_IF_ERROR(parts_.ledger.ForEachEntry([&](Ledger::Entry entry) {
+    if (entry.end) {
+      board_.Post(*std::move(entry.end));
+    } else {
+      unended.push_back(std::move(entry));
+    }
+  }));
+  for (Ledger::Entry& entry : unended) Launch(std::move(entry), /*resumed=*/true);
+  parts_.backend.FinishResuming();
+  ASSIGN_OR_RETURN(const std::vector<std::string> purges, parts_.ledger.UnfinishedPurges());
+  for (const std::string& experiment_id : purges) Purge(experiment_id);
+  Settle();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Ledger::Effect>> Core::Accept(
+    const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders) {
+  const uint64_t epoch = parts_.ledger.epoch();
+  auto effects = parts_.ledger.Accept(leader, orders);
+  if (!effects.ok() && !absl::IsAborted(effects.status())) metrics_.CountLedgerFailure();
+  if (parts_.ledger.epoch() > epoch) {
+    board_.EndStreams(absl::AbortedError("a later leader has taken over"));
+    metrics_.ShowRestored(parts_.ledger.AnyWasRestored());
+    if (parts_.ledger.WasRestored(leader.installation_id())) {
+      log::Warning("the store was once restored from a backup, so orphans are not collected");
+    }
+  }
+  return effects;
+}
+
+absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest& request) {
+  for (const v1::Order& order : request.orders()) RETURN_IF_ERROR(CheckKey(SubjectOf(order)));
+  ASSIGN_OR_RETURN(const auto effects, Accept(request.leader(), request.orders()));
+  v1::ApplyOrdersResponse response;
+  auto next_effect = effects.begin();
+  for (const v1::Order& order : request.orders()) {
+    const AttemptKey key = SubjectOf(order);
+    switch (*next_effect++) {
+      case Ledger::Effect::kNew:
+        if (order.has_start()) Launch({.plan = order.start()}, /*resumed=*/false);
+        if (order.has_stop()) board_.Post(EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}));
+        parts_.on_standing_changed(key.experiment_id);
+        break;
+      case Ledger::Effect::kHeld:
+        if (order.has_stop()) Stop(key);
+        board_.RepeatEnd(key);
+        break;
+      case Ledger::Effect::kOvertaken: {
+        v1::AttemptId& overtaken = *response.add_overtaken();
+        overtaken.set_experiment_id(key.experiment_id);
+        overtaken.set_attempt(key.attempt);
+        break;
+      }
+      case Ledger::Effect::kDone:
+        board_.Release(key);
+        if (order.has_purge_experiment_id()) Purge(key.experiment_id);
+        break;
+    }
+  }
+  Settle();
+  return response;
+}
+
+void Core::Launch(Ledger::Entry entry, bool resumed) {
+  const AttemptKey key{entry.plan.experiment_id(), entry.plan.attempt()};
+  absl::StatusOr<Job> resolved = Job::FromPlan(std::move(entry.plan));
+  if (!resolved.ok()) {
+    Reject(key, resolved.status());
+    return;
+  }
+  const Progress& progress = entry.progress;
+  History history{.resumed = resumed,
+                  .memo = progress.memo,
+                  .replicas = {progress.replicas.begin(), progress.replicas.end()},
+                  .adopt_only = progress.verdict || entry.stop_ordered};
+  const auto job = std::make_shared<const Job>(*std::move(resolved));
+  Attempt attempt(job, std::move(entry.progress), parts_.finish_grace);
+  if (entry.stop_ordered) attempt.OrderStop();
+  if (resumed) attempt.AllowLogsToCatchUp(absl::Now());
+  board_.Post(attempt.Observe());
+  open_.emplace(key, Open{std::move(attempt)});
+  touched_.insert(key);
+  parts_.backend.Launch(job, std::move(history));
+}
+
+// One bad plan must not fail its batch, which would then be sent again for ever.
+void Core::Reject(const AttemptKey& key, const absl::Status& why) {
+  v1::AttemptObservation end = EndedUnlaunched(
+      key, {v1::ATTEMPT_STATE_FAILED, v1::REASON_REJECTED, std::string(why.message())});
+  // If this fails, the next process rejects the plan again.
+  if (!parts_.ledger.Save({}, {&end}).ok()) metrics_.CountLedgerFailure();
+  board_.Post(std::move(end));
+}
+
+void Core::Stop(const AttemptKey& key) {
+  const auto found = open_.find(key);
+  if (found == open_.end()) return;
+  found->second.attempt.OrderStop();
+  touched_.insert(key);
+}
+
+void Core::Purge(const std::string& experiment_id) {
+  for (auto entry = open_.lower_bound({experiment_id, 0});
+       entry != open_.end() && entry->first.experiment_id == experiment_id; ++entry) {
+    Stop(entry->first);
+  }
+  purges_.insert(experiment_id);
+  PurgeIfIdle(experiment_id);
+}
+
+void Core::PurgeIfIdle(const std::string& experiment_id) {
+  const auto first = open_.lower_bound({experiment_id, 0});
+  if (first != open_.end() && first->first.experiment_id == experiment_id) return;
+  if (purges_.erase(experiment_id) == 0) return;
+  parts_.on_purged(experiment_id);
+  parts_.janitor.Post([this, experiment_id] {
+    absl::Status status = parts_.logs.Remove(experiment_id);
+    status.Update(parts_.backend.Purge(experiment_id));
+    parts_.loop.Post([this, experiment_id, status]() mutable {
+      if (status.ok()) status = parts_.ledger.FinishPurge(experiment_id);
+      if (status.ok()) {
+        board_.Release({experiment_id, kEveryAttempt});
+        metrics_.ShowAttempts(board_);
+      } else {
+        log::Warning("cannot remove an experiment's files; the next start tries again",
+                     {{"experiment", experiment_id}, {"error", status}});
+      }
+    });
+  });
+}
+
+absl::StatusOr<std::unique_ptr<Source<v1::ObserveAttemptsResponse>>> Core::Observe(
+    const v1::Leader& leader, Wake wake) {
+  if (closed_) return ShuttingDown();
+  RETURN_IF_ERROR(Accept(leader).status());
+  return board_.Open(std::move(wake));
+}
+
+absl::Status Core::CollectOrphans(const v1::CollectOrphansRequest& request) {
+  const std::string& installation_id = request.leader().installation_id();
+  if (installation_id.empty()) {
+    return absl::InvalidArgumentError("leader.installation_id: is required");
+  }
+  RETURN_IF_ERROR(Accept(request.leader()).status());
+  if (parts_.ledger.WasRestored(installation_id)) return absl::OkStatus();
+  parts_.backend.CollectOrphans(installation_id,
+                                {request.experiment_ids().begin(), request.experiment_ids().end()});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Standing> Core::StandingOf(const AttemptKey& key) {
+  const auto found = open_.find(key);
+  if (found == open_.end()) {
+    ASSIGN_OR_RETURN(const int mark, parts_.ledger.Mark(key.experiment_id));
+    return Standing{key.attempt <= mark ? Standing::kEnded : Standing::kNotOrdered};
+  }
+  Standing standing{Standing::kOpen};
+  for (const Role& role : found->second.attempt.job()->group.roles) {
+    for (int index = 0; index < role.replicas; ++index) {
+      standing.replicas.push_back({role.name, index});
+    }
+  }
+  return standing;
+}
+
+void Core::Close() {
+  closed_ = true;
+  board_.EndStreams(ShuttingDown());
+}
+
+void Core::Send(const AttemptKey& key, Report report) {
+  const std::lock_guard lock(mutex_);
+  if (reports_.empty()) parts_.loop.Post([this] { AbsorbReports(); });
+  reports_.emplace_back(key, std::move(report));
+}
+
+void Core::AbsorbReports() {
+  std::vector<std::pair<AttemptKey, Report>> reports;
+  {
+    const std::lock_guard lock(mutex_);
+    reports.swap(reports_);
+  }
+  const absl::Time now = absl::Now();
+  for (auto& [key, report] : reports) {
+    const auto found = open_.find(key);
+    if (found == open_.end()) continue;
+    found->second.attempt.Absorb(std::move(report), now);
+    touched_.insert(key);
+  }
+  Settle();
+}
+
+void Core::Settle() {
+  const absl::Time now = absl::Now();
+  std::map<AttemptKey, v1::AttemptObservation> observations;
+  std::vector<const Attempt*> changed;
+  std::vector<const v1::AttemptObservation*> ended;
+  for (const AttemptKey& key : touched_) {
+    Attempt& attempt = open_.at(key).attempt;
+    attempt.Decide(now, [&] { return parts_.logs.LastOutputTime(key); });
+    const auto& observation = observations[key] = ObserveWithLog(key, attempt);
+    if (attempt.ended()) {
+      ended.push_back(&observation);
+    } else if (attempt.unsaved()) {
+      changed.push_back(&attempt);
+    }
+  }
+  if (const absl::Status saved = parts_.ledger.Save(changed, ended); saved.ok()) {
+    touched_.clear();
+    for (auto& [key, observation] : observations) {
+      board_.Post(std::move(observation));
+      Proceed(key, open_.at(key));
+    }
+  } else if (!std::exchange(retry_scheduled_, true)) {
+    log::Error("cannot write the ledger; results are held back until it works", {{"error", saved}});
+    metrics_.CountLedgerFailure();
+    parts_.loop.At(now + kLedgerRetry, [this] {
+      retry_scheduled_ = false;
+      Settle();
+    });
+  }
+  metrics_.ShowAttempts(board_);
+  busy_ = !open_.empty();
+}
+
+v1::AttemptObservation Core::ObserveWithLog(const AttemptKey& key, const Attempt& attempt) const {
+  v1::AttemptObservation observation = attempt.Observe();
+  if (observation.has_cause()) {
+    v1::Cause& cause = *observation.mutable_cause();
+    const std::string directory = parts_.logs.Directory(key, {cause.role(), cause.index()});
+    for (std::string& line : LastLines(directory, kCauseLogLines)) {
+      cause.add_last_log_lines(std::move(line));
+    }
+  }
+  return observation;
+}
+
+void Core::Proceed(const AttemptKey& key, Open& open) {
+  open.attempt.MarkSaved();
+  if (open.timer) parts_.loop.Cancel(*std::exchange(open.timer, std::nullopt));
+  if (open.attempt.ended()) {
+    Conclude(key);
+  } else if (open.attempt.progress().stopping) {
+    if (!std::exchange(open.backend_told_to_stop, true)) parts_.backend.Stop(key);
+  } else if (const absl::Time deadline = open.attempt.NextDeadline();
+             deadline != absl::InfiniteFuture()) {
+    open.timer = parts_.loop.At(deadline, [this, key] {
+      touched_.insert(key);
+      Settle();
+    });
+  }
+}
+
+void Core::Conclude(const AttemptKey& key) {
+  open_.erase(key);
+  parts_.backend.Forget(key);
+  parts_.on_standing_changed(key.experiment_id);
+  PurgeIfIdle(key.experiment_id);
+}
+
+}  // namespace slipway::submitter

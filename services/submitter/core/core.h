@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "services/submitter/backend.h"
+#include "services/submitter/core/attempt.h"
+#include "services/submitter/core/board.h"
+#include "services/submitter/core/core_metrics.h"
+#include "services/submitter/core/ledger.h"
+#include "services/submitter/events/event_loop.h"
+#include "services/submitter/logs/log_feeds.h"
+
+namespace slipway::submitter {
+
+// Carries out orders on one backend, and turns its reports into observations. Nothing is acted on
+// or observed before the ledger has it, so the process may be killed at any moment.
+//
+// Except where it says otherwise, it is for the thread of `loop`. Both loops must be joined before
+// it is destroyed.
+class Core : public ReportSink {
+ public:
+  // All of it outlives the core's work.
+  struct Parts {
+    EventLoop& loop;
+    // Removes files, which may take long.
+    EventLoop& janitor;
+    Ledger& ledger;
+    Backend& backend;
+    const LogStore& logs;
+    prometheus::Registry& metrics;
+    // How long replicas may go on after their job has succeeded.
+    absl::Duration finish_grace;
+    // Both take an experiment: one of its attempts was ordered or has ended; it was purged.
+    std::function<void(const std::string&)> on_standing_changed;
+    std::function<void(const std::string&)> on_purged;
+  };
+
+  explicit Core(Parts parts) : parts_(std::move(parts)), metrics_(parts_.metrics) {}
+
+  // Takes up what the ledger holds. Call it first, once the backend has started.
+  absl::Status Resume();
+
+  absl::StatusOr<v1::ApplyOrdersResponse> Apply(const v1::ApplyOrdersRequest& request);
+
+  absl::StatusOr<std::unique_ptr<Source<v1::ObserveAttemptsResponse>>> Observe(
+      const v1::Leader& leader, Wake wake);
+
+  absl::Status CollectOrphans(const v1::CollectOrphansRequest& request);
+
+  absl::StatusOr<Standing> StandingOf(const AttemptKey& key);
+
+  // Ends the streams of observations, now and later. Jobs go on.
+  void Close();
+
+  // Thread-safe.
+  void Send(const AttemptKey& key, Report report) override;
+  bool busy() const { return busy_; }
+
+ private:
+  struct Open {
+    Attempt attempt;
+    bool backend_told_to_stop = false;
+    std::optional<EventLoop::Timer> timer;
+  };
+
+  absl::StatusOr<std::vector<Ledger::Effect>> Accept(
+      const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders = {});
+  void Launch(Ledger::Entry entry, bool resumed);
+  void Reject(const AttemptKey& key, const absl::Status& why);
+  void Stop(const AttemptKey& key);
+  void Purge(const std::string& experiment_id);
+  void PurgeIfIdle(const std::string& experiment_id);
+
+  void AbsorbReports();
+  // Decides, stores and acts on the attempts in `touched_`.
+  void Settle();
+  v1::AttemptObservation ObserveWithLog(const AttemptKey& key, const Attempt& attempt) const;
+  void Proceed(const AttemptKey& key, Open& open);
+  void Conclude(const AttemptKey& key);
+
+  const Parts parts_;
+  CoreMetrics metrics_;
+  Board board_;
+  std::map<AttemptKey, Open> open_;
+  std::set<AttemptKey> touched_;
+  // Purges that wait for an attempt to end.
+  std::set<std::string> purges_;
+  bool retry_scheduled_ = false;
+  bool closed_ = false;
+  std::atomic<bool> busy_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::pair<AttemptKey, Report>> reports_;  // Guarded by mutex_.
+};
+
+}  // namespace slipway::submitter

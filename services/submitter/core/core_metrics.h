@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "services/submitter/core/board.h"
+
+namespace prometheus {
+class Counter;
+class Gauge;
+class Registry;
+}  // namespace prometheus
+
+namespace slipway::submitter {
+
+class CoreMetrics {
+ public:
+  explicit CoreMetrics(prometheus::Registry& registry);
+
+  void ShowAttempts(const Board& board);
+  void ShowRestored(bool restored);
+  void CountLedgerFailure();
+
+ private:
+  std::map<v1::AttemptState, prometheus::Gauge*> attempts_;
+  prometheus::Gauge& restored_;
+  prometheus::Counter& ledger_failures_;
+};
+
+}  // namespace slipway::submitter

@@ -1,0 +1,252 @@
+#include "services/submitter/core/ledger.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/proto_time.h"
+#include "common/base/status_macros.h"
+#include "common/sqlite/database.h"
+
+namespace slipway::submitter {
+namespace {
+
+using Blob = sqlite::Database::Blob;
+
+// `observation` is the end of an attempt that has ended, and else holds only its replicas.
+constexpr const char* kMigrations[] = {R"sql(
+  CREATE TABLE installations (
+    id TEXT PRIMARY KEY,
+    epoch INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    restored INTEGER NOT NULL
+  ) WITHOUT ROWID;
+  CREATE TABLE marks (experiment_id TEXT PRIMARY KEY, attempt INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE purges (experiment_id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE attempts (
+    arrival INTEGER PRIMARY KEY,
+    experiment_id TEXT NOT NULL,
+    attempt INTEGER NOT NULL,
+    ended INTEGER NOT NULL DEFAULT 0,
+    stop_ordered INTEGER NOT NULL DEFAULT 0,
+    stopping INTEGER NOT NULL DEFAULT 0,
+    stop_time INTEGER,
+    verdict_state INTEGER NOT NULL DEFAULT 0,
+    verdict_reason INTEGER,
+    verdict_message TEXT,
+    verdict_cause INTEGER,
+    memo BLOB,
+    observation BLOB,
+    plan BLOB,
+    UNIQUE (experiment_id, attempt)
+  );
+)sql"};
+
+constexpr int kNoCause = -1;
+
+// False if the row is damaged.
+bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
+  v1::AttemptObservation observation;
+  if (!observation.ParseFromString(row.getColumn("observation").getString())) return false;
+  if (row.getColumn("ended").getInt() != 0) {
+    entry.end = std::move(observation);
+    return true;
+  }
+  entry.stop_ordered = row.getColumn("stop_ordered").getInt() != 0;
+  Progress& progress = entry.progress;
+  progress.replicas.Swap(observation.mutable_replicas());
+  progress.memo = row.getColumn("memo").getString();
+  progress.stopping = row.getColumn("stopping").getInt() != 0;
+  if (const int state = row.getColumn("verdict_state").getInt(); state != 0) {
+    progress.verdict = Verdict{static_cast<v1::AttemptState>(state),
+                               static_cast<v1::Reason>(row.getColumn("verdict_reason").getInt()),
+                               row.getColumn("verdict_message").getString()};
+    if (const int cause = row.getColumn("verdict_cause").getInt(); cause != kNoCause) {
+      progress.verdict->cause = cause;
+    }
+    progress.stop_time = absl::FromUnixMicros(row.getColumn("stop_time").getInt64());
+  }
+  return entry.plan.ParseFromString(row.getColumn("plan").getString());
+}
+
+}  // namespace
+
+v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Verdict& verdict) {
+  v1::AttemptObservation observation;
+  observation.set_experiment_id(key.experiment_id);
+  observation.set_attempt(key.attempt);
+  observation.set_state(verdict.state);
+  observation.set_reason(verdict.reason);
+  observation.set_message(verdict.message);
+  *observation.mutable_end_time() = ToProto(absl::Now());
+  return observation;
+}
+
+Ledger::Ledger(std::unique_ptr<sqlite::Database> database) : database_(std::move(database)) {}
+
+Ledger::~Ledger() = default;
+
+absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
+  ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, kMigrations));
+  std::unique_ptr<Ledger> ledger(new Ledger(std::move(database)));
+  RETURN_IF_ERROR(ledger->database_->Read([&ledger] {
+    auto& row = ledger->database_->Query("SELECT id, epoch, sequence, restored FROM installations");
+    while (row.executeStep()) {
+      ledger->epoch_ = std::max<uint64_t>(ledger->epoch_, row.getColumn(1).getInt64());
+      ledger->installations_[row.getColumn(0).getString()] = {
+          static_cast<uint64_t>(row.getColumn(2).getInt64()), row.getColumn(3).getInt() != 0};
+    }
+  }));
+  return ledger;
+}
+
+absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
+    const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders) {
+  if (leader.epoch() < epoch_) {
+    return absl::AbortedError(absl::StrCat("the leader of epoch ", leader.epoch(),
+                                           " has been replaced by that of epoch ", epoch_));
+  }
+  Installation& known = installations_[leader.installation_id()];
+  const bool new_leader = leader.epoch() > epoch_;
+  const Installation updated = {
+      .sequence = std::max(known.sequence, leader.sequence()),
+      .restored = known.restored || (new_leader && leader.sequence() < known.sequence)};
+  std::vector<Effect> effects;
+  if (!new_leader && updated == known && orders.empty()) return effects;
+  RETURN_IF_ERROR(database_->Write([&] {
+    database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?)",
+                       leader.installation_id(), leader.epoch(), updated.sequence,
+                       updated.restored);
+    for (const v1::Order& order : orders) effects.push_back(Record(order));
+  }));
+  epoch_ = leader.epoch();
+  known = updated;
+  return effects;
+}
+
+Ledger::Effect Ledger::Record(const v1::Order& order) {
+  if (order.has_start()) {
+    const AttemptKey key{order.start().experiment_id(), order.start().attempt()};
+    const Effect effect = Raise(key);
+    if (effect == Effect::kNew) {
+      database_->Execute("INSERT INTO attempts (experiment_id, attempt, plan) VALUES (?, ?, ?)",
+                         key.experiment_id, key.attempt, Blob{order.start().SerializeAsString()});
+    }
+    return effect;
+  }
+  if (order.has_stop()) {
+    const AttemptKey key{order.stop().experiment_id(), order.stop().attempt()};
+    const Effect effect = Raise(key);
+    if (effect == Effect::kNew) {
+      database_->Execute(
+          "INSERT INTO attempts (experiment_id, attempt, ended, observation) VALUES (?, ?, 1, ?)",
+          key.experiment_id, key.attempt,
+          Blob{EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}).SerializeAsString()});
+    } else {
+      database_->Execute(
+          "UPDATE attempts SET stop_ordered = 1 WHERE experiment_id = ? AND attempt = ?",
+          key.experiment_id, key.attempt);
+    }
+    return effect;
+  }
+  if (order.has_release()) {
+    database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND attempt <= ? AND ended",
+                       order.release().experiment_id(), order.release().attempt());
+    return Effect::kDone;
+  }
+  const std::string& id = order.purge_experiment_id();
+  database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", id);
+  database_->Execute("UPDATE attempts SET stop_ordered = 1 WHERE experiment_id = ?", id);
+  database_->Execute("INSERT OR IGNORE INTO purges VALUES (?)", id);
+  return Effect::kDone;
+}
+
+Ledger::Effect Ledger::Raise(const AttemptKey& key) {
+  if (key.attempt > ReadMark(key.experiment_id)) {
+    database_->Execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", key.experiment_id,
+                       key.attempt);
+    return Effect::kNew;
+  }
+  auto& row = database_->Query("SELECT 1 FROM attempts WHERE experiment_id = ? AND attempt = ?",
+                               key.experiment_id, key.attempt);
+  return row.executeStep() ? Effect::kHeld : Effect::kOvertaken;
+}
+
+int Ledger::ReadMark(const std::string& experiment_id) {
+  auto& row = database_->Query("SELECT attempt FROM marks WHERE experiment_id = ?", experiment_id);
+  return row.executeStep() ? row.getColumn(0).getInt() : 0;
+}
+
+absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
+                          const std::vector<const v1::AttemptObservation*>& ended) {
+  if (open.empty() && ended.empty()) return absl::OkStatus();
+  return database_->Write([&] {
+    for (const Attempt* attempt : open) {
+      const Progress& progress = attempt->progress();
+      const Verdict verdict = progress.verdict.value_or(Verdict());
+      v1::AttemptObservation replicas;
+      *replicas.mutable_replicas() = progress.replicas;
+      database_->Execute(
+          "UPDATE attempts SET stopping = ?, stop_time = ?, verdict_state = ?, verdict_reason = ?, "
+          "verdict_message = ?, verdict_cause = ?, memo = ?, observation = ? "
+          "WHERE experiment_id = ? AND attempt = ?",
+          progress.stopping, absl::ToUnixMicros(progress.stop_time), int{verdict.state},
+          int{verdict.reason}, verdict.message, verdict.cause.value_or(kNoCause),
+          Blob{progress.memo}, Blob{replicas.SerializeAsString()},
+          attempt->job()->plan.experiment_id(), attempt->job()->plan.attempt());
+    }
+    for (const v1::AttemptObservation* end : ended) {
+      database_->Execute(
+          "UPDATE attempts SET ended = 1, observation = ?, plan = NULL, memo = NULL "
+          "WHERE experiment_id = ? AND attempt = ?",
+          Blob{end->SerializeAsString()}, end->experiment_id(), end->attempt());
+    }
+  });
+}
+
+absl::Status Ledger::ForEachEntry(absl::FunctionRef<void(Entry)> visit) {
+  bool intact = true;
+  RETURN_IF_ERROR(database_->Read([&] {
+    auto& row = database_->Query("SELECT * FROM attempts ORDER BY arrival");
+    while (intact && row.executeStep()) {
+      Entry entry;
+      intact = ReadEntry(row, entry);
+      if (intact) visit(std::move(entry));
+    }
+  }));
+  return intact ? absl::OkStatus() : absl::DataLossError("the submitter's ledger is damaged");
+}
+
+absl::StatusOr<int> Ledger::Mark(const std::string& experiment_id) {
+  int mark = 0;
+  RETURN_IF_ERROR(database_->Read([&] { mark = ReadMark(experiment_id); }));
+  return mark;
+}
+
+absl::StatusOr<std::vector<std::string>> Ledger::UnfinishedPurges() {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database_->Read([&] {
+    auto& row = database_->Query("SELECT experiment_id FROM purges");
+    while (row.executeStep()) ids.push_back(row.getColumn(0).getString());
+  }));
+  return ids;
+}
+
+absl::Status Ledger::FinishPurge(const std::string& experiment_id) {
+  return database_->Write([&] {
+    database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", experiment_id);
+    database_->Execute("DELETE FROM purges WHERE experiment_id = ?", experiment_id);
+  });
+}
+
+bool Ledger::WasRestored(const std::string& installation_id) const {
+  const auto found = installations_.find(installation_id);
+  return found != installations_.end() && found->second.restored;
+}
+
+bool Ledger::AnyWasRestored() const {
+  return std::ranges::any_of(installations_, [](const auto& one) { return one.second.restored; });
+}
+
+}  // namespace slipway::submitter

@@ -1,0 +1,133 @@
+#include "services/submitter/core/verdict.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/proto_time.h"
+#include "common/spec/names.h"
+#include "common/spec/quantity.h"
+
+namespace slipway::submitter {
+namespace {
+
+constexpr int kNotExecutable = 126;
+constexpr int kNotFound = 127;
+constexpr int kSignalBase = 128;
+
+absl::Time EndTime(const v1::Replica& replica) { return FromProto(replica.end_time()); }
+
+// Among failures at one time, the lowest is the likeliest to have caused the others.
+int TieRank(const v1::Replica& replica) {
+  switch (replica.reason()) {
+    case v1::REASON_PREEMPTED:
+      return 0;
+    case v1::REASON_OOM_KILLED:
+      return 1;
+    case v1::REASON_COMMAND_NOT_FOUND:
+      return 2;
+    default:
+      return 3;
+  }
+}
+
+std::pair<absl::Time, int> Precedence(const v1::Replica& replica) {
+  return {EndTime(replica), TieRank(replica)};
+}
+
+std::string DescribeExit(int code) {
+  const std::string exited = absl::StrCat("exited with code ", code);
+  if (code == kNotFound) return exited + " (command not found)";
+  if (code == kNotExecutable) return exited + " (command not executable)";
+  const char* signal = code > kSignalBase ? sigabbrev_np(code - kSignalBase) : nullptr;
+  return signal == nullptr ? exited : absl::StrCat(exited, " (SIG", signal, ")");
+}
+
+std::string DescribeFailure(const Role& role, const v1::Replica& replica) {
+  if (replica.reason() == v1::REASON_PREEMPTED) return "was preempted";
+  if (replica.reason() != v1::REASON_OOM_KILLED) {
+    return replica.has_exit_code() ? DescribeExit(replica.exit_code()) : "failed";
+  }
+  const int64_t request = role.resources.memory_bytes();
+  if (request == 0) return "ran out of memory";
+  return absl::StrCat("ran out of memory (it requested ", FormatBytes(request), ")");
+}
+
+// A replica's message is a predicate where ExplainFailure wrote it, and else a backend's own words.
+std::string DescribeCause(const Role& role, const v1::Replica& replica) {
+  const std::string what = DescribeFailure(role, replica);
+  const std::string sentence =
+      absl::StrCat(ReplicaName(replica.role(), replica.index()), " ", what);
+  if (replica.message().empty() || replica.message() == what) return sentence;
+  return absl::StrCat(sentence, ": ", replica.message());
+}
+
+}  // namespace
+
+bool HasEnded(const v1::Replica& replica) {
+  return replica.state() == v1::REPLICA_STATE_SUCCEEDED ||
+         replica.state() == v1::REPLICA_STATE_FAILED ||
+         replica.state() == v1::REPLICA_STATE_STOPPED;
+}
+
+void ExplainFailure(const Role& role, v1::Replica& replica) {
+  if (replica.reason() == v1::REASON_UNSPECIFIED) {
+    const bool cannot_run =
+        replica.exit_code() == kNotFound || replica.exit_code() == kNotExecutable;
+    replica.set_reason(cannot_run ? v1::REASON_COMMAND_NOT_FOUND : v1::REASON_EXIT_CODE);
+  }
+  if (replica.message().empty()) replica.set_message(DescribeFailure(role, replica));
+}
+
+std::optional<Verdict> Judge(const Group& group, const Replicas& replicas) {
+  if (replicas.empty()) return std::nullopt;
+  absl::Time success_time = absl::InfinitePast();
+  int cause = 0;
+  const Role* cause_role = nullptr;
+  int rank = 0;
+  for (const Role& role : group.roles) {
+    for (int index = 0; index < role.replicas; ++index, ++rank) {
+      const v1::Replica& replica = replicas[rank];
+      if (role.decides_success) {
+        const bool succeeded = replica.state() == v1::REPLICA_STATE_SUCCEEDED;
+        success_time =
+            succeeded ? std::max(success_time, EndTime(replica)) : absl::InfiniteFuture();
+      }
+      if (replica.state() == v1::REPLICA_STATE_FAILED &&
+          (cause_role == nullptr || Precedence(replica) < Precedence(replicas[cause]))) {
+        cause = rank;
+        cause_role = &role;
+      }
+    }
+  }
+  // A tie goes to success: peers often die of their leader's leaving.
+  if (cause_role != nullptr && EndTime(replicas[cause]) < success_time) {
+    return Verdict{v1::ATTEMPT_STATE_FAILED, replicas[cause].reason(),
+                   DescribeCause(*cause_role, replicas[cause]), cause};
+  }
+  if (success_time == absl::InfiniteFuture()) return std::nullopt;
+  return Verdict{v1::ATTEMPT_STATE_SUCCEEDED};
+}
+
+bool HasStragglers(const Group& group, const Replicas& replicas) {
+  auto first = replicas.begin();
+  for (const Role& role : group.roles) {
+    const auto last = first + role.replicas;
+    if (role.duty != Duty::kServer && !std::all_of(first, last, HasEnded)) return true;
+    first = last;
+  }
+  return false;
+}
+
+bool EndedUnaided(const v1::Replica& late, const v1::Replica& cause) {
+  if (late.reason() == v1::REASON_OOM_KILLED || late.reason() == v1::REASON_PREEMPTED) {
+    return EndTime(late) <= EndTime(cause);
+  }
+  // The clocks of two nodes may differ, so the marks of our own signals overrule them.
+  const int signal = late.exit_code() - kSignalBase;
+  return EndTime(late) < EndTime(cause) && signal != SIGTERM && signal != SIGKILL;
+}
+
+}  // namespace slipway::submitter

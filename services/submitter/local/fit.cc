@@ -1,0 +1,93 @@
+#include "services/submitter/local/fit.h"
+
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+
+namespace slipway::submitter::local {
+namespace {
+
+// The field of the role that requests the most.
+std::string FieldFor(const Group& group, Resource resource) {
+  const auto share = [resource](const Role& role) {
+    return DemandOf(Group{.roles = {role}})[resource];
+  };
+  return absl::StrCat("spec.", std::ranges::max(group.roles, {}, share).name,
+                      resource == kReplicas ? ".replicas" : ".resources");
+}
+
+void CheckCapacity(const Group& group, const Machine& machine, Findings& findings) {
+  const Amounts demand = DemandOf(group);
+  const auto check = [&](Resource resource, Violations& list, absl::string_view advice) {
+    if (demand[resource] <= machine.capacity[resource]) return;
+    list.Add(MakeViolation(
+        FieldFor(group, resource),
+        absl::StrCat("the job needs ", DescribeAmount(resource, demand[resource]),
+                     " in all, and this machine has room for ",
+                     DescribeAmount(resource, machine.capacity[resource]), "; ", advice)));
+  };
+  check(kMemoryBytes, findings.violations, "request less, or use fewer replicas");
+  check(kGpus, findings.violations, "request fewer, or use another target");
+  check(kReplicas, findings.violations, "use fewer, or raise --local-max-replicas");
+  check(kCpuMillis, findings.warnings, "its replicas will share what there is");
+  if (demand[kMemoryBytes] > 0 && !machine.cgroup.ok()) {
+    findings.warnings.Add(MakeViolation(
+        FieldFor(group, kMemoryBytes),
+        absl::StrCat("the memory limit is enforced only by sampling, which can miss a short peak, "
+                     "because cgroups cannot be used: ",
+                     machine.cgroup.status().message())));
+  }
+}
+
+void WarnOfUnusedFields(const Job& job, const Machine& machine, Violations& warnings) {
+  constexpr char kImage[] =
+      "the local backend does not use images; the command runs on this machine's own software";
+  constexpr char kKubernetes[] = "the local backend does not use Kubernetes options";
+  const v1::ExperimentSpec& spec = job.plan.spec();
+  if (!spec.environment().image().empty()) warnings.Add(MakeViolation("environment.image", kImage));
+  if (spec.kubernetes().ByteSizeLong() > 0) warnings.Add(MakeViolation("kubernetes", kKubernetes));
+  for (const Role& role : job.group.roles) {
+    const v1::TaskSpec& task = spec.spec().at(role.name);
+    const std::string field = "spec." + role.name;
+    if (!task.image().empty()) warnings.Add(MakeViolation(field + ".image", kImage));
+    if (task.kubernetes().ByteSizeLong() > 0) {
+      warnings.Add(MakeViolation(field + ".kubernetes", kKubernetes));
+    }
+    for (const auto& [name, quantity] : role.resources.quantities()) {
+      if (name == kCpu || name == kMemory || name == kGpu) continue;
+      warnings.Add(
+          MakeViolation(field + ".resources",
+                        absl::StrCat("the local backend neither counts nor assigns ", name)));
+    }
+    if (!machine.gpu_ids.empty() && role.env_vars.contains("CUDA_VISIBLE_DEVICES")) {
+      warnings.Add(MakeViolation(
+          task.env_vars().contains("CUDA_VISIBLE_DEVICES") ? field + ".envVars" : "meta.envVars",
+          absl::StrCat("CUDA_VISIBLE_DEVICES is replaced by the GPUs that ", role.name,
+                       " is given; request them as ", kGpu)));
+    }
+  }
+}
+
+void CheckWorkingDirectory(const std::string& path, Violations& violations) {
+  std::error_code error;
+  if (path.empty() || (absl::StartsWith(path, "/") && std::filesystem::is_directory(path, error))) {
+    return;
+  }
+  violations.Add(MakeViolation(
+      "launchContext.workingDirectory",
+      absl::StrCat("\"", Abridge(path, 300), "\" is not the absolute path of a directory here")));
+}
+
+}  // namespace
+
+Findings CheckFit(const Job& job, const Machine& machine) {
+  Findings findings;
+  CheckCapacity(job.group, machine, findings);
+  CheckWorkingDirectory(job.plan.launch_context().working_directory(), findings.violations);
+  WarnOfUnusedFields(job, machine, findings.warnings);
+  return findings;
+}
+
+}  // namespace slipway::submitter::local

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "services/submitter/backend.h"
+#include "services/submitter/local/machine.h"
+
+namespace slipway::submitter::local {
+
+// What keeps a job from ever running on this machine, and what will not work as it may expect.
+Findings CheckFit(const Job& job, const Machine& machine);
+
+}  // namespace slipway::submitter::local

@@ -1,0 +1,153 @@
+#include "services/submitter/logs/log_feeds.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+#include "services/submitter/logs/log_reader.h"
+
+namespace slipway::submitter {
+
+class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
+ public:
+  Feed(LogFeeds& owner, v1::StreamLogsRequest request, Wake wake)
+      : owner_(owner),
+        request_(std::move(request)),
+        key_{request_.id(), request_.attempt()},
+        wake_(std::move(wake)),
+        entry_(owner.feeds_.emplace(request_.id(), this)) {}
+
+  ~Feed() override { owner_.feeds_.erase(entry_); }
+
+  absl::StatusOr<Pulled> Pull(v1::StreamLogsResponse& batch) override {
+    if (owner_.closed_) return absl::UnavailableError("the submitter is shutting down");
+    if (abandoned_) return Pulled::kEnd;
+    if (std::exchange(stale_, false)) RETURN_IF_ERROR(CatchUp());
+    while (!unread_.empty()) {
+      Log& log = *unread_.front();
+      ASSIGN_OR_RETURN(log.unread, log.reader.Read(batch));
+      if (!log.unread) {
+        unread_.pop_front();
+        continue;
+      }
+      // Live logs take turns, so that a flood from one replica hides no other.
+      if (live()) {
+        unread_.pop_front();
+        unread_.push_back(&log);
+      }
+      batch.set_role(log.replica.role);
+      batch.set_index(log.replica.index);
+      batch.set_attempt(key_.attempt);
+      return Pulled::kMessage;
+    }
+    return live() ? Pulled::kNothingYet : Pulled::kEnd;
+  }
+
+  void Reconsider() {
+    stale_ = true;
+    wake_();
+  }
+
+  void Abandon() {
+    abandoned_ = true;
+    wake_();
+  }
+
+ private:
+  struct Log {
+    ReplicaId replica;
+    LogReader reader;
+    // Whether it is in `unread_`.
+    bool unread = false;
+    DirectoryWatcher::Subscription subscription;
+  };
+
+  bool live() const { return request_.follow() && stage_ != Standing::kEnded; }
+
+  absl::Status CatchUp() {
+    ASSIGN_OR_RETURN(Standing standing, owner_.inquire_(key_));
+    stage_ = standing.stage;
+    if (stage_ == Standing::kNotOrdered) {
+      request_.clear_tail_lines();  // The present end of each log is its beginning.
+      return absl::OkStatus();
+    }
+    if (logs_.empty()) {
+      if (stage_ == Standing::kEnded) standing.replicas = owner_.store_.Replicas(key_);
+      for (const ReplicaId& replica : standing.replicas) {
+        if (Selects(replica)) RETURN_IF_ERROR(Add(replica));
+      }
+    }
+    for (Log& log : logs_) MarkUnread(log);
+    return absl::OkStatus();
+  }
+
+  bool Selects(const ReplicaId& replica) const {
+    return (request_.role().empty() || absl::EqualsIgnoreCase(request_.role(), replica.role)) &&
+           (!request_.has_index() || request_.index() == replica.index);
+  }
+
+  absl::Status Add(const ReplicaId& replica) {
+    const std::string directory = owner_.store_.Directory(key_, replica);
+    Log& log = logs_.emplace_back(Log{replica, LogReader(directory)});
+    const auto position = std::ranges::find_if(request_.after(), [&](const v1::LogPosition& at) {
+      return at.index() == replica.index && absl::EqualsIgnoreCase(at.role(), replica.role);
+    });
+    if (position != request_.after().end()) {
+      log.reader.Seek(position->offset());
+    } else if (request_.has_tail_lines()) {
+      RETURN_IF_ERROR(log.reader.SeekToTail(request_.tail_lines()));
+    }
+    if (!live()) return log.reader.StopAtPresentEnd();
+    RETURN_IF_ERROR(MakeDirectories(directory));
+    const auto on_write = [this, &log] {
+      if (MarkUnread(log)) wake_();
+    };
+    ASSIGN_OR_RETURN(log.subscription, owner_.watcher_.Watch(directory, on_write));
+    return absl::OkStatus();
+  }
+
+  // False if it was already.
+  bool MarkUnread(Log& log) {
+    if (std::exchange(log.unread, true)) return false;
+    unread_.push_back(&log);
+    return true;
+  }
+
+  LogFeeds& owner_;
+  v1::StreamLogsRequest request_;
+  const AttemptKey key_;
+  const Wake wake_;
+  const std::multimap<std::string, Feed*>::iterator entry_;
+  Standing::Stage stage_ = Standing::kNotOrdered;
+  bool stale_ = true;
+  bool abandoned_ = false;
+  std::deque<Log> logs_;
+  std::deque<Log*> unread_;
+};
+
+absl::StatusOr<std::unique_ptr<Source<v1::StreamLogsResponse>>> LogFeeds::Open(
+    const v1::StreamLogsRequest& request, Wake wake) {
+  RETURN_IF_ERROR(CheckKey({request.id(), request.attempt()}));
+  if (request.tail_lines() < 0) return absl::InvalidArgumentError("tail_lines: cannot be negative");
+  return std::make_unique<Feed>(*this, request, std::move(wake));
+}
+
+void LogFeeds::Reconsider(const std::string& experiment_id) {
+  const auto [begin, end] = feeds_.equal_range(experiment_id);
+  for (auto entry = begin; entry != end; ++entry) entry->second->Reconsider();
+}
+
+void LogFeeds::Abandon(const std::string& experiment_id) {
+  const auto [begin, end] = feeds_.equal_range(experiment_id);
+  for (auto entry = begin; entry != end; ++entry) entry->second->Abandon();
+}
+
+void LogFeeds::Close() {
+  closed_ = true;
+  for (const auto& [experiment_id, feed] : feeds_) feed->Reconsider();
+}
+
+}  // namespace slipway::submitter

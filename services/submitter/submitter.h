@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "services/submitter/core/core.h"
+#include "services/submitter/logs/log_feeds.h"
+
+namespace slipway::submitter {
+
+// A whole submitter, less its transport: the parts, their threads, and the order in which they end.
+class Submitter {
+ public:
+  struct Settings {
+    std::string directory;
+    int64_t max_log_bytes = 0;
+    absl::Duration finish_grace;
+  };
+
+  // Locks the directory, starts the backend, and takes up the attempts that an earlier process
+  // left.
+  static absl::StatusOr<std::unique_ptr<Submitter>> Create(const Settings& settings,
+                                                           std::unique_ptr<Backend> backend,
+                                                           prometheus::Registry& metrics);
+  // Jobs go on. All streams must be gone.
+  ~Submitter();
+
+  // Ends all streams, now and later.
+  void Close();
+
+  Backend& backend() { return *backend_; }
+
+  // Each is for the thread of its loop. Reading logs has its own so that it delays no verdict.
+  Core& core() { return *core_; }
+  EventLoop& core_loop() { return *core_loop_; }
+  LogFeeds& feeds() { return *feeds_; }
+  EventLoop& feeds_loop() { return *feeds_loop_; }
+
+ private:
+  explicit Submitter(const Settings& settings)
+      : logs_(settings.directory + "/logs", settings.max_log_bytes) {}
+
+  absl::Status Assemble(const Settings& settings, prometheus::Registry& metrics);
+
+  FileDescriptor lock_;
+  const LogStore logs_;
+  std::unique_ptr<Ledger> ledger_;
+  std::unique_ptr<EventLoop> core_loop_;
+  std::unique_ptr<EventLoop> feeds_loop_;
+  std::unique_ptr<EventLoop> janitor_;
+  std::unique_ptr<LogFeeds> feeds_;
+  std::unique_ptr<Core> core_;
+  // Last, so that it stops reporting before the core is destroyed.
+  std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace slipway::submitter

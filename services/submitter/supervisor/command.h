@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "services/submitter/supervisor/memory_cgroup.h"
+#include "services/submitter/supervisor/protocol.h"
+
+namespace slipway::submitter::local {
+
+// Starts a replica's command as a child with a process group of its own, no input, and both outputs
+// on `output`. One that cannot be executed says so there and exits 127 or 126, as under a shell.
+// `cgroup` may be null. The caller must have one thread.
+absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
+                                   int output);
+
+// For exec: pointers into `strings`, and then null.
+std::vector<char*> ToExecList(const std::vector<std::string>& strings);
+
+}  // namespace slipway::submitter::local

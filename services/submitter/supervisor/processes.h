@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace slipway::submitter::local {
+
+struct Process {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  pid_t session = 0;
+  int64_t resident_bytes = 0;
+};
+
+// All processes of this machine.
+std::vector<Process> ListProcesses();
+
+std::vector<Process> DescendantsOf(pid_t ancestor, const std::vector<Process>& all);
+
+// Whether they hold more than `limit` bytes that the kernel could not reclaim. Pages that they
+// share count once.
+bool HoldMoreThan(const std::vector<Process>& processes, int64_t limit);
+
+// For Fields: the environment that a process was started with. Empty once it has exited.
+std::string EnvironmentOf(pid_t pid);
+
+}  // namespace slipway::submitter::local
