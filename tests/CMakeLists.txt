@@ -1,3 +1,6 @@
 add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(validator)
+add_subdirectory(common)
+add_subdirectory(experiment)
+add_subdirectory(watcher)

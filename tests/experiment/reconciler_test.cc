@@ -1,0 +1,165 @@
+#include "services/experiment/reconciler/reconciler.h"
+
+#include <gmock/gmock.h>
+
+#include <condition_variable>
+#include <deque>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "tests/experiment/scratch_store.h"
+
+namespace slipway::experiment {
+namespace {
+
+// Lines from other threads, for a test to wait on.
+class Lines {
+ public:
+  void Add(std::string line) {
+    const std::lock_guard lock(mutex_);
+    lines_.push_back(std::move(line));
+    added_.notify_one();
+  }
+
+  std::string Next() {
+    std::unique_lock lock(mutex_);
+    if (!added_.wait_for(lock, std::chrono::seconds(60), [&] { return !lines_.empty(); }))
+      return "";
+    std::string line = std::move(lines_.front());
+    lines_.pop_front();
+    return line;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable added_;
+  std::deque<std::string> lines_;
+};
+
+struct FakeTarget : Target {
+  void Connect(std::function<v1::Leader()> /*leader*/, Events given) override {
+    events = std::move(given);
+  }
+  void Disconnect() override {}
+  void Reconnect() override { orders.Add("reconnect"); }
+  void SendLiveExperiments(std::vector<std::string> ids) override {
+    orders.Add("live " + absl::StrJoin(ids, ","));
+  }
+  void Send(v1::Order order) override {
+    const auto add = [this](const char* verb, const auto& id) {
+      orders.Add(absl::StrCat(verb, " ", id.experiment_id(), "/", id.attempt()));
+    };
+    if (order.has_start()) add("start", order.start());
+    if (order.has_stop()) add("stop", order.stop());
+    if (order.has_release()) add("release", order.release());
+    if (order.has_purge_experiment_id()) orders.Add("purge " + order.purge_experiment_id());
+  }
+
+  Events events;
+  Lines orders;
+};
+
+class ReconcilerTest : public ScratchStore {
+ protected:
+  ReconcilerTest() { Start(absl::Hours(1)); }
+  ~ReconcilerTest() override { Stop(); }
+
+  void Start(absl::Duration outage_grace) {
+    store->AddListener([this](const RecordPtr&, const Change& change) {
+      for (const v1::Event& event : change.events) messages.Add(event.message());
+    });
+    reconciler =
+        Reconciler::Create(*store, {{"default", &target}}, {.outage_grace = outage_grace}).value();
+    reconciler->Start();
+  }
+  void Stop() {
+    reconciler->Stop();
+    store->Close();
+  }
+  void Restart(absl::Duration outage_grace = absl::Hours(1)) {
+    Stop();
+    Reopen();
+    Start(outage_grace);
+  }
+
+  // Connects, and has experiment "a" ordered to start.
+  void StartA(const std::string& extra = "") {
+    ASSERT_TRUE(Insert("a", extra).ok());
+    target.events.snapshot({});
+    ASSERT_EQ(target.orders.Next(), "start a/1");
+    ASSERT_EQ(target.orders.Next(), "live a");
+    ASSERT_EQ(messages.Next(), "waiting for the replicas to start");
+  }
+  v1::ExperimentStatus StatusOfA() { return store->Get("a")->experiment().status(); }
+
+  FakeTarget target;
+  Lines messages;
+  std::unique_ptr<Reconciler> reconciler;
+};
+
+TEST_F(ReconcilerTest, AResultIsReleasedOnlyOnceItIsStored) {
+  StartA();
+  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
+  EXPECT_EQ(target.orders.Next(), "release a/1");
+  EXPECT_EQ(StatusOfA().phase(), v1::PHASE_SUCCEEDED);
+}
+
+TEST_F(ReconcilerTest, AResultThatCannotBeStoredIsAskedForAgain) {
+  StartA();
+  store->Close();
+  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
+  EXPECT_EQ(target.orders.Next(), "reconnect");
+}
+
+TEST_F(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
+  StartA();
+  target.events.snapshot({});
+  EXPECT_EQ(target.orders.Next(), "start a/1");
+  EXPECT_EQ(target.orders.Next(), "live a");
+  target.events.snapshot({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
+  EXPECT_EQ(target.orders.Next(), "live a");
+}
+
+TEST_F(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedAgain) {
+  StartA();
+  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
+  messages.Next();
+  Restart();
+  target.events.snapshot({});
+  EXPECT_EQ(target.orders.Next(), "live a");
+  EXPECT_EQ(target.orders.Next(), "release a/1");
+  EXPECT_EQ(StatusOfA().reason(), v1::REASON_LOST);
+}
+
+TEST_F(ReconcilerTest, ARetryFollowsItsDelay) {
+  StartA("run_policy { retry_delay { seconds: 0 nanos: 50000000 } }");
+  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)});
+  EXPECT_THAT((std::vector{target.orders.Next(), target.orders.Next()}),
+              testing::UnorderedElementsAre("release a/1", "start a/2"));
+}
+
+TEST_F(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {
+  StartA();
+  Restart(absl::ZeroDuration());
+  EXPECT_THAT(messages.Next(), testing::HasSubstr("\"default\", which is unreachable"));
+  target.events.snapshot({});
+  EXPECT_EQ(messages.Next(), "waiting for the replicas to start");
+}
+
+TEST_F(ReconcilerTest, ATombstoneStaysUntilTheJobAndItsLogsAreGone) {
+  StartA();
+  ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
+  EXPECT_EQ(target.orders.Next(), "stop a/1");
+  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_STOPPED)});
+  EXPECT_EQ(target.orders.Next(), "purge a");
+  EXPECT_EQ(target.orders.Next(), "release a/1");
+  EXPECT_TRUE(store->Get("a").ok());
+  target.events.purged("a");
+  // Writes take effect in turn, so this one's completion follows the removal.
+  target.events.changes({Seen("b", 1, v1::ATTEMPT_STATE_STOPPED)});
+  EXPECT_EQ(target.orders.Next(), "release b/1");
+  EXPECT_TRUE(absl::IsNotFound(store->Get("a").status()));
+}
+
+}  // namespace
+}  // namespace slipway::experiment

@@ -1,0 +1,148 @@
+#include <SQLiteCpp/Database.h>
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/files.h"
+#include "tests/experiment/scratch_store.h"
+
+namespace slipway::experiment {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+Change Succeed(Record& record) {
+  return Observe(record, Seen("", 1, v1::ATTEMPT_STATE_SUCCEEDED), {}, kStart);
+}
+
+Change Tombstone(Record& record) { return Delete(record, kStart); }
+
+class StoreTest : public ScratchStore {
+ protected:
+  // Reads page by page, two at a time.
+  std::vector<std::string> Ids(ListQuery query) {
+    query.limit = 2;
+    std::vector<std::string> ids;
+    do {
+      const ListPage page = store->List(query).value();
+      for (const v1::Experiment& experiment : page.experiments) ids.push_back(experiment.id());
+      query.cursor = page.next;
+    } while (query.cursor != 0);
+    return ids;
+  }
+
+  absl::StatusOr<v1::ListEventsResponse> Events(uint64_t after, const std::string& id = "") {
+    v1::ListEventsRequest request;
+    request.set_after_sequence(after);
+    request.set_experiment_id(id);
+    return store->ListEvents(request);
+  }
+};
+
+TEST_F(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
+  std::vector<std::string> heard;
+  store->AddListener([&](const RecordPtr&, const Change& change) {
+    for (const v1::Event& event : change.events) heard.push_back(event.SerializeAsString());
+  });
+  {
+    std::vector<std::jthread> writers(8);
+    for (size_t writer = 0; writer < writers.size(); ++writer) {
+      writers[writer] = std::jthread([this, writer] {
+        for (int index = 0; index < 25; ++index) {
+          const std::string id = absl::StrCat(writer, "-", index);
+          ASSERT_TRUE(Insert(id).ok());
+          ASSERT_TRUE(Mutate(id, Succeed).ok());
+          EXPECT_EQ(store->Get(id)->experiment().status().phase(), v1::PHASE_SUCCEEDED);
+        }
+      });
+    }
+  }
+  Reopen();
+  std::vector<std::string> stored;
+  while (stored.size() < 600) {
+    const v1::ListEventsResponse page = Events(stored.size()).value();
+    ASSERT_FALSE(page.events().empty());
+    for (const v1::Event& event : page.events()) {
+      stored.push_back(event.SerializeAsString());
+      ASSERT_EQ(event.sequence(), stored.size());
+    }
+    EXPECT_EQ(page.sequence(), stored.size());
+  }
+  EXPECT_EQ(stored, heard);
+}
+
+TEST_F(StoreTest, ARequestIdIsUsedOnceInItsScopeAndOutlivesItsExperiment) {
+  const RequestKey key{"admin", "default", "r"};
+  ASSERT_TRUE(Insert("a", "", key).ok());
+  EXPECT_TRUE(absl::IsAlreadyExists(Insert("b", "", key).status()));
+  EXPECT_TRUE(Insert("c", "", RequestKey{"admin", "other", "r"}).ok());
+  EXPECT_TRUE(Insert("d", "", RequestKey{"other", "default", "r"}).ok());
+  ASSERT_TRUE(Await([&](Store::Done done) { store->Remove("a", std::move(done)); }).ok());
+  EXPECT_THAT(Ids({}), ElementsAre("d", "c"));
+  EXPECT_EQ(store->FindRequest(key).value()->experiment_id, "a");
+  EXPECT_EQ(Events(0)->head(), 3);
+}
+
+TEST_F(StoreTest, AFailedMutationWritesNothing) {
+  ASSERT_TRUE(Insert("a").ok());
+  const auto fail = [](Record& record) -> absl::StatusOr<Change> {
+    Succeed(record);
+    return absl::AbortedError("no");
+  };
+  EXPECT_TRUE(absl::IsAborted(Mutate("a", fail).status()));
+  EXPECT_EQ(store->Get("a")->experiment().status().phase(), v1::PHASE_PENDING);
+  EXPECT_TRUE(absl::IsNotFound(Mutate("b", Succeed).status()));
+}
+
+TEST_F(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
+  for (const char* id : {"a", "b", "c", "d"}) ASSERT_TRUE(Insert(id, R"(meta { tags: "t" })").ok());
+  ASSERT_TRUE(Insert("e", R"(meta { namespace: "other" name: "odd" })").ok());
+  ASSERT_TRUE(Mutate("b", Succeed).ok());
+  ASSERT_TRUE(Mutate("c", Tombstone).ok());
+  ASSERT_TRUE(Mutate("d", [](Record& record) {
+                v1::ExperimentSpec spec = record.experiment().spec();
+                spec.mutable_meta()->set_tags(0, "u");
+                return Update(record, "admin", spec, {}, kStart);
+              }).ok());
+  EXPECT_THAT(Ids({}), ElementsAre("e", "d", "b", "a"));
+  EXPECT_THAT(Ids({.tag = "t"}), ElementsAre("b", "a"));
+  EXPECT_THAT(Ids({.tag = "u"}), ElementsAre("d"));
+  EXPECT_THAT(Ids({.tag = "t", .phase = v1::PHASE_PENDING}), ElementsAre("a"));
+  EXPECT_THAT(Ids({.name_space = "other", .name = "odd", .owner = "admin"}), ElementsAre("e"));
+  EXPECT_THAT(Ids({.owner = "nobody"}), IsEmpty());
+  EXPECT_EQ(store->ListActive()->size(), 4);
+  EXPECT_EQ(store->CountByPhase()->at(v1::PHASE_PENDING), 3);
+}
+
+TEST_F(StoreTest, TheLogSaysWhetherAnExperimentHadEndedAtACursor) {
+  ASSERT_TRUE(Insert("a").ok());
+  ASSERT_TRUE(Mutate("a", Succeed).ok());
+  ASSERT_TRUE(Insert("b").ok());
+  EXPECT_EQ(Events(0, "a")->events_size(), 3);
+  EXPECT_FALSE(Events(2, "a")->experiment_ended());
+  EXPECT_TRUE(Events(3, "a")->experiment_ended());
+  EXPECT_TRUE(absl::IsNotFound(Events(0, "c").status()));
+  EXPECT_TRUE(absl::IsOutOfRange(Events(5).status()));
+}
+
+TEST_F(StoreTest, EachLeaderHasAHigherEpochOfTheSameInstallation) {
+  const Lead first = store->TakeLead().value();
+  Reopen();
+  const Lead second = store->TakeLead().value();
+  EXPECT_GT(second.epoch, first.epoch);
+  EXPECT_EQ(second.installation_id, first.installation_id);
+}
+
+TEST_F(StoreTest, AFileOfALaterFormatIsRefusedUntouched) {
+  store.reset();
+  const std::string path = directory + "/experiments.db";
+  SQLite::Database(path, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 1000");
+  const std::string before = ReadFile(path).value();
+  EXPECT_TRUE(absl::IsFailedPrecondition(OpenSqliteStore(directory).status()));
+  EXPECT_EQ(ReadFile(path).value(), before);
+}
+
+}  // namespace
+}  // namespace slipway::experiment
