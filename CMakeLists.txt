@@ -13,6 +13,7 @@ add_subdirectory(tools/benchmarks)
 add_subdirectory(tools/cli)
 add_subdirectory(services/experiment)
 add_subdirectory(services/watcher)
+add_subdirectory(services/slipwayd)
 add_subdirectory(services/submitter)
 
 if(SLIPWAY_BUILD_TESTS)

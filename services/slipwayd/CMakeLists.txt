@@ -1,0 +1,4 @@
+slipway_program(slipwayd
+  SOURCES main.cc
+  DEPS experiment_component submitter_component validator_component watcher_component)
+add_dependencies(slipwayd slipway-supervisor)

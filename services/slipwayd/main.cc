@@ -1,0 +1,45 @@
+#include "common/base/status_macros.h"
+#include "common/host/host.h"
+#include "services/experiment/component.h"
+#include "services/submitter/component.h"
+#include "services/validator/component.h"
+#include "services/watcher/component.h"
+
+namespace slipway {
+namespace {
+
+int Main(int argc, char** argv) {
+  HostOptions host_options{
+      .program = "slipwayd", .grpc_listen = "127.0.0.1:50051", .metrics_listen = "127.0.0.1:9464"};
+  validator::Options validator;
+  submitter::Options submitter;
+  experiment::Options experiment;
+  watcher::Options watcher;
+  std::string http_listen = "127.0.0.1:8080";
+
+  Flags flags(host_options.program, "All of Slipway's services in one process.");
+  host_options.AddTo(flags);
+  validator.AddTo(flags);
+  submitter.AddTo(flags);
+  experiment.AddTo(flags);
+  watcher.AddTo(flags);
+  flags.Add("http-listen", http_listen, "The address of the REST gateway");
+  flags.Add("idle-exit", host_options.idle_exit,
+            "Exit after so long with no calls and no unfinished experiments; 0 for never");
+  if (const auto exit_code = flags.Parse(argc, argv)) return *exit_code;
+  experiment.targets.insert(experiment.targets.begin(), "default=");
+
+  // Each comes after those that it calls, and so stops before them.
+  return RunHost(host_options, [&](Host& host) {
+    RETURN_IF_ERROR(host.Add(validator::CreateComponent(host, validator)));
+    RETURN_IF_ERROR(host.Add(submitter::CreateComponent(host, submitter)));
+    RETURN_IF_ERROR(host.Add(experiment::CreateComponent(host, experiment)));
+    RETURN_IF_ERROR(host.Add(watcher::CreateComponent(host, watcher)));
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+}  // namespace slipway
+
+int main(int argc, char** argv) { return slipway::Main(argc, argv); }
