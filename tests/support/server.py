@@ -39,7 +39,7 @@ class Server:
                 argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._env
             )
         endpoints = wait_until(self._endpoints, f"{self.program} to be ready")
-        self.addresses = {protocol: endpoints[protocol] for protocol in self.addresses}
+        self.addresses |= {name: endpoints[name] for name in self.addresses if name in endpoints}
 
     def stop(self):
         """Sends SIGTERM, and returns the exit code."""
