@@ -29,6 +29,7 @@ set(GOOGLE_PROTOS_DIR "${PROJECT_BINARY_DIR}/googleapis")
 set(GOOGLE_PROTOS
     google/api/annotations.proto
     google/api/http.proto
+    google/api/httpbody.proto
     google/rpc/error_details.proto
     google/rpc/status.proto)
 file(ARCHIVE_EXTRACT INPUT "${GOOGLE_PROTOS_JAR}" DESTINATION "${GOOGLE_PROTOS_DIR}"

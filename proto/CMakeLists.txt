@@ -3,6 +3,7 @@ slipway_proto_library(google_protos ROOT "${GOOGLE_PROTOS_DIR}" SOURCES ${GOOGLE
 set(services
     slipway/v1/event_log_service.proto
     slipway/v1/experiment_service.proto
+    slipway/v1/metrics_service.proto
     slipway/v1/submitter_service.proto
     slipway/v1/validation_service.proto
     slipway/v1/watcher_service.proto)
@@ -11,6 +12,7 @@ set(messages
     slipway/v1/event.proto
     slipway/v1/experiment.proto
     slipway/v1/logs.proto
+    slipway/v1/metrics.proto
     slipway/v1/spec.proto)
 
 # Logic links the messages alone, and stays clear of gRPC's headers.

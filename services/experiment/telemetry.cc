@@ -38,7 +38,7 @@ class Telemetry {
                         .Register(registry);
     for (const v1::Reason reason :
          {v1::REASON_EXIT_CODE, v1::REASON_OOM_KILLED, v1::REASON_STALLED, v1::REASON_PREEMPTED,
-          v1::REASON_UPDATED, v1::REASON_REQUEUED}) {
+          v1::REASON_UPDATED, v1::REASON_REQUEUED, v1::REASON_CODE_UNAVAILABLE}) {
       retries_[reason] = &retries.Add({{"reason", ReasonWord(reason)}});
     }
   }

@@ -16,7 +16,7 @@ constexpr absl::Duration kMaxDelay = absl::Minutes(5);
 
 bool SpendsBudget(v1::Reason reason) {
   return reason == v1::REASON_EXIT_CODE || reason == v1::REASON_OOM_KILLED ||
-         reason == v1::REASON_STALLED;
+         reason == v1::REASON_STALLED || reason == v1::REASON_CODE_UNAVAILABLE;
 }
 
 // How many attempts ended in the way that the last one did: all charged failures count as one way.
