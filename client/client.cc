@@ -59,14 +59,14 @@ class Client::Transport {
 
   explicit Transport(Options options) : options_(std::move(options)) {}
 
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Experiments::*method)(grpc::ClientContext*,
-                                                                    const Request&, Response*),
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
                                 const Request& request, Repeat repeat = Repeat::kWhileTransient) {
     Response response;
     const Try once = [&](const Channel& channel, grpc::ClientContext& context, Outage&) {
       context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-      return (Experiments(channel).*method)(&context, request, &response);
+      return (Stub(channel).*method)(&context, request, &response);
     };
     RETURN_IF_ERROR(Persist(&Route::experiments, repeat, {}, once));
     return response;

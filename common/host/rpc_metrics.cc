@@ -23,7 +23,7 @@ constexpr std::array kCodeNames = {
 
 bool IsPublic(absl::string_view service) {
   return absl::StartsWith(service, "slipway.") && service != "slipway.v1.SubmitterService" &&
-         service != "slipway.v1.EventLogService";
+         service != "slipway.v1.EventLogService" && !absl::EndsWith(service, "SourceService");
 }
 
 }  // namespace
