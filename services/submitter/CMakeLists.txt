@@ -32,10 +32,13 @@ slipway_library(submitter_local
           local/replica_process.cc local/supervisor_handle.cc local/wiring.cc
   DEPS submitter_backend submitter_supervision yaml-cpp)
 
+add_subdirectory(kubernetes)
+add_subdirectory(kubeflow)
+
 # Every backend, and the flags that choose one.
 slipway_library(submitter_backends
-  SOURCES backends.cc local/options.cc
-  DEPS common_host submitter_local)
+  SOURCES backends.cc kubernetes/options.cc local/options.cc
+  DEPS common_host kubeflow_render kubernetes_backend submitter_local)
 
 slipway_library(submitter_component
   SOURCES component.cc service.cc

@@ -1,12 +1,15 @@
 #include "services/submitter/backends.h"
 
 #include "absl/strings/str_cat.h"
+#include "services/submitter/kubeflow/training_jobs.h"
+#include "services/submitter/kubernetes/cluster_backend.h"
+#include "services/submitter/kubernetes/render/indexed_jobs.h"
 #include "services/submitter/local/local_backend.h"
 
 namespace slipway::submitter {
 namespace {
 
-constexpr char kNames[] = "local";
+constexpr char kNames[] = "local, kubernetes, kubeflow";
 
 }  // namespace
 
@@ -16,6 +19,7 @@ void BackendOptions::AddTo(Flags& flags) {
             "A replica's memory limit is its request times this");
   flags.Add("stop-grace", settings.stop_grace, "How long a replica has from SIGTERM to SIGKILL");
   local.AddTo(flags);
+  kubernetes.AddTo(flags);
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const BackendOptions& options) {
@@ -24,6 +28,14 @@ absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const BackendOptions& opt
     return absl::InvalidArgumentError("--memory-limit-factor: must be from 1 to 1000");
   }
   if (options.name == "local") return local::CreateBackend(options.settings, options.local);
+  if (options.name == "kubernetes") {
+    return kubernetes::CreateBackend(kubernetes::IndexedJobs(), options.kubernetes,
+                                     options.settings);
+  }
+  if (options.name == "kubeflow") {
+    return kubernetes::CreateBackend(kubeflow::TrainingJobs(), options.kubernetes,
+                                     options.settings);
+  }
   return absl::InvalidArgumentError(
       absl::StrCat("--backend: there is no \"", options.name, "\"; choose from ", kNames));
 }

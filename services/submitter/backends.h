@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "common/host/flags.h"
 #include "services/submitter/backend.h"
+#include "services/submitter/kubernetes/options.h"
 #include "services/submitter/local/options.h"
 
 // The one place that knows every backend. A new one adds its options here, and a line to each
@@ -16,6 +17,7 @@ struct BackendOptions {
   std::string name = "local";
   BackendSettings settings;
   local::Options local;
+  kubernetes::Options kubernetes;
 
   void AddTo(Flags& flags);
 };

@@ -1,0 +1,3 @@
+slipway_library(kubeflow_render
+  SOURCES conditions.cc training_jobs.cc
+  DEPS kubernetes_render)

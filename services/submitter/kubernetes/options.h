@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+
+namespace slipway {
+class Flags;
+}
+
+namespace slipway::submitter::kubernetes {
+
+// The admin's settings of both cluster backends.
+struct Options {
+  std::string kubeconfig;
+  std::string context;
+  // An item may list several, with commas. "*" allows all. Empty allows the context's namespace.
+  std::vector<std::string> allowed_namespaces;
+  // The same, of NAME or NAMESPACE/NAME. Empty allows none to be named.
+  std::vector<std::string> allowed_service_accounts;
+  // YAML. See ParsePodPatch.
+  std::string pod_patch;
+  // Zero for never.
+  absl::Duration gang_timeout = absl::Minutes(5);
+  double qps = 50;
+  int burst = 100;
+
+  void AddTo(Flags& flags);
+};
+
+}  // namespace slipway::submitter::kubernetes
