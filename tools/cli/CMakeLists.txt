@@ -8,9 +8,11 @@ slipway_program(slipway
   SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc
           submission.cc waiting.cc
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
-          commands/logs.cc commands/run.cc commands/server.cc commands/submit.cc
-          commands/update.cc commands/validate.cc commands/wait.cc commands/watch.cc
-  DEPS cli_output client validator_core absl::synchronization CLI11::CLI11)
+          commands/logs.cc commands/render.cc commands/run.cc commands/server.cc
+          commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
+          commands/watch.cc
+  DEPS cli_output client kubeflow_render submitter_local validator_core
+       absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS "SLIPWAY_VERSION=\"${PROJECT_VERSION}\""
