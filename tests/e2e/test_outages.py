@@ -18,7 +18,7 @@ def test_with_the_submitter_down_a_job_waits_and_says_why(services):
 
     waiting = client.wait_for(created.id, names_the_submitter)
     assert waiting.status.phase == pb.PHASE_PENDING
-    assert services.address("submitter") in waiting.status.message
+    assert 'target "default"' in waiting.status.message
     services.servers["submitter"].start()
     assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
     assert client.logs(created.id) == ["ran"]

@@ -103,8 +103,15 @@ class Client:
         return method(request, metadata=self._metadata, timeout=timeout, wait_for_ready=True)
 
     def close(self):
-        for channel in self._channels.values():
-            channel.close()
+        while self._channels:
+            self._channels.popitem()[1].close()
+
+    def reconnect(self, address):
+        """An idle channel learns that its server has died only from a call. This is that call."""
+        for service, channel in list(self._channels.items()):
+            if self._address_of(service) == address:
+                with contextlib.suppress(grpc.RpcError):
+                    self.call(channel.unary_unary("/grpc.health.v1.Health/Check"), b"")
 
     def create(self, spec, **fields):
         """`spec` is a dict, a message, or the text of a file."""

@@ -46,6 +46,7 @@ class Deployment:
         server = Server(program, data_dir or self.data_dir, log, flags, protocols, self._env)
         self.servers[name] = server
         server.start()
+        server.after_start = lambda: self._reconnect(server)
         return server
 
     def server(self, service):
@@ -88,18 +89,26 @@ class Deployment:
         try:
             if self.client:
                 self._end_jobs()
+                self._close_clients()
                 running = [server for server in reversed(self.servers.values()) if server.running]
                 codes = {server.program: server.stop() for server in running}
                 assert not any(codes.values()), f"exit codes after SIGTERM: {codes}"
         finally:
-            for client in self._clients:
-                client.close()
+            self._close_clients()
             for server in self.servers.values():
                 if server.running:
                     server.kill()
             for process in self.job_processes():
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+
+    def _reconnect(self, server):
+        for client in self._clients:
+            client.reconnect(server.addresses.get("grpc"))
+
+    def _close_clients(self):
+        for client in self._clients:
+            client.close()
 
     def _end_jobs(self):
         for server in self.servers.values():

@@ -22,6 +22,7 @@ class Server:
         self.flags = [str(flag) for flag in flags]
         self.addresses = dict.fromkeys(protocols, "127.0.0.1:0")
         self.process = None
+        self.after_start = lambda: None
         self._env = {**os.environ, **env}
 
     @property
@@ -40,6 +41,7 @@ class Server:
             )
         endpoints = wait_until(self._endpoints, f"{self.program} to be ready")
         self.addresses |= {name: endpoints[name] for name in self.addresses if name in endpoints}
+        self.after_start()
 
     def stop(self):
         """Sends SIGTERM, and returns the exit code."""
