@@ -15,6 +15,7 @@ add_subdirectory(services/experiment)
 add_subdirectory(services/watcher)
 add_subdirectory(services/slipwayd)
 add_subdirectory(services/submitter)
+add_subdirectory(gateway)
 
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)

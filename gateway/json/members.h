@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace slipway::gateway {
+
+inline constexpr int kMaxJsonDepth = 64;
+
+struct JsonMember {
+  std::string key;
+  // The bytes of the value, as written.
+  absl::string_view value;
+};
+
+// The members of a JSON object in their order, duplicates included. No JSON library gives a value's
+// own bytes, which a spec needs to keep `0.10` and its duplicate keys. Values are only checked to
+// close their strings and brackets, within the limit on depth: whoever reads one checks the rest.
+absl::StatusOr<std::vector<JsonMember>> SplitJsonObject(absl::string_view json);
+
+}  // namespace slipway::gateway

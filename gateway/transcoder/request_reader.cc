@@ -1,0 +1,152 @@
+#include "gateway/transcoder/request_reader.h"
+
+#include <google/protobuf/field_mask.pb.h>
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/wrappers.pb.h>
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/spec/violations.h"
+#include "gateway/http/url.h"
+#include "gateway/json/members.h"
+
+namespace slipway::gateway {
+namespace {
+
+namespace pb = google::protobuf;
+
+absl::Status BadValue(absl::string_view name, absl::string_view text, const absl::Status& status) {
+  if (status.ok()) return status;
+  return BadRequest(name, absl::StrCat("\"", Abridge(text, 100), "\" ", status.message()));
+}
+
+absl::Status ReadQuery(absl::string_view query, pb::Message& message) {
+  ASSIGN_OR_RETURN(const Fields parameters, ParseQuery(query));
+  std::set<FieldPath> seen;
+  for (const auto& [name, text] : parameters) {
+    const size_t bracket = name.find('[');
+    const FieldPath path = ResolvePath(*message.GetDescriptor(), name.substr(0, bracket));
+    if (path.empty()) continue;
+    if (bracket != std::string::npos && path.back()->is_map() && name.back() == ']') {
+      const std::string key = name.substr(bracket + 1, name.size() - bracket - 2);
+      RETURN_IF_ERROR(BadValue(name, text, SetEntry(message, path, key, text)));
+      continue;
+    }
+    if (!path.back()->is_repeated() && !seen.insert(path).second) {
+      return BadRequest(name, "is given twice in the query, but takes one value");
+    }
+    RETURN_IF_ERROR(BadValue(name, text, SetField(message, path, text)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ParseJson(const pb::FieldDescriptor& field, const std::string& json,
+                       pb::Message& message) {
+  pb::util::JsonParseOptions options;
+  // With it, protobuf would drop a misspelt enum value too.
+  options.ignore_unknown_fields = field.enum_type() == nullptr;
+  const pb::util::Status status = pb::util::JsonStringToMessage(json, &message, options);
+  if (status.ok()) return absl::OkStatus();
+  const std::string problem(status.message());
+  return BadRequest(field.json_name(), problem.substr(0, problem.find('\n')));
+}
+
+absl::Status ReadMember(const pb::FieldDescriptor& field, absl::string_view value,
+                        pb::Message& message) {
+  if (field.message_type() == pb::FieldMask::descriptor() && value.front() == '"') {
+    // Protobuf would turn "spec.Worker" into "spec._worker".
+    pb::StringValue paths;
+    RETURN_IF_ERROR(ParseJson(field, std::string(value), paths));
+    return SetField(message, {&field}, paths.value());
+  }
+  const std::unique_ptr<pb::Message> part(message.New());
+  RETURN_IF_ERROR(ParseJson(field, absl::StrCat("{\"", field.name(), "\":", value, "}"), *part));
+  message.MergeFrom(*part);
+  return absl::OkStatus();
+}
+
+absl::Status ReadMembers(const std::vector<JsonMember>& members, pb::Message& message) {
+  const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
+  std::set<const pb::FieldDescriptor*> fields;
+  std::set<const pb::OneofDescriptor*> oneofs;
+  for (const auto& [key, value] : members) {
+    const pb::FieldDescriptor* field = FindField(*message.GetDescriptor(), key);
+    if (field == nullptr) continue;
+    if (!fields.insert(field).second) return BadRequest(key, "is given twice in the body");
+    if (value == "null") continue;
+    if (const pb::OneofDescriptor* oneof = field->real_containing_oneof();
+        oneof != nullptr && !oneofs.insert(oneof).second) {
+      return BadRequest(key, absl::StrCat("another field gives the ", oneof->name(),
+                                          " already; send only one of them"));
+    }
+    if (source && field == source->spec) {
+      message.GetReflection()->SetString(&message, source->text, std::string(value));
+    } else {
+      RETURN_IF_ERROR(ReadMember(*field, value, message));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// A spec file has a `spec` of its own, the roles. Read as a request, it would lose all the rest.
+bool IsSpecFile(const std::vector<JsonMember>& members, const SpecSource& source) {
+  const auto is_of_request = [&source](const JsonMember& member) {
+    return FindField(*source.spec->containing_type(), member.key) != nullptr;
+  };
+  const auto is_only_of_spec = [&](const JsonMember& member) {
+    return !is_of_request(member) && FindField(*source.spec->message_type(), member.key) != nullptr;
+  };
+  return std::ranges::any_of(members, is_only_of_spec) ||
+         (!members.empty() && std::ranges::none_of(members, is_of_request));
+}
+
+absl::Status ReadBody(const Binding& binding, const Request& request, pb::Message& message) {
+  ASSIGN_OR_RETURN(const absl::string_view body, request.Text());
+  const absl::string_view content = absl::StripAsciiWhitespace(body);
+  if (content.empty()) return absl::OkStatus();
+  const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
+  const auto take_as_spec = [&] {
+    message.GetReflection()->SetString(&message, source->text, std::string(body));
+    return absl::OkStatus();
+  };
+
+  if (request.format() == BodyFormat::kYaml) {
+    if (source && (binding.body == "*" || binding.body == "spec")) return take_as_spec();
+    return absl::InvalidArgumentError("only a spec may be YAML; this call takes application/json");
+  }
+  if (binding.body != "*") return ReadMembers({{binding.body, content}}, message);
+  ASSIGN_OR_RETURN(const std::vector<JsonMember> members, SplitJsonObject(body));
+  if (source && IsSpecFile(members, *source)) return take_as_spec();
+  return ReadMembers(members, message);
+}
+
+}  // namespace
+
+std::optional<SpecSource> SpecSource::Of(const pb::Descriptor& request) {
+  const SpecSource source{request.FindFieldByName("spec"), request.FindFieldByName("text")};
+  if (source.spec == nullptr || source.text == nullptr || source.spec->message_type() == nullptr ||
+      source.text->type() != pb::FieldDescriptor::TYPE_STRING ||
+      source.spec->containing_oneof() == nullptr ||
+      source.spec->containing_oneof() != source.text->containing_oneof()) {
+    return std::nullopt;
+  }
+  return source;
+}
+
+absl::Status ReadRequest(const Binding& binding, const Request& request, const Fields& variables,
+                         pb::Message& message) {
+  RETURN_IF_ERROR(ReadQuery(request.query, message));
+  if (!binding.body.empty()) RETURN_IF_ERROR(ReadBody(binding, request, message));
+  for (const auto& [name, text] : variables) {
+    const FieldPath path = ResolvePath(*message.GetDescriptor(), name);
+    RETURN_IF_ERROR(BadValue(name, text, SetField(message, path, text)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace slipway::gateway

@@ -1,0 +1,31 @@
+#include "gateway/transcoder/transcoder.h"
+
+#include "common/base/status_macros.h"
+#include "gateway/rpc/calls.h"
+#include "gateway/transcoder/request_reader.h"
+#include "gateway/transcoder/responses.h"
+#include "gateway/transcoder/stream_relay.h"
+
+namespace slipway::gateway {
+
+absl::Status AddTranscodedRoute(Router& router, const Binding& binding, Services& services,
+                                const CallPolicy& policy) {
+  const auto handle = [binding, &services, &policy](const std::shared_ptr<Exchange>& exchange,
+                                                    const Fields& variables) -> absl::Status {
+    const google::protobuf::MethodDescriptor& rpc = *binding.rpc;
+    ASSIGN_OR_RETURN(CallOptions options, CallOptionsOf(exchange->request(), policy));
+    const std::unique_ptr<google::protobuf::Message> request = NewMessage(*rpc.input_type());
+    RETURN_IF_ERROR(ReadRequest(binding, exchange->request(), variables, *request));
+    if (rpc.server_streaming()) {
+      return RelayStream(exchange, services, rpc, *request, std::move(options));
+    }
+    CallFor(*exchange, services, MakeCall(rpc, *request, std::move(options)),
+            [exchange, &rpc](const Reply& reply) {
+              exchange->Respond(ReplyResponse(*rpc.output_type(), reply));
+            });
+    return absl::OkStatus();
+  };
+  return router.Add(binding.method, binding.path, handle);
+}
+
+}  // namespace slipway::gateway
