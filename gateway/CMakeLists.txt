@@ -1,7 +1,7 @@
 # Messages, parsing and routing: no sockets, no protobuf reflection.
 slipway_library(gateway_http
   SOURCES http/browser_guard.cc http/message.cc http/path_template.cc http/request_parser.cc
-          http/router.cc http/url.cc
+          http/router.cc http/url.cc json/members.cc
   DEPS common_endpoints Boost::headers)
 
 slipway_library(gateway_server
@@ -22,7 +22,7 @@ add_custom_command(
 
 # All that the gateway answers, with neither sockets nor gRPC.
 slipway_library(gateway_site
-  SOURCES health.cc site.cc json/members.cc json/printer.cc
+  SOURCES health.cc site.cc json/printer.cc
           openapi/comments.cc openapi/document.cc "${descriptors}.cc"
           rpc/call_headers.cc rpc/calls.cc
           submarine/envelope.cc submarine/experiment_view.cc submarine/listing.cc

@@ -41,7 +41,7 @@ class GrpcCall : public OpenCall, public std::enable_shared_from_this<GrpcCall> 
     prometheus::Gauge& size;
   };
 
-  GrpcCall(Call call, std::shared_ptr<grpc::Channel> channel, grpc::CompletionQueue& queue,
+  GrpcCall(Call call, std::shared_ptr<grpc::ChannelInterface> channel, grpc::CompletionQueue& queue,
            Roster& roster)
       : call_(std::move(call)), stub_(std::move(channel)), queue_(queue), roster_(roster) {
     for (const auto& [key, value] : call_.options.metadata) context_.AddMetadata(key, value);

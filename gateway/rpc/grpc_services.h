@@ -9,7 +9,7 @@
 #include "gateway/rpc/services.h"
 
 namespace grpc {
-class Channel;
+class ChannelInterface;
 }
 
 namespace prometheus {
@@ -24,7 +24,7 @@ class GrpcServices : public Services {
  public:
   struct Options {
     // By the full name of the service.
-    std::map<std::string, std::shared_ptr<grpc::Channel>> channels;
+    std::map<std::string, std::shared_ptr<grpc::ChannelInterface>> channels;
     absl::Duration unary_timeout;
     int max_streams = 0;
     // Runs work on the server's loop, from any thread.

@@ -1,5 +1,6 @@
 #include "common/base/status_macros.h"
 #include "common/host/host.h"
+#include "gateway/component.h"
 #include "services/experiment/component.h"
 #include "services/submitter/component.h"
 #include "services/validator/component.h"
@@ -15,7 +16,7 @@ int Main(int argc, char** argv) {
   submitter::Options submitter;
   experiment::Options experiment;
   watcher::Options watcher;
-  std::string http_listen = "127.0.0.1:8080";
+  gateway::Options gateway;
 
   Flags flags(host_options.program, "All of Slipway's services in one process.");
   host_options.AddTo(flags);
@@ -23,7 +24,7 @@ int Main(int argc, char** argv) {
   submitter.AddTo(flags);
   experiment.AddTo(flags);
   watcher.AddTo(flags);
-  flags.Add("http-listen", http_listen, "The address of the REST gateway");
+  gateway.AddTo(flags);
   flags.Add("idle-exit", host_options.idle_exit,
             "Exit after so long with no calls and no unfinished experiments; 0 for never");
   if (const auto exit_code = flags.Parse(argc, argv)) return *exit_code;
@@ -35,6 +36,7 @@ int Main(int argc, char** argv) {
     RETURN_IF_ERROR(host.Add(submitter::CreateComponent(host, submitter)));
     RETURN_IF_ERROR(host.Add(experiment::CreateComponent(host, experiment)));
     RETURN_IF_ERROR(host.Add(watcher::CreateComponent(host, watcher)));
+    RETURN_IF_ERROR(host.Add(gateway::CreateComponent(host, gateway)));
     return absl::OkStatus();
   });
 }
