@@ -1,0 +1,86 @@
+"""/openapi.json is valid, and true."""
+
+import json
+import subprocess
+
+import jsonschema
+import pytest
+
+from support.api import pb
+from support.paths import conda_program
+from support.rest import Rest
+from support.specs import FOREVER, job
+from support.waiting import TIMEOUT
+
+
+class Contract:
+    """Checks calls against the document, which is made to forbid members that it does not list."""
+
+    def __init__(self, rest):
+        self.rest = rest
+        self.document = rest.call("GET", "/openapi.json")
+        for schema in self.document["components"]["schemas"].values():
+            if "properties" in schema:
+                schema["additionalProperties"] = False
+        self.unused = {
+            (method, path) for path, methods in self.document["paths"].items() for method in methods
+        }
+
+    def check(self, value, content):
+        schema = content["content"]["application/json"]["schema"]
+        schema = {**schema, "components": self.document["components"]}
+        jsonschema.Draft202012Validator(schema).validate(value)
+
+    def call(self, method, template, body=None, *, status=200, id="", **query):
+        operation = self.document["paths"][template][method]
+        assert set(query) <= {each["name"] for each in operation["parameters"]}
+        if body is not None:
+            self.check(body, operation["requestBody"])
+        path = template.format(id=id) + "?" + "&".join(f"{k}={v}" for k, v in query.items())
+        answer = self.rest.send(method.upper(), path, body)
+        assert answer.status == status, answer.body
+        for value in answer.lines:
+            self.check(value, operation["responses"]["200" if status == 200 else "default"])
+        self.unused.discard((method, template))
+        return answer.lines[0]
+
+
+def test_the_document_passes_a_validator(slipwayd, tmp_path):
+    path = tmp_path / "openapi.json"
+    path.write_bytes(Rest.of(slipwayd).send("GET", "/openapi.json").body)
+
+    validator = conda_program("test", "openapi-spec-validator")
+    subprocess.run([validator, path], check=True, timeout=TIMEOUT)
+
+    document = json.loads(path.read_text())
+    assert "Submits a job" in document["paths"]["/v1/experiments"]["post"]["description"]
+    assert not [name for name in document["components"]["schemas"] if "Orders" in name]
+
+
+def test_every_route_answers_as_the_document_says(slipwayd, client):
+    contract = Contract(Rest.of(slipwayd))
+    call = contract.call
+    one = "/v1/experiments/{id}"
+    failed = client.run(job(r"printf '\377\n'; exit 1", backoffLimit=1), expect=pb.PHASE_FAILED).id
+
+    running = call("post", "/v1/experiments", {"spec": job(FOREVER)})["id"]
+    call("patch", one, {"overrides": ["meta.tags=[a]"]}, id=running)
+    call("post", one + ":clone", {"validateOnly": True}, id=running)
+    call("post", one + ":cancel", {}, id=running)
+    call("get", "/v1/experiments", pageSize=2, phase="PHASE_FAILED")
+    call("get", one + "/logs", id=failed, tailLines=5)
+    call("get", "/v1/events:watch", experimentId=failed)
+    call("post", "/v1/specs:validate", {"spec": job()})
+    assert call("post", "/v1/specs:validate", {"text": "meta: {}"})["violations"]
+    experiment = call("get", one, id=failed)
+    call("delete", one, id=failed)
+    assert contract.unused == set()
+
+    call("post", "/v1/experiments", {"text": "meta: {}"}, status=400)
+    call("get", one, id=failed, status=404)
+    call("get", one + "/logs", id=failed, status=404)
+    call("get", one + "/logs", id=failed, index="first", status=400)
+
+    experiment["status"]["attempts"][0]["unlisted"] = 1
+    with pytest.raises(jsonschema.ValidationError):
+        contract.check(experiment, contract.document["paths"][one]["get"]["responses"]["200"])
