@@ -1,8 +1,10 @@
 """One server process."""
 
+import contextlib
 import json
 import os
 import signal
+import socket
 import subprocess
 import urllib.request
 
@@ -46,7 +48,8 @@ class Server:
     def stop(self):
         """Sends SIGTERM, and returns the exit code."""
         self.process.send_signal(signal.SIGTERM)
-        return self.process.wait(TIMEOUT)
+        wait_until(self._has_stopped, f"{self.program} to stop")
+        return self.process.returncode
 
     def kill(self):
         """kill -9."""
@@ -67,6 +70,14 @@ class Server:
             lines = page.read().decode().splitlines()
         samples = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
         return {name: float(value) for name, value in samples}
+
+    def _has_stopped(self):
+        if self.running and "metrics" in self.addresses:
+            # The metrics library looks for a stop only every 2 s, or when a connection comes.
+            host, port = self.addresses["metrics"].rsplit(":", 1)
+            with contextlib.suppress(OSError):
+                socket.create_connection((host, port), timeout=1).close()
+        return not self.running
 
     def _endpoints(self):
         assert self.running, f"{self.program} exited with {self.process.returncode}:\n{self.log()}"
