@@ -17,7 +17,7 @@
 #include "common/base/text.h"
 #include "common/rpc/link.h"
 #include "common/rpc/status.h"
-#include "common/spec/names.h"
+#include "common/spec/events.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
@@ -213,7 +213,7 @@ absl::Status Client::Watch(v1::WatchExperimentsRequest request, const std::stop_
     bool ended = false;
     for (const v1::Event& event : response.events()) {
       on_event(event);
-      ended = IsTerminal(event.phase()) || event.type() == v1::EVENT_TYPE_DELETED;
+      ended = IsLastStep(event);
     }
     request.set_after_sequence(response.sequence());
     return request.experiment_id().empty() || !ended;

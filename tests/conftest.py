@@ -10,6 +10,7 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 pytest.register_assert_rewrite("support")
 
 from support.backend import Backend  # noqa: E402
+from support.cli import Cli  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
@@ -62,6 +63,13 @@ def services(deploy):
 @pytest.fixture
 def client(slipwayd):
     return slipwayd.client
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """The `slipway` command, with a data directory of its own."""
+    with contextlib.closing(Cli(tmp_path)) as command:
+        yield command
 
 
 @pytest.fixture(params=BACKENDS)

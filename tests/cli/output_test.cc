@@ -78,6 +78,13 @@ TEST(LogPrinter, ALineInPiecesGetsOnePrefixUnlessAnotherComesBetween) {
             "[a-0] 12\n[a-0] 3\n[b-0] \n[b-0] 4\n[a-0] 5\n");
 }
 
+TEST(LogPrinter, TheLineFeedOfALineThatWasCutOffMakesNoEmptyLine) {
+  EXPECT_EQ(PrintLogs({}, {R"(role: "A" lines {text: "1" partial: true})",
+                           R"(role: "B" lines {text: "2"})",
+                           R"(role: "A" lines {text: ""} lines {text: "3"})"}),
+            "[a-0] 1\n[b-0] 2\n[a-0] 3\n");
+}
+
 TEST(LogPrinter, OneReplicaComesOutByteForByte) {
   EXPECT_EQ(PrintLogs({.name_replicas = false},
                       {R"(lines {text: "?" raw: "\377\r"} lines {text: "end" partial: true})"}),

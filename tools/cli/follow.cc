@@ -25,6 +25,19 @@ class AttemptReader {
     while (next_.attempt() <= ended) Read(TakeNext(/*follow=*/false));
   }
 
+  // The same at the experiment's end. It can end while its target is out of reach, if its `last`
+  // attempt never ran: that attempt then stays open, and to read its logs would be to wait.
+  void Finish(int last) {
+    if (next_.attempt() <= last) {
+      const absl::StatusOr<v1::Experiment> experiment = client_.Get(next_.id());
+      if (experiment.ok() && experiment->status().attempts_size() == last &&
+          !experiment->status().attempts(last - 1).has_end_time()) {
+        --last;
+      }
+    }
+    CatchUp(last);
+  }
+
   // Follows `attempt` in the background, if it is the next.
   void Begin(int attempt) {
     if (attempt != next_.attempt()) return;
@@ -77,7 +90,8 @@ absl::StatusOr<v1::Event> Follow(const v1::StreamLogsRequest& logs, client::Clie
   const absl::Status watched =
       client.Watch(request, abandon.get_token(), [&](const v1::Event& event) {
         if (event.phase() == v1::PHASE_RESTARTING) reader.Join();
-        reader.CatchUp(IsTerminal(event.phase()) ? event.attempt() : event.attempt() - 1);
+        reader.CatchUp(event.attempt() - 1);
+        if (IsTerminal(event.phase())) reader.Finish(event.attempt());
         if (abandon.stop_requested()) return;
         callbacks.on_event(event);
         if (event.phase() == v1::PHASE_RUNNING) reader.Begin(event.attempt());

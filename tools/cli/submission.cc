@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
@@ -11,11 +13,19 @@ namespace slipway::cli {
 namespace {
 
 // Only the user's own server is trusted with their environment, which holds their secrets. Only a
-// server on this machine can use their directory.
-absl::Status SetLaunchContext(const std::string& directory, const client::ServerChoice& server,
+// server on this machine can use the directory of their file.
+absl::Status SetLaunchContext(const SpecDocument& document, const std::string& chosen_directory,
+                              const client::ServerChoice& server,
                               v1::CreateExperimentRequest& request) {
   const bool own = server.address.empty();
-  if (!own && !client::IsLoopback(server.address)) return absl::OkStatus();
+  std::string directory = chosen_directory;
+  if (own || client::IsLoopback(server.address)) {
+    std::error_code error;
+    directory = directory.empty() ? document.directory
+                                  : std::filesystem::absolute(directory, error).string();
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot find " + chosen_directory);
+  }
+  if (directory.empty()) return absl::OkStatus();
   if (!IsUtf8(directory)) {
     return absl::InvalidArgumentError(
         absl::StrCat("a job cannot run in ", directory, ": the name is not UTF-8"));
@@ -41,9 +51,18 @@ void SubmitOptions::AddTo(Arguments& arguments) {
   arguments.push_back({"--dry-run", &dry_run, "Let the server check the spec, and run nothing"});
 }
 
-absl::StatusOr<Submission> Submission::Prepare(const SpecFiles& files, const SubmitOptions& options,
-                                               Session& session, client::Client& client) {
-  ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents, files.Load(session.console()));
+void FileSubmitOptions::AddTo(Arguments& arguments) {
+  files.AddTo(arguments);
+  arguments.push_back({"-C,--directory", &directory,
+                       "Where the local backend runs the job; default: beside the spec file",
+                       "DIR"});
+  submit.AddTo(arguments);
+}
+
+absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options, Session& session,
+                                               client::Client& client) {
+  ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents,
+                   options.files.Load(session.console()));
   Submission submission(session.console(), client);
   for (const SpecDocument& document : documents) {
     // The text goes rather than the normalised spec, because the default namespace is the server's
@@ -51,18 +70,18 @@ absl::StatusOr<Submission> Submission::Prepare(const SpecFiles& files, const Sub
     v1::CreateExperimentRequest request;
     request.set_text(document.text);
     request.mutable_overrides()->Add(document.overrides.begin(), document.overrides.end());
-    if (!options.tags.empty()) {
-      request.add_overrides(TagsOverride(document.verdict.spec(), options.tags));
+    if (!options.submit.tags.empty()) {
+      request.add_overrides(TagsOverride(document.verdict.spec(), options.submit.tags));
     }
-    RETURN_IF_ERROR(SetLaunchContext(document.directory, session.server(), request));
-    if (documents.size() > 1 && !options.dry_run) {
+    RETURN_IF_ERROR(SetLaunchContext(document, options.directory, session.server(), request));
+    if (documents.size() > 1 && !options.submit.dry_run) {
       request.set_validate_only(true);
       RETURN_IF_ERROR(
           ReportRefusal(client.Create(request).status(), document.source, session.console()));
     }
-    request.set_validate_only(options.dry_run);
-    request.set_request_id(options.request_id);
-    if (!options.request_id.empty() && submission.size() > 0) {
+    request.set_validate_only(options.submit.dry_run);
+    request.set_request_id(options.submit.request_id);
+    if (!options.submit.request_id.empty() && submission.size() > 0) {
       absl::StrAppend(request.mutable_request_id(), "/", submission.size() + 1);
     }
     submission.items_.push_back({document.source, std::move(request)});
@@ -84,13 +103,12 @@ void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& ses
                                     : Printable(experiment.id()) + "\n");
 }
 
-absl::Status SubmitAll(const SpecFiles& files, const SubmitOptions& options, Session& session) {
+absl::Status SubmitAll(const FileSubmitOptions& options, Session& session) {
   ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
-  ASSIGN_OR_RETURN(const Submission submission,
-                   Submission::Prepare(files, options, session, *client));
+  ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options, session, *client));
   for (size_t index = 0; index < submission.size(); ++index) {
     ASSIGN_OR_RETURN(const v1::Experiment experiment, submission.Send(index));
-    PrintSubmitted(experiment, options.dry_run, session);
+    PrintSubmitted(experiment, options.submit.dry_run, session);
   }
   return absl::OkStatus();
 }

@@ -18,12 +18,21 @@ struct SubmitOptions {
   bool dry_run = false;
 };
 
+// The arguments of `submit` and `run`.
+struct FileSubmitOptions {
+  void AddTo(Arguments& arguments);
+
+  SpecFiles files;
+  std::string directory;
+  SubmitOptions submit;
+};
+
 // Loads spec files, and makes one request for each document. Where there are several, the server
 // checks them all first, so that a spec that it refuses does not leave the rest half submitted.
 class Submission {
  public:
-  static absl::StatusOr<Submission> Prepare(const SpecFiles& files, const SubmitOptions& options,
-                                            Session& session, client::Client& client);
+  static absl::StatusOr<Submission> Prepare(const FileSubmitOptions& options, Session& session,
+                                            client::Client& client);
 
   size_t size() const { return items_.size(); }
 
@@ -47,6 +56,6 @@ class Submission {
 void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session);
 
 // Submits every document, and prints each as it is accepted.
-absl::Status SubmitAll(const SpecFiles& files, const SubmitOptions& options, Session& session);
+absl::Status SubmitAll(const FileSubmitOptions& options, Session& session);
 
 }  // namespace slipway::cli

@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
-#include "common/spec/names.h"
+#include "common/spec/events.h"
 #include "tools/cli/follow.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output/log_printer.h"
@@ -65,7 +65,7 @@ class Show {
 
   void UpdateProgress(const v1::Event& event) {
     const std::lock_guard lock(mutex_);
-    if (IsTerminal(event.phase()) || event.type() == v1::EVENT_TYPE_DELETED) ++ended_;
+    if (IsLastStep(event)) ++ended_;
     const std::string text = experiments_.size() == 1
                                  ? absl::StrCat(event.name(), " is ", PhaseWord(event.phase()),
                                                 ", attempt ", event.attempt())
@@ -97,7 +97,8 @@ absl::StatusOr<ExitCode> Conclude(const v1::Experiment& experiment,
                                   const absl::StatusOr<v1::Event>& ending, Session& session,
                                   client::Client& client) {
   if (!ending.ok()) {
-    session.console().Note(absl::StrCat(Title(experiment), " goes on without this command."));
+    session.console().Note(
+        absl::StrCat("No longer following ", Title(experiment), "; it is not cancelled."));
     return ending.status();
   }
   if (ending->type() == v1::EVENT_TYPE_DELETED) return ExitCode::kUnsuccessful;
@@ -113,19 +114,15 @@ absl::StatusOr<ExitCode> Conclude(const v1::Experiment& experiment,
 
 class RunCommand : public Command {
  public:
-  void AddTo(Arguments& arguments) override {
-    files_.AddTo(arguments);
-    options_.AddTo(arguments);
-  }
+  void AddTo(Arguments& arguments) override { options_.AddTo(arguments); }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
-    if (options_.dry_run) {
-      RETURN_IF_ERROR(SubmitAll(files_, options_, session));
+    if (options_.submit.dry_run) {
+      RETURN_IF_ERROR(SubmitAll(options_, session));
       return ExitCode::kSuccess;
     }
     ASSIGN_OR_RETURN(client::Client* const client, session.ConnectForGood());
-    ASSIGN_OR_RETURN(const Submission submission,
-                     Submission::Prepare(files_, options_, session, *client));
+    ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options_, session, *client));
     std::vector<v1::Experiment> experiments;
     // From before the first submission, so that no Ctrl-C leaves a job running unseen.
     Interrupt interrupt;
@@ -147,8 +144,7 @@ class RunCommand : public Command {
   }
 
  private:
-  SpecFiles files_;
-  SubmitOptions options_;
+  FileSubmitOptions options_;
 };
 
 }  // namespace

@@ -6,19 +6,15 @@ namespace {
 
 class SubmitCommand : public Command {
  public:
-  void AddTo(Arguments& arguments) override {
-    files_.AddTo(arguments);
-    options_.AddTo(arguments);
-  }
+  void AddTo(Arguments& arguments) override { options_.AddTo(arguments); }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
-    RETURN_IF_ERROR(SubmitAll(files_, options_, session));
+    RETURN_IF_ERROR(SubmitAll(options_, session));
     return ExitCode::kSuccess;
   }
 
  private:
-  SpecFiles files_;
-  SubmitOptions options_;
+  FileSubmitOptions options_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 
@@ -54,11 +55,15 @@ void Console::Print(Stream stream, absl::string_view lines) {
   Emit(stream, lines);
 }
 
-void Console::Continue(Stream stream, const std::string& prefix, absl::string_view bytes) {
+void Console::PrintPiece(Stream stream, const std::string& prefix, bool mid_line,
+                         absl::string_view bytes) {
   const std::lock_guard lock(mutex_);
-  if (prefix != open_prefix_) EndOpenLine();
-  const std::string text = absl::StrCat(line_open_ ? "" : prefix, bytes);
-  if (text.empty()) return;
+  const bool goes_on = mid_line && line_open_ && prefix == open_prefix_;
+  // A line that was cut off has had its line feed.
+  const bool only_ends = mid_line && !goes_on && absl::ConsumePrefix(&bytes, "\n");
+  if (bytes.empty()) return;
+  if (!goes_on) EndOpenLine();
+  const std::string text = absl::StrCat(goes_on || only_ends ? "" : prefix, bytes);
   line_open_ = text.back() != '\n';
   open_stream_ = stream;
   open_prefix_ = prefix;

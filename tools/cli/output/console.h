@@ -30,8 +30,9 @@ class Console {
   // Writes whole lines, after ending a line that is still open.
   void Print(Stream stream, absl::string_view lines);
 
-  // Writes `bytes` with `prefix` in front, unless they go on with an open line of the same prefix.
-  void Continue(Stream stream, const std::string& prefix, absl::string_view bytes);
+  // Writes a piece of the output that `prefix` stands for. With `mid_line`, the piece before it
+  // ended inside a line, which goes on unless something else has come between.
+  void PrintPiece(Stream stream, const std::string& prefix, bool mid_line, absl::string_view bytes);
 
   // One line on standard error.
   void Note(absl::string_view text);

@@ -19,6 +19,7 @@ void LogPrinter::Print(const v1::StreamLogsResponse& response) {
   // A progress bar goes back to the start of its line, where it would overwrite the prefix.
   const bool repeat_prefix = !prefix.empty() && console_.IsTerminal(options_.stream);
   bool& mid_line = mid_line_[{response.attempt(), replica}];
+  const bool began_mid_line = mid_line;
   std::string text;
   for (const v1::LogLine& line : response.lines()) {
     if (!mid_line && !text.empty()) text += prefix;
@@ -31,7 +32,7 @@ void LogPrinter::Print(const v1::StreamLogsResponse& response) {
     mid_line = line.partial();
     if (!mid_line) text += '\n';
   }
-  if (!text.empty()) console_.Continue(options_.stream, prefix, text);
+  console_.PrintPiece(options_.stream, prefix, began_mid_line, text);
 }
 
 const std::string& LogPrinter::Prefix(const std::string& replica) {
