@@ -107,6 +107,8 @@ TEST(Yaml, WhatWouldBeMisreadIsRefusedWithItsCause) {
   EXPECT_THAT(Check(YamlWith("  cmd: {{command}}")), IsRefused("starts with { or ["));
   EXPECT_THAT(Check(YamlWith("  command: [ls, ~]")), IsRefused("meta.command[1]: is null"));
   EXPECT_THAT(Check("meta:\n\tname: a"), IsRefused("spaces, not tabs (line 2, column 1)"));
+  EXPECT_THAT(Check("```yaml\n" + kSpec + "```\n"), IsRefused("code fence"));
+  EXPECT_THAT(Check("meta:\n  name:\u00A0x\n  cmd: b"), IsRefused("line 2 has a no-break space"));
   EXPECT_THAT(Check("meta: {<<: a}"), IsRefused("merge key"));
   EXPECT_THAT(Check("a: &a [*a]"), IsRefused("names no anchor"));
 }
@@ -163,6 +165,12 @@ TEST(Documents, SplitOnesKeepTheirLineNumbersAndTheirOwnMistakes) {
   EXPECT_THAT(Accepted(documents[0]), SameAs(Accepted(kSpec)));
   EXPECT_THAT(Check(documents[1]), IsRefused("not valid YAML"));
   EXPECT_THAT(Check(documents[2]), IsRefused("(line 13, column 1)"));
+}
+
+TEST(Documents, JsonObjectsOneAfterAnotherAreSplitToo) {
+  const std::string one = JsonWith("\"cmd\": \"run\"") + "\r\n";
+  EXPECT_THAT(SplitDocuments(one + "\n" + one), ElementsAre(one + "\n", "\n\n" + one));
+  EXPECT_THAT(SplitDocuments("{\"a\": [\n{},\n{}\n]}"), SizeIs(1));
 }
 
 TEST(Documents, OnlyAMarkerAtTheStartOfALineSplits) {

@@ -30,6 +30,12 @@ bool HasContent(absl::string_view line) {
   return !line.empty() && line.front() != '#';
 }
 
+// JSON values one after another, as `-o json` prints them. Within a value a comma would part them.
+bool StartsAnotherObject(absl::string_view text, absl::string_view last, absl::string_view line) {
+  return absl::StartsWith(text, "{") && absl::StartsWith(line, "{") &&
+         absl::EndsWith(absl::StripTrailingAsciiWhitespace(last), "}");
+}
+
 struct Start {
   size_t offset = 0;
   size_t lines_before = 0;
@@ -38,19 +44,20 @@ struct Start {
 std::vector<Start> FindStarts(absl::string_view text) {
   std::vector<Start> starts = {{}};
   std::optional<Start> next;  // Where the last document ended, if it has.
-  bool has_content = false;
+  absl::string_view last;     // The last line with content.
   size_t lines = 0;
   for (absl::string_view line : absl::StrSplit(text, '\n')) {
     const Start here = {static_cast<size_t>(line.data() - text.data()), lines++};
     const Start after = {here.offset + line.size() + 1, lines};
     const bool opens = ConsumeMarker(line, "---");
     const bool closes = !opens && ConsumeMarker(line, "...");
-    if (opens && has_content && !next) next = here;
+    const bool is_another = opens || StartsAnotherObject(text, last, line);
+    if (is_another && !last.empty() && !next) next = here;
     if (HasContent(line)) {
       if (next) starts.push_back(*std::exchange(next, std::nullopt));
-      has_content = true;
+      last = line;
     }
-    if (closes && has_content) next = after;
+    if (closes && !last.empty()) next = after;
   }
   return starts;
 }

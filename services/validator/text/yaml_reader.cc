@@ -83,9 +83,19 @@ bool Handle(const yaml_event_t& event, TreeBuilder& builder) {
   }
 }
 
-absl::string_view Advice(const yaml_parser_t& parser, absl::string_view problem) {
-  const bool at_tab = parser.buffer.pointer < parser.buffer.last && *parser.buffer.pointer == '\t';
-  if (at_tab || absl::StrContains(problem, "tab")) return "; indent with spaces, not tabs";
+std::string Advice(const yaml_parser_t& parser, absl::string_view problem, absl::string_view text) {
+  const absl::string_view unread(reinterpret_cast<const char*>(parser.buffer.pointer),
+                                 parser.buffer.last - parser.buffer.pointer);
+  if (absl::StartsWith(unread, "\t") || absl::StrContains(problem, "tab")) {
+    return "; indent with spaces, not tabs";
+  }
+  if (absl::StartsWith(unread, "``")) return "; remove the lines of Markdown's code fence";
+  if (const size_t offset = text.find("\u00A0"); offset != absl::string_view::npos) {
+    const int line = PlaceFinder(text).At(offset).line;
+    if (line <= PlaceOf(parser.problem_mark).line) {
+      return absl::StrCat("; line ", line, " has a no-break space, which YAML takes for a letter");
+    }
+  }
   if (absl::StrContains(problem, "mapping values are not allowed")) {
     return "; check the indentation, and put a value that holds \": \" in quotes";
   }
@@ -108,7 +118,8 @@ void ReportError(const yaml_parser_t& parser, absl::string_view text, TreeBuilde
     absl::StrAppend(&description, " ", parser.context, " from line ",
                     PlaceOf(parser.context_mark).line);
   }
-  builder.Fail(absl::StrCat(description, Advice(parser, problem)), PlaceOf(parser.problem_mark));
+  builder.Fail(absl::StrCat(description, Advice(parser, problem, text)),
+               PlaceOf(parser.problem_mark));
 }
 
 }  // namespace
