@@ -14,7 +14,7 @@ from support.cli import Cli  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
-BACKENDS = ["local"]
+BACKENDS = ["local", "kubernetes", "kubeflow"]
 
 pytest_plugins = ["support.cluster_fixtures"]
 

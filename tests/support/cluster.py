@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 
@@ -58,7 +59,7 @@ class Cluster:
         """It lasts until `down`, or until the process `owner` ends."""
         self.run("up", "--owner", owner, *(["--create", self.crds()] if kubeflow else []))
         if kubeflow:
-            self.start_operator()
+            self._start_operator()
 
     def down(self):
         self.run("down")
@@ -82,7 +83,12 @@ class Cluster:
                 stderr=log,
             )
 
-    def start_operator(self):
+    def add_kubeflow(self):
+        self.kubectl("create", "--validate=false", "--filename", self.crds())
+        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        self._start_operator()
+
+    def _start_operator(self):
         self.start_on_node("operator", sys.executable, "-m", "support.kubeflow")
         wait_until(lambda: self.kube.list("validatingwebhookconfigurations"), "the stand-in")
 
@@ -93,13 +99,13 @@ class Cluster:
         wait_until(lambda: kube.list("serviceaccounts"), "the default service account")
         return kube
 
-    def add_resource(self, name, amount):
-        """Gives the node an extended resource, such as GPUs that it does not have."""
+    def new_resource(self, stem, amount):
+        """Gives the node an extended resource that no other test knows, and returns its name."""
+        name = f"test.slipway.io/{stem}-{secrets.token_hex(4)}"
+        self.set_resource(name, amount)
+        return name
+
+    def set_resource(self, name, amount):
         amounts = {name: str(amount)}
         status = {"capacity": amounts, "allocatable": amounts}
         self.kube.patch("nodes", f"{NODE}/status", {"status": status})
-
-        def taken_up():
-            return self.kube.get("nodes", NODE)["status"]["allocatable"].get(name) == str(amount)
-
-        wait_until(taken_up, f"the node to offer {name}")

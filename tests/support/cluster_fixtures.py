@@ -33,16 +33,23 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def own_cluster(tmp_path):
-    """A cluster with no Kubeflow, for a test that would disturb others."""
+    """Starts a cluster for a test that would disturb others. Name it before `deploy`."""
     _skip_without_cluster()
     own = Cluster(tmp_path / "cluster")
-    own.up(os.getpid(), kubeflow=False)
-    yield own
+
+    def start(kubeflow):
+        own.up(os.getpid(), kubeflow)
+        return own
+
+    yield start
     own.down()
 
 
 def _backend(name, cluster):
-    return Backend(name, ("--backend", name, "--kubeconfig", cluster.kubeconfig), BUSYBOX)
+    # Tests share the node, so one that fills it does so with CPUs that only it knows of.
+    cpus = cluster.new_resource("cpu", 3)
+    flags = ("--backend", name, "--kubeconfig", cluster.kubeconfig)
+    return Backend(name, flags, BUSYBOX, most_of_the_machine=f"{cpus}=2")
 
 
 @pytest.fixture

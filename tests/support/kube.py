@@ -17,6 +17,8 @@ _GROUPS = {
     "rolebindings": "rbac.authorization.k8s.io/v1",
     "clusterroles": "rbac.authorization.k8s.io/v1",
     "clusterrolebindings": "rbac.authorization.k8s.io/v1",
+    "validatingadmissionpolicies": "admissionregistration.k8s.io/v1",
+    "validatingadmissionpolicybindings": "admissionregistration.k8s.io/v1",
     "validatingwebhookconfigurations": "admissionregistration.k8s.io/v1",
 }
 

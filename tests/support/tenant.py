@@ -11,18 +11,14 @@ from support.waiting import wait_until
 
 # Runs until `Tenant.release`.
 GATED = "echo started; until [ -e /tmp/go ]; do sleep 0.3; done; echo finished"
+# Only the first attempt waits to be disturbed.
+ONCE = 'echo started; [ "$SLIPWAY_ATTEMPT" = 2 ] || sleep 3600'
 
 JOB_KINDS = ("jobs", "tfjobs", "pytorchjobs", "xgboostjobs")
 
 
 def names(items):
     return sorted(each["metadata"]["name"] for each in items)
-
-
-def reasons(experiment):
-    """Why each attempt ended, as in ["PREEMPTED", "UNSPECIFIED"]."""
-    attempts = experiment.status.attempts
-    return [pb.Reason.Name(each.reason).removeprefix("REASON_") for each in attempts]
 
 
 class Tenant:
@@ -82,6 +78,12 @@ class Tenant:
         labels = {"experiment": experiment_id, **labels}
         selector = ",".join(f"slipway.io/{key}={value}" for key, value in labels.items())
         return self.kube.list("pods", selector)
+
+    def wait_for_pods(self, experiment_id, phase, count):
+        def phases():
+            return [pod["status"]["phase"] for pod in self.pods(experiment_id)]
+
+        wait_until(lambda: phases().count(phase) == count, lambda: f"{phase} pods: {phases()}")
 
     def objects(self, kinds=(*JOB_KINDS, "pods", "services", "configmaps")):
         """All that jobs have in the namespace, as PLURAL/NAME."""
