@@ -17,14 +17,21 @@ slipway_library(submitter_core
           core/ledger.cc core/verdict.cc submitter.cc
   DEPS common_sqlite submitter_backend)
 
-slipway_library(submitter_supervision
-  SOURCES supervisor/command.cc supervisor/fields.cc supervisor/kernel_files.cc
-          supervisor/memory_cgroup.cc supervisor/processes.cc supervisor/protocol.cc
-  DEPS submitter_logs)
+# What the local backend and its supervisor share.
+set(supervision
+    supervisor/command.cc supervisor/fields.cc supervisor/kernel_files.cc
+    supervisor/memory_cgroup.cc supervisor/processes.cc supervisor/protocol.cc)
+slipway_library(submitter_supervision SOURCES ${supervision} DEPS submitter_logs)
 
+# One starts with every replica, and loading thirty shared libraries would take most of its time and
+# memory. So it names its few sources itself, and links Abseil and the C++ library statically.
+get_target_property(absl_library absl::status LOCATION)
+cmake_path(GET absl_library PARENT_PATH absl_directory)
+file(GLOB absl_archives "${absl_directory}/libabsl_*.a")
 slipway_program(slipway-supervisor
-  SOURCES supervisor/main.cc supervisor/supervisor.cc
-  DEPS submitter_supervision)
+  SOURCES supervisor/main.cc supervisor/supervisor.cc ${supervision} files/directory.cc
+          logs/log_format.cc logs/log_writer.cc "${PROJECT_SOURCE_DIR}/common/base/files.cc"
+  DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)
 
 slipway_library(submitter_local
   SOURCES local/admission.cc local/allocation.cc local/cgroup_home.cc local/executor.cc
