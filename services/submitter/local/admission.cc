@@ -99,14 +99,17 @@ Admission::Step Admission::Advance() {
   Kinds reserved;
   for (Line& line : lines_) line.awaited.reset();
   while (Line* line = EarliestOpenLine()) {
-    const Waiter first = line->waiters.begin()->second;
+    Waiter& first = line->waiters.begin()->second;
     line->awaited = Shortage(Capped(first.demand)) | (reserved & KindsOf(first.demand));
-    reserved |= line->awaited;
-    if (line->awaited.none()) {
-      Remove(first.key);
-      Occupy(first.key, first.demand);
-      step.admitted.push_back(first.key);
+    if (line->awaited.any()) {
+      first.claimed |= line->awaited;
+      reserved |= first.claimed;
+      continue;
     }
+    const Waiter admitted = std::move(first);
+    Remove(admitted.key);
+    Occupy(admitted.key, admitted.demand);
+    step.admitted.push_back(admitted.key);
   }
   // The others keep the reason that they were given, so that a long queue moves without news.
   for (Line& line : lines_) {

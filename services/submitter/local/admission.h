@@ -57,6 +57,9 @@ class Admission {
     AttemptKey key;
     Amounts demand;
     std::string reason;
+    // All that it has lacked while first in its line. Later jobs get none of it, or they could keep
+    // it short of one thing and another by turns.
+    Kinds claimed;
   };
 
   // Those that request the same kinds of resource, by ticket. Only the first can be next.
