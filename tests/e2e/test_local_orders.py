@@ -84,6 +84,7 @@ def submitter(tmp_path):
         unended = [key for key, each in submitter.snapshot().items() if each.state not in ENDED]
         submitter.apply(*(stop(*key) for key in unended))
         deployment.wait_for_no_job_processes()
+        submitter.client.close()
         assert submitter.server.stop() == 0
     finally:
         deployment.close()
@@ -167,6 +168,15 @@ def test_a_batch_with_an_id_that_is_no_file_name_does_nothing(submitter):
         submitter.apply(start("good", job()), start("no/name", job()))
 
     assert submitter.snapshot() == {}
+
+
+def test_what_no_backend_supports_is_refused_by_name(submitter):
+    more = {"code": {"syncMode": "git"}, "environment": {"name": "torch"}, "storage": {}}
+    request = pb.CheckAttemptRequest(plan=start("a", job() | more).start)
+
+    violations = submitter.client.call(submitter.stub.CheckAttempt, request).violations
+
+    assert [each.field for each in violations] == ["code", "environment.name", "storage"]
 
 
 def test_calls_need_the_token(submitter):
