@@ -34,6 +34,10 @@ def _write(path: Path, content: str | dict[str, object]) -> Path:
     return path
 
 
+def _quoted(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
+
+
 def etcd(state: State) -> list[str]:
     return [
         "etcd",
@@ -120,8 +124,12 @@ def containerd(state: State) -> list[str]:
         # Lowering an OOM score takes CAP_SYS_RESOURCE, which root may lack.
         restrict_oom_score_adj = true
         [plugins."io.containerd.grpc.v1.cri".cni]
-        bin_dir = {json.dumps(str(programs.CNI_PLUGINS), ensure_ascii=False)}
-        conf_dir = {json.dumps(str(network.parent), ensure_ascii=False)}
+        bin_dir = {_quoted(programs.CNI_PLUGINS)}
+        conf_dir = {_quoted(network.parent)}
+        [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+        runtime_type = "io.containerd.runc.v2"
+        [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+        BinaryName = {_quoted(Path(__file__).with_name("draining-runc"))}
     """
     return ["containerd", f"--config={_write(state.scratch / 'cri.toml', config)}"]
 
