@@ -5,6 +5,7 @@ pb.ExperimentServiceStub, and Google's pb.Status and pb.BadRequest.
 """
 
 import fcntl
+import hashlib
 import importlib
 import shutil
 import subprocess
@@ -28,10 +29,11 @@ def _generate():
     if not _ROOTS[0].exists():
         raise RuntimeError(f"{_ROOTS[0]} is missing: run tools/build first")
     _OUTPUT.mkdir(exist_ok=True)
-    with open(_OUTPUT / "stamp", "a") as stamp:
-        fcntl.flock(stamp, fcntl.LOCK_EX)
-        made = (_OUTPUT / "stamp").stat()
-        if made.st_size and all(path.stat().st_mtime < made.st_mtime for path in _PROTOS):
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in _PROTOS)).hexdigest()
+    stamp = _OUTPUT / "stamp"
+    with open(stamp, "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if stamp.read_text() == digest:
             return
         subprocess.run(
             [
@@ -44,7 +46,7 @@ def _generate():
             ],
             check=True,
         )
-        stamp.write("generated\n")
+        stamp.write_text(digest)
 
 
 def _load():
