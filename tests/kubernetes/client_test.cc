@@ -182,6 +182,16 @@ TEST_F(Client, AServerErrorWithNoRetryAfterGoesToTheCallerInTheServersWords) {
   EXPECT_EQ(server.AwaitRequests(1).size(), 1);
 }
 
+TEST_F(Client, ARequestIsInDoubtOnlyIfItWasSent) {
+  FakeApiServer server(Replies{});
+  Connect(server);
+  EXPECT_TRUE(Call({{.path = "/x", .timeout = absl::Seconds(2)}}).in_doubt);
+  server.Close();
+  const ApiResponse refused = Call();
+  EXPECT_THAT(refused.message, HasSubstr("cannot reach"));
+  EXPECT_FALSE(refused.in_doubt);
+}
+
 TEST_F(Client, ARotatedTokenIsReadAfterARefusal) {
   Write("token", "old\n");
   FakeApiServer server(Replies{{401}, {200}}, [this](const auto&) { Write("token", "new\n"); });

@@ -45,9 +45,11 @@ FakeApiServer::FakeApiServer(std::vector<Reply> replies,
 }
 
 FakeApiServer::~FakeApiServer() {
-  shutdown(listener_.get(), SHUT_RDWR);
+  Close();
   thread_.join();
 }
+
+void FakeApiServer::Close() { shutdown(listener_.get(), SHUT_RDWR); }
 
 std::vector<FakeApiServer::Request> FakeApiServer::AwaitRequests(size_t count) {
   std::unique_lock lock(mutex_);

@@ -36,6 +36,9 @@ class FakeApiServer {
 
   std::string url() const { return url_; }
 
+  // Refuses connections from now on.
+  void Close();
+
   // All requests so far, once there are at least `count`, or after a minute.
   std::vector<Request> AwaitRequests(size_t count);
 

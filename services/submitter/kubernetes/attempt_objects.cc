@@ -118,8 +118,7 @@ void AttemptObjects::OnCreated(Object& object, const ApiResponse& response) {
                           absl::StrContains(response.message, "status unknown for quota");
   const bool doubtful = response.code == http::kForbidden || response.code == http::kNotFound;
   if (response.transient() || response.code == http::kConflict) {
-    // It may exist now, or did before.
-    object.unverified = true;
+    object.unverified = response.in_doubt || response.code == http::kConflict;
     RetryLater(response.message);
   } else if (over_quota || (doubtful && ++refusals_ < kMaxRefusals)) {
     RetryLater(ExplainRefusal(*object.ref.resource, response));
@@ -143,6 +142,8 @@ void AttemptObjects::OnFetched(Object& object, const ApiResponse& response) {
     }
   } else if (response.code == http::kNotFound && !known) {
     return;
+  } else if (response.code == http::kForbidden && !known && ++refusals_ >= kMaxRefusals) {
+    failure_ = {v1::REASON_REJECTED, ExplainRefusal(*object.ref.resource, response)};
   } else if (response.code == http::kNotFound) {
     trouble_.clear();
     Lose(object);

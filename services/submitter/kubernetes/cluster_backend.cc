@@ -2,6 +2,7 @@
 
 #include <prometheus/counter.h>
 #include <prometheus/registry.h>
+#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -26,6 +27,14 @@ absl::StatusOr<std::string> LoadSubmitterId(const std::string& directory) {
   RETURN_IF_ERROR(MakeDirectories(directory));
   ASSIGN_OR_RETURN(const std::string id, ReadOrCreateToken(directory + "/submitter-id"));
   return id.substr(0, kLength);
+}
+
+// Each running replica keeps its log open, and the usual soft limit is 1,024 files.
+void RaiseFileLimit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 ApiClient::Options ClientOptions(const Options& options, prometheus::Registry& metrics) {
@@ -65,6 +74,7 @@ class ClusterBackend final : public Backend {
     }
     ASSIGN_OR_RETURN(policy_, Policy::Create(options_, access.default_namespace));
     ASSIGN_OR_RETURN(settings_.submitter_id, LoadSubmitterId(context.directory));
+    RaiseFileLimit();
     loop_.emplace();
     client_.emplace(*loop_, std::move(access), ClientOptions(options_, context.metrics));
     cluster_.emplace(Cluster{*client_, workloads_, settings_, context.sink, context.logs,

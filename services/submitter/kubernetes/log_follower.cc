@@ -1,5 +1,6 @@
 #include "services/submitter/kubernetes/log_follower.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -10,9 +11,9 @@ namespace {
 
 // A followed stream ends within a second of its container; one that stays quiet longer is stuck.
 constexpr absl::Duration kQuietFollow = absl::Seconds(3);
-constexpr absl::Duration kQuietRead = absl::Seconds(45);
-// How often a node may fail to give an ended container's log before the rest is given up.
-constexpr int kMaxRefusals = 7;
+constexpr absl::Duration kQuietRead = absl::Seconds(30);
+// How long a node may fail to give an ended container's log before the rest is given up.
+constexpr absl::Duration kNodePatience = absl::Seconds(30);
 
 }  // namespace
 
@@ -64,7 +65,6 @@ void LogFollower::AwaitQuiet() {
     if (last_data_ >= since || !ApiClient::InFlight(step_)) {
       AwaitQuiet();
     } else {
-      refusals_ += following_ ? 0 : kMaxRefusals / 2;
       OnClosed(following_, {.code = http::kServerError, .message = "its node does not answer"});
     }
   });
@@ -90,9 +90,11 @@ void LogFollower::OnClosed(bool followed, const ApiResponse& response) {
     return;
   }
   // While the API server is away the pod cannot be removed either, so that is no refusal.
-  const bool refused = response.code != 0 && response.code != http::kUnauthorized;
+  const bool refused = finishing_ && response.code != 0 && response.code != http::kUnauthorized &&
+                       response.code != http::kTooManyRequests;
+  refused_since_ = refused ? std::min(refused_since_, absl::Now()) : absl::InfiniteFuture();
   const bool gone = response.code == http::kNotFound || response.code == http::kBadRequest;
-  if (finishing_ && (response.ok() || gone || (refused && ++refusals_ >= kMaxRefusals))) {
+  if (finishing_ && (response.ok() || gone || absl::Now() - refused_since_ >= kNodePatience)) {
     if (!response.ok() && !gone) {
       log::Warning("the end of a log is lost",
                    {{"path", request_.path}, {"error", response.message}});

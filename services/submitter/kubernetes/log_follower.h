@@ -48,7 +48,7 @@ class LogFollower {
   bool saved_ = false;
   bool interrupted_ = false;
   bool write_failed_ = false;
-  int refusals_ = 0;
+  absl::Time refused_since_ = absl::InfiniteFuture();
   absl::Time last_data_ = absl::InfinitePast();
   Backoff backoff_;
   Ticket step_;

@@ -36,6 +36,8 @@ ApiResponse Interpret(HttpResponse http) {
     response.body = std::move(http.body);
     return response;
   }
+  response.in_doubt = http.sent && (http.code == 0 || http.code == http::kTimeout ||
+                                    http.code >= http::kServerError);
   std::string words = Text(ParseJson(http.body), {"message"});
   if (http.code == 0) {
     words = "cannot reach the Kubernetes API server: " + http.body;

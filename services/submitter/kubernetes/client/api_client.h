@@ -51,6 +51,8 @@ struct ApiResponse {
   std::string body;
   // Of a failure, for people: the server's words, or why there are none.
   std::string message;
+  // Of a failure: whether the server may have carried out the request all the same.
+  bool in_doubt = false;
 
   bool ok() const { return code / 100 == 2; }
   // Whether the same request may do better later.

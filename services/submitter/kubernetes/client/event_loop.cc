@@ -92,12 +92,16 @@ class EventLoop::Transfer : public std::enable_shared_from_this<Transfer> {
 
   void Finish(CURLcode result) {
     if (result != CURLE_OK) {
-      on_done_({.body = error_.front() != '\0' ? error_.data() : curl_easy_strerror(result)});
+      long bytes_sent = 0;
+      curl_easy_getinfo(easy_, CURLINFO_REQUEST_SIZE, &bytes_sent);
+      on_done_({.body = error_.front() != '\0' ? error_.data() : curl_easy_strerror(result),
+                .sent = bytes_sent > 0});
       return;
     }
     curl_off_t retry_after = 0;
     curl_easy_getinfo(easy_, CURLINFO_RETRY_AFTER, &retry_after);
-    on_done_({static_cast<int>(code()), std::move(received_), absl::Seconds(retry_after)});
+    on_done_({static_cast<int>(code()), std::move(received_), absl::Seconds(retry_after),
+              /*sent=*/true});
   }
 
  private:

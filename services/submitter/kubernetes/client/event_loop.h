@@ -48,6 +48,8 @@ struct HttpResponse {
   std::string body;
   // Zero if the server named no time.
   absl::Duration retry_after;
+  // False if not a byte of the request left this process.
+  bool sent = false;
 };
 
 // One thread for all timers and HTTP transfers, however many streams are open. Only Post and Stop

@@ -44,6 +44,11 @@ absl::Status CheckShape(const Json& patch) {
     return BadPatch("spec.containers must be a list of containers with names; the replica's is \"",
                     kMainContainer, "\"");
   }
+  for (const Json& container : containers) {
+    const Json& ports = Field(container, {"ports"});
+    if (!ports.is_null() && !ports.is_array())
+      return BadPatch("a container's ports must be a list");
+  }
   return absl::OkStatus();
 }
 
