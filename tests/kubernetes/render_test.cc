@@ -46,7 +46,7 @@ std::vector<Json> Objects(const Workloads& workloads, const Job& job,
 }
 
 Json FirstPod(const Job& job, const PodSettings& settings = {}) {
-  return Objects(IndexedJobs(), job, settings).front()["spec"]["template"];
+  return Objects(IndexedJobs(), job, settings).at(1)["spec"]["template"];
 }
 
 Json Container(const Json& pod) { return pod.at("spec").at("containers").at(0); }
@@ -65,13 +65,13 @@ constexpr char kMasterAndWorkers[] = "spec: {Master: {}, Worker: {replicas: 2}}"
 TEST(IndexedJobs, EachRoleIsAJobThatNeverRetriesAndOneServiceNamesThem) {
   std::vector<Json> objects = Objects(IndexedJobs(), MakeJob("PyTorch", kMasterAndWorkers));
   ASSERT_EQ(objects.size(), 3);
-  Json& workers = objects[1];
+  Json& workers = objects[2];
   EXPECT_EQ(workers["metadata"]["name"], "x-0123456789ab-2-worker");
   EXPECT_EQ(workers["spec"]["completions"], 2);
   EXPECT_EQ(workers["spec"]["backoffLimitPerIndex"], 0);
   Json& pod = workers["spec"]["template"];
-  EXPECT_EQ(pod["spec"]["subdomain"], objects[2]["metadata"]["name"]);
-  for (const auto& selected : objects[2]["spec"]["selector"].items()) {
+  EXPECT_EQ(pod["spec"]["subdomain"], objects[0]["metadata"]["name"]);
+  for (const auto& selected : objects[0]["spec"]["selector"].items()) {
     EXPECT_EQ(pod["metadata"]["labels"][selected.key()], selected.value());
   }
   EXPECT_EQ(VariableOf(pod, "MASTER_ADDR"), "x-0123456789ab-2-master-0.x-0123456789ab-2");
@@ -120,7 +120,7 @@ TEST(IndexedJobs, ATasksOptionsAreMergedOverTheExperiments) {
 
 TEST(IndexedJobs, AQueuedJobStartsSuspended) {
   const Job job = MakeJob("Generic", "{kubernetes: {queueName: q}, spec: {a: {}}}");
-  Json object = Objects(IndexedJobs(), job).front();
+  Json object = Objects(IndexedJobs(), job).back();
   EXPECT_EQ(object["metadata"]["labels"][kQueueLabel], "q");
   EXPECT_THAT(IndexedJobs().Read(job, kJobs, object).waiting, HasSubstr("Kueue"));
 }
@@ -213,7 +213,7 @@ TEST(TrainingJobs, WhatTheOperatorCannotRunBecomesIndexedJobsWithAWarning) {
     Findings findings;
     TrainingJobs().Check(job, findings);
     EXPECT_EQ(findings.warnings.size(), 1);
-    EXPECT_EQ(Objects(TrainingJobs(), job).front()["kind"], "Job");
+    EXPECT_EQ(Objects(TrainingJobs(), job).back()["kind"], "Job");
   }
 }
 

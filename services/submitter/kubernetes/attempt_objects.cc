@@ -92,17 +92,9 @@ void AttemptObjects::Send(Object& object, ApiRequest request, Handler handler) {
 }
 
 void AttemptObjects::Create(Object& object) {
-  Json manifest = ParseJson(object.manifest.json);
-  const ObjectRef& first = objects_.front().ref;
-  if (!OwnsPods(object.ref)) {
-    manifest["metadata"]["ownerReferences"].push_back({{"apiVersion", first.resource->api_version},
-                                                       {"kind", first.resource->kind},
-                                                       {"name", first.name},
-                                                       {"uid", first.uid}});
-  }
-  ApiRequest request = CreateRequest(object.ref, manifest);
+  ApiRequest request = CreateRequest(object.ref, ParseJson(object.manifest.json));
   // A group that has begun is finished before another begins.
-  request.yields = first.uid.empty();
+  request.yields = !any_created();
   Send(object, std::move(request), &AttemptObjects::OnCreated);
 }
 

@@ -49,7 +49,7 @@ class AttemptObjects {
   // What their controllers say, and when that last claimed another end.
   WorkloadStatus status() const;
   absl::Time claimed_at() const { return claimed_at_; }
-  const Resource& main_kind() const { return *objects_.front().ref.resource; }
+  const Resource& main_kind() const { return *objects_.back().ref.resource; }
 
   void AddTo(Memo& memo) const;
 

@@ -221,11 +221,13 @@ std::optional<Obstacle> DiagnoseEvent(const Json& event) {
   }
   // What comes before the marker holds a pod's name, which differs with each try.
   const absl::string_view words = After(message, " is forbidden: ");
-  const char* what = reason == "FailedCreateService" ? "a Service" : "a pod";
+  const bool of_service = reason == "FailedCreateService";
+  const char* what = of_service ? "a Service" : "a pod";
   return Obstacle{
       .message = Abridge(absl::StrCat("Kubernetes refuses ", what, ": ", words), kMaxMessageBytes),
       .hopeless = ContainsAny(message, {"violates PodSecurity", " is invalid: ", "must specify",
-                                        "no PriorityClass with name", " usage per "})};
+                                        "no PriorityClass with name", " usage per "}),
+      .of_service = of_service};
 }
 
 }  // namespace slipway::submitter::kubernetes

@@ -32,6 +32,8 @@ struct Obstacle {
   std::string message;
   // No wait will remove it.
   bool hopeless = false;
+  // The pods may run, but cannot find each other.
+  bool of_service = false;
 };
 
 // Nothing for a warning that tells no more than the pod's own status.

@@ -42,7 +42,7 @@ ApiResponse Interpret(HttpResponse http) {
   if (http.code == 0) {
     words = "cannot reach the Kubernetes API server: " + http.body;
   } else if (http.code == http::kUnauthorized) {
-    words = "the Kubernetes API server does not accept the submitter's credentials";
+    words = "the Kubernetes API server does not accept the submitter's credentials (Unauthorized)";
   } else if (words.empty()) {
     words = absl::StrCat("HTTP ", http.code, ": ", absl::StripAsciiWhitespace(http.body));
   }

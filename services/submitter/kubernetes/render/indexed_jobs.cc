@@ -76,12 +76,12 @@ class IndexedJobWorkloads final : public Workloads {
         .hosts = [&job](const Role& role) -> HostRange {
           return {JobName(job, role) + "-", role.replicas, "." + AttemptName(job.key())};
         }};
-    std::vector<Manifest> manifests;
+    // The Service comes first, so that no pod holds a node while a quota keeps it from its name.
+    std::vector<Manifest> manifests = {RenderService(job, settings)};
     for (Json& pod : PodTemplates(job, settings, conventions)) {
-      const Role& role = job.group.roles[manifests.size()];
+      const Role& role = job.group.roles[manifests.size() - 1];
       manifests.push_back(RenderJob(job, role, settings, std::move(pod)));
     }
-    manifests.push_back(RenderService(job, settings));
     return manifests;
   }
 

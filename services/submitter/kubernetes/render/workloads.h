@@ -42,7 +42,7 @@ class Workloads {
   // The kinds that own pods.
   virtual std::vector<const Resource*> kinds() const = 0;
 
-  // In order of creation. The first is of one of `kinds`, and owns any that is not.
+  // In order of creation. The last is of one of `kinds`.
   virtual std::vector<Manifest> Render(const Job& job, const PodSettings& settings) const = 0;
 
   virtual void Check(const Job& job, Findings& findings) const = 0;
