@@ -309,7 +309,8 @@ TEST(Code, CredentialsAreRefusedAndNeverEchoed) {
         "url: 'https://host/a?token=hunter2'", "url: 'ssh://me:hunter2@host/a'",
         "url: 'ftp://me:hunter2@host/a'", "url: 'git@h:a', password: hunter2",
         "url: 'git@h:a', username: hunter2", "url: 'git@h:a', pasword: hunter2"}) {
-    const v1::ValidateSpecResponse response = Check(kSpec + "code: {git: {" + git + "}}");
+    const v1::ValidateSpecResponse response =
+        Check(absl::StrCat(kSpec, "code: {git: {", git, "}}"));
     EXPECT_THAT(response, IsRefused("code.git."));
     EXPECT_THAT(response.DebugString(), Not(HasSubstr("hunter2")));
   }
