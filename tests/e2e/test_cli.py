@@ -226,7 +226,7 @@ def test_logs_follows_through_an_update_and_clone_overrides(named):
     assert "] second" in logs.output
     clone = named("clone", experiment, "--name=copy", "--set=meta.cmd=echo third").stdout.strip()
     assert named("logs", "-f", "copy").stdout == "[worker-0] third\n"
-    events = [json.loads(line) for line in named("watch", clone, "--output=json").stdout.splitlines()]
+    events = [json.loads(line) for line in named("watch", clone, "-o=json").stdout.splitlines()]
     assert (events[0]["type"], events[-1]["phase"]) == ("EVENT_TYPE_CREATED", "PHASE_SUCCEEDED")
 
 

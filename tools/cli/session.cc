@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
@@ -17,7 +18,8 @@ std::string Variable(const char* name) {
 }
 
 absl::StatusOr<Format> ParseFormat(const std::string& word) {
-  const std::string lower = absl::AsciiStrToLower(word);
+  // The parser leaves the sign in "-o=json".
+  const std::string lower = absl::AsciiStrToLower(absl::StripPrefix(word, "="));
   if (lower == "text") return Format::kText;
   if (lower == "json") return Format::kJson;
   if (lower == "yaml") return Format::kYaml;
