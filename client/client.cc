@@ -19,6 +19,7 @@
 #include "common/rpc/status.h"
 #include "common/spec/events.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
+#include "slipway/v1/metrics_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::client {
@@ -201,6 +202,11 @@ absl::StatusOr<v1::Experiment> Client::Delete(const std::string& id) {
   v1::DeleteExperimentRequest request;
   request.set_id(id);
   return transport_->Call(&Experiments::DeleteExperiment, request);
+}
+
+absl::StatusOr<v1::Metrics> Client::GetMetrics(const v1::GetMetricsRequest& request) {
+  return transport_->Call(&v1::MetricsService::Stub::GetMetrics, request,
+                          Transport::Repeat::kNever);
 }
 
 absl::StatusOr<v1::Experiment> Client::Update(const v1::UpdateExperimentRequest& request) {

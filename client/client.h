@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "client/route.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/metrics.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
 namespace slipway::client {
@@ -38,6 +39,9 @@ class Client {
   absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
   absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
   absl::StatusOr<v1::Experiment> Delete(const std::string& id);
+
+  // Tried only once, so that what shows them need not wait for a submitter that is away.
+  absl::StatusOr<v1::Metrics> GetMetrics(const v1::GetMetricsRequest& request);
 
   // Tried only once: a repeat could undo someone else's update.
   absl::StatusOr<v1::Experiment> Update(const v1::UpdateExperimentRequest& request);

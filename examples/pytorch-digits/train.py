@@ -5,6 +5,7 @@ temporary directory). On a cluster, point that at a volume that outlasts the pod
 """
 
 import argparse
+import json
 import os
 import signal
 import sys
@@ -88,7 +89,8 @@ def main() -> None:
             step += 1
             if step % CHECKPOINT_EVERY == 0:
                 checkpoint.save(step)
-                print(f"step {step}: loss {loss.item():.4f}")
+                if rank == 0:
+                    print("slipway-metrics", json.dumps({"step": step, "loss": loss.item()}))
     except (SystemExit, RuntimeError):
         # Told to stop, or a peer is gone. Either way the weights are those of a whole step.
         checkpoint.save(step)
@@ -98,6 +100,7 @@ def main() -> None:
     if rank == 0:
         with torch.no_grad():
             accuracy = (network(test_x).argmax(dim=1) == test_y).float().mean()
+        print("slipway-metrics", json.dumps({"step": step, "accuracy": accuracy.item()}))
         print(f"test accuracy: {accuracy:.4f}")
         checkpoint.path.unlink(missing_ok=True)
     dist.barrier()

@@ -1,10 +1,15 @@
 """Trains a small Keras network on scikit-learn's digits."""
 
 import argparse
+import json
 
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 from tensorflow import keras
+
+
+def report(epoch: int, logs: dict[str, float]) -> None:
+    print("slipway-metrics", json.dumps({"step": epoch + 1, **logs}))
 
 
 def main() -> None:
@@ -25,7 +30,8 @@ def main() -> None:
         loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         metrics=["accuracy"],
     )
-    model.fit(train_x, train_y, epochs=args.epochs, verbose=2)
+    callbacks = [keras.callbacks.LambdaCallback(on_epoch_end=report)]
+    model.fit(train_x, train_y, epochs=args.epochs, verbose=0, callbacks=callbacks)
     _, accuracy = model.evaluate(test_x, test_y, verbose=0)
     print(f"test accuracy: {accuracy:.4f}")
 

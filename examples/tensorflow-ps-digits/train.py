@@ -4,6 +4,7 @@ The parameter server holds the weights, the workers compute the steps, and the c
 """
 
 import argparse
+import json
 
 import tensorflow as tf
 from sklearn.datasets import load_digits
@@ -54,7 +55,7 @@ def coordinate(cluster: tf.distribute.cluster_resolver.ClusterResolver, steps: i
     for done in range(1, steps + 1):
         loss = coordinator.schedule(step, args=(batches,))
         if done % REPORT_EVERY == 0:
-            print(f"step {done}: loss {loss.fetch():.4f}")
+            print("slipway-metrics", json.dumps({"step": done, "loss": float(loss.fetch())}))
     coordinator.join()
     accuracy = (network(tf.constant(test_x)).numpy().argmax(axis=1) == test_y).mean()
     print(f"test accuracy: {accuracy:.4f}")

@@ -1,12 +1,22 @@
 """Trains boosted trees on scikit-learn's digits, with XGBoost 1.7's collective communication."""
 
 import argparse
+import json
 import os
 
 import xgboost
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 from xgboost.tracker import RabitTracker
+
+
+class Report(xgboost.callback.TrainingCallback):
+    def after_iteration(
+        self, model: xgboost.Booster, epoch: int, evals_log: dict[str, dict[str, list[float]]]
+    ) -> bool:
+        loss = evals_log["train"]["mlogloss"][-1]
+        print("slipway-metrics", json.dumps({"step": epoch + 1, "loss": loss}))
+        return False
 
 
 def main() -> None:
@@ -38,7 +48,8 @@ def main() -> None:
             shard,
             num_boost_round=args.rounds,
             evals=[(shard, "train")],
-            verbose_eval=5,
+            verbose_eval=False,
+            callbacks=[Report()] if rank == 0 else [],
         )
 
     if rank == 0:

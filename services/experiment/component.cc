@@ -7,6 +7,7 @@
 #include "common/base/status_macros.h"
 #include "services/experiment/api/event_log_service.h"
 #include "services/experiment/api/experiment_service.h"
+#include "services/experiment/api/metrics_service.h"
 #include "services/experiment/reconciler/remote_target.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
@@ -68,13 +69,20 @@ class ExperimentComponent : public Component {
     RETURN_IF_ERROR(AddTelemetry(*store_, host.metrics()));
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
     experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_);
-    experiment_service_ = MakeExperimentService(host.authenticator(), *experiments_, links);
-    event_log_service_ = MakeEventLogService(host.authenticator(), *store_, head_);
+    const Authenticator& authenticator = host.authenticator();
+    services_ = {
+        MakeEventLogService(authenticator, *store_, head_),
+        MakeExperimentService(authenticator, *experiments_, links),
+        MakeMetricsService(authenticator, *experiments_, links),
+    };
     return absl::OkStatus();
   }
 
   std::vector<grpc::Service*> services() override {
-    return {experiment_service_.get(), event_log_service_.get()};
+    std::vector<grpc::Service*> services;
+    services.reserve(services_.size());
+    for (const auto& service : services_) services.push_back(service.get());
+    return services;
   }
 
   absl::Status Start() override {
@@ -96,8 +104,7 @@ class ExperimentComponent : public Component {
   std::unique_ptr<Reconciler> reconciler_;
   std::unique_ptr<Admission> admission_;
   std::unique_ptr<Experiments> experiments_;
-  std::shared_ptr<grpc::Service> experiment_service_;
-  std::shared_ptr<grpc::Service> event_log_service_;
+  std::vector<std::shared_ptr<grpc::Service>> services_;
 };
 
 }  // namespace

@@ -3,7 +3,8 @@ slipway_library(submitter_events
   DEPS common_base)
 
 slipway_library(submitter_logs
-  SOURCES attempt_key.cc files/directory.cc logs/log_feeds.cc logs/log_format.cc
+  SOURCES curves/curve_recorder.cc curves/curves.cc
+          attempt_key.cc files/directory.cc logs/log_feeds.cc logs/log_format.cc
           logs/log_reader.cc logs/log_store.cc logs/log_writer.cc
   DEPS slipway_messages submitter_events)
 
@@ -48,7 +49,7 @@ slipway_library(submitter_backends
   DEPS common_host kubeflow_render kubernetes_backend submitter_local)
 
 slipway_library(submitter_component
-  SOURCES component.cc service.cc
+  SOURCES component.cc curves/metrics_source.cc service.cc
   DEPS submitter_backends submitter_core)
 add_dependencies(submitter_component slipway-supervisor)
 

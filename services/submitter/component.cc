@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
+#include "services/submitter/curves/metrics_source.h"
 #include "services/submitter/service.h"
 #include "services/submitter/submitter.h"
 
@@ -14,15 +15,18 @@ namespace {
 class SubmitterComponent : public Component {
  public:
   SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter)
-      : submitter_(std::move(submitter)), service_(MakeService(authenticator, *submitter_)) {}
+      : submitter_(std::move(submitter)),
+        service_(MakeService(authenticator, *submitter_)),
+        metrics_(MakeMetricsSource(authenticator, submitter_->logs())) {}
 
-  std::vector<grpc::Service*> services() override { return {service_.get()}; }
+  std::vector<grpc::Service*> services() override { return {service_.get(), metrics_.get()}; }
   void Stop() override { submitter_->Close(); }
   bool busy() const override { return submitter_->core().busy(); }
 
  private:
   const std::unique_ptr<Submitter> submitter_;
   const std::shared_ptr<grpc::Service> service_;
+  const std::shared_ptr<grpc::Service> metrics_;
 };
 
 absl::StatusOr<int64_t> ParseLogSize(const std::string& text) {

@@ -31,6 +31,7 @@ class Submitter {
   void Close();
 
   Backend& backend() { return *backend_; }
+  const LogStore& logs() const { return logs_; }
 
   // Each is for the thread of its loop. Reading logs has its own so that it delays no verdict.
   Core& core() { return *core_; }

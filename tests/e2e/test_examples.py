@@ -46,6 +46,8 @@ def assert_trains(client, experiment_id):
     assert done.status.phase == pb.PHASE_SUCCEEDED, "\n".join([done.status.message, *lines])
     [accuracy] = numbers_after("test accuracy:", lines)
     assert accuracy > 0.9
+    [loss] = [series for series in client.metrics(experiment_id).series if series.name == "loss"]
+    assert len(loss.steps) > 0
     return done, lines
 
 

@@ -125,6 +125,10 @@ class Client:
     def get(self, experiment_id):
         return self.call(self.experiments.GetExperiment, pb.GetExperimentRequest(id=experiment_id))
 
+    def metrics(self, experiment_id, **fields):
+        stub = pb.MetricsServiceStub(self.channel("experiment"))
+        return self.call(stub.GetMetrics, pb.GetMetricsRequest(id=experiment_id, **fields))
+
     def list_page(self, **fields):
         return self.call(self.experiments.ListExperiments, pb.ListExperimentsRequest(**fields))
 

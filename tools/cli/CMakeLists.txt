@@ -1,7 +1,7 @@
 # What turns messages into text. It needs no gRPC.
 slipway_library(cli_output
   SOURCES output/console.cc output/describe.cc output/documents.cc output/log_printer.cc
-          output/table.cc output/words.cc
+          output/metrics.cc output/table.cc output/words.cc
   DEPS common_spec yaml-cpp)
 
 slipway_program(slipway

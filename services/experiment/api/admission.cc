@@ -1,18 +1,16 @@
 #include "services/experiment/api/admission.h"
 
-#include <chrono>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "common/rpc/status.h"
+#include "common/rpc/call.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
 namespace slipway::experiment {
 namespace {
 
-constexpr std::chrono::seconds kPatientCall(20);
-constexpr std::chrono::seconds kQuickCall(2);
+constexpr absl::Duration kPatientCall = absl::Seconds(20);
+constexpr absl::Duration kQuickCall = absl::Seconds(2);
 
 }  // namespace
 
@@ -28,17 +26,15 @@ Admission::~Admission() = default;
 
 absl::StatusOr<v1::ValidateSpecResponse> Admission::Validate(
     const v1::ValidateSpecRequest& request) {
-  grpc::ClientContext context;
-  validator_->link().Authorize(context);
-  context.set_deadline(std::chrono::system_clock::now() + kPatientCall);
-  v1::ValidateSpecResponse response;
-  const absl::Status status = FromGrpc((*validator_)->ValidateSpec(&context, request, &response));
+  absl::StatusOr<v1::ValidateSpecResponse> response =
+      Call(*validator_, &v1::SpecValidationService::Stub::ValidateSpec, request, kPatientCall);
+  const absl::Status& status = response.status();
   if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return status;
   if (!status.ok()) {
     return absl::UnavailableError(absl::StrCat("the validator at ", validator_->link().address,
                                                " cannot be used: ", status.message()));
   }
-  if (!response.violations().empty()) return BadRequest(response.violations());
+  if (!response->violations().empty()) return BadRequest(response->violations());
   return response;
 }
 
@@ -53,22 +49,23 @@ absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) co
 
 absl::StatusOr<Violations> Admission::Check(const std::string& target, v1::AttemptPlan plan,
                                             bool dry_run) {
-  Peer<v1::SubmitterService>& submitter = *submitters_.at(target);
-  grpc::ClientContext context;
-  submitter.link().Authorize(context);
-  context.set_deadline(std::chrono::system_clock::now() + (dry_run ? kPatientCall : kQuickCall));
   v1::CheckAttemptRequest request;
   *request.mutable_plan() = std::move(plan);
   request.set_dry_run(dry_run);
-  v1::CheckAttemptResponse response;
-  const absl::Status status = FromGrpc(submitter->CheckAttempt(&context, request, &response));
-  if (!response.violations().empty()) return BadRequest(response.violations());
-  if (!status.ok() && dry_run) {
-    response.mutable_warnings()->Add(MakeViolation(
-        "meta.target",
-        absl::StrCat("target \"", target, "\" has not checked the spec: ", status.message())));
+  const absl::StatusOr<v1::CheckAttemptResponse> response =
+      Call(*submitters_.at(target), &v1::SubmitterService::Stub::CheckAttempt, request,
+           dry_run ? kPatientCall : kQuickCall);
+  if (response.ok()) {
+    if (!response->violations().empty()) return BadRequest(response->violations());
+    return response->warnings();
   }
-  return std::move(*response.mutable_warnings());
+  Violations warnings;
+  if (dry_run) {
+    warnings.Add(MakeViolation(
+        "meta.target", absl::StrCat("target \"", target,
+                                    "\" has not checked the spec: ", response.status().message())));
+  }
+  return warnings;
 }
 
 }  // namespace slipway::experiment

@@ -3,12 +3,10 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/rpc/link.h"
 #include "common/spec/violations.h"
+#include "services/experiment/api/submitters.h"
 #include "slipway/v1/attempt.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 
@@ -18,9 +16,6 @@ class SubmitterService;
 }  // namespace slipway::v1
 
 namespace slipway::experiment {
-
-// The first is the default.
-using TargetLinks = std::vector<std::pair<std::string, Link>>;
 
 // Asks the validator and a target whether a spec may run. Thread-safe.
 class Admission {

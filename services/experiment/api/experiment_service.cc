@@ -16,9 +16,7 @@ class ExperimentService : public Base {
  public:
   ExperimentService(const Authenticator& authenticator, Experiments& experiments,
                     const TargetLinks& targets)
-      : authenticator_(authenticator), experiments_(experiments) {
-    for (const auto& [name, link] : targets) submitters_.try_emplace(name, link);
-  }
+      : authenticator_(authenticator), experiments_(experiments), submitters_(targets) {}
 
   grpc::Status CreateExperiment(grpc::ServerContext* context,
                                 const v1::CreateExperimentRequest* request,
@@ -84,17 +82,13 @@ class ExperimentService : public Base {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, request.id()));
     ASSIGN_OR_RETURN(v1::StreamLogsRequest resolved, ResolveLogRequest(record, request));
-    const auto submitter = submitters_.find(record.target());
-    if (submitter == submitters_.end()) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "target \"", record.target(), "\" keeps these logs, and this server no longer has it"));
-    }
-    return new LogRelay(context, submitter->second, record.target(), std::move(resolved));
+    ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(record.target()));
+    return new LogRelay(context, *submitter, record.target(), std::move(resolved));
   }
 
   const Authenticator& authenticator_;
   Experiments& experiments_;
-  std::map<std::string, Peer<v1::SubmitterService>> submitters_;
+  Submitters<v1::SubmitterService> submitters_;
 };
 
 }  // namespace

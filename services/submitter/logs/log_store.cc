@@ -21,6 +21,15 @@ std::string LogStore::Directory(const AttemptKey& key, const ReplicaId& replica)
                       replica.index);
 }
 
+std::vector<int> LogStore::Attempts(const std::string& experiment_id) const {
+  std::vector<int> attempts;
+  for (const std::string& name : ListDirectory(absl::StrCat(root_, "/", experiment_id))) {
+    if (int attempt = 0; absl::SimpleAtoi(name, &attempt)) attempts.push_back(attempt);
+  }
+  std::ranges::sort(attempts);
+  return attempts;
+}
+
 std::vector<ReplicaId> LogStore::Replicas(const AttemptKey& key) const {
   std::vector<ReplicaId> replicas;
   for (const std::string& name :

@@ -31,6 +31,9 @@ class LogStore {
   std::string Directory(const AttemptKey& key, const ReplicaId& replica) const;
   int64_t max_bytes() const { return max_bytes_; }
 
+  // The attempts that have logs, in order.
+  std::vector<int> Attempts(const std::string& experiment_id) const;
+
   // The replicas that have a log, in order.
   std::vector<ReplicaId> Replicas(const AttemptKey& key) const;
 

@@ -93,7 +93,8 @@ void LogWriter::Queue(size_t length, bool partial) {
 }
 
 absl::Status LogWriter::Flush() {
-  absl::Status status = Write(queued_);
+  absl::Status status = curves_.Scan(queued_);
+  status.Update(Write(queued_));
   queued_.clear();
   return status;
 }

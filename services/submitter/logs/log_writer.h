@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "common/base/file_descriptor.h"
+#include "services/submitter/curves/curve_recorder.h"
 
 namespace slipway::submitter {
 
@@ -68,6 +69,7 @@ class LogWriter {
   std::string unfinished_;
   int64_t unfinished_nanos_ = 0;
   Progress progress_;
+  CurveRecorder curves_{directory_};
 };
 
 }  // namespace slipway::submitter

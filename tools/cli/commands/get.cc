@@ -1,4 +1,5 @@
 #include "common/base/status_macros.h"
+#include "tools/cli/output/metrics.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 
@@ -14,7 +15,13 @@ class GetCommand : public Command {
     ASSIGN_OR_RETURN(
         const v1::Experiment experiment,
         FindExperiment(reference_, SharedName::kTakeNewest, *client, session.console()));
-    session.Print(experiment, DescribeExperiment(experiment, session.view()));
+    v1::GetMetricsRequest request;
+    request.set_id(experiment.id());
+    request.set_latest_only(true);
+    // Where they cannot be had, the status already says that the submitter is away.
+    const v1::Metrics metrics = client->GetMetrics(request).value_or(v1::Metrics());
+    session.Print(experiment, DescribeExperiment(experiment, session.view()) +
+                                  DescribeMetrics(metrics, session.view()));
     return ExitCode::kSuccess;
   }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "common/auth/authenticator.h"
+#include "services/submitter/logs/log_store.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace slipway::submitter {
+
+// slipway.v1.MetricsSourceService, over the curves that lie beside `logs`.
+std::shared_ptr<grpc::Service> MakeMetricsSource(const Authenticator& authenticator,
+                                                 const LogStore& logs);
+
+}  // namespace slipway::submitter
