@@ -20,6 +20,7 @@
 #include "common/spec/events.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
+#include "slipway/v1/output_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::client {
@@ -80,7 +81,7 @@ class Client::Transport {
                       std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
                           grpc::ClientContext*, const Request&),
                       const Request& request, const std::stop_token& stop,
-                      const OnResponse& on_response) {
+                      const OnResponse& on_response, Repeat repeat = Repeat::kWhileTransient) {
     const Try once = [&](const Channel& channel, grpc::ClientContext& context, Outage& outage) {
       const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
       Stub stub(channel);
@@ -96,7 +97,7 @@ class Client::Transport {
       if (absl::Now() - opened > absl::FromChrono(kCallTimeout)) outage.failures = 0;
       return more ? status : grpc::Status::OK;
     };
-    return Persist(service, Repeat::kWhileTransient, stop, once);
+    return Persist(service, repeat, stop, once);
   }
 
  private:
@@ -202,6 +203,26 @@ absl::StatusOr<v1::Experiment> Client::Delete(const std::string& id) {
   v1::DeleteExperimentRequest request;
   request.set_id(id);
   return transport_->Call(&Experiments::DeleteExperiment, request);
+}
+
+absl::StatusOr<v1::ListOutputsResponse> Client::ListOutputs(const v1::ListOutputsRequest& request) {
+  return transport_->Call(&v1::OutputService::Stub::ListOutputs, request);
+}
+
+absl::Status Client::DownloadOutput(
+    const v1::DownloadOutputRequest& request,
+    const std::function<absl::Status(const std::string&)>& on_piece) {
+  std::stop_source stop;
+  absl::Status taken;
+  RETURN_IF_ERROR(transport_->Stream(
+      &Route::experiments, &v1::OutputService::Stub::DownloadOutput, request, stop.get_token(),
+      [&](const google::api::HttpBody& piece) {
+        if (taken.ok()) taken = on_piece(piece.data());
+        if (!taken.ok()) stop.request_stop();
+        return taken.ok();
+      },
+      Transport::Repeat::kNever));
+  return taken;
 }
 
 absl::StatusOr<v1::Metrics> Client::GetMetrics(const v1::GetMetricsRequest& request) {

@@ -10,6 +10,7 @@
 #include "client/route.h"
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics.pb.h"
+#include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
 namespace slipway::client {
@@ -39,6 +40,11 @@ class Client {
   absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
   absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
   absl::StatusOr<v1::Experiment> Delete(const std::string& id);
+
+  absl::StatusOr<v1::ListOutputsResponse> ListOutputs(const v1::ListOutputsRequest& request);
+  // Hands over the file piece by piece, until `on_piece` fails. A broken stream is an error.
+  absl::Status DownloadOutput(const v1::DownloadOutputRequest& request,
+                              const std::function<absl::Status(const std::string&)>& on_piece);
 
   // Tried only once, so that what shows them need not wait for a submitter that is away.
   absl::StatusOr<v1::Metrics> GetMetrics(const v1::GetMetricsRequest& request);

@@ -14,7 +14,7 @@ slipway_library(experiment_core
 
 slipway_library(experiment_component
   SOURCES api/admission.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
-          api/metrics_service.cc component.cc reconciler/remote_target.cc telemetry.cc
+          api/metrics_service.cc api/output_service.cc component.cc reconciler/remote_target.cc telemetry.cc
   DEPS common_host experiment_core absl::str_format)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)

@@ -8,6 +8,7 @@
 #include "services/experiment/api/event_log_service.h"
 #include "services/experiment/api/experiment_service.h"
 #include "services/experiment/api/metrics_service.h"
+#include "services/experiment/api/output_service.h"
 #include "services/experiment/reconciler/remote_target.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
@@ -74,6 +75,7 @@ class ExperimentComponent : public Component {
         MakeEventLogService(authenticator, *store_, head_),
         MakeExperimentService(authenticator, *experiments_, links),
         MakeMetricsService(authenticator, *experiments_, links),
+        MakeOutputService(authenticator, *experiments_, links),
     };
     return absl::OkStatus();
   }

@@ -43,14 +43,20 @@ slipway_library(submitter_local
 add_subdirectory(kubernetes)
 add_subdirectory(kubeflow)
 
+# What any backend is given: storage and default images.
+slipway_library(submitter_provisioning
+  SOURCES provisioning/areas.cc provisioning/catalog.cc provisioning/directories.cc
+          provisioning/job_files.cc provisioning/provisioner.cc
+  DEPS submitter_backend yaml-cpp)
+
 # Every backend, and the flags that choose one.
 slipway_library(submitter_backends
-  SOURCES backends.cc kubernetes/options.cc local/options.cc
+  SOURCES backends.cc kubernetes/options.cc local/options.cc provisioning/options.cc
   DEPS common_host kubeflow_render kubernetes_backend submitter_local)
 
 slipway_library(submitter_component
-  SOURCES component.cc curves/metrics_source.cc service.cc
-  DEPS submitter_backends submitter_core)
+  SOURCES component.cc curves/metrics_source.cc provisioning/sources.cc service.cc
+  DEPS submitter_backends submitter_core submitter_provisioning)
 add_dependencies(submitter_component slipway-supervisor)
 
 slipway_program(slipway-submitter SOURCES main.cc DEPS submitter_component)

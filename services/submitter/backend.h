@@ -50,6 +50,8 @@ struct Report {
   // Whatever the backend must know after a restart, such as the UIDs of what it has created. The
   // core stores it soon after, and always before it calls Stop.
   std::optional<std::string> memo;
+  // The commit of the job's code. It is not stored, so say it again after a restart.
+  std::optional<std::string> code_commit;
   // Output cannot be collected at present, so silence is no sign of a stall.
   std::optional<bool> logs_interrupted;
   // Nothing runs or will run, and all logs are saved. Replicas that have not been reported as ended

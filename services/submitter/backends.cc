@@ -18,6 +18,7 @@ void BackendOptions::AddTo(Flags& flags) {
   flags.Add("memory-limit-factor", settings.memory_limit_factor,
             "A replica's memory limit is its request times this");
   flags.Add("stop-grace", settings.stop_grace, "How long a replica has from SIGTERM to SIGKILL");
+  provisioning.AddTo(flags);
   local.AddTo(flags);
   kubernetes.AddTo(flags);
 }

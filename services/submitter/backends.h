@@ -8,6 +8,7 @@
 #include "services/submitter/backend.h"
 #include "services/submitter/kubernetes/options.h"
 #include "services/submitter/local/options.h"
+#include "services/submitter/provisioning/options.h"
 
 // The one place that knows every backend. A new one adds its options here, and a line to each
 // function of backends.cc.
@@ -16,6 +17,7 @@ namespace slipway::submitter {
 struct BackendOptions {
   std::string name = "local";
   BackendSettings settings;
+  provisioning::Options provisioning;
   local::Options local;
   kubernetes::Options kubernetes;
 

@@ -6,27 +6,38 @@
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/curves/metrics_source.h"
+#include "services/submitter/provisioning/provisioner.h"
+#include "services/submitter/provisioning/sources.h"
 #include "services/submitter/service.h"
 #include "services/submitter/submitter.h"
 
 namespace slipway::submitter {
 namespace {
 
+using CatalogPtr = std::shared_ptr<const provisioning::Catalog>;
+
 class SubmitterComponent : public Component {
  public:
-  SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter)
+  SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter,
+                     const CatalogPtr& catalog)
       : submitter_(std::move(submitter)),
-        service_(MakeService(authenticator, *submitter_)),
-        metrics_(MakeMetricsSource(authenticator, submitter_->logs())) {}
+        services_{MakeService(authenticator, *submitter_),
+                  MakeMetricsSource(authenticator, submitter_->logs()),
+                  provisioning::MakeOutputSource(authenticator, catalog),
+                  provisioning::MakeTargetSource(authenticator, catalog)} {}
 
-  std::vector<grpc::Service*> services() override { return {service_.get(), metrics_.get()}; }
+  std::vector<grpc::Service*> services() override {
+    std::vector<grpc::Service*> services;
+    services.reserve(services_.size());
+    for (const auto& service : services_) services.push_back(service.get());
+    return services;
+  }
   void Stop() override { submitter_->Close(); }
   bool busy() const override { return submitter_->core().busy(); }
 
  private:
   const std::unique_ptr<Submitter> submitter_;
-  const std::shared_ptr<grpc::Service> service_;
-  const std::shared_ptr<grpc::Service> metrics_;
+  const std::vector<std::shared_ptr<grpc::Service>> services_;
 };
 
 absl::StatusOr<int64_t> ParseLogSize(const std::string& text) {
@@ -53,8 +64,11 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
                                .finish_grace = options.finish_grace};
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
   ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
+  ASSIGN_OR_RETURN(const CatalogPtr catalog,
+                   provisioning::Catalog::Load(options.backend.name, options.backend.provisioning));
+  backend = provisioning::Provision(std::move(backend), catalog);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
-  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter));
+  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), catalog);
 }
 
 }  // namespace slipway::submitter

@@ -1,11 +1,29 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "common/frameworks/group.h"
 #include "services/submitter/attempt_key.h"
 #include "slipway/v1/attempt.pb.h"
 
 namespace slipway::submitter {
+
+// One of a job's directories on shared storage, as a pod mounts it.
+struct Volume {
+  enum class Kind { kHost, kNfs, kClaim };
+
+  std::string name;
+  Kind kind = Kind::kHost;
+  // The NFS server, or the claim.
+  std::string source;
+  // On the host or the NFS server. No link below it can lead a pod out of it.
+  std::string path;
+  std::string sub_path;
+  std::string mount_path;
+  bool read_only = false;
+};
 
 // A plan, with its roles resolved.
 struct Job {
@@ -16,6 +34,8 @@ struct Job {
 
   v1::AttemptPlan plan;
   Group group;
+  // Added by provisioning, as are the variables that name them.
+  std::vector<Volume> volumes;
 };
 
 }  // namespace slipway::submitter

@@ -3,7 +3,7 @@ slipway_library(validator_core
           wording.cc
           dialects/dialects.cc dialects/job_form.cc dialects/responses.cc dialects/task_resources.cc
           rules/code.cc rules/commands.cc rules/kubernetes.cc rules/names.cc rules/resources.cc
-          rules/roles.cc rules/run_policy.cc rules/spec.cc rules/variables.cc
+          rules/roles.cc rules/run_policy.cc rules/spec.cc rules/storage.cc rules/variables.cc
           text/json_reader.cc text/parse.cc text/split.cc text/tree_builder.cc text/yaml_reader.cc
   DEPS common_spec "${LIBYAML}" "${RE2}")
 

@@ -8,7 +8,7 @@ slipway_program(slipway
   SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc
           submission.cc waiting.cc
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
-          commands/logs.cc commands/render.cc commands/run.cc commands/server.cc
+          commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/watch.cc
   DEPS cli_output client kubeflow_render submitter_local validator_core

@@ -65,6 +65,7 @@ std::unique_ptr<Command> MakeDelete();
 std::unique_ptr<Command> MakeGet();
 std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeLogs();
+std::unique_ptr<Command> MakeOutputs();
 std::unique_ptr<Command> MakeRender();
 std::unique_ptr<Command> MakeRun();
 std::unique_ptr<Command> MakeServerStatus();

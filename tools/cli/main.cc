@@ -20,6 +20,7 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"watch", "Show events as they happen", MakeWatch()});
   all.push_back({"wait", "Wait until experiments have ended", MakeWait()});
   all.push_back({"logs", "Print an experiment's output", MakeLogs()});
+  all.push_back({"outputs", "List or download the files of a job directory", MakeOutputs()});
   all.push_back({"cancel", "Stop experiments, and keep their records and logs", MakeCancel()});
   all.push_back({"delete", "Stop experiments, and remove their records and logs", MakeDelete()});
   all.push_back({"clone", "Submit an experiment's spec again", MakeClone()});

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "absl/strings/str_cat.h"
-#include "common/rpc/link.h"
+#include "common/rpc/status.h"
+#include "services/experiment/api/submitters.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -50,9 +50,7 @@ class LogRelay : public grpc::ServerWriteReactor<v1::StreamLogsResponse> {
     void OnReadDone(bool ok) override { ok ? relay_.StartWrite(&relay_.message_) : RemoveHold(); }
 
     void OnDone(const grpc::Status& status) override {
-      if (status.error_code() != grpc::UNAVAILABLE) return relay_.Finish(status);
-      relay_.Finish({grpc::UNAVAILABLE, absl::StrCat("the submitter of target \"", relay_.target_,
-                                                     "\" keeps these logs, and is unreachable")});
+      relay_.Finish(ToGrpc(ExplainAbsence(FromGrpc(status), relay_.target_, "these logs")));
     }
 
    private:

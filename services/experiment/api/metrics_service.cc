@@ -28,12 +28,8 @@ class MetricsService : public v1::MetricsService::Service {
     ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(record.target()));
     absl::StatusOr<v1::Metrics> metrics =
         Call(*submitter, &v1::MetricsSourceService::Stub::ReadMetrics, request, kTimeout);
-    if (absl::IsUnavailable(metrics.status())) {
-      return absl::UnavailableError(absl::StrCat("the submitter of target \"", record.target(),
-                                                 "\" keeps these metrics, and is unreachable"));
-    }
-    ASSIGN_OR_RETURN(response, std::move(metrics));
-    return absl::OkStatus();
+    if (metrics.ok()) response.Swap(&*metrics);
+    return ExplainAbsence(metrics.status(), record.target(), "these metrics");
   }
 
   const Authenticator& authenticator_;

@@ -14,6 +14,14 @@ namespace slipway::experiment {
 // The first is the default.
 using TargetLinks = std::vector<std::pair<std::string, Link>>;
 
+// `status`, but in users' words if it says that the submitter, which keeps `what`, is away.
+inline absl::Status ExplainAbsence(const absl::Status& status, const std::string& target,
+                                   absl::string_view what) {
+  if (!absl::IsUnavailable(status)) return status;
+  return absl::UnavailableError(absl::StrCat("the submitter of target \"", target, "\" keeps ",
+                                             what, ", and is unreachable"));
+}
+
 // One service of the submitter of each target. Thread-safe.
 template <typename Service>
 class Submitters {
@@ -24,8 +32,8 @@ class Submitters {
 
   absl::StatusOr<Peer<Service>*> Of(const std::string& target) {
     if (const auto found = peers_.find(target); found != peers_.end()) return &found->second;
-    return absl::FailedPreconditionError(absl::StrCat(
-        "the experiment is on target \"", target, "\", which this server no longer has"));
+    return absl::FailedPreconditionError(absl::StrCat("the experiment is on target \"", target,
+                                                      "\", which this server no longer has"));
   }
 
  private:

@@ -29,6 +29,7 @@ void Attempt::Absorb(Report report, absl::Time now) {
   if (ended()) return;
   for (v1::Replica& replica : report.replicas) AbsorbReplica(std::move(replica), now);
   if (report.waiting) waiting_ = Abridge(*report.waiting, kLongestMessage);
+  if (report.code_commit) code_commit_ = *std::move(report.code_commit);
   if (!failure_) failure_ = std::move(report.failure);
   if (report.memo && *report.memo != progress_.memo) {
     progress_.memo = *std::move(report.memo);
@@ -169,6 +170,7 @@ v1::AttemptObservation Attempt::Observe() const {
   v1::AttemptObservation observation;
   observation.set_experiment_id(job_->plan.experiment_id());
   observation.set_attempt(job_->plan.attempt());
+  observation.set_code_commit(code_commit_);
   *observation.mutable_replicas() = progress_.replicas;
   const std::optional<absl::Time> start = StartTime();
   if (start) *observation.mutable_start_time() = ToProto(*start);

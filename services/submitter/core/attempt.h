@@ -66,6 +66,7 @@ class Attempt {
   Progress progress_;
   absl::Duration finish_grace_;
   std::string waiting_;
+  std::string code_commit_;
   std::optional<Failure> failure_;
   bool stop_ordered_ = false;
   bool logs_interrupted_ = false;

@@ -18,6 +18,7 @@ void NormaliseResources(std::string& resources, const std::string& path, Report&
 void NormaliseRunPolicy(v1::ExperimentSpec& spec, Report& report);
 void NormaliseKubernetes(v1::KubernetesOptions& options, const std::string& path, Report& report);
 void NormaliseCode(v1::ExperimentSpec& spec, Report& report);
+void NormaliseStorage(v1::ExperimentSpec& spec, Report& report);
 void CheckCommands(const v1::ExperimentSpec& spec, Report& report);
 void CheckVariables(const v1::ExperimentSpec& spec, Report& report);
 

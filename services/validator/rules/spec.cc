@@ -74,6 +74,7 @@ void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespac
   CheckNameIfSet(NameKind::kFree, spec.environment().name(), "environment.name", report);
   NormaliseKubernetes(*spec.mutable_kubernetes(), "kubernetes", report);
   NormaliseCode(spec, report);
+  NormaliseStorage(spec, report);
   // An empty section and none are the same spec, and must compare equal.
   if (spec.environment().ByteSizeLong() == 0) spec.clear_environment();
   if (spec.kubernetes().ByteSizeLong() == 0) spec.clear_kubernetes();

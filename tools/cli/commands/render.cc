@@ -52,7 +52,11 @@ class RenderCommand : public Command {
     std::string processes;
     std::vector<kubernetes::Manifest> manifests;
     for (int position = 0; const SpecDocument& document : documents) {
-      PrintWarnings(document.verdict.warnings(), document.source, session.console());
+      Violations warnings = document.verdict.warnings();
+      if (document.verdict.spec().has_storage()) {
+        warnings.Add(MakeViolation("storage", "is not rendered: only a target knows its storages"));
+      }
+      PrintWarnings(warnings, document.source, session.console());
       ASSIGN_OR_RETURN(const submitter::Job job,
                        PlaceholderJob(document.verdict.spec(), position++));
       if (backend_ == "local") {

@@ -90,6 +90,30 @@ void AddVolume(Json& spec, const char* name, const char* mount_path, Json volume
   spec["containers"][0]["volumeMounts"].push_back({{"name", name}, {"mountPath", mount_path}});
 }
 
+void AddStorage(const Volume& volume, Json& spec) {
+  Json source;
+  if (volume.kind == Volume::Kind::kHost) {
+    source["hostPath"] = {{"path", volume.path}, {"type", "DirectoryOrCreate"}};
+  } else if (volume.kind == Volume::Kind::kNfs) {
+    source["nfs"] = {{"server", volume.source}, {"path", volume.path}};
+  } else {
+    source["persistentVolumeClaim"] = {{"claimName", volume.source}};
+  }
+  // A pod that names one claim in two volumes never starts, so mounts share them.
+  Json& volumes = spec["volumes"];
+  const auto same = std::find_if(volumes.begin(), volumes.end(), [&source](const Json& other) {
+    return other.value(source.begin().key(), Json()) == source.front();
+  });
+  const Json name = same == volumes.end() ? Json("slipway-" + volume.name) : (*same)["name"];
+  if (same == volumes.end()) {
+    source["name"] = name;
+    volumes.push_back(std::move(source));
+  }
+  Json mount = {{"name", name}, {"mountPath", volume.mount_path}, {"readOnly", volume.read_only}};
+  SetIfAny(mount, "subPath", volume.sub_path);
+  spec["containers"][0]["volumeMounts"].push_back(std::move(mount));
+}
+
 void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
   for (const auto& [key, value] : options.labels()) pod["metadata"]["labels"][key] = value;
   for (const auto& [key, value] : options.annotations()) {
@@ -211,6 +235,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
         absl::ToInt64Seconds(absl::Ceil(settings.backend.stop_grace, absl::Seconds(1)));
     SetCommand(role, exports, peers, pod["spec"]);
     ApplyOptions(options, pod);
+    for (const Volume& volume : job.volumes) AddStorage(volume, pod["spec"]);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
     Seal(job, role, settings, conventions.container, pod);
     templates.push_back(std::move(pod));

@@ -1,0 +1,163 @@
+#include "services/submitter/provisioning/catalog.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+
+namespace slipway::submitter::provisioning {
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+// A YAML mapping of words. With no `keys`, any key is allowed.
+absl::StatusOr<Fields> ReadMapping(const std::string& text, const std::vector<std::string>& keys) {
+  YAML::Node root;
+  try {
+    root = YAML::Load(ToUtf8(text));
+  } catch (const YAML::Exception& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+  if (!root.IsMap()) return absl::InvalidArgumentError("write a YAML mapping, {key: value, ...}");
+  Fields fields;
+  for (const auto& entry : root) {
+    const std::string& key = entry.first.Scalar();
+    if (!keys.empty() && std::ranges::count(keys, key) == 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("there is no key \"", key, "\"; the keys are ", absl::StrJoin(keys, ", ")));
+    }
+    if (!entry.second.IsScalar() || !fields.emplace(key, entry.second.Scalar()).second) {
+      return absl::InvalidArgumentError(absl::StrCat(key, " must be given once, as one value"));
+    }
+  }
+  return fields;
+}
+
+absl::Status RequireNewName(const std::string& name, const auto& others) {
+  const auto same = [&name](const auto& other) { return other.name() == name; };
+  if (!name.empty() && std::ranges::none_of(others, same)) return absl::OkStatus();
+  return absl::InvalidArgumentError("it needs a name that no other has");
+}
+
+// Returns the key that gives the kind.
+absl::StatusOr<std::string> ReadLocation(Fields& fields, Storage& storage) {
+  if (fields.count("host") + fields.count("nfs") + fields.count("pvc") != 1) {
+    return absl::InvalidArgumentError("give one of host: DIR, nfs: SERVER:/PATH and pvc: CLAIM");
+  }
+  if (fields.contains("pvc")) {
+    storage.kind = Volume::Kind::kClaim;
+    storage.source = fields["pvc"];
+    return "pvc";
+  }
+  if (fields.contains("host")) {
+    storage.path = fields["host"];
+    if (absl::StartsWith(storage.path, "/")) return "host";
+    return absl::InvalidArgumentError("host must be an absolute path");
+  }
+  const size_t colon = fields["nfs"].find(":/");
+  if (colon == 0 || colon == std::string::npos) {
+    return absl::InvalidArgumentError("nfs must be SERVER:/PATH");
+  }
+  storage.kind = Volume::Kind::kNfs;
+  storage.source = fields["nfs"].substr(0, colon);
+  storage.path = fields["nfs"].substr(colon + 1);
+  return "nfs";
+}
+
+absl::Status AddStorage(Fields fields, Catalog& catalog) {
+  Storage storage{.name = fields["name"], .local_path = fields["localPath"]};
+  RETURN_IF_ERROR(RequireNewName(storage.name, catalog.description.storages()));
+  ASSIGN_OR_RETURN(const std::string kind, ReadLocation(fields, storage));
+  if (fields.contains("dataWritable") &&
+      !YAML::convert<bool>::decode(YAML::Node(fields["dataWritable"]), storage.data_writable)) {
+    return absl::InvalidArgumentError("dataWritable must be true or false");
+  }
+  if (catalog.is_local() && storage.local_path.empty()) {
+    if (kind != "host") {
+      return absl::InvalidArgumentError("the local backend needs localPath, where it is mounted");
+    }
+    storage.local_path = storage.path;
+  }
+  if (std::error_code error;
+      !storage.local_path.empty() && (!absl::StartsWith(storage.local_path, "/") ||
+                                      !std::filesystem::is_directory(storage.local_path, error))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(storage.local_path, " is not the absolute path of a directory here"));
+  }
+  v1::Storage& described = *catalog.description.add_storages();
+  described.set_name(storage.name);
+  described.set_kind(kind);
+  described.set_description(fields["description"]);
+  catalog.storages.push_back(std::move(storage));
+  return absl::OkStatus();
+}
+
+absl::Status AddStorageRoot(const std::string& root, Catalog& catalog) {
+  std::error_code error;
+  std::filesystem::create_directories(root, error);
+  if (error) return absl::InvalidArgumentError(error.message());
+  const std::string path = std::filesystem::canonical(root, error);
+  return AddStorage({{"name", "default"}, {"host", path}, {"localPath", path}}, catalog);
+}
+
+absl::Status AddListedStorage(const std::string& text, Catalog& catalog) {
+  ASSIGN_OR_RETURN(Fields fields, ReadMapping(text, {"name", "description", "host", "nfs", "pvc",
+                                                     "localPath", "dataWritable"}));
+  return AddStorage(std::move(fields), catalog);
+}
+
+absl::Status AddPreset(const std::string& text, Catalog& catalog) {
+  ASSIGN_OR_RETURN(Fields fields, ReadMapping(text, {"name", "title", "resources"}));
+  RETURN_IF_ERROR(RequireNewName(fields["name"], catalog.description.presets()));
+  ASSIGN_OR_RETURN(const Resources resources,
+                   Resources::Parse(absl::StrReplaceAll(fields["resources"], {{" ", ""}})));
+  v1::ResourcePreset& preset = *catalog.description.add_presets();
+  preset.set_name(fields["name"]);
+  preset.set_title(fields["title"].empty() ? fields["name"] : fields["title"]);
+  preset.set_resources(resources.ToString());
+  return absl::OkStatus();
+}
+
+absl::Status AddDefaultImages(const std::string& text, Catalog& catalog) {
+  ASSIGN_OR_RETURN(const Fields fields, ReadMapping(text, {}));
+  for (const auto& [name, image] : fields) {
+    const Framework* framework = FindFramework(name);
+    if (framework == nullptr) {
+      return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a framework"));
+    }
+    (*catalog.description.mutable_default_images())[std::string(framework->name)] = image;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& backend,
+                                                             const Options& options) {
+  auto catalog = std::make_shared<Catalog>();
+  catalog->description.set_backend(backend);
+  const auto add = [&catalog](const char* flag, const std::string& text, const auto& step) {
+    const absl::Status status = text.empty() ? absl::OkStatus() : step(text, *catalog);
+    if (status.ok()) return status;
+    return absl::InvalidArgumentError(absl::StrCat(flag, ": ", text, ": ", status.message()));
+  };
+  RETURN_IF_ERROR(add("--storage-root", options.storage_root, AddStorageRoot));
+  for (const std::string& text : options.storages) {
+    RETURN_IF_ERROR(add("--storages", text, AddListedStorage));
+  }
+  for (const std::string& text : options.presets) {
+    RETURN_IF_ERROR(add("--presets", text, AddPreset));
+  }
+  RETURN_IF_ERROR(add("--default-images", options.default_images, AddDefaultImages));
+  return catalog;
+}
+
+}  // namespace slipway::submitter::provisioning

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "services/submitter/job.h"
+#include "services/submitter/provisioning/options.h"
+#include "slipway/v1/target_service.pb.h"
+
+namespace slipway::submitter::provisioning {
+
+struct Storage {
+  std::string name;
+  Volume::Kind kind = Volume::Kind::kHost;
+  // The NFS server, or the claim.
+  std::string source;
+  // Its root on the host or the NFS server.
+  std::string path;
+  // Where the submitter sees that root. Empty if it does not.
+  std::string local_path;
+  // Jobs may ask to write to the shared data.
+  bool data_writable = false;
+};
+
+// What a target offers.
+struct Catalog {
+  // An error names the flag and the entry.
+  static absl::StatusOr<std::shared_ptr<const Catalog>> Load(const std::string& backend,
+                                                             const Options& options);
+
+  // Jobs run on this machine, so they use a storage in place instead of mounting it.
+  bool is_local() const { return description.backend() == "local"; }
+
+  // As users see it.
+  v1::Target description;
+  std::vector<Storage> storages;
+};
+
+}  // namespace slipway::submitter::provisioning

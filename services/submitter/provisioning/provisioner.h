@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "services/submitter/backend.h"
+#include "services/submitter/provisioning/catalog.h"
+
+namespace slipway::submitter::provisioning {
+
+// `backend`, with each job given what the catalog holds for it before it is launched. Slow steps
+// run on other threads, so a storage that hangs delays only the jobs that use storage.
+std::unique_ptr<Backend> Provision(std::unique_ptr<Backend> backend,
+                                   std::shared_ptr<const Catalog> catalog);
+
+}  // namespace slipway::submitter::provisioning

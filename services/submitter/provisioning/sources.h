@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "common/auth/authenticator.h"
+#include "services/submitter/provisioning/catalog.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace slipway::submitter::provisioning {
+
+// slipway.v1.TargetSourceService.
+std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticator,
+                                                std::shared_ptr<const Catalog> catalog);
+
+// slipway.v1.OutputSourceService.
+std::shared_ptr<grpc::Service> MakeOutputSource(const Authenticator& authenticator,
+                                                std::shared_ptr<const Catalog> catalog);
+
+}  // namespace slipway::submitter::provisioning
