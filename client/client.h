@@ -9,7 +9,7 @@
 #include "absl/time/time.h"
 #include "client/route.h"
 #include "slipway/v1/experiment_service.pb.h"
-#include "slipway/v1/metrics.pb.h"
+#include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 

@@ -12,6 +12,8 @@
 #include "gateway/rpc/grpc_services.h"
 #include "gateway/site.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/metrics_service.pb.h"
+#include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -29,6 +31,8 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
       {v1::GetExperimentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ValidateSpecRequest::descriptor()->file(), host.LinkTo(options.validator)},
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
+      {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::ListOutputsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
   };
 }
 
@@ -76,6 +80,7 @@ class Gateway : public Component {
     std::vector<const google::protobuf::ServiceDescriptor*> api;
     for (const auto& [file, link] : Upstreams(host_, options_)) {
       for (int index = 0; index < file->service_count(); ++index) {
+        if (file->service(index)->name().ends_with("SourceService")) continue;
         api.push_back(file->service(index));
         calls.channels[api.back()->full_name()] = link.channel.get();
       }

@@ -17,7 +17,6 @@ set(messages
     slipway/v1/event.proto
     slipway/v1/experiment.proto
     slipway/v1/logs.proto
-    slipway/v1/metrics.proto
     slipway/v1/spec.proto
     slipway/v1/template.proto)
 

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "gateway/http/path_template.h"
 #include "gateway/openapi/comments.h"
+#include "gateway/transcoder/download.h"
 #include "gateway/transcoder/request_reader.h"
 #include "gateway/transcoder/responses.h"
 #include "gateway/transcoder/stream_cursor.h"
@@ -120,7 +121,11 @@ class Builder {
     Json success = Member("description", "Success.");
     Json result = Message(*rpc.output_type());
     Json error = Message(*google::rpc::Status::descriptor());
-    if (rpc.server_streaming()) {
+    if (IsDownload(rpc)) {
+      Json bytes = Typed("string");
+      bytes["format"] = "binary";
+      success["content"] = Content("application/octet-stream", std::move(bytes));
+    } else if (rpc.server_streaming()) {
       success["description"] =
           "A stream: one such object a line, or in the data of each Server-Sent Event. Only the "
           "last can be an error.";

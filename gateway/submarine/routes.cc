@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "gateway/http/url.h"
+#include "gateway/submarine/artifacts.h"
 #include "gateway/submarine/envelope.h"
 #include "gateway/submarine/experiment_view.h"
 #include "gateway/submarine/listing.h"
@@ -98,6 +99,11 @@ absl::Status GetLogs(const Visit& visit) {
   return absl::OkStatus();
 }
 
+absl::Status ListArtifacts(const Visit& visit) {
+  AnswerWithArtifacts(visit.exchange, visit.calls, visit.id);
+  return absl::OkStatus();
+}
+
 struct Route {
   const char* method;
   const char* path;
@@ -105,10 +111,14 @@ struct Route {
 };
 
 constexpr Route kRoutes[] = {
-    {"POST", "/api/v1/experiment", Create},           {"GET", "/api/v1/experiment", List},
-    {"GET", "/api/v1/experiment/{id}", Get},          {"PATCH", "/api/v1/experiment/{id}", Patch},
-    {"DELETE", "/api/v1/experiment/{id}", Delete},    {"GET", "/api/v1/experiment/logs", ListLogs},
+    {"POST", "/api/v1/experiment", Create},
+    {"GET", "/api/v1/experiment", List},
+    {"GET", "/api/v1/experiment/{id}", Get},
+    {"PATCH", "/api/v1/experiment/{id}", Patch},
+    {"DELETE", "/api/v1/experiment/{id}", Delete},
+    {"GET", "/api/v1/experiment/logs", ListLogs},
     {"GET", "/api/v1/experiment/logs/{id}", GetLogs},
+    {"GET", "/api/v1/experiment/artifacts/{id}", ListArtifacts},
 };
 
 // A route of Submarine's that Slipway does not serve.
@@ -124,7 +134,6 @@ constexpr Gap kGaps[] = {
     {nullptr, "/api/v1/template/**", kNoTemplates},
     {nullptr, "/api/v1/environment/**",
      "Slipway has no registered environments; set environment.image in the spec"},
-    {"GET", "/api/v1/experiment/artifacts/{id}", "Slipway stores no artifacts"},
     {"GET", "/api/v1/experiment/tensorboard", "Slipway runs no TensorBoard"},
     {"GET", "/api/v1/experiment/mlflow", "Slipway runs no MLflow"},
     {"POST", "/api/auth/token",

@@ -2,6 +2,7 @@
 
 #include "common/base/status_macros.h"
 #include "gateway/rpc/calls.h"
+#include "gateway/transcoder/download.h"
 #include "gateway/transcoder/request_reader.h"
 #include "gateway/transcoder/responses.h"
 #include "gateway/transcoder/stream_relay.h"
@@ -16,6 +17,10 @@ absl::Status AddTranscodedRoute(Router& router, const Binding& binding, Services
     ASSIGN_OR_RETURN(CallOptions options, CallOptionsOf(exchange->request(), policy));
     const std::unique_ptr<google::protobuf::Message> request = NewMessage(*rpc.input_type());
     RETURN_IF_ERROR(ReadRequest(binding, exchange->request(), variables, *request));
+    if (IsDownload(rpc)) {
+      RelayDownload(exchange, services, MakeCall(rpc, *request, std::move(options)));
+      return absl::OkStatus();
+    }
     if (rpc.server_streaming()) {
       return RelayStream(exchange, services, rpc, *request, std::move(options));
     }

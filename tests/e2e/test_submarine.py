@@ -209,7 +209,6 @@ def test_what_slipway_lacks_is_said_in_an_envelope(submarine):
         ("POST", "/experiment/tf-mnist", "templates"),
         ("GET", "/template", "templates"),
         ("DELETE", "/environment/mine", "environments"),
-        ("GET", "/experiment/artifacts/x", "artifacts"),
         ("GET", "/experiment/tensorboard", "TensorBoard"),
         ("GET", "/experiment/mlflow", "MLflow"),
     ]:

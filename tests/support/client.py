@@ -129,6 +129,15 @@ class Client:
         stub = pb.MetricsServiceStub(self.channel("experiment"))
         return self.call(stub.GetMetrics, pb.GetMetricsRequest(id=experiment_id, **fields))
 
+    def outputs(self, experiment_id, **fields):
+        stub = pb.OutputServiceStub(self.channel("experiment"))
+        return self.call(stub.ListOutputs, pb.ListOutputsRequest(id=experiment_id, **fields))
+
+    def download(self, experiment_id, path):
+        stub = pb.OutputServiceStub(self.channel("experiment"))
+        request = pb.DownloadOutputRequest(id=experiment_id, path=path)
+        return b"".join(piece.data for piece in self.call(stub.DownloadOutput, request))
+
     def list_page(self, **fields):
         return self.call(self.experiments.ListExperiments, pb.ListExperimentsRequest(**fields))
 

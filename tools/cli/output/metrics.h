@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "slipway/v1/metrics.pb.h"
+#include "slipway/v1/metrics_service.pb.h"
 #include "tools/cli/output/describe.h"
 
 namespace slipway::cli {
