@@ -31,6 +31,7 @@ cmake_path(GET absl_library PARENT_PATH absl_directory)
 file(GLOB absl_archives "${absl_directory}/libabsl_*.a")
 slipway_program(slipway-supervisor
   SOURCES supervisor/main.cc supervisor/supervisor.cc ${supervision} files/directory.cc
+          curves/curve_recorder.cc curves/curves.cc
           logs/log_format.cc logs/log_writer.cc "${PROJECT_SOURCE_DIR}/common/base/files.cc"
   DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)
 

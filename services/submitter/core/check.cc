@@ -18,10 +18,6 @@ absl::StatusOr<Findings> CheckPlan(Backend& backend, const v1::AttemptPlan& plan
         "environment.name",
         "registered environments are not supported by this release; give environment.image"));
   }
-  if (plan.spec().has_storage()) {
-    findings.violations.Add(
-        MakeViolation("storage", "shared storage is not supported by this release; leave it out"));
-  }
   if (!findings.violations.empty()) return findings;
   return backend.Check(job, dry_run);
 }

@@ -7,7 +7,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "common/base/text.h"
 
 namespace slipway::submitter {
 namespace {
@@ -63,20 +62,19 @@ void Curves::AddLine(absl::string_view json) {
   for (const auto& [name, field] : object.items()) {
     if (name == "step" || field.is_null()) continue;
     const std::optional<double> value = NumberOf(field);
-    if (!value) {
-      Warn(Json(Abridge(name, kMaxNameBytes)).dump() + " was left out: it is not a number");
-      continue;
+    if (name.size() > kMaxNameBytes) {
+      Warn(absl::StrCat("names longer than ", kMaxNameBytes, " bytes were left out"));
+    } else if (!value) {
+      Warn(Json(name).dump() + " was left out: it is not a number");
+    } else {
+      const auto known = series_.find(name);
+      const double next = known == series_.end() ? 1 : known->second.back().step + 1;
+      Add(name, {step.value_or(next), *value});
     }
-    const auto known = series_.find(name);
-    const double next = known == series_.end() ? 1 : known->second.back().step + 1;
-    Add(name, {step.value_or(next), *value});
   }
 }
 
 void Curves::Add(const std::string& name, Point point) {
-  if (name.size() > kMaxNameBytes) {
-    return Warn(absl::StrCat("names longer than ", kMaxNameBytes, " bytes were left out"));
-  }
   if (series_.size() >= kMaxSeries && !series_.contains(name)) {
     return Warn(absl::StrCat("series past the first ", kMaxSeries, " were left out"));
   }
