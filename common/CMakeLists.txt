@@ -6,7 +6,7 @@ slipway_library(common_base
 slipway_library(common_spec
   SOURCES frameworks/framework.cc frameworks/generic.cc frameworks/group.cc frameworks/pytorch.cc
           frameworks/tensorflow.cc frameworks/xgboost.cc
-          spec/names.cc spec/quantity.cc spec/resources.cc spec/violations.cc
+          spec/credentials.cc spec/names.cc spec/quantity.cc spec/resources.cc spec/violations.cc
   DEPS common_base slipway_messages absl::int128)
 
 slipway_library(common_sqlite

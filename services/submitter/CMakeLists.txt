@@ -10,7 +10,7 @@ slipway_library(submitter_logs
 
 # All that a backend builds against.
 slipway_library(submitter_backend
-  SOURCES job.cc
+  SOURCES git_fetch.cc job.cc
   DEPS common_spec submitter_logs prometheus-cpp::core)
 
 slipway_library(submitter_core
@@ -44,10 +44,10 @@ slipway_library(submitter_local
 add_subdirectory(kubernetes)
 add_subdirectory(kubeflow)
 
-# What any backend is given: storage and default images.
+# What any backend is given: storage, code and default images.
 slipway_library(submitter_provisioning
   SOURCES provisioning/areas.cc provisioning/catalog.cc provisioning/directories.cc
-          provisioning/job_files.cc provisioning/provisioner.cc
+          provisioning/checkouts.cc provisioning/job_files.cc provisioning/provisioner.cc
   DEPS submitter_backend yaml-cpp)
 
 # Every backend, and the flags that choose one.

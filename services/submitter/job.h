@@ -10,6 +10,8 @@
 
 namespace slipway::submitter {
 
+inline constexpr char kDefaultGitImage[] = "alpine/git";
+
 // One of a job's directories on shared storage, as a pod mounts it.
 struct Volume {
   enum class Kind { kHost, kNfs, kClaim };
@@ -36,6 +38,8 @@ struct Job {
   Group group;
   // Added by provisioning, as are the variables that name them.
   std::vector<Volume> volumes;
+  // With code, on a cluster: the image that fetches `plan.code_commit` into each pod.
+  std::string git_image = kDefaultGitImage;
 };
 
 }  // namespace slipway::submitter

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/spec/credentials.h"
 #include "services/validator/dialects/dialects.h"
 #include "services/validator/edits.h"
 #include "services/validator/limits.h"
@@ -93,6 +94,9 @@ void Normalise(const v1::ValidateSpecRequest& request, v1::ExperimentSpec& spec,
   }
   Decode(*tree, spec, report);
   NormaliseSpec(spec, request.default_namespace(), report);
+  if (!request.keep_credentials() && HasCredentials(TakeCredentials(spec))) {
+    report.Warn("code.git", "its credentials are write-only, and are left out here");
+  }
   CheckSize(spec.ByteSizeLong(), report);
 }
 

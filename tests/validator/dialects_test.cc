@@ -74,12 +74,10 @@ taskSpecs: {Ps: {resources: "cpu=1,memory=2G"}, Worker: {replicas: 2}})";
 TEST(Submarine, WhatCannotBeHonouredIsRefusedByName) {
   EXPECT_THAT(Violations(Check(kSpec + R"(environment: {kernelSpec: {pipDependencies: [torch]}}
 experimentHandlerSpec: {FILE_SYSTEM_TYPE: HDFS}
-code: {git: {url: "git@h:a", trustCerts: true}}
 librarySpec: {nmae: a}
 submitterSpec: {type: yarn, configPath: /config})")),
               ElementsAre(StartsWith("environment.kernelSpec: is not supported"),
                           StartsWith("experimentHandlerSpec: is not supported"),
-                          StartsWith("code.git.trustCerts: is not supported"),
                           StartsWith("librarySpec.nmae: is not a field; did you mean \"name\"?"),
                           StartsWith("submitterSpec.type: \"yarn\" is not supported"),
                           StartsWith("submitterSpec.configPath: is not supported")));

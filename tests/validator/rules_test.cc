@@ -303,7 +303,13 @@ TEST(Code, AnAddressIsHttpOrSsh) {
   EXPECT_THAT(With("code.syncMode=hdfs"), IsRefused("\"hdfs\" is not supported"));
 }
 
-TEST(Code, CredentialsAreRefusedAndNeverEchoed) {
+TEST(Code, CredentialsAreLeftOutOfTheVerdict) {
+  const auto response = Check(kSpec + "code: {git: {url: 'https://host/a', password: hunter2}}");
+  EXPECT_EQ(response.spec().code().git().url(), "https://host/a");
+  EXPECT_THAT(response.DebugString(), Not(HasSubstr("hunter2")));
+}
+
+TEST(Code, MisplacedCredentialsAreRefusedAndNeverEchoed) {
   for (const std::string git :
        {"url: 'https://me:hunter2@host/a'", "url: 'https://hunter2@host/a'",
         "url: 'https://host/a?token=hunter2'", "url: 'ssh://me:hunter2@host/a'",

@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/spec/credentials.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/lifecycle.h"
@@ -59,6 +60,7 @@ v1::ValidateSpecRequest ToValidation(const Request& request) {
   if (request.has_spec()) *validation.mutable_spec() = request.spec();
   if (request.has_text()) validation.set_text(request.text());
   *validation.mutable_overrides() = request.overrides();
+  validation.set_keep_credentials(true);
   return validation;
 }
 
@@ -122,9 +124,10 @@ Experiments::Result Experiments::Create(const Caller& caller,
 }
 
 std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, const RequestKey& key,
-                                                       const v1::ExperimentSpec& spec) {
+                                                       v1::ExperimentSpec spec) {
   ASSIGN_OR_RETURN(const std::optional<PastRequest> past, store_.FindRequest(key));
   if (!past) return std::nullopt;
+  TakeCredentials(spec);
   const std::string used =
       absl::StrCat("requestId: \"", key.request_id, "\" has created ", past->experiment_id);
   if (!google::protobuf::util::MessageDifferencer::Equals(past->spec, spec)) {
@@ -228,7 +231,8 @@ Experiments::Result Experiments::Delete(const Caller& caller,
 
 Experiments::Result Experiments::Clone(const Caller& caller,
                                        const v1::CloneExperimentRequest& request) {
-  ASSIGN_OR_RETURN(const Record original, Find(caller, request.id()));
+  ASSIGN_OR_RETURN(Record original, Find(caller, request.id()));
+  if (caller.user != original.experiment().owner()) ForgetSecrets(original);
   v1::CreateExperimentRequest create;
   *create.mutable_spec() = original.experiment().spec();
   v1::Meta& meta = *create.mutable_spec()->mutable_meta();
@@ -238,9 +242,6 @@ Experiments::Result Experiments::Clone(const Caller& caller,
   create.set_request_id(request.request_id());
   create.set_validate_only(request.validate_only());
   *create.mutable_launch_context() = original.launch_context();
-  if (caller.user != original.experiment().owner()) {
-    create.mutable_launch_context()->clear_environment();
-  }
   return Create(caller, create);
 }
 

@@ -35,7 +35,7 @@ class Experiments {
  private:
   // The answer to a repeat of `key`, or nothing if this is its first use.
   std::optional<Result> Repeat(const Caller& caller, const RequestKey& key,
-                               const v1::ExperimentSpec& spec);
+                               v1::ExperimentSpec spec);
   // Has the record's target check it, and adds the target's warnings.
   absl::Status CheckWithTarget(Record& record, bool dry_run);
   Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);

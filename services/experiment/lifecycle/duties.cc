@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/proto_time.h"
+#include "common/spec/credentials.h"
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/memory_growth.h"
 
@@ -56,6 +57,8 @@ v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id)
   plan.set_experiment_id(record.experiment().id());
   plan.set_attempt(LastAttempt(record).number());
   *plan.mutable_spec() = SpecWithGrownMemory(record);
+  RestoreCredentials(record.git_credentials(), *plan.mutable_spec());
+  plan.set_code_commit(record.experiment().status().code_commit());
   *plan.mutable_launch_context() = record.launch_context();
   plan.set_owner(record.experiment().owner());
   plan.set_installation_id(installation_id);

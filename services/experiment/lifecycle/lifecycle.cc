@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/proto_time.h"
+#include "common/spec/credentials.h"
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/explanation.h"
@@ -20,6 +21,11 @@ using google::protobuf::util::MessageDifferencer;
 void NextRevision(Record& record) {
   record.set_revision(record.revision() + 1);
   record.mutable_experiment()->set_etag(absl::StrCat("r", record.revision()));
+}
+
+// A spec that was read back has none, and leaves those that were given before.
+void KeepCredentials(v1::GitSource credentials, Record& record) {
+  if (HasCredentials(credentials)) *record.mutable_git_credentials() = std::move(credentials);
 }
 
 // The spec less what no replica can see.
@@ -100,9 +106,15 @@ void FollowAttempt(Record& record, Transition& transition, const RetryLimits& li
 
 }  // namespace
 
+void ForgetSecrets(Record& record) {
+  record.mutable_launch_context()->clear_environment();
+  record.clear_git_credentials();
+}
+
 Change Begin(Record& record, absl::Time now) {
   Transition transition(record, now);
   NextRevision(record);
+  KeepCredentials(TakeCredentials(*record.mutable_experiment()->mutable_spec()), record);
   *record.mutable_experiment()->mutable_create_time() = ToProto(now);
   transition.OpenAttempt();
   transition.status().set_phase(v1::PHASE_PENDING);
@@ -123,7 +135,12 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
   Transition transition(record, now);
   v1::Attempt& attempt = transition.attempt();
   const v1::Attempt before = attempt;
-  const bool was_news = !record.attempt_seen() || !record.outage().empty();
+  // An attempt that an update has overtaken may have other code than the spec now names.
+  const bool pins = transition.status().code_commit().empty() &&
+                    !observation.code_commit().empty() &&
+                    record.stop_reason() != v1::REASON_UPDATED;
+  if (pins) transition.status().set_code_commit(observation.code_commit());
+  const bool was_news = pins || !record.attempt_seen() || !record.outage().empty();
   const bool finished = IsTerminal(transition.status().phase());
   const bool ended = HasEnded(observation);
   record.set_attempt_seen(true);
@@ -184,8 +201,7 @@ Change SetOutage(Record& record, const std::string& outage, absl::Time now) {
   return transition.Finish();
 }
 
-absl::StatusOr<Change> Update(Record& record, const std::string& user,
-                              const v1::ExperimentSpec& spec,
+absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
                               const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
                               absl::Time now) {
   v1::Experiment& experiment = *record.mutable_experiment();
@@ -194,11 +210,20 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user,
     return absl::FailedPreconditionError(
         absl::StrCat(experiment.id(), " is being stopped for good: ", ExplainStop(record)));
   }
-  if (MessageDifferencer::Equals(spec, experiment.spec())) return Change();
+  v1::GitSource credentials = TakeCredentials(spec);
+  if (!HasCredentials(credentials) && MessageDifferencer::Equals(spec, experiment.spec())) {
+    return Change();
+  }
 
   Transition transition(record, now);
   const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
-  *experiment.mutable_spec() = spec;
+  if (!MessageDifferencer::Equals(spec.code(), experiment.spec().code())) {
+    transition.status().clear_code_commit();
+  }
+  // Another's command must not be handed the owner's secrets.
+  if (restarts && user != experiment.owner()) ForgetSecrets(record);
+  KeepCredentials(std::move(credentials), record);
+  *experiment.mutable_spec() = std::move(spec);
   *experiment.mutable_warnings() = warnings;
   NextRevision(record);
   if (!restarts) {
@@ -206,8 +231,6 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user,
     return transition.Finish();
   }
   record.clear_grown_memory();
-  // Another's command must not be handed the owner's environment, which may hold secrets.
-  if (user != experiment.owner()) record.mutable_launch_context()->clear_environment();
   if (HasOpenAttempt(record)) {
     transition.Stop(v1::REASON_UPDATED);
   } else {

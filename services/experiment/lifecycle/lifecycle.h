@@ -14,7 +14,11 @@
 // as it was.
 namespace slipway::experiment {
 
-// Gives a record that has its id, spec, owner and target its first attempt.
+// Drops what only its owner's commands may be handed.
+void ForgetSecrets(Record& record);
+
+// Gives a record that has its id, spec, owner and target its first attempt. Like Update, it moves
+// the spec's write-only fields out of sight.
 Change Begin(Record& record, absl::Time now);
 
 // Whether every replica of the attempt is gone.
@@ -32,8 +36,7 @@ Change SetOutage(Record& record, const std::string& outage, absl::Time now);
 
 // Replaces the spec and its warnings, for `user`. FAILED_PRECONDITION once the experiment is
 // ending.
-absl::StatusOr<Change> Update(Record& record, const std::string& user,
-                              const v1::ExperimentSpec& spec,
+absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
                               const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
                               absl::Time now);
 

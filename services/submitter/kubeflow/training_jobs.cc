@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "services/submitter/kubeflow/conditions.h"
+#include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/indexed_jobs.h"
 #include "services/submitter/kubernetes/render/names.h"
 
@@ -126,7 +127,9 @@ class TrainingJobWorkloads final : public kubernetes::Workloads {
       object["spec"]["runPolicy"]["suspend"] = true;
     }
     // Kueue admits a job by editing it.
-    return {{&kind->resource, name, kubernetes::Serialize(object), /*undo_edits=*/queue.empty()}};
+    return kubernetes::WithCodeSecret(
+        job, settings,
+        {{&kind->resource, name, kubernetes::Serialize(object), /*undo_edits=*/queue.empty()}});
   }
 
   void Check(const Job& job, Findings& findings) const override {

@@ -18,7 +18,9 @@ constexpr int kMaxRefusals = 5;
 
 std::string Title(const ObjectRef& ref) { return absl::StrCat(ref.resource->kind, " ", ref.name); }
 
-bool OwnsPods(const ObjectRef& ref) { return ref.resource != &kServices; }
+bool OwnsPods(const ObjectRef& ref) {
+  return ref.resource != &kServices && ref.resource != &kSecrets;
+}
 
 size_t CountClaims(const WorkloadStatus& status) {
   return status.succeeded.size() + status.failed.size() + (status.failure ? 1 : 0);

@@ -9,6 +9,8 @@
 #include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
+#include "services/submitter/git_fetch.h"
+#include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/launcher.h"
 #include "services/submitter/kubernetes/render/names.h"
 
@@ -145,7 +147,8 @@ void ReadWait(const Json& pod, PodDiagnosis& diagnosis) {
 }
 
 // The pod has failed before its command could start.
-void ReadEarlyFailure(const Json& pod, v1::Replica& replica) {
+void ReadEarlyFailure(const Json& pod, PodDiagnosis& diagnosis) {
+  v1::Replica& replica = diagnosis.replica;
   replica.set_state(v1::REPLICA_STATE_FAILED);
   replica.set_message("its pod failed before the command started");
   for (const Json& container : Field(pod, {"status", "initContainerStatuses"})) {
@@ -154,6 +157,11 @@ void ReadEarlyFailure(const Json& pod, v1::Replica& replica) {
     ReadExit(terminated, replica);
     replica.set_message(absl::StrCat("its init container ", Text(container, {"name"}),
                                      " exited with code ", replica.exit_code()));
+    if (Text(container, {"name"}) == kCodeContainer && !FindRemoval(pod, terminated)) {
+      const std::string& words = Text(terminated, {"message"});
+      replica.set_message(DescribeFetchFailure(words.empty() ? replica.message() : words));
+      diagnosis.hopeless = {v1::REASON_CODE_UNAVAILABLE, replica.message()};
+    }
     return;
   }
 }
@@ -181,7 +189,7 @@ PodDiagnosis DiagnosePod(const Json& pod) {
   if (!terminated.is_null()) {
     ReadExit(terminated, replica);
   } else if (pod_failed) {
-    ReadEarlyFailure(pod, replica);
+    ReadEarlyFailure(pod, diagnosis);
   } else if (diagnosis.started) {
     replica.set_state(v1::REPLICA_STATE_RUNNING);
   } else {

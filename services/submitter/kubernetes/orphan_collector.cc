@@ -18,7 +18,7 @@ void OrphanCollector::Collect(const std::string& installation_id,
   unlisted_.clear();
   // Owners go first, or they would make their pods again.
   std::vector<const Resource*> kinds = cluster_.workloads.kinds();
-  kinds.insert(kinds.end(), {&kServices, &kPods});
+  kinds.insert(kinds.end(), {&kServices, &kPods, &kSecrets});
   for (const Resource* kind : kinds) {
     for (const std::string& space : tracker_.namespaces()) unlisted_.emplace_back(kind, space);
   }

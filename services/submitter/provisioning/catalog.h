@@ -36,6 +36,7 @@ struct Catalog {
   // As users see it.
   v1::Target description;
   std::vector<Storage> storages;
+  std::string git_image = kDefaultGitImage;
 };
 
 }  // namespace slipway::submitter::provisioning

@@ -6,7 +6,9 @@
 
 #include "common/base/status_macros.h"
 #include "services/submitter/events/event_loop.h"
+#include "services/submitter/git_fetch.h"
 #include "services/submitter/provisioning/areas.h"
+#include "services/submitter/provisioning/checkouts.h"
 #include "services/submitter/provisioning/directories.h"
 
 namespace slipway::submitter::provisioning {
@@ -21,6 +23,7 @@ struct Resolved {
 
 Resolved Resolve(const Catalog& catalog, const Job& job) {
   Resolved resolved{job};
+  resolved.job.git_image = catalog.git_image;
   const auto& images = catalog.description.default_images();
   if (const auto image = images.find(std::string(job.group.framework->name));
       image != images.end()) {
@@ -58,6 +61,7 @@ class Provisioner : public Backend {
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
     ASSIGN_OR_RETURN(storage_loop_, EventLoop::Create());
+    ASSIGN_OR_RETURN(checkouts_, Checkouts::Create(context.directory + "/code"));
     return backend_->Start(context);
   }
 
@@ -70,26 +74,23 @@ class Provisioner : public Backend {
   }
 
   absl::Status Purge(const std::string& experiment_id) override {
+    RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
     return backend_->Purge(experiment_id);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
     const auto resolved = std::make_shared<Resolved>(Resolve(*catalog_, *job));
-    const std::shared_ptr<const Job> ready(resolved, &resolved->job);
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
+    const v1::ExperimentSpec& spec = job->plan.spec();
     const std::lock_guard lock(mutex_);
-    if (has_begun || !job->plan.spec().has_storage()) {
-      return backend_->Launch(ready, std::move(history));
+    held_.emplace(job->key(), Held{resolved, std::move(history)});
+    if (has_begun || (!spec.has_storage() && !spec.has_code())) {
+      HandOver(job->key(), /*may_start=*/true);
+    } else if (spec.has_storage()) {
+      storage_loop_->Post([this, resolved = *resolved]() mutable { MakeDirectories(resolved); });
+    } else {
+      FetchCode(*job);
     }
-    held_.emplace(job->key(), Held{ready, std::move(history)});
-    storage_loop_->Post([this, resolved] {
-      OpenDirectories(*resolved, IfMissing::kMake);
-      std::optional<Failure> failure;
-      if (!resolved->violations.empty()) {
-        failure = {v1::REASON_REJECTED, Describe(resolved->violations[0])};
-      }
-      Release(resolved->job.key(), std::move(failure));
-    });
   }
 
   void FinishResuming() override {
@@ -99,6 +100,7 @@ class Provisioner : public Backend {
 
   void Stop(const AttemptKey& key) override {
     const std::lock_guard lock(mutex_);
+    if (held_.contains(key)) checkouts_->Cancel(key);
     HandOver(key, /*may_start=*/false);
     backend_->Stop(key);
   }
@@ -106,6 +108,7 @@ class Provisioner : public Backend {
   void Forget(const AttemptKey& key) override {
     const std::lock_guard lock(mutex_);
     backend_->Forget(key);
+    if (with_code_.erase(key) > 0) checkouts_->Remove(key);
   }
 
   void CollectOrphans(const std::string& installation_id,
@@ -119,23 +122,68 @@ class Provisioner : public Backend {
  private:
   // An attempt that the backend has not been given yet.
   struct Held {
-    std::shared_ptr<const Job> job;
+    std::shared_ptr<Resolved> resolved;
     History history;
   };
 
-  void Release(const AttemptKey& key, std::optional<Failure> failure) {
+  void MakeDirectories(Resolved& resolved) {
+    OpenDirectories(resolved, IfMissing::kMake);
+    const AttemptKey key = resolved.job.key();
     const std::lock_guard lock(mutex_);
-    if (failure && held_.contains(key)) sink_->Send(key, {.failure = failure});
-    HandOver(key, /*may_start=*/!failure);
+    if (!held_.contains(key)) return;
+    if (!resolved.violations.empty()) {
+      Fail(key, {v1::REASON_REJECTED, Describe(resolved.violations[0])});
+    } else if (resolved.job.plan.spec().has_code()) {
+      FetchCode(resolved.job);
+    } else {
+      HandOver(key, /*may_start=*/true);
+    }
+  }
+
+  // This and the rest: with `mutex_` held.
+  void FetchCode(const Job& job) {
+    const AttemptKey key = job.key();
+    // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
+    if (!catalog_->is_local() && !job.plan.code_commit().empty()) {
+      return HandOver(key, /*may_start=*/true);
+    }
+    const v1::GitSource& git = job.plan.spec().code().git();
+    sink_->Send(key, {.waiting = "fetching " + git.url()});
+    const auto done = [this, key](const absl::Status& fetched) {
+      const std::lock_guard lock(mutex_);
+      if (!held_.contains(key)) return;
+      if (!fetched.ok()) {
+        return Fail(key, {v1::REASON_CODE_UNAVAILABLE, DescribeFetchFailure(fetched.message())});
+      }
+      sink_->Send(key, {.waiting = ""});
+      HandOver(key, /*may_start=*/true);
+    };
+    checkouts_->Fetch(key, GitVariables(git, job.plan.code_commit()), catalog_->is_local(), done);
+  }
+
+  void Fail(const AttemptKey& key, Failure failure) {
+    sink_->Send(key, {.failure = std::move(failure)});
+    HandOver(key, /*may_start=*/false);
+  }
+
+  void AttachCode(Job& job) {
+    const AttemptKey key = job.key();
+    with_code_.insert(key);
+    if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
+    sink_->Send(key, {.code_commit = job.plan.code_commit()});
+    if (!catalog_->is_local()) return;
+    for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = checkouts_->PathOf(key);
   }
 
   // Even an attempt that will not start goes to the backend, which alone knows whether an earlier
-  // process launched it. With `mutex_` held.
+  // process launched it.
   void HandOver(const AttemptKey& key, bool may_start) {
     auto node = held_.extract(key);
     if (node.empty()) return;
-    node.mapped().history.adopt_only = !may_start;
-    backend_->Launch(std::move(node.mapped().job), std::move(node.mapped().history));
+    auto& [resolved, history] = node.mapped();
+    history.adopt_only |= !may_start;
+    if (resolved->job.plan.spec().has_code()) AttachCode(resolved->job);
+    backend_->Launch({resolved, &resolved->job}, std::move(history));
   }
 
   const std::unique_ptr<Backend> backend_;
@@ -144,7 +192,9 @@ class Provisioner : public Backend {
   // Also keeps the calls of the backend one at a time.
   std::mutex mutex_;
   std::map<AttemptKey, Held> held_;
-  // Last, so that it ends before what its tasks use.
+  std::set<AttemptKey> with_code_;
+  // Last, so that they end before what their tasks use.
+  std::unique_ptr<Checkouts> checkouts_;
   std::unique_ptr<EventLoop> storage_loop_;
 };
 

@@ -13,20 +13,6 @@ void TranslateCode(Node& code, Report& report) {
   if (std::optional<Node> url = TakeIfSet(code, "url")) {
     MoveInto(MapUnder(code, "git"), std::move(url), "code.url", "code.git.url", report);
   }
-  Node* git = code.Find("git");
-  if (git == nullptr) return;
-  for (const char* key : {"username", "password"}) {
-    if (const std::optional<Node> credential = TakeIfSet(*git, key)) {
-      report.Refuse(Path("code.git", key),
-                    "is not supported: a spec is stored and shown, so it holds no credentials",
-                    credential->place);
-    }
-  }
-  const std::optional<Node> trust = TakeIfSet(*git, "trustCerts");
-  if (trust && !absl::EqualsIgnoreCase(trust->text, "false")) {
-    report.Refuse("code.git.trustCerts",
-                  "is not supported: certificates are always verified; remove it", trust->place);
-  }
 }
 
 // A pod lists its pull secrets as {name: x}.

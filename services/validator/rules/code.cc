@@ -10,6 +10,7 @@ namespace slipway::validator {
 namespace {
 
 constexpr size_t kMaxUrlBytes = 2048;
+constexpr size_t kMaxCredentialBytes = 32 << 10;
 
 // Over HTTP even a lone user name is usually a token, and so is a query.
 const LazyRE2 kCredentials = {R"((?is)https?://(?:[^/]*@|.*\?).*|ssh://[^/]*:[^/]*@.*)"};
@@ -26,11 +27,38 @@ void CheckUrl(const std::string& url, Report& report) {
   } else if (RE2::FullMatch(url, *kCredentials)) {
     report.Refuse(path,
                   "holds a user name, password or query, and a spec is stored and shown; write the "
-                  "bare address");
+                  "bare address, and give code.git.username and code.git.password");
   } else if (!RE2::FullMatch(url, *kAddress)) {
     report.Refuse(path, absl::StrCat(url.empty() ? "is missing" : "is not a repository's address",
                                      "; write https://host/path, ssh://git@host/path or "
                                      "git@host:path"));
+  }
+}
+
+// No description quotes a value.
+void CheckCredentials(const v1::GitSource& git, Report& report) {
+  const bool over_http = absl::StartsWithIgnoreCase(git.url(), "http");
+  const auto check = [&](const char* key, const std::string& value, bool for_http) {
+    const std::string path = Path("code.git", key);
+    if (!value.empty() && for_http != over_http) {
+      report.Refuse(path, for_http ? "is for an HTTPS address; over SSH, give sshKey"
+                                   : "is for an SSH address; over HTTPS, give a password");
+    } else if (value.size() > kMaxCredentialBytes) {
+      report.Refuse(path, OverLimit(value.size(), "bytes", kMaxCredentialBytes));
+    } else if (absl::StrContains(value, '\0')) {
+      report.Refuse(path, "holds a NUL character; remove it");
+    } else if (for_http && value.find_first_of("\r\n") != std::string::npos) {
+      report.Refuse(path, "holds a line break; write it on one line, and not after `|`");
+    }
+  };
+  check("username", git.username(), /*for_http=*/true);
+  check("password", git.password(), /*for_http=*/true);
+  check("sshKey", git.ssh_key(), /*for_http=*/false);
+  check("knownHosts", git.known_hosts(), /*for_http=*/false);
+  if (git.trust_certs()) {
+    report.Warn("code.git.trustCerts",
+                "turns off the check of the server's identity, so whoever is in between can change "
+                "the code and read the credentials");
   }
 }
 
@@ -48,6 +76,7 @@ void NormaliseCode(v1::ExperimentSpec& spec, Report& report) {
   }
   spec.mutable_code()->set_sync_mode("git");
   CheckUrl(spec.code().git().url(), report);
+  CheckCredentials(spec.code().git(), report);
   CheckNameIfSet(NameKind::kGitReference, spec.code().git().branch(), "code.git.branch", report);
 }
 

@@ -21,6 +21,7 @@ struct Resource {
 };
 
 inline constexpr Resource kPods = {"v1", "Pod", "pods"};
+inline constexpr Resource kSecrets = {"v1", "Secret", "secrets"};
 inline constexpr Resource kServices = {"v1", "Service", "services"};
 inline constexpr Resource kEvents = {"v1", "Event", "events"};
 inline constexpr Resource kJobs = {"batch/v1", "Job", "jobs"};

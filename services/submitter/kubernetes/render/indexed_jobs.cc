@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/names.h"
 #include "services/submitter/kubernetes/render/pod_patch.h"
 
@@ -82,7 +83,7 @@ class IndexedJobWorkloads final : public Workloads {
       const Role& role = job.group.roles[manifests.size() - 1];
       manifests.push_back(RenderJob(job, role, settings, std::move(pod)));
     }
-    return manifests;
+    return WithCodeSecret(job, settings, std::move(manifests));
   }
 
   void Check(const Job& job, Findings& findings) const override {

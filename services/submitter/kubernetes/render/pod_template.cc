@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/spec/quantity.h"
+#include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/names.h"
 #include "services/submitter/kubernetes/render/pod_patch.h"
 
@@ -15,9 +16,6 @@ namespace slipway::submitter::kubernetes {
 namespace {
 
 constexpr char kIndexVariable[] = "SLIPWAY_INDEX";
-
-// Kubernetes expands $(NAME) in commands and variables, and reads $$ as $.
-std::string Literal(absl::string_view text) { return absl::StrReplaceAll(text, {{"$", "$$"}}); }
 
 Json AttemptLabels(const Job& job, const PodSettings& settings) {
   Json labels = {{"app.kubernetes.io/managed-by", "slipway"},
@@ -187,6 +185,8 @@ void Seal(const Job& job, const Role& role, const PodSettings& settings,
 
 }  // namespace
 
+std::string Literal(absl::string_view text) { return absl::StrReplaceAll(text, {{"$", "$$"}}); }
+
 Json ObjectMetadata(const Job& job, const PodSettings& settings, const std::string& name) {
   const v1::Meta& meta = job.plan.spec().meta();
   return {
@@ -236,6 +236,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
     SetCommand(role, exports, peers, pod["spec"]);
     ApplyOptions(options, pod);
     for (const Volume& volume : job.volumes) AddStorage(volume, pod["spec"]);
+    AddCode(job, pod["spec"]);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
     Seal(job, role, settings, conventions.container, pod);
     templates.push_back(std::move(pod));

@@ -32,6 +32,9 @@ struct PodConventions {
   std::set<std::string> contested_variables;
 };
 
+// `text` as a command or variable must hold it: Kubernetes expands $(NAME), and reads $$ as $.
+std::string Literal(absl::string_view text);
+
 // The `metadata` of one of the attempt's objects.
 Json ObjectMetadata(const Job& job, const PodSettings& settings, const std::string& name);
 

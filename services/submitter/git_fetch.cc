@@ -1,0 +1,65 @@
+#include "services/submitter/git_fetch.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/base/text.h"
+
+namespace slipway::submitter {
+
+// Credentials reach git through variables, and never a command line. A shortened commit, or one
+// that no branch ends in, may be had only with the whole history.
+constexpr char kGitScript[] = R"sh(set -eu
+cd "$CODE_PATH"
+export HOME="$PWD/.home" GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=http:https:ssh
+trap 'rm -rf "$HOME"' EXIT
+rm -rf "$HOME" current
+mkdir -m 700 "$HOME"
+printf '%s\n' "$FETCH_KNOWN_HOSTS" >"$HOME/hosts"
+(umask 77 && printf '%s\n' "${FETCH_SSH_KEY-}" | tr -d '\r' >"$HOME/key")
+strict=yes
+if [ "$FETCH_TRUST" ]; then strict=accept-new && export GIT_SSL_NO_VERIFY=1; fi
+export GIT_SSH_COMMAND="ssh -F /dev/null -i ../.home/key -o IdentitiesOnly=yes -o BatchMode=yes \
+-o IdentityAgent=none -o UserKnownHostsFile=../.home/hosts -o StrictHostKeyChecking=$strict \
+-o ConnectTimeout=30 -o ServerAliveInterval=20"
+answer='!f() { printf "username=%s\npassword=%s\n" "${FETCH_USERNAME:-git}" "${FETCH_PASSWORD-}"; }; f'
+fetch() {
+  git -c credential.helper= -c "credential.helper=$answer" -c http.lowSpeedLimit=1 \
+    -c http.lowSpeedTime=60 fetch --quiet "$@"
+}
+git -c init.defaultBranch=main init --quiet current
+cd current
+git remote add origin "$FETCH_URL"
+wanted=FETCH_HEAD
+if ! fetch --depth 1 origin "$FETCH_REF" 2>"$HOME/errors"; then
+  case $FETCH_REF in *[!0-9a-fA-F]*) cat "$HOME/errors" >&2 && exit 1 ;; esac
+  fetch --tags origin
+  wanted=$FETCH_REF
+  if ! git cat-file -e "$wanted^{commit}" 2>/dev/null; then cat "$HOME/errors" >&2 && exit 1; fi
+fi
+git checkout --quiet --detach "$wanted"
+git rev-parse HEAD >../commit
+)sh";
+
+std::vector<GitVariable> GitVariables(const v1::GitSource& git, const std::string& commit) {
+  const std::string& branch = commit.empty() ? git.branch() : commit;
+  std::vector<GitVariable> variables = {
+      {"FETCH_URL", git.url()},
+      {"FETCH_REF", branch.empty() ? "HEAD" : branch},
+      {"FETCH_KNOWN_HOSTS", git.known_hosts()},
+      {"FETCH_TRUST", git.trust_certs() ? "1" : ""},
+      {"FETCH_USERNAME", git.username(), /*secret=*/true},
+      {"FETCH_PASSWORD", git.password(), /*secret=*/true},
+      {"FETCH_SSH_KEY", git.ssh_key(), /*secret=*/true},
+  };
+  std::erase_if(variables, [](const GitVariable& one) { return one.secret && one.value.empty(); });
+  return variables;
+}
+
+std::string DescribeFetchFailure(absl::string_view output) {
+  constexpr size_t kMaxBytes = 1000;
+  const auto lines = absl::StrSplit(output, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  return Abridge(absl::StrCat("cannot fetch the code: ", absl::StrJoin(lines, " ")), kMaxBytes);
+}
+
+}  // namespace slipway::submitter

@@ -1,0 +1,181 @@
+#include "services/submitter/provisioning/checkouts.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "services/submitter/files/directory.h"
+
+namespace slipway::submitter::provisioning {
+namespace {
+
+constexpr size_t kMaxAtOnce = 8;
+// What the server needs to reach a repository at all.
+constexpr const char* kInherited[] = {"PATH",     "GIT_SSL_CAINFO", "http_proxy", "https_proxy",
+                                      "no_proxy", "HTTPS_PROXY",    "NO_PROXY"};
+
+std::string OutputPath(const std::string& draft) { return draft + "/output"; }
+
+// In a process group of its own, so that git and ssh can be ended with it.
+absl::StatusOr<pid_t> SpawnScript(std::vector<std::string> environment, const std::string& output) {
+  std::vector<char*> entries;
+  entries.reserve(environment.size() + 1);
+  for (std::string& entry : environment) entries.push_back(entry.data());
+  entries.push_back(nullptr);
+  const char* const argv[] = {"sh", "-c", kGitScript, nullptr};
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, "/bin/sh", &files, &attributes, const_cast<char**>(argv), entries.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) return absl::ErrnoToStatus(error, "cannot start /bin/sh");
+  return pid;
+}
+
+// Until it is waited for, the script's id names no other process or group.
+int EndGroup(pid_t script) {
+  kill(-script, SIGKILL);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(script, &status, 0));
+  return status;
+}
+
+void RemoveOrWarn(const std::string& directory) {
+  if (const absl::Status removed = RemoveDirectory(directory); !removed.ok()) {
+    log::Warning("cannot remove a checkout", {{"error", removed}});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Checkouts>> Checkouts::Create(std::string root) {
+  std::unique_ptr<Checkouts> checkouts(new Checkouts(std::move(root)));
+  ASSIGN_OR_RETURN(checkouts->loop_, EventLoop::Create());
+  // Drafts that a crash left may hold a key.
+  checkouts->loop_->Post([drafts = checkouts->root_ + "/.drafts"] { RemoveOrWarn(drafts); });
+  return checkouts;
+}
+
+Checkouts::~Checkouts() {
+  if (loop_ != nullptr) loop_->Join();
+  for (const auto& [key, task] : running_) {
+    EndGroup(task.pid);
+    RemoveOrWarn(task.draft);
+  }
+}
+
+std::string Checkouts::PathOf(const AttemptKey& key) const {
+  return absl::StrCat(root_, "/", key.experiment_id, "/", key.attempt);
+}
+
+std::string Checkouts::CommitOf(const AttemptKey& key) const {
+  const std::string line = ReadFile(PathOf(key) + "/commit").value_or("");
+  return Abridge(absl::StripAsciiWhitespace(line), 64);
+}
+
+void Checkouts::Fetch(const AttemptKey& key, std::vector<GitVariable> variables, bool keep_files,
+                      Done done) {
+  loop_->Post([this, key, variables = std::move(variables), keep_files, done = std::move(done)] {
+    if (!CommitOf(key).empty()) return done(absl::OkStatus());
+    waiting_.push_back({key, variables, keep_files, done});
+    StartWaiting();
+  });
+}
+
+void Checkouts::Cancel(const AttemptKey& key) {
+  loop_->Post([this, key] {
+    std::erase_if(waiting_, [&key](const Task& task) { return task.key == key; });
+    if (running_.contains(key)) OnExit(key);
+  });
+}
+
+void Checkouts::Remove(const AttemptKey& key) {
+  loop_->Post([this, key] { RemoveOrWarn(PathOf(key)); });
+}
+
+absl::Status Checkouts::Purge(const std::string& experiment_id) const {
+  return loop_->Call([&] { return RemoveDirectory(absl::StrCat(root_, "/", experiment_id)); });
+}
+
+void Checkouts::StartWaiting() {
+  while (!waiting_.empty() && running_.size() < kMaxAtOnce) {
+    Task task = std::move(waiting_.front());
+    waiting_.pop_front();
+    if (const absl::Status spawned = Spawn(task); spawned.ok()) {
+      const AttemptKey key = task.key;
+      running_.emplace(key, std::move(task));
+    } else {
+      task.done(spawned);
+    }
+  }
+}
+
+absl::Status Checkouts::Spawn(Task& task) {
+  task.draft = absl::StrCat(root_, "/.drafts/", RandomName(12));
+  RETURN_IF_ERROR(MakeDirectories(task.draft));
+  std::vector<std::string> environment = {absl::StrCat(kCodePathVariable, "=", task.draft)};
+  for (const char* name : kInherited) {
+    if (const char* value = std::getenv(name))
+      environment.push_back(absl::StrCat(name, "=", value));
+  }
+  for (const GitVariable& variable : task.variables) {
+    environment.push_back(absl::StrCat(variable.name, "=", variable.value));
+  }
+  ASSIGN_OR_RETURN(task.pid, SpawnScript(std::move(environment), OutputPath(task.draft)));
+  task.exit_notice = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, task.pid, 0)));
+  absl::Status watched =
+      loop_->Watch(task.exit_notice.get(), [this, key = task.key] { OnExit(key); });
+  if (!watched.ok()) EndGroup(task.pid);
+  return watched;
+}
+
+void Checkouts::OnExit(const AttemptKey& key) {
+  const Task task = std::move(running_.extract(key).mapped());
+  loop_->Unwatch(task.exit_notice.get());
+  const absl::Status status = Collect(task, EndGroup(task.pid));
+  RemoveOrWarn(task.draft);
+  task.done(status);
+  StartWaiting();
+}
+
+absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
+  if (wait_status != 0) {
+    const std::string words = ReadFile(OutputPath(task.draft)).value_or("");
+    return absl::UnavailableError(words.empty() ? "git was stopped" : words);
+  }
+  unlink(OutputPath(task.draft).c_str());
+  if (!task.keep_files) RETURN_IF_ERROR(RemoveDirectory(task.draft + "/current"));
+  RETURN_IF_ERROR(MakeDirectories(absl::StrCat(root_, "/", task.key.experiment_id)));
+  const std::string path = PathOf(task.key);
+  if (std::rename(task.draft.c_str(), path.c_str()) != 0) return FileError("create", path);
+  return absl::OkStatus();
+}
+
+}  // namespace slipway::submitter::provisioning

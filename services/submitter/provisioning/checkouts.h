@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "services/submitter/attempt_key.h"
+#include "services/submitter/events/event_loop.h"
+#include "services/submitter/git_fetch.h"
+
+namespace slipway::submitter::provisioning {
+
+// Each attempt's code on this machine, in ROOT/EXPERIMENT/ATTEMPT. That directory appears only
+// once it is whole, so after a restart it is either used as it is or fetched again. Thread-safe.
+class Checkouts {
+ public:
+  // Called on another thread. An error holds git's words.
+  using Done = std::function<void(const absl::Status&)>;
+
+  static absl::StatusOr<std::unique_ptr<Checkouts>> Create(std::string root);
+  // Ends the fetches that are under way.
+  ~Checkouts();
+
+  // Without `keep_files`, only the commit is kept.
+  void Fetch(const AttemptKey& key, std::vector<GitVariable> variables, bool keep_files, Done done);
+  // Its `done` may or may not be called.
+  void Cancel(const AttemptKey& key);
+
+  // The job's CODE_PATH.
+  std::string PathOf(const AttemptKey& key) const;
+  // Empty unless it has been fetched.
+  std::string CommitOf(const AttemptKey& key) const;
+
+  // In the background.
+  void Remove(const AttemptKey& key);
+  absl::Status Purge(const std::string& experiment_id) const;
+
+ private:
+  struct Task {
+    AttemptKey key;
+    std::vector<GitVariable> variables;
+    bool keep_files = false;
+    Done done;
+    // Once it runs.
+    std::string draft;
+    pid_t pid = 0;
+    FileDescriptor exit_notice;
+  };
+
+  explicit Checkouts(std::string root) : root_(std::move(root)) {}
+
+  // These run on the loop.
+  void StartWaiting();
+  absl::Status Spawn(Task& task);
+  void OnExit(const AttemptKey& key);
+  absl::Status Collect(const Task& task, int wait_status) const;
+
+  const std::string root_;
+  std::deque<Task> waiting_;
+  std::map<AttemptKey, Task> running_;
+  std::unique_ptr<EventLoop> loop_;
+};
+
+}  // namespace slipway::submitter::provisioning
