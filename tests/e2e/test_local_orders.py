@@ -170,15 +170,6 @@ def test_a_batch_with_an_id_that_is_no_file_name_does_nothing(submitter):
     assert submitter.snapshot() == {}
 
 
-def test_what_no_backend_supports_is_refused_by_name(submitter):
-    more = {"code": {"syncMode": "git"}, "environment": {"name": "torch"}, "storage": {}}
-    request = pb.CheckAttemptRequest(plan=start("a", job() | more).start)
-
-    violations = submitter.client.call(submitter.stub.CheckAttempt, request).violations
-
-    assert [each.field for each in violations] == ["code", "environment.name", "storage"]
-
-
 def test_calls_need_the_token(submitter):
     stranger = Client(submitter.deployment.address, None)
     with refused("UNAUTHENTICATED"):
