@@ -3,6 +3,10 @@ slipway_library(common_base
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads)
 
+slipway_library(common_documents
+  SOURCES base/documents.cc
+  DEPS common_base yaml-cpp)
+
 slipway_library(common_spec
   SOURCES frameworks/framework.cc frameworks/generic.cc frameworks/group.cc frameworks/pytorch.cc
           frameworks/tensorflow.cc frameworks/xgboost.cc

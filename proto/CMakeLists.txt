@@ -1,7 +1,7 @@
 slipway_proto_library(google_protos ROOT "${GOOGLE_PROTOS_DIR}" SOURCES ${GOOGLE_PROTOS})
 
 set(services
-    slipway/v1/document_service.proto
+    slipway/v1/definition_service.proto
     slipway/v1/environment_service.proto
     slipway/v1/event_log_service.proto
     slipway/v1/experiment_service.proto

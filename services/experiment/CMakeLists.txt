@@ -5,17 +5,25 @@ slipway_proto_library(experiment_record
 
 # All that needs no transport.
 slipway_library(experiment_core
-  SOURCES api/list_request.cc api/log_request.cc
+  SOURCES api/list_request.cc api/log_request.cc environments/resolution.cc
           lifecycle/duties.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
           lifecycle/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
-          store/sqlite_store.cc store/sqlite_tables.cc store/store.cc
+          store/sqlite_catalog.cc store/sqlite_store.cc store/sqlite_tables.cc store/store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
+
+slipway_library(experiment_templates
+  SOURCES templates/built_in.cc templates/definition.cc templates/filling.cc templates/inference.cc
+          templates/placeholders.cc templates/role_parameters.cc templates/shell_command.cc
+          templates/spec_tree.cc templates/values.cc
+  DEPS common_documents common_spec absl::str_format)
 
 slipway_library(experiment_component
   SOURCES api/admission.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
+          api/targets.cc api/template_services.cc
+          environments/environments.cc templates/forms.cc templates/templates.cc
           component.cc reconciler/remote_target.cc telemetry.cc
-  DEPS common_host experiment_core absl::str_format)
+  DEPS common_host experiment_core experiment_templates absl::str_format)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)
 slipway_confine(slipway-experiment services/experiment)

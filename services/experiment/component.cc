@@ -7,6 +7,7 @@
 #include "common/base/status_macros.h"
 #include "services/experiment/api/event_log_service.h"
 #include "services/experiment/api/experiment_service.h"
+#include "services/experiment/api/template_services.h"
 #include "services/experiment/reconciler/remote_target.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
@@ -67,14 +68,21 @@ class ExperimentComponent : public Component {
                      Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}}));
     RETURN_IF_ERROR(AddTelemetry(*store_, host.metrics()));
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
-    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_);
-    experiment_service_ = MakeExperimentService(host.authenticator(), *experiments_, links);
-    event_log_service_ = MakeEventLogService(host.authenticator(), *store_, head_);
+    ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
+    parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
+    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_,
+                                                 parts_->environments, parts_->forms);
+    services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
+    services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeEventLogService(host.authenticator(), *store_, head_));
     return absl::OkStatus();
   }
 
   std::vector<grpc::Service*> services() override {
-    return {experiment_service_.get(), event_log_service_.get()};
+    std::vector<grpc::Service*> services;
+    services.reserve(services_.size());
+    for (const auto& service : services_) services.push_back(service.get());
+    return services;
   }
 
   absl::Status Start() override {
@@ -95,9 +103,10 @@ class ExperimentComponent : public Component {
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
   std::unique_ptr<Admission> admission_;
+  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<FormParts> parts_;
   std::unique_ptr<Experiments> experiments_;
-  std::shared_ptr<grpc::Service> experiment_service_;
-  std::shared_ptr<grpc::Service> event_log_service_;
+  std::vector<std::shared_ptr<grpc::Service>> services_;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
 slipway_library(validator_core
-  SOURCES decode.cc edits.cc encode.cc fields.cc node.cc report.cc resource_list.cc validate.cc
+  SOURCES definitions.cc decode.cc edits.cc encode.cc fields.cc node.cc report.cc resource_list.cc validate.cc
           wording.cc
           dialects/dialects.cc dialects/job_form.cc dialects/responses.cc dialects/task_resources.cc
           rules/code.cc rules/commands.cc rules/kubernetes.cc rules/names.cc rules/resources.cc
@@ -8,7 +8,7 @@ slipway_library(validator_core
   DEPS common_spec "${LIBYAML}" "${RE2}")
 
 slipway_library(validator_component
-  SOURCES component.cc
+  SOURCES component.cc definition_service.cc
   DEPS common_host validator_core)
 
 slipway_program(slipway-validator

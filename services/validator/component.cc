@@ -2,6 +2,7 @@
 
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
+#include "services/validator/definition_service.h"
 #include "services/validator/validate.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
@@ -10,9 +11,10 @@ namespace {
 
 class ValidatorComponent final : public Component, public v1::SpecValidationService::Service {
  public:
-  explicit ValidatorComponent(const Authenticator& authenticator) : authenticator_(authenticator) {}
+  explicit ValidatorComponent(const Authenticator& authenticator)
+      : authenticator_(authenticator), definitions_(MakeDefinitionService(authenticator)) {}
 
-  std::vector<grpc::Service*> services() override { return {this}; }
+  std::vector<grpc::Service*> services() override { return {this, definitions_.get()}; }
 
   grpc::Status ValidateSpec(grpc::ServerContext* context, const v1::ValidateSpecRequest* request,
                             v1::ValidateSpecResponse* response) override {
@@ -31,6 +33,7 @@ class ValidatorComponent final : public Component, public v1::SpecValidationServ
 
  private:
   const Authenticator& authenticator_;
+  const std::shared_ptr<grpc::Service> definitions_;
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ absl::string_view Expected(const FieldDescriptor& field) {
       return "a mapping of fields";
     case FieldDescriptor::CPPTYPE_INT32:
       return "a whole number";
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return "true or false";
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return "a number";
     default:
@@ -177,6 +179,12 @@ class Decoder {
 
   // A whole number may come as "2" or 2.0, as some JSON writers give it.
   static bool SetNumber(const std::string& text, const FieldDescriptor& field, Message& message) {
+    if (field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+      bool truth = false;
+      if (!absl::SimpleAtob(text, &truth)) return false;
+      message.GetReflection()->SetBool(&message, &field, truth);
+      return true;
+    }
     double number = 0;
     if (!absl::SimpleAtod(text, &number) || !std::isfinite(number)) return false;
     if (field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {

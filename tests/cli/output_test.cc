@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
+#include "common/base/documents.h"
 #include "tools/cli/output/describe.h"
-#include "tools/cli/output/documents.h"
 #include "tools/cli/output/log_printer.h"
 #include "tools/cli/output/table.h"
 

@@ -1,8 +1,8 @@
 # What turns messages into text. It needs no gRPC.
 slipway_library(cli_output
-  SOURCES output/console.cc output/describe.cc output/documents.cc output/log_printer.cc
+  SOURCES output/console.cc output/describe.cc output/log_printer.cc
           output/table.cc output/words.cc
-  DEPS common_spec yaml-cpp)
+  DEPS common_documents common_spec)
 
 slipway_program(slipway
   SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc

@@ -7,10 +7,10 @@
 #include "absl/status/statusor.h"
 #include "client/client.h"
 #include "client/own_server.h"
+#include "common/base/documents.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output/console.h"
 #include "tools/cli/output/describe.h"
-#include "tools/cli/output/documents.h"
 
 namespace slipway::cli {
 

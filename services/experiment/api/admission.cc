@@ -4,7 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/rpc/call.h"
 #include "common/rpc/status.h"
+#include "slipway/v1/definition_service.grpc.pb.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
@@ -14,10 +16,29 @@ namespace {
 constexpr std::chrono::seconds kPatientCall(20);
 constexpr std::chrono::seconds kQuickCall(2);
 
+// One call to the validator.
+template <typename Service, typename Method, typename Request>
+auto Ask(Peer<Service>& validator, Method method, const Request& request) {
+  auto answer = Call(validator, method, request, absl::FromChrono(kPatientCall));
+  const absl::Status status = answer.status();
+  if (!status.ok() && !absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) {
+    answer = absl::UnavailableError(absl::StrCat("the validator at ", validator.link().address,
+                                                 " cannot be used: ", status.message()));
+  }
+  return answer;
+}
+
+v1::ReadDefinitionRequest ToRead(const std::string& text) {
+  v1::ReadDefinitionRequest request;
+  request.set_text(text);
+  return request;
+}
+
 }  // namespace
 
 Admission::Admission(Link validator, const TargetLinks& targets)
-    : validator_(std::make_unique<Peer<v1::SpecValidationService>>(std::move(validator))),
+    : validator_(std::make_unique<Peer<v1::SpecValidationService>>(validator)),
+      definitions_(std::make_unique<Peer<v1::DefinitionSourceService>>(std::move(validator))),
       default_target_(targets.front().first) {
   for (const auto& [name, link] : targets) {
     submitters_[name] = std::make_unique<Peer<v1::SubmitterService>>(link);
@@ -28,18 +49,21 @@ Admission::~Admission() = default;
 
 absl::StatusOr<v1::ValidateSpecResponse> Admission::Validate(
     const v1::ValidateSpecRequest& request) {
-  grpc::ClientContext context;
-  validator_->link().Authorize(context);
-  context.set_deadline(std::chrono::system_clock::now() + kPatientCall);
-  v1::ValidateSpecResponse response;
-  const absl::Status status = FromGrpc((*validator_)->ValidateSpec(&context, request, &response));
-  if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return status;
-  if (!status.ok()) {
-    return absl::UnavailableError(absl::StrCat("the validator at ", validator_->link().address,
-                                               " cannot be used: ", status.message()));
-  }
+  ASSIGN_OR_RETURN(v1::ValidateSpecResponse response, Judge(request));
   if (!response.violations().empty()) return BadRequest(response.violations());
   return response;
+}
+
+absl::StatusOr<v1::ValidateSpecResponse> Admission::Judge(const v1::ValidateSpecRequest& request) {
+  return Ask(*validator_, &v1::SpecValidationService::Stub::ValidateSpec, request);
+}
+
+absl::StatusOr<v1::Template> Admission::ReadTemplate(const std::string& text) {
+  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadTemplate, ToRead(text));
+}
+
+absl::StatusOr<v1::Environment> Admission::ReadEnvironment(const std::string& text) {
+  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadEnvironment, ToRead(text));
 }
 
 absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) const {

@@ -13,8 +13,11 @@
 #include "slipway/v1/validation_service.pb.h"
 
 namespace slipway::v1 {
+class DefinitionSourceService;
+class Environment;
 class SpecValidationService;
 class SubmitterService;
+class Template;
 }  // namespace slipway::v1
 
 namespace slipway::experiment {
@@ -31,6 +34,13 @@ class Admission {
   // Violations are INVALID_ARGUMENT.
   absl::StatusOr<v1::ValidateSpecResponse> Validate(const v1::ValidateSpecRequest& request);
 
+  // The same, with violations as a normal answer.
+  absl::StatusOr<v1::ValidateSpecResponse> Judge(const v1::ValidateSpecRequest& request);
+
+  // From JSON or YAML.
+  absl::StatusOr<v1::Template> ReadTemplate(const std::string& text);
+  absl::StatusOr<v1::Environment> ReadEnvironment(const std::string& text);
+
   // The name of the target that `meta.target` means.
   absl::StatusOr<std::string> ResolveTarget(const std::string& name) const;
 
@@ -40,6 +50,7 @@ class Admission {
 
  private:
   const std::unique_ptr<Peer<v1::SpecValidationService>> validator_;
+  const std::unique_ptr<Peer<v1::DefinitionSourceService>> definitions_;
   const std::string default_target_;
   std::map<std::string, std::unique_ptr<Peer<v1::SubmitterService>>> submitters_;
 };

@@ -5,6 +5,7 @@
 #include "common/rpc/status.h"
 #include "services/experiment/api/log_relay.h"
 #include "services/experiment/api/log_request.h"
+#include "services/experiment/api/serve.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -72,11 +73,7 @@ class ExperimentService : public Base {
   grpc::Status Serve(absl::StatusOr<Response> (Experiments::*method)(const Caller&, const Request&),
                      const grpc::ServerContext& context, const Request& request,
                      Response& response) {
-    const absl::StatusOr<Caller> caller = Identify(authenticator_, context);
-    if (!caller.ok()) return ToGrpc(caller.status());
-    absl::StatusOr<Response> result = (experiments_.*method)(*caller, request);
-    if (result.ok()) response = *std::move(result);
-    return ToGrpc(result.status());
+    return experiment::Serve(authenticator_, experiments_, method, context, request, response);
   }
 
   absl::StatusOr<LogRelay*> Relay(const grpc::CallbackServerContext& context,

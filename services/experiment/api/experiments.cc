@@ -12,6 +12,7 @@
 #include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/stable_hash.h"
+#include "services/experiment/templates/forms.h"
 
 namespace slipway::experiment {
 namespace {
@@ -78,10 +79,38 @@ absl::Status CheckEtag(const Record& record, const std::string& etag) {
                                          "\"; get the experiment again, and redo the update"));
 }
 
+void NoteOrigin(const Forms::Checked& form, Record& record) {
+  v1::TemplateOrigin& origin = *record.mutable_experiment()->mutable_template_();
+  origin.set_name(form.definition.name());
+  origin.set_revision(form.definition.revision());
+  *origin.mutable_params() = form.filling.params;
+  if (!form.definition.built_in()) record.set_definition(form.definition.SerializeAsString());
+}
+
 }  // namespace
 
 Experiments::Result Experiments::Create(const Caller& caller,
                                         const v1::CreateExperimentRequest& request) {
+  return CreateFrom(caller, request, {});
+}
+
+Experiments::Result Experiments::Submit(const Caller& caller,
+                                        const v1::SubmitTemplateRequest& request) {
+  ASSIGN_OR_RETURN(const Forms::Checked form, forms_.Accept(caller, request));
+  v1::CreateExperimentRequest create;
+  *create.mutable_spec() = form.spec;
+  create.set_request_id(request.request_id());
+  create.set_validate_only(request.validate_only());
+  *create.mutable_launch_context() = request.launch_context();
+  Record record;
+  NoteOrigin(form, record);
+  Result result = CreateFrom(caller, create, std::move(record));
+  return result.ok() ? result : form.filling.Blame(result.status());
+}
+
+Experiments::Result Experiments::CreateFrom(const Caller& caller,
+                                            const v1::CreateExperimentRequest& request,
+                                            Record record, const v1::Experiment& original) {
   RETURN_IF_ERROR(CheckFields(request));
   v1::ValidateSpecRequest validation = ToValidation(request);
   validation.set_default_namespace(caller.only_namespace);
@@ -95,7 +124,6 @@ Experiments::Result Experiments::Create(const Caller& caller,
     if (std::optional<Result> repeat = Repeat(caller, *key, valid.spec())) return *repeat;
   }
 
-  Record record;
   ASSIGN_OR_RETURN(*record.mutable_target(), admission_.ResolveTarget(meta.target()));
   record.set_outage(reconciler_.OutageOf(record.target()));
   *record.mutable_launch_context() = request.launch_context();
@@ -104,6 +132,7 @@ Experiments::Result Experiments::Create(const Caller& caller,
   experiment.set_owner(caller.user);
   *experiment.mutable_spec() = valid.spec();
   *experiment.mutable_warnings() = valid.warnings();
+  RETURN_IF_ERROR(environments_.Resolve(experiment, original));
   Change change = Begin(record, absl::Now());
   RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
   if (request.validate_only()) {
@@ -199,6 +228,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
   RETURN_IF_ERROR(admission_.ResolveTarget(draft.target()).status());
   RETURN_IF_ERROR(experiment::Update(draft, caller.user, valid.spec(), {}, absl::Now()).status());
   *draft.mutable_experiment()->mutable_warnings() = valid.warnings();
+  RETURN_IF_ERROR(environments_.Resolve(*draft.mutable_experiment(), before));
   RETURN_IF_ERROR(CheckWithTarget(draft, request.validate_only()));
   if (request.validate_only()) {
     draft.mutable_experiment()->set_etag(before.etag());
@@ -209,8 +239,15 @@ Experiments::Result Experiments::Update(const Caller& caller,
   const std::string& etag = has_mask || !has_source ? before.etag() : request.etag();
   return Mutate(caller, request.id(), [&](Record& record) -> absl::StatusOr<Change> {
     RETURN_IF_ERROR(CheckEtag(record, etag));
-    return experiment::Update(record, caller.user, valid.spec(), draft.experiment().warnings(),
-                              absl::Now());
+    const bool renames =
+        valid.spec().environment().name() != record.experiment().spec().environment().name();
+    ASSIGN_OR_RETURN(Change change, experiment::Update(record, caller.user, valid.spec(),
+                                                       draft.experiment().warnings(), absl::Now()));
+    if (renames) {
+      *record.mutable_experiment()->mutable_resolved_environment() =
+          draft.experiment().resolved_environment();
+    }
+    return change;
   });
 }
 
@@ -231,9 +268,21 @@ Experiments::Result Experiments::Clone(const Caller& caller,
   ASSIGN_OR_RETURN(const Record original, Find(caller, request.id()));
   v1::CreateExperimentRequest create;
   *create.mutable_spec() = original.experiment().spec();
+  Record record;
+  if (!request.params().empty()) {
+    ASSIGN_OR_RETURN(const Forms::Checked form,
+                     forms_.Refill(caller, original, request.params(), *create.mutable_spec()));
+    NoteOrigin(form, record);
+  } else if (original.experiment().has_template_()) {
+    *record.mutable_experiment()->mutable_template_() = original.experiment().template_();
+    record.set_definition(original.definition());
+  }
   v1::Meta& meta = *create.mutable_spec()->mutable_meta();
-  meta.set_name(request.name().empty() ? CloneName(meta.name(), request.request_id())
-                                       : request.name());
+  if (!request.name().empty()) {
+    meta.set_name(request.name());
+  } else if (meta.name() == original.experiment().spec().meta().name()) {
+    meta.set_name(CloneName(meta.name(), request.request_id()));
+  }
   *create.mutable_overrides() = request.overrides();
   create.set_request_id(request.request_id());
   create.set_validate_only(request.validate_only());
@@ -241,7 +290,7 @@ Experiments::Result Experiments::Clone(const Caller& caller,
   if (caller.user != original.experiment().owner()) {
     create.mutable_launch_context()->clear_environment();
   }
-  return Create(caller, create);
+  return CreateFrom(caller, create, std::move(record), original.experiment());
 }
 
 Experiments::Result Experiments::Mutate(const Caller& caller, const std::string& id,

@@ -9,14 +9,26 @@
 #include "services/experiment/store/store.h"
 #include "slipway/v1/experiment_service.pb.h"
 
+namespace slipway::v1 {
+class SubmitTemplateRequest;
+}
+
 namespace slipway::experiment {
+
+class Environments;
+class Forms;
 
 // What ExperimentService does, with no transport; experiment_service.proto has the contracts.
 // Thread-safe. Writes wait for their commit.
 class Experiments {
  public:
-  Experiments(Store& store, Admission& admission, const Reconciler& reconciler)
-      : store_(store), admission_(admission), reconciler_(reconciler) {}
+  Experiments(Store& store, Admission& admission, const Reconciler& reconciler,
+              Environments& environments, Forms& forms)
+      : store_(store),
+        admission_(admission),
+        reconciler_(reconciler),
+        environments_(environments),
+        forms_(forms) {}
 
   using Result = absl::StatusOr<v1::Experiment>;
 
@@ -26,6 +38,7 @@ class Experiments {
   Result Cancel(const Caller& caller, const v1::CancelExperimentRequest& request);
   Result Delete(const Caller& caller, const v1::DeleteExperimentRequest& request);
   Result Clone(const Caller& caller, const v1::CloneExperimentRequest& request);
+  Result Submit(const Caller& caller, const v1::SubmitTemplateRequest& request);
   absl::StatusOr<v1::ListExperimentsResponse> List(const Caller& caller,
                                                    const v1::ListExperimentsRequest& request);
 
@@ -33,6 +46,9 @@ class Experiments {
   absl::StatusOr<Record> Find(const Caller& caller, const std::string& id);
 
  private:
+  // Create, from a `record` that holds what a request cannot give. `original` is a clone's.
+  Result CreateFrom(const Caller& caller, const v1::CreateExperimentRequest& request, Record record,
+                    const v1::Experiment& original = {});
   // The answer to a repeat of `key`, or nothing if this is its first use.
   std::optional<Result> Repeat(const Caller& caller, const RequestKey& key,
                                const v1::ExperimentSpec& spec);
@@ -43,6 +59,8 @@ class Experiments {
   Store& store_;
   Admission& admission_;
   const Reconciler& reconciler_;
+  Environments& environments_;
+  Forms& forms_;
 };
 
 }  // namespace slipway::experiment

@@ -4,6 +4,7 @@
 
 #include "common/base/proto_time.h"
 #include "common/spec/names.h"
+#include "services/experiment/environments/resolution.h"
 #include "services/experiment/lifecycle/memory_growth.h"
 
 namespace slipway::experiment {
@@ -56,6 +57,7 @@ v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id)
   plan.set_experiment_id(record.experiment().id());
   plan.set_attempt(LastAttempt(record).number());
   *plan.mutable_spec() = SpecWithGrownMemory(record);
+  ApplyEnvironment(record.experiment().resolved_environment(), *plan.mutable_spec());
   *plan.mutable_launch_context() = record.launch_context();
   plan.set_owner(record.experiment().owner());
   plan.set_installation_id(installation_id);

@@ -10,6 +10,7 @@
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/sqlite/database.h"
+#include "services/experiment/store/sqlite_catalog.h"
 #include "services/experiment/store/sqlite_tables.h"
 
 namespace slipway::experiment {
@@ -117,6 +118,11 @@ class SqliteStore : public Store {
     Lead lead;
     RETURN_IF_ERROR(writer_->Write([&] { lead = tables::TakeLead(*writer_); }));
     return lead;
+  }
+
+  absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() override {
+    ASSIGN_OR_RETURN(std::unique_ptr<Database> database, tables::Open(path_));
+    return MakeSqliteCatalog(std::move(database));
   }
 
  private:

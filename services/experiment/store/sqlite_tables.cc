@@ -55,6 +55,12 @@ constexpr const char* kMigrations[] = {R"sql(
     experiment_id TEXT NOT NULL,
     event BLOB NOT NULL);
   CREATE INDEX events_by_experiment ON events (experiment_id);
+
+  CREATE TABLE catalog (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value BLOB NOT NULL,
+    UNIQUE (kind, name));
 )sql"};
 
 // A page ends once it is this large: gRPC clients take 4 MiB by default.

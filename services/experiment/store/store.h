@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "services/experiment/change.h"
 #include "services/experiment/record.pb.h"
+#include "services/experiment/store/catalog.h"
 #include "slipway/v1/event_log_service.pb.h"
 
 namespace slipway::experiment {
@@ -100,6 +101,9 @@ class Store {
 
   // Only before the first write.
   virtual absl::StatusOr<Lead> TakeLead() = 0;
+
+  // The catalog in the same database.
+  virtual absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() = 0;
 };
 
 absl::Status NoSuchExperiment(const std::string& id);

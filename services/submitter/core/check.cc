@@ -13,11 +13,6 @@ absl::StatusOr<Findings> CheckPlan(Backend& backend, const v1::AttemptPlan& plan
         "fetching code is not supported by this release; put the code in the image or the working "
         "directory, or clone it in the command"));
   }
-  if (!plan.spec().environment().name().empty()) {
-    findings.violations.Add(MakeViolation(
-        "environment.name",
-        "registered environments are not supported by this release; give environment.image"));
-  }
   if (plan.spec().has_storage()) {
     findings.violations.Add(
         MakeViolation("storage", "shared storage is not supported by this release; leave it out"));

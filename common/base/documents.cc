@@ -1,4 +1,4 @@
-#include "tools/cli/output/documents.h"
+#include "common/base/documents.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -14,7 +14,7 @@
 #include "absl/strings/match.h"
 #include "common/base/status_macros.h"
 
-namespace slipway::cli {
+namespace slipway {
 namespace {
 
 namespace protobuf = google::protobuf;
@@ -90,4 +90,4 @@ absl::StatusOr<std::string> ToDocument(const protobuf::Message& message, Format 
   return std::string(yaml.c_str()) + "\n";
 }
 
-}  // namespace slipway::cli
+}  // namespace slipway

@@ -9,7 +9,7 @@ class Message;
 }
 
 // Messages for scripts, in protobuf's JSON mapping.
-namespace slipway::cli {
+namespace slipway {
 
 enum class Format { kText, kJson, kYaml };
 
@@ -24,4 +24,4 @@ struct DocumentStyle {
 absl::StatusOr<std::string> ToDocument(const google::protobuf::Message& message, Format format,
                                        DocumentStyle style = {});
 
-}  // namespace slipway::cli
+}  // namespace slipway

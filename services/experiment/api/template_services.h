@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "services/experiment/api/experiments.h"
+#include "services/experiment/api/targets.h"
+#include "services/experiment/environments/environments.h"
+#include "services/experiment/templates/forms.h"
+#include "services/experiment/templates/templates.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace slipway::experiment {
+
+// All that a form is drawn from and submitted to.
+struct FormParts {
+  FormParts(Catalog& catalog, Admission& admission, const TargetLinks& links)
+      : targets(links, catalog),
+        environments(catalog, admission),
+        templates(catalog, admission, targets),
+        forms(templates, environments, admission) {}
+
+  Targets targets;
+  Environments environments;
+  Templates templates;
+  Forms forms;
+};
+
+// slipway.v1.TemplateService, EnvironmentService and TargetService.
+std::vector<std::shared_ptr<grpc::Service>> MakeTemplateServices(const Authenticator& authenticator,
+                                                                 FormParts& parts,
+                                                                 Experiments& experiments);
+
+}  // namespace slipway::experiment
