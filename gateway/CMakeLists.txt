@@ -25,12 +25,13 @@ slipway_library(gateway_site
   SOURCES health.cc site.cc json/printer.cc
           openapi/comments.cc openapi/document.cc "${descriptors}.cc"
           rpc/call_headers.cc rpc/calls.cc
+          submarine/definition_routes.cc submarine/definition_view.cc
           submarine/envelope.cc submarine/experiment_view.cc submarine/listing.cc
           submarine/log_lines.cc submarine/logs.cc submarine/long_result.cc submarine/routes.cc
           transcoder/binding.cc transcoder/fields.cc transcoder/request_reader.cc
           transcoder/responses.cc transcoder/stream_cursor.cc transcoder/stream_relay.cc
           transcoder/transcoder.cc
-  DEPS common_spec gateway_http)
+  DEPS common_spec gateway_http yaml-cpp)
 # It runs once in a process, and the optimiser would take long over it.
 set_source_files_properties(openapi/document.cc PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -11,7 +11,10 @@
 #include "gateway/http/server.h"
 #include "gateway/rpc/grpc_services.h"
 #include "gateway/site.h"
+#include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/target_service.pb.h"
+#include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -27,6 +30,9 @@ struct Upstream {
 std::vector<Upstream> Upstreams(Host& host, const Options& options) {
   return {
       {v1::GetExperimentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::GetTemplateRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::GetEnvironmentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::ListTargetsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ValidateSpecRequest::descriptor()->file(), host.LinkTo(options.validator)},
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
   };
@@ -76,6 +82,7 @@ class Gateway : public Component {
     std::vector<const google::protobuf::ServiceDescriptor*> api;
     for (const auto& [file, link] : Upstreams(host_, options_)) {
       for (int index = 0; index < file->service_count(); ++index) {
+        if (file->service(index)->name().ends_with("SourceService")) continue;
         api.push_back(file->service(index));
         calls.channels[api.back()->full_name()] = link.channel.get();
       }

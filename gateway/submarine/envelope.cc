@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/base/text.h"
@@ -48,6 +49,12 @@ Response Failure(const absl::Status& status) {
 
 absl::Status AboutExperiment(const absl::Status& status) {
   return absl::IsNotFound(status) ? absl::NotFoundError("Not found experiment.") : status;
+}
+
+absl::Status AboutEnvironment(const absl::Status& status) {
+  return absl::StartsWith(status.message(), "environment.name: there is no environment")
+             ? absl::NotFoundError("Environment not found.")
+             : status;
 }
 
 std::string Quoted(absl::string_view text) {

@@ -25,6 +25,9 @@ Response Failure(const absl::Status& status);
 // NOT_FOUND in the words that Submarine's clients compare; any other status as it is.
 absl::Status AboutExperiment(const absl::Status& status);
 
+// The same for a spec that names an environment that there is not.
+absl::Status AboutEnvironment(const absl::Status& status);
+
 std::string Quoted(absl::string_view text);
 
 }  // namespace slipway::gateway::submarine

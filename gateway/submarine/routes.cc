@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "gateway/http/url.h"
+#include "gateway/submarine/definition_routes.h"
 #include "gateway/submarine/envelope.h"
 #include "gateway/submarine/experiment_view.h"
 #include "gateway/submarine/listing.h"
@@ -23,7 +24,7 @@ struct Visit {
           v1::Experiment experiment;
           const absl::Status status = Unpack(reply, experiment);
           if (status.ok()) return then(experiment);
-          exchange->Respond(Failure(has_id ? AboutExperiment(status) : status));
+          exchange->Respond(Failure(AboutEnvironment(has_id ? AboutExperiment(status) : status)));
         });
   }
 
@@ -113,17 +114,12 @@ constexpr Route kRoutes[] = {
 
 // A route of Submarine's that Slipway does not serve.
 struct Gap {
-  const char* method;  // Null for all.
+  const char* method;
   const char* path;
   const char* message;
 };
 
-constexpr char kNoTemplates[] = "Slipway has no templates; POST a whole spec to /api/v1/experiment";
 constexpr Gap kGaps[] = {
-    {"POST", "/api/v1/experiment/{template}", kNoTemplates},
-    {nullptr, "/api/v1/template/**", kNoTemplates},
-    {nullptr, "/api/v1/environment/**",
-     "Slipway has no registered environments; set environment.image in the spec"},
     {"GET", "/api/v1/experiment/artifacts/{id}", "Slipway stores no artifacts"},
     {"GET", "/api/v1/experiment/tensorboard", "Slipway runs no TensorBoard"},
     {"GET", "/api/v1/experiment/mlflow", "Slipway runs no MLflow"},
@@ -133,13 +129,9 @@ constexpr Gap kGaps[] = {
 };
 
 absl::Status AddGap(Router& router, const Gap& gap) {
-  for (const absl::string_view method : {"GET", "POST", "PATCH", "DELETE"}) {
-    if (gap.method != nullptr && method != gap.method) continue;
-    RETURN_IF_ERROR(router.Add(method, gap.path, [&gap](const auto&, const Fields&) {
-      return absl::UnimplementedError(gap.message);
-    }));
-  }
-  return absl::OkStatus();
+  return router.Add(gap.method, gap.path, [&gap](const auto&, const Fields&) {
+    return absl::UnimplementedError(gap.message);
+  });
 }
 
 }  // namespace
@@ -154,6 +146,7 @@ absl::Status AddRoutes(Router& router, Services& services, const CallPolicy& pol
     };
     RETURN_IF_ERROR(router.Add(route.method, route.path, handle));
   }
+  RETURN_IF_ERROR(AddDefinitionRoutes(router, services, policy));
   for (const Gap& gap : kGaps) RETURN_IF_ERROR(AddGap(router, gap));
   return router.Add("GET", "/api/v1/experiment/ping", [](const auto& exchange, const Fields&) {
     exchange->Respond(Success(Quoted("Pong")));

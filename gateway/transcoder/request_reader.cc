@@ -8,12 +8,14 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/violations.h"
 #include "gateway/http/url.h"
 #include "gateway/json/members.h"
+#include "gateway/json/printer.h"
 
 namespace slipway::gateway {
 namespace {
@@ -56,6 +58,21 @@ absl::Status ParseJson(const pb::FieldDescriptor& field, const std::string& json
   return BadRequest(field.json_name(), problem.substr(0, problem.find('\n')));
 }
 
+// Protobuf refuses a number or a boolean in a map of strings, where people do write them.
+absl::StatusOr<std::string> QuoteScalars(absl::string_view object) {
+  ASSIGN_OR_RETURN(const std::vector<JsonMember> members, SplitJsonObject(object));
+  std::string json;
+  for (const auto& [key, value] : members) {
+    if (value == "null") continue;
+    json += json.empty() ? "\"" : ",\"";
+    AppendEscaped(key, json);
+    double number = 0;
+    const bool is_bare = value == "true" || value == "false" || absl::SimpleAtod(value, &number);
+    absl::StrAppend(&json, "\":", is_bare ? "\"" : "", value, is_bare ? "\"" : "");
+  }
+  return "{" + json + "}";
+}
+
 absl::Status ReadMember(const pb::FieldDescriptor& field, absl::string_view value,
                         pb::Message& message) {
   if (field.message_type() == pb::FieldMask::descriptor() && value.front() == '"') {
@@ -63,6 +80,12 @@ absl::Status ReadMember(const pb::FieldDescriptor& field, absl::string_view valu
     pb::StringValue paths;
     RETURN_IF_ERROR(ParseJson(field, std::string(value), paths));
     return SetField(message, {&field}, paths.value());
+  }
+  std::string quoted;
+  if (field.is_map() && value.front() == '{' &&
+      field.message_type()->map_value()->type() == pb::FieldDescriptor::TYPE_STRING) {
+    ASSIGN_OR_RETURN(quoted, QuoteScalars(value));
+    value = quoted;
   }
   const std::unique_ptr<pb::Message> part(message.New());
   RETURN_IF_ERROR(ParseJson(field, absl::StrCat("{\"", field.name(), "\":", value, "}"), *part));
@@ -128,13 +151,14 @@ absl::Status ReadBody(const Binding& binding, const Request& request, pb::Messag
 }  // namespace
 
 std::optional<SpecSource> SpecSource::Of(const pb::Descriptor& request) {
-  const SpecSource source{request.FindFieldByName("spec"), request.FindFieldByName("text")};
-  if (source.spec == nullptr || source.text == nullptr || source.spec->message_type() == nullptr ||
-      source.text->type() != pb::FieldDescriptor::TYPE_STRING ||
-      source.spec->containing_oneof() == nullptr ||
-      source.spec->containing_oneof() != source.text->containing_oneof()) {
+  const pb::FieldDescriptor* text = request.FindFieldByName("text");
+  const pb::OneofDescriptor* oneof = text == nullptr ? nullptr : text->containing_oneof();
+  if (oneof == nullptr || oneof->field_count() != 2 ||
+      text->type() != pb::FieldDescriptor::TYPE_STRING) {
     return std::nullopt;
   }
+  const SpecSource source{oneof->field(1 - text->index_in_oneof()), text};
+  if (source.spec->message_type() == nullptr) return std::nullopt;
   return source;
 }
 

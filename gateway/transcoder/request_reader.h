@@ -9,8 +9,8 @@
 
 namespace slipway::gateway {
 
-// The two ways in which a request may carry a spec: a oneof of a message `spec` and a string
-// `text`.
+// The two ways in which a request may carry a spec: a oneof of a message and a string `text`.
+// Templates and environments are carried in the same way.
 struct SpecSource {
   static std::optional<SpecSource> Of(const google::protobuf::Descriptor& request);
 
