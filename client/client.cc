@@ -18,13 +18,17 @@
 #include "common/rpc/link.h"
 #include "common/rpc/status.h"
 #include "common/spec/events.h"
+#include "slipway/v1/environment_service.grpc.pb.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
+#include "slipway/v1/template_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::client {
 namespace {
 
 using Experiments = v1::ExperimentService::Stub;
+using Templates = v1::TemplateService::Stub;
+using Environments = v1::EnvironmentService::Stub;
 using Watcher = v1::StatusWatcherService::Stub;
 using Channel = std::shared_ptr<grpc::Channel>;
 
@@ -205,6 +209,57 @@ absl::StatusOr<v1::Experiment> Client::Delete(const std::string& id) {
 
 absl::StatusOr<v1::Experiment> Client::Update(const v1::UpdateExperimentRequest& request) {
   return transport_->Call(&Experiments::UpdateExperiment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Experiment> Client::Submit(v1::SubmitTemplateRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Templates::SubmitTemplate, request);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::CreateTemplateRequest& request) {
+  return transport_->Call(&Templates::CreateTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::GetTemplateRequest& request) {
+  return transport_->Call(&Templates::GetTemplate, request);
+}
+
+absl::StatusOr<v1::ListTemplatesResponse> Client::Send(const v1::ListTemplatesRequest& request) {
+  return transport_->Call(&Templates::ListTemplates, request);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::UpdateTemplateRequest& request) {
+  return transport_->Call(&Templates::UpdateTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::DeleteTemplateRequest& request) {
+  return transport_->Call(&Templates::DeleteTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::PreviewTemplateResponse> Client::Send(
+    const v1::PreviewTemplateRequest& request) {
+  return transport_->Call(&Templates::PreviewTemplate, request);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::CreateEnvironmentRequest& request) {
+  return transport_->Call(&Environments::CreateEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::GetEnvironmentRequest& request) {
+  return transport_->Call(&Environments::GetEnvironment, request);
+}
+
+absl::StatusOr<v1::ListEnvironmentsResponse> Client::Send(
+    const v1::ListEnvironmentsRequest& request) {
+  return transport_->Call(&Environments::ListEnvironments, request);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::UpdateEnvironmentRequest& request) {
+  return transport_->Call(&Environments::UpdateEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::DeleteEnvironmentRequest& request) {
+  return transport_->Call(&Environments::DeleteEnvironment, request, Transport::Repeat::kNever);
 }
 
 absl::Status Client::Watch(v1::WatchExperimentsRequest request, const std::stop_token& stop,

@@ -8,7 +8,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/route.h"
+#include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
 namespace slipway::client {
@@ -41,6 +43,22 @@ class Client {
 
   // Tried only once: a repeat could undo someone else's update.
   absl::StatusOr<v1::Experiment> Update(const v1::UpdateExperimentRequest& request);
+
+  // Submits a template, with a request id made up as for Create.
+  absl::StatusOr<v1::Experiment> Submit(v1::SubmitTemplateRequest request);
+
+  // The other calls on templates and environments. Those that write are tried only once.
+  absl::StatusOr<v1::Template> Send(const v1::CreateTemplateRequest& request);
+  absl::StatusOr<v1::Template> Send(const v1::GetTemplateRequest& request);
+  absl::StatusOr<v1::ListTemplatesResponse> Send(const v1::ListTemplatesRequest& request);
+  absl::StatusOr<v1::Template> Send(const v1::UpdateTemplateRequest& request);
+  absl::StatusOr<v1::Template> Send(const v1::DeleteTemplateRequest& request);
+  absl::StatusOr<v1::PreviewTemplateResponse> Send(const v1::PreviewTemplateRequest& request);
+  absl::StatusOr<v1::Environment> Send(const v1::CreateEnvironmentRequest& request);
+  absl::StatusOr<v1::Environment> Send(const v1::GetEnvironmentRequest& request);
+  absl::StatusOr<v1::ListEnvironmentsResponse> Send(const v1::ListEnvironmentsRequest& request);
+  absl::StatusOr<v1::Environment> Send(const v1::UpdateEnvironmentRequest& request);
+  absl::StatusOr<v1::Environment> Send(const v1::DeleteEnvironmentRequest& request);
 
   // A broken stream is resumed where it broke, so the callback sees everything once and in order.
   // Both return when the stream ends, or with CANCELLED once `stop` is requested.

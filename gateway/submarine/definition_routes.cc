@@ -130,8 +130,9 @@ absl::Status ReadYamlParams(const Request& http, v1::SubmitTemplateRequest& requ
     size_t bytes = 0;
     for (const auto& entry : params) {
       if (entry.second.IsNull()) continue;
-      const std::string& value = (*request.mutable_params())[ToUtf8(entry.first.as<std::string>())] =
-          ToUtf8(entry.second.as<std::string>());
+      const std::string& value =
+          (*request.mutable_params())[ToUtf8(entry.first.as<std::string>())] =
+              ToUtf8(entry.second.as<std::string>());
       // Aliases could make far more of a body than it holds.
       if ((bytes += value.size()) > (1 << 20)) return BadRequest("params", "is larger than 1 MiB");
     }

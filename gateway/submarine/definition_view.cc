@@ -23,7 +23,8 @@ Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(t
 Json ParameterJson(v1::Parameter parameter) {
   Json json;
   json["name"] = parameter.name();
-  json["value"] = parameter.required() ? TextOrNull(parameter.default_()) : Json(parameter.default_());
+  json["value"] =
+      parameter.required() ? TextOrNull(parameter.default_()) : Json(parameter.default_());
   json["required"] = parameter.required() ? "true" : "false";
   json["description"] = parameter.help();
   if (parameter.generated()) return json;

@@ -1,12 +1,12 @@
 # What turns messages into text. It needs no gRPC.
 slipway_library(cli_output
-  SOURCES output/console.cc output/describe.cc output/log_printer.cc
+  SOURCES output/console.cc output/definitions.cc output/describe.cc output/log_printer.cc
           output/table.cc output/words.cc
   DEPS common_documents common_spec)
 
 slipway_program(slipway
   SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc
-          submission.cc waiting.cc
+          params.cc submission.cc waiting.cc commands/definitions.cc commands/template.cc
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
           commands/logs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc

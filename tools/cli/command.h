@@ -59,9 +59,13 @@ class Command {
   virtual absl::StatusOr<ExitCode> Run(Session& session) = 0;
 };
 
+// What can be done to templates and environments alike.
+enum class Verb { kList, kGet, kCreate, kUpdate, kDelete };
+
 std::unique_ptr<Command> MakeCancel();
 std::unique_ptr<Command> MakeClone();
 std::unique_ptr<Command> MakeDelete();
+std::unique_ptr<Command> MakeEnvironment(Verb verb);
 std::unique_ptr<Command> MakeGet();
 std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeLogs();
@@ -70,6 +74,10 @@ std::unique_ptr<Command> MakeRun();
 std::unique_ptr<Command> MakeServerStatus();
 std::unique_ptr<Command> MakeServerStop();
 std::unique_ptr<Command> MakeSubmit();
+std::unique_ptr<Command> MakeTemplate(Verb verb);
+std::unique_ptr<Command> MakeTemplatePreview();
+std::unique_ptr<Command> MakeTemplateRun();
+std::unique_ptr<Command> MakeTemplateSubmit();
 std::unique_ptr<Command> MakeUpdate();
 std::unique_ptr<Command> MakeValidate();
 std::unique_ptr<Command> MakeWait();

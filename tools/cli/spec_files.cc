@@ -22,22 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Reads one byte more than the validator allows, so that a data set named by mistake is refused at
-// once.
-absl::StatusOr<std::string> ReadSpec(const std::string& path) {
-  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text(validator::kMaxSpecBytes + 1, '\0');
-  size_t size = 0;
-  ssize_t count = file.valid() ? 1 : -1;
-  while (count > 0 && size < text.size()) {
-    count = TEMP_FAILURE_RETRY(read(file.get(), text.data() + size, text.size() - size));
-    if (count > 0) size += count;
-  }
-  if (count < 0) return absl::InvalidArgumentError(FileError("read", path).message());
-  return text.substr(0, size);
-}
-
 absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   std::error_code error;
   fs::path directory = ".";
@@ -59,6 +43,22 @@ void PrintAll(const Violations& violations, const std::string& source, Severity 
 }
 
 }  // namespace
+
+// Reads one byte more than the validator allows, so that a data set named by mistake is refused at
+// once.
+absl::StatusOr<std::string> ReadSpec(const std::string& path) {
+  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(validator::kMaxSpecBytes + 1, '\0');
+  size_t size = 0;
+  ssize_t count = file.valid() ? 1 : -1;
+  while (count > 0 && size < text.size()) {
+    count = TEMP_FAILURE_RETRY(read(file.get(), text.data() + size, text.size() - size));
+    if (count > 0) size += count;
+  }
+  if (count < 0) return absl::InvalidArgumentError(FileError("read", path).message());
+  return text.substr(0, size);
+}
 
 void SpecFiles::AddTo(Arguments& arguments) {
   arguments.push_back({.names = "FILE",
@@ -111,7 +111,8 @@ void PrintWarnings(const Violations& warnings, const std::string& source, Consol
   PrintAll(warnings, source, Severity::kWarning, console);
 }
 
-absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console) {
+absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console,
+                           absl::string_view what) {
   const auto payload = error.GetPayload("type.googleapis.com/google.rpc.BadRequest");
   google::rpc::BadRequest details;
   if (!payload || !details.ParseFromString(std::string(*payload))) return error;
@@ -120,7 +121,7 @@ absl::Status ReportRefusal(const absl::Status& error, const std::string& source,
     violations.Add(MakeViolation(detail.field(), detail.description()));
   }
   PrintAll(violations, source, Severity::kError, console);
-  return absl::InvalidArgumentError("the server refused the spec");
+  return absl::InvalidArgumentError(absl::StrCat("the server refused the ", what));
 }
 
 }  // namespace slipway::cli

@@ -34,6 +34,9 @@ struct SpecFiles {
   std::vector<std::string> overrides;
 };
 
+// The text of a file, or with "-" of standard input, cut just past the limit on a spec.
+absl::StatusOr<std::string> ReadSpec(const std::string& path);
+
 // --set.
 Argument OverridesArgument(std::vector<std::string>& overrides);
 
@@ -44,6 +47,7 @@ void PrintWarnings(const google::protobuf::RepeatedPtrField<v1::Violation>& warn
                    const std::string& source, Console& console);
 
 // Prints the violations in a server's refusal of a spec, and returns the error to end with.
-absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console);
+absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console,
+                           absl::string_view what = "spec");
 
 }  // namespace slipway::cli

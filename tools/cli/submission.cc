@@ -10,19 +10,18 @@
 #include "common/base/text.h"
 
 namespace slipway::cli {
-namespace {
 
 // Only the user's own server is trusted with their environment, which holds their secrets. Only a
 // server on this machine can use the directory of their file.
-absl::Status SetLaunchContext(const SpecDocument& document, const std::string& chosen_directory,
-                              const client::ServerChoice& server,
-                              v1::CreateExperimentRequest& request) {
+absl::Status SetLaunchContext(const std::string& usual_directory,
+                              const std::string& chosen_directory,
+                              const client::ServerChoice& server, v1::LaunchContext& context) {
   const bool own = server.address.empty();
   std::string directory = chosen_directory;
   if (own || client::IsLoopback(server.address)) {
     std::error_code error;
-    directory = directory.empty() ? document.directory
-                                  : std::filesystem::absolute(directory, error).string();
+    directory =
+        directory.empty() ? usual_directory : std::filesystem::absolute(directory, error).string();
     if (error) return absl::ErrnoToStatus(error.value(), "cannot find " + chosen_directory);
   }
   if (directory.empty()) return absl::OkStatus();
@@ -30,7 +29,6 @@ absl::Status SetLaunchContext(const SpecDocument& document, const std::string& c
     return absl::InvalidArgumentError(
         absl::StrCat("a job cannot run in ", directory, ": the name is not UTF-8"));
   }
-  v1::LaunchContext& context = *request.mutable_launch_context();
   context.set_working_directory(directory);
   if (!own) return absl::OkStatus();
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -40,8 +38,6 @@ absl::Status SetLaunchContext(const SpecDocument& document, const std::string& c
   context.add_environment("PWD=" + directory);
   return absl::OkStatus();
 }
-
-}  // namespace
 
 void SubmitOptions::AddTo(Arguments& arguments) {
   arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
@@ -73,7 +69,8 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
     if (!options.submit.tags.empty()) {
       request.add_overrides(TagsOverride(document.verdict.spec(), options.submit.tags));
     }
-    RETURN_IF_ERROR(SetLaunchContext(document, options.directory, session.server(), request));
+    RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),
+                                     *request.mutable_launch_context()));
     if (documents.size() > 1 && !options.submit.dry_run) {
       request.set_validate_only(true);
       RETURN_IF_ERROR(

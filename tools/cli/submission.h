@@ -52,6 +52,12 @@ class Submission {
   std::vector<Item> items_;
 };
 
+// Has a job run in `chosen_directory`, else in `usual_directory`, with this process's environment,
+// as far as the server may know them.
+absl::Status SetLaunchContext(const std::string& usual_directory,
+                              const std::string& chosen_directory,
+                              const client::ServerChoice& server, v1::LaunchContext& context);
+
 // Prints the id of a new experiment, or the outcome of a dry run.
 void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session);
 

@@ -1,4 +1,5 @@
 #include "common/base/status_macros.h"
+#include "tools/cli/params.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/submission.h"
 
@@ -11,6 +12,8 @@ class CloneCommand : public Command {
     arguments.push_back(ExperimentArgument(reference_));
     arguments.push_back(
         {"--name", &name_, "The clone's name; default: the original's, with a suffix", "NAME"});
+    arguments.push_back(
+        {"VALUES", &values_, "Each PARAMETER=VALUE, if it was made from a template"});
     arguments.push_back(OverridesArgument(overrides_));
     options_.AddTo(arguments);
   }
@@ -23,6 +26,7 @@ class CloneCommand : public Command {
     v1::CloneExperimentRequest request;
     request.set_id(original.id());
     request.set_name(name_);
+    RETURN_IF_ERROR(ReadParams(values_, *request.mutable_params()));
     if (!options_.tags.empty()) request.add_overrides(TagsOverride(original.spec(), options_.tags));
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
     request.set_request_id(options_.request_id);
@@ -37,6 +41,7 @@ class CloneCommand : public Command {
  private:
   std::string reference_;
   std::string name_;
+  std::vector<std::string> values_;
   std::vector<std::string> overrides_;
   SubmitOptions options_;
 };

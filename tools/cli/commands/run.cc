@@ -1,3 +1,5 @@
+#include "tools/cli/commands/run.h"
+
 #include <mutex>
 #include <thread>
 
@@ -123,24 +125,8 @@ class RunCommand : public Command {
     }
     ASSIGN_OR_RETURN(client::Client* const client, session.ConnectForGood());
     ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options_, session, *client));
-    std::vector<v1::Experiment> experiments;
-    // From before the first submission, so that no Ctrl-C leaves a job running unseen.
-    Interrupt interrupt;
-    for (size_t index = 0; index < submission.size() && !interrupt.raised(); ++index) {
-      ASSIGN_OR_RETURN(v1::Experiment experiment, submission.Send(index));
-      session.console().Note("Submitted " + Title(experiment));
-      experiments.push_back(std::move(experiment));
-    }
-    interrupt.OnRaised([&, client] { CancelAll(experiments, *client, session.console()); });
-
-    const auto endings = Show(experiments, session, *client).Play();
-    ExitCode worst = ExitCode::kSuccess;
-    for (size_t index = 0; index < experiments.size() && !interrupt.raised(); ++index) {
-      ASSIGN_OR_RETURN(const ExitCode code,
-                       Conclude(experiments[index], endings[index], session, *client));
-      worst = std::max(worst, code);
-    }
-    return interrupt.raised() ? ExitCode::kInterrupted : worst;
+    const auto send = [&submission](size_t index) { return submission.Send(index); };
+    return SubmitAndShow(submission.size(), send, session, *client);
   }
 
  private:
@@ -148,6 +134,29 @@ class RunCommand : public Command {
 };
 
 }  // namespace
+
+absl::StatusOr<ExitCode> SubmitAndShow(
+    size_t count, const std::function<absl::StatusOr<v1::Experiment>(size_t)>& send,
+    Session& session, client::Client& client) {
+  std::vector<v1::Experiment> experiments;
+  // From before the first submission, so that no Ctrl-C leaves a job running unseen.
+  Interrupt interrupt;
+  for (size_t index = 0; index < count && !interrupt.raised(); ++index) {
+    ASSIGN_OR_RETURN(v1::Experiment experiment, send(index));
+    session.console().Note("Submitted " + Title(experiment));
+    experiments.push_back(std::move(experiment));
+  }
+  interrupt.OnRaised([&] { CancelAll(experiments, client, session.console()); });
+
+  const auto endings = Show(experiments, session, client).Play();
+  ExitCode worst = ExitCode::kSuccess;
+  for (size_t index = 0; index < experiments.size() && !interrupt.raised(); ++index) {
+    ASSIGN_OR_RETURN(const ExitCode code,
+                     Conclude(experiments[index], endings[index], session, client));
+    worst = std::max(worst, code);
+  }
+  return interrupt.raised() ? ExitCode::kInterrupted : worst;
+}
 
 std::unique_ptr<Command> MakeRun() { return std::make_unique<RunCommand>(); }
 

@@ -62,8 +62,9 @@ class PreviewCommand : public Command {
     for (const v1::ParameterViolation& finding : findings) {
       const std::string field =
           finding.parameter().empty() ? finding.field() : "params." + finding.parameter();
-      console.Print(Stream::kError, DescribeViolation(MakeViolation(field, finding.description()), "",
-                                                      severity, console.painter(Stream::kError)));
+      console.Print(Stream::kError,
+                    DescribeViolation(MakeViolation(field, finding.description()), "", severity,
+                                      console.painter(Stream::kError)));
     }
   }
 

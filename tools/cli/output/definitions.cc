@@ -24,8 +24,9 @@ std::string Accepts(const v1::Parameter& parameter) {
   const auto word = [](std::string* out, const v1::Choice& choice) { *out += choice.value(); };
   if (!parameter.choices().empty()) return absl::StrJoin(parameter.choices(), "|", word);
   if (!parameter.has_min() && !parameter.has_max()) return parameter.type();
-  return absl::StrCat(parameter.type(), " ", parameter.has_min() ? absl::StrCat(parameter.min()) : "",
-                      "..", parameter.has_max() ? absl::StrCat(parameter.max()) : "");
+  return absl::StrCat(parameter.type(), " ",
+                      parameter.has_min() ? absl::StrCat(parameter.min()) : "", "..",
+                      parameter.has_max() ? absl::StrCat(parameter.max()) : "");
 }
 
 }  // namespace

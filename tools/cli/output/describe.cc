@@ -84,6 +84,19 @@ std::string DescribeSpec(const v1::ExperimentSpec& spec, const View& view) {
   return text;
 }
 
+std::string DescribeOrigins(const v1::Experiment& experiment, const View& view) {
+  const v1::TemplateOrigin& origin = experiment.template_();
+  const std::string& image = experiment.resolved_environment().image();
+  return Field("Template",
+               origin.name().empty()
+                   ? ""
+                   : absl::StrCat(origin.name(), ", revision ", origin.revision()),
+               view) +
+         Field("Env",
+               experiment.spec().environment().name() + (image.empty() ? "" : " (" + image + ")"),
+               view);
+}
+
 std::string DescribeCause(const v1::Experiment& experiment, const View& view) {
   const auto& attempts = experiment.status().attempts();
   const v1::Phase phase = experiment.status().phase();
@@ -163,8 +176,9 @@ std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& pai
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view) {
   std::string text = absl::StrCat(
       DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
-      DescribeTimes(experiment, view), DescribeSpec(experiment.spec(), view),
-      DescribeAttempts(experiment.status(), view), DescribeReplicas(experiment.status(), view));
+      DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
+      DescribeSpec(experiment.spec(), view), DescribeAttempts(experiment.status(), view),
+      DescribeReplicas(experiment.status(), view));
   if (!experiment.warnings().empty()) text += "\n";
   for (const v1::Violation& warning : experiment.warnings()) {
     text += DescribeViolation(warning, "", Severity::kWarning, view.paint);
