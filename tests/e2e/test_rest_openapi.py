@@ -36,7 +36,7 @@ class Contract:
         assert set(query) <= {each["name"] for each in operation["parameters"]}
         if body is not None:
             self.check(body, operation["requestBody"])
-        path = template.format(id=id) + "?" + "&".join(f"{k}={v}" for k, v in query.items())
+        path = template.format(id=id, name=id) + "?" + "&".join(f"{k}={v}" for k, v in query.items())
         answer = self.rest.send(method.upper(), path, body)
         assert answer.status == status, answer.body
         for value in answer.lines:
@@ -74,6 +74,17 @@ def test_every_route_answers_as_the_document_says(slipwayd, client):
     assert call("post", "/v1/specs:validate", {"text": "meta: {}"})["violations"]
     experiment = call("get", one, id=failed)
     call("delete", one, id=failed)
+    call("get", "/v1/targets")
+    call("post", "/v1/templates/{name}:submit", {"params": {"command": "true"}}, id="single-task")
+    text = call("post", "/v1/templates/{name}:preview", {}, id="single-task")["text"]
+    call("post", "/v1/templates:match", {"text": text})
+    for kind, value in [("template", {"spec": job()}), ("environment", {"image": "a"})]:
+        body = {kind: {"name": "mine", **value}}
+        call("post", f"/v1/{kind}s", body)
+        call("get", f"/v1/{kind}s")
+        call("patch", f"/v1/{kind}s/{{name}}", body, id="mine")
+        call("get", f"/v1/{kind}s/{{name}}", id="mine")
+        call("delete", f"/v1/{kind}s/{{name}}", id="mine")
     assert contract.unused == set()
 
     call("post", "/v1/experiments", {"text": "meta: {}"}, status=400)

@@ -8,46 +8,11 @@ import yaml
 from support.api import pb
 from support.rest import Rest
 from support.specs import FOREVER, job
+from support.submarine import Submarine
 from support.waiting import wait_until
 
-# It sends no token, and a Content-Type even with no body.
-HEADERS = {
-    "Accept": "application/json; charset=utf-8",
-    "Content-Type": "application/json",
-    "User-Agent": "OpenAPI-Generator/0.8.0/python",
-}
 TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 TIMES = ["acceptedTime", "createdTime", "runningTime", "finishedTime"]
-
-
-class Submarine:
-    def __init__(self, deployment):
-        self.client = deployment.client
-        self.rest = Rest(Rest.of(deployment).address, None)
-
-    def send(self, method, path, body=None, headers=None):
-        answer = self.rest.send(method, "/api/v1" + path, body, {**HEADERS, **(headers or {})})
-        assert answer.headers["Content-Type"] == "application/json; charset=utf-8"
-        envelope = answer.json
-        assert list(envelope) == ["status", "code", "success", "message", "result", "attributes"]
-        assert (envelope["code"], envelope["attributes"]) == (answer.status, {})
-        assert envelope["success"] is (answer.status == 200)
-        return envelope
-
-    def result(self, method, path, body=None, headers=None):
-        envelope = self.send(method, path, body, headers)
-        assert (envelope["status"], envelope["message"]) == ("OK", None)
-        return envelope["result"]
-
-    def create(self, spec):
-        return self.result("POST", "/experiment", spec)["experimentId"]
-
-    def wait(self, experiment_id, status):
-        def look():
-            experiment = self.result("GET", f"/experiment/{experiment_id}")
-            return experiment if experiment["status"] == status else None
-
-        return wait_until(look, status)
 
 
 @pytest.fixture
@@ -196,7 +161,6 @@ def test_a_bad_spec_is_a_bad_request_that_names_every_mistake(submarine):
         ("null", ["Invalid experiment spec."]),
         ('{"meta": ', ["line 1"]),
         ({**tensorflow_spec("true"), "code": git}, ["code"]),
-        ({**tensorflow_spec("true"), "environment": {"name": "mine"}}, ["environment.name"]),
     ]:
         envelope = submarine.send("POST", "/experiment", body)
         assert (envelope["status"], envelope["result"]) == ("BAD_REQUEST", None), envelope
@@ -206,9 +170,6 @@ def test_a_bad_spec_is_a_bad_request_that_names_every_mistake(submarine):
 
 def test_what_slipway_lacks_is_said_in_an_envelope(submarine):
     for method, path, word in [
-        ("POST", "/experiment/tf-mnist", "templates"),
-        ("GET", "/template", "templates"),
-        ("DELETE", "/environment/mine", "environments"),
         ("GET", "/experiment/artifacts/x", "artifacts"),
         ("GET", "/experiment/tensorboard", "TensorBoard"),
         ("GET", "/experiment/mlflow", "MLflow"),

@@ -89,17 +89,18 @@ void RemoveNullsUnder(Value& value) {
 
 }  // namespace
 
+// These conversions between messages and their own JSON cannot fail.
 Tree ToTree(const v1::ExperimentSpec& spec) {
   std::string json;
   Tree tree;
-  util::MessageToJsonString(spec, &json).IgnoreError();
-  util::JsonStringToMessage(json, &tree).IgnoreError();
+  util::MessageToJsonString(spec, &json);
+  util::JsonStringToMessage(json, &tree);
   return tree;
 }
 
 std::string ToJson(const Tree& tree) {
   std::string json;
-  util::MessageToJsonString(tree, &json).IgnoreError();
+  util::MessageToJsonString(tree, &json);
   return json;
 }
 
@@ -114,7 +115,7 @@ Tree& MakeBranch(Tree& tree, const std::string& key) {
 std::string TextOf(const Value& value) {
   if (!value.has_number_value() && !value.has_bool_value()) return value.string_value();
   std::string json;
-  util::MessageToJsonString(value, &json).IgnoreError();
+  util::MessageToJsonString(value, &json);
   return json;
 }
 
