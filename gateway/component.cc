@@ -11,9 +11,12 @@
 #include "gateway/http/server.h"
 #include "gateway/rpc/grpc_services.h"
 #include "gateway/site.h"
+#include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
+#include "slipway/v1/target_service.pb.h"
+#include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -29,6 +32,9 @@ struct Upstream {
 std::vector<Upstream> Upstreams(Host& host, const Options& options) {
   return {
       {v1::GetExperimentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::GetTemplateRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::GetEnvironmentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::ListTargetsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ValidateSpecRequest::descriptor()->file(), host.LinkTo(options.validator)},
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
       {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},

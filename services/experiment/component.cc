@@ -9,6 +9,7 @@
 #include "services/experiment/api/experiment_service.h"
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
+#include "services/experiment/api/template_services.h"
 #include "services/experiment/reconciler/remote_target.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
@@ -69,14 +70,15 @@ class ExperimentComponent : public Component {
                      Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}}));
     RETURN_IF_ERROR(AddTelemetry(*store_, host.metrics()));
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
-    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_);
-    const Authenticator& authenticator = host.authenticator();
-    services_ = {
-        MakeEventLogService(authenticator, *store_, head_),
-        MakeExperimentService(authenticator, *experiments_, links),
-        MakeMetricsService(authenticator, *experiments_, links),
-        MakeOutputService(authenticator, *experiments_, links),
-    };
+    ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
+    parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
+    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_,
+                                                 parts_->environments, parts_->forms);
+    services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
+    services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeOutputService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeEventLogService(host.authenticator(), *store_, head_));
     return absl::OkStatus();
   }
 
@@ -105,6 +107,8 @@ class ExperimentComponent : public Component {
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
   std::unique_ptr<Admission> admission_;
+  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<FormParts> parts_;
   std::unique_ptr<Experiments> experiments_;
   std::vector<std::shared_ptr<grpc::Service>> services_;
 };

@@ -14,7 +14,7 @@ slipway_library(submitter_backend
   DEPS common_spec submitter_logs prometheus-cpp::core)
 
 slipway_library(submitter_core
-  SOURCES core/attempt.cc core/board.cc core/check.cc core/core.cc core/core_metrics.cc
+  SOURCES core/attempt.cc core/board.cc core/core.cc core/core_metrics.cc
           core/ledger.cc core/verdict.cc submitter.cc
   DEPS common_sqlite submitter_backend)
 

@@ -3,7 +3,6 @@
 #include "common/base/status_macros.h"
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
-#include "services/submitter/core/check.h"
 #include "services/submitter/pull_reactor.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 
@@ -22,8 +21,8 @@ class Service : public Base {
   grpc::Status CheckAttempt(grpc::ServerContext* context, const v1::CheckAttemptRequest* request,
                             v1::CheckAttemptResponse* response) override {
     return Unary(*context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(Findings findings,
-                       CheckPlan(submitter_.backend(), request->plan(), request->dry_run()));
+      ASSIGN_OR_RETURN(const Job job, Job::FromPlan(request->plan()));
+      ASSIGN_OR_RETURN(Findings findings, submitter_.backend().Check(job, request->dry_run()));
       response->mutable_violations()->Swap(&findings.violations);
       response->mutable_warnings()->Swap(&findings.warnings);
       return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/rpc/call.h"
+#include "slipway/v1/definition_service.grpc.pb.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
@@ -12,10 +13,29 @@ namespace {
 constexpr absl::Duration kPatientCall = absl::Seconds(20);
 constexpr absl::Duration kQuickCall = absl::Seconds(2);
 
+// One call to the validator.
+template <typename Service, typename Method, typename Request>
+auto Ask(Peer<Service>& validator, Method method, const Request& request) {
+  auto answer = Call(validator, method, request, kPatientCall);
+  const absl::Status status = answer.status();
+  if (!status.ok() && !absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) {
+    answer = absl::UnavailableError(absl::StrCat("the validator at ", validator.link().address,
+                                                 " cannot be used: ", status.message()));
+  }
+  return answer;
+}
+
+v1::ReadDefinitionRequest ToRead(const std::string& text) {
+  v1::ReadDefinitionRequest request;
+  request.set_text(text);
+  return request;
+}
+
 }  // namespace
 
 Admission::Admission(Link validator, const TargetLinks& targets)
-    : validator_(std::make_unique<Peer<v1::SpecValidationService>>(std::move(validator))),
+    : validator_(std::make_unique<Peer<v1::SpecValidationService>>(validator)),
+      definitions_(std::make_unique<Peer<v1::DefinitionSourceService>>(std::move(validator))),
       default_target_(targets.front().first) {
   for (const auto& [name, link] : targets) {
     submitters_[name] = std::make_unique<Peer<v1::SubmitterService>>(link);
@@ -26,16 +46,21 @@ Admission::~Admission() = default;
 
 absl::StatusOr<v1::ValidateSpecResponse> Admission::Validate(
     const v1::ValidateSpecRequest& request) {
-  absl::StatusOr<v1::ValidateSpecResponse> response =
-      Call(*validator_, &v1::SpecValidationService::Stub::ValidateSpec, request, kPatientCall);
-  const absl::Status& status = response.status();
-  if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return status;
-  if (!status.ok()) {
-    return absl::UnavailableError(absl::StrCat("the validator at ", validator_->link().address,
-                                               " cannot be used: ", status.message()));
-  }
-  if (!response->violations().empty()) return BadRequest(response->violations());
+  ASSIGN_OR_RETURN(v1::ValidateSpecResponse response, Judge(request));
+  if (!response.violations().empty()) return BadRequest(response.violations());
   return response;
+}
+
+absl::StatusOr<v1::ValidateSpecResponse> Admission::Judge(const v1::ValidateSpecRequest& request) {
+  return Ask(*validator_, &v1::SpecValidationService::Stub::ValidateSpec, request);
+}
+
+absl::StatusOr<v1::Template> Admission::ReadTemplate(const std::string& text) {
+  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadTemplate, ToRead(text));
+}
+
+absl::StatusOr<v1::Environment> Admission::ReadEnvironment(const std::string& text) {
+  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadEnvironment, ToRead(text));
 }
 
 absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) const {

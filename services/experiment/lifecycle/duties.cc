@@ -5,6 +5,7 @@
 #include "common/base/proto_time.h"
 #include "common/spec/credentials.h"
 #include "common/spec/names.h"
+#include "services/experiment/environments/resolution.h"
 #include "services/experiment/lifecycle/memory_growth.h"
 
 namespace slipway::experiment {
@@ -59,6 +60,7 @@ v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id)
   *plan.mutable_spec() = SpecWithGrownMemory(record);
   RestoreCredentials(record.git_credentials(), *plan.mutable_spec());
   plan.set_code_commit(record.experiment().status().code_commit());
+  ApplyEnvironment(record.experiment().resolved_environment(), *plan.mutable_spec());
   *plan.mutable_launch_context() = record.launch_context();
   plan.set_owner(record.experiment().owner());
   plan.set_installation_id(installation_id);
