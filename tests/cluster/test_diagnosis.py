@@ -57,12 +57,12 @@ def test_a_job_over_quota_waits_and_runs_once_there_is_room(tenant, hard):
     waiting = tenant.wait_for_message(created.id, "exceeded quota: budget")
 
     assert waiting.status.phase == pb.PHASE_PENDING
-    if (tenant.backend, hard) == ("kubeflow", "services"):
-        # The operator has made the pods, but their commands cannot start.
-        tenant.wait_for_pods(created.id, "Running", count=2)
-        assert client.get(created.id).status.phase == pb.PHASE_PENDING
     tenant.kube.delete("resourcequotas", "budget")
-    assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
+    *before, last = reasons(client.wait(created.id, pb.PHASE_SUCCEEDED))
+    assert last == "UNSPECIFIED"
+    # The operator makes pods before their Services, so such a group gives its pods back.
+    gives_back = (tenant.backend, hard) == ("kubeflow", "services")
+    assert set(before) == ({"REQUEUED"} if gives_back else set())
 
 
 @pytest.mark.parametrize("policy", ["Always", "Never"])
