@@ -100,9 +100,11 @@ def test_streams_are_limited_and_closing_one_cancels_its_rpc(deploy):
 
 
 @pytest.mark.parametrize("path", ["/v1/experiments/{}/logs", "/api/v1/experiment/logs/{}"])
-def test_a_client_that_pauses_holds_back_its_rpc_and_loses_nothing(slipwayd, client, path):
-    rest = Rest.of(slipwayd)
-    request = rest.head_of("GET " + path.format(client.run(job(MUCH_OUTPUT)).id))
+@pytest.mark.parametrize("separate", [False, True], ids=["slipwayd", "slipway-gateway"])
+def test_a_client_that_pauses_holds_back_its_rpc_and_loses_nothing(deploy, separate, path):
+    deployment = deploy(separate=separate)
+    rest = start_gateway(deployment) if separate else Rest.of(deployment)
+    request = rest.head_of("GET " + path.format(deployment.client.run(job(MUCH_OUTPUT)).id))
 
     with rest.raw(request) as paused:
         paused.recv(1, socket.MSG_PEEK)
@@ -110,7 +112,7 @@ def test_a_client_that_pauses_holds_back_its_rpc_and_loses_nothing(slipwayd, cli
             assert read_answer(other).body.count(b"x" * 999) == LINE_COUNT
 
         # Its RPC began first. Only back-pressure can have kept it open.
-        assert slipwayd.server("gateway").metrics()[OPEN_STREAMS] == 1
+        assert deployment.server("gateway").metrics()[OPEN_STREAMS] == 1
         assert read_answer(paused).body.count(b"x" * 999) == LINE_COUNT
 
 
