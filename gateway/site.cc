@@ -29,8 +29,8 @@ class GatewaySite : public Site {
                          Services& services) {
     std::vector<std::string> service_names;
     for (const google::protobuf::ServiceDescriptor* service : api) {
-      service_names.push_back(service->full_name());
       ASSIGN_OR_RETURN(const std::vector<Binding> bindings, BindingsOf(*service));
+      if (!bindings.empty()) service_names.push_back(service->full_name());
       bindings_.insert(bindings_.end(), bindings.begin(), bindings.end());
     }
     for (const Binding& binding : bindings_) {

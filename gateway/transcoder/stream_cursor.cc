@@ -10,8 +10,8 @@ namespace {
 namespace pb = google::protobuf;
 using Field = pb::FieldDescriptor;
 
-// A position takes some 25 bytes of the id, and the head of a request may have 32 KiB.
-constexpr size_t kMaxPositions = 512;
+// Half of what the head of a request may have.
+constexpr size_t kMaxIdBytes = 16 << 10;
 
 // The field of `type` that has the name and type of `field`, if that is a string or an integer.
 const Field* TwinIn(const pb::Descriptor& type, const Field& field) {
@@ -95,14 +95,16 @@ std::string StreamCursor::Advance(const pb::Message& response) {
   if (counter_ != nullptr) {
     return absl::StrCat(response.GetReflection()->GetUInt64(response, counter_));
   }
-  if (!resumable() || positions_.size() > kMaxPositions) return "";
+  if (!resumable() || outgrown_) return "";
   Note(response);
   const std::unique_ptr<pb::Message> saved = NewMessage(request_type_);
   for (const Field* field : pinned_) CopyTwin(response, field, *saved);
   for (const auto& [part, position] : positions_) {
     saved->GetReflection()->AddMessage(saved.get(), after_)->CopyFrom(*position);
   }
-  return absl::WebSafeBase64Escape(saved->SerializeAsString());
+  const std::string id = absl::WebSafeBase64Escape(saved->SerializeAsString());
+  outgrown_ = id.size() > kMaxIdBytes;
+  return outgrown_ ? "" : id;
 }
 
 void StreamCursor::Note(const pb::Message& position) {

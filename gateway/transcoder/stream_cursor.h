@@ -40,6 +40,7 @@ class StreamCursor {
   // Under the second: the request's fields that responses repeat, and the position of each part.
   std::vector<const google::protobuf::FieldDescriptor*> pinned_;
   std::map<std::string, std::unique_ptr<google::protobuf::Message>> positions_;
+  bool outgrown_ = false;
 };
 
 }  // namespace slipway::gateway
