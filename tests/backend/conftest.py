@@ -16,6 +16,7 @@ def deploy(backend, deploy):
     def start(*flags):
         deployment = deploy(*backend.flags, *flags)
         deployment.client.image = backend.image
+        deployment.client.workers_framework = backend.workers_framework
         return deployment
 
     return start

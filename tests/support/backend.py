@@ -11,6 +11,9 @@ class Backend:
     flags: tuple = ()
     # An image with busybox's commands, where jobs need one.
     image: str | None = None
+    # What a Generic job of Workers alone is sent as, where Generic would bypass the backend's own
+    # objects. Such a job means the same in every framework.
+    workers_framework: str | None = None
     # A command that holds {mebibytes} MiB for a moment, and exits 0.
     memory_hog: str = "dd if=/dev/zero of=/dev/null bs={mebibytes}M count=1"
     # Resources that one replica can have, but not two at once.

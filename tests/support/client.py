@@ -76,6 +76,8 @@ class Client:
     def __init__(self, address_of, token):
         # The image of every spec, given as a dict, that names none.
         self.image = None
+        # See Backend.workers_framework.
+        self.workers_framework = None
         self.seen_ids = set()
         self._address_of = address_of
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
@@ -218,6 +220,8 @@ class Client:
             spec = json_format.ParseDict(spec, pb.ExperimentSpec())
             if self.image and not spec.environment.image:
                 spec.environment.image = self.image
+            if spec.meta.framework == "Generic" and list(spec.spec) == ["Worker"]:
+                spec.meta.framework = self.workers_framework or "Generic"
         return {"spec": spec}
 
     def _seen(self, experiment):

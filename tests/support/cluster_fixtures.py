@@ -45,11 +45,11 @@ def own_cluster(tmp_path):
     own.down()
 
 
-def _backend(name, cluster):
+def _backend(name, cluster, **fields):
     # Tests share the node, so one that fills it does so with CPUs that only it knows of.
     cpus = cluster.new_resource("cpu", 3)
     flags = ("--backend", name, "--kubeconfig", cluster.kubeconfig)
-    return Backend(name, flags, BUSYBOX, most_of_the_machine=f"{cpus}=2")
+    return Backend(name, flags, BUSYBOX, most_of_the_machine=f"{cpus}=2", **fields)
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def kubernetes_backend(cluster):
 
 @pytest.fixture
 def kubeflow_backend(cluster):
-    return _backend("kubeflow", cluster)
+    return _backend("kubeflow", cluster, workers_framework="PyTorch")
 
 
 def pytest_configure(config):
