@@ -32,6 +32,9 @@ endif()
 # Each shared library that is loaded adds to the start-up time of a process.
 add_link_options(LINKER:--as-needed)
 
-# GCC 12 reports -Wrestrict falsely inside std::string.
-set(SLIPWAY_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+set(SLIPWAY_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 reports these falsely inside std::string, and differently as its inlining changes.
+  list(APPEND SLIPWAY_WARNINGS -Wno-restrict -Wno-error=array-bounds -Wno-error=maybe-uninitialized
+       -Wno-error=stringop-overflow -Wno-error=stringop-overread)
+endif()

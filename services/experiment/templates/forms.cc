@@ -31,9 +31,8 @@ absl::StatusOr<std::string> ToYaml(const Tree& tree) {
   const absl::StatusOr<v1::ExperimentSpec> spec = ToSpec(tree);
   const google::protobuf::Message* message = &tree;
   if (spec.ok()) message = &*spec;
-  ASSIGN_OR_RETURN(const std::string text,
-                   ToDocument(*message, Format::kYaml, {.omit_defaults = true}));
-  return std::string(absl::StripPrefix(text, "---\n"));
+  ASSIGN_OR_RETURN(std::string text, ToDocument(*message, Format::kYaml, {.omit_defaults = true}));
+  return text.erase(0, text.find('\n') + 1);  // The line "---".
 }
 
 template <typename From, typename To>

@@ -117,7 +117,8 @@ Params InferParams(const v1::Template& definition, const v1::ExperimentSpec& spe
   for (const Blank& blank : blanks) {
     const std::string path = FoldPath(blank.leaf.path);
     const std::string& name = blank.pieces[0].parameter;
-    const std::string role_count = path.substr(0, path.rfind('.')) + ".replicas";
+    const std::string role_count =
+        absl::StrCat(absl::string_view(path).substr(0, path.rfind('.')), ".replicas");
     if (!blank.is_whole()) {
       ReadPieces(blank, texts[path], params);
     } else if (definition.built_in() && path.starts_with("spec.") && texts[role_count].empty()) {
