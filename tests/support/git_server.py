@@ -41,7 +41,7 @@ def _http_server(repository, host):
         def do_GET(self):
             expected = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
             if self.headers["Authorization"] != f"Basic {expected}":
-                self.wfile.write(b"HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm=git\r\n\r\n")
+                self.answer(b"401 Unauthorized\r\nWWW-Authenticate: Basic realm=git", b"")
                 return
             url = urlsplit(self.path)
             env = {
@@ -55,7 +55,12 @@ def _http_server(repository, host):
             }
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             answer = subprocess.check_output(["git", "http-backend"], input=body, env=env)
-            self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer)
+            self.answer(*(b"200 OK\r\n" + answer).split(b"\r\n\r\n", 1))
+
+        def answer(self, head, body):
+            self.wfile.write(
+                b"HTTP/1.0 %s\r\nContent-Length: %d\r\n\r\n%s" % (head, len(body), body)
+            )
 
         do_POST = do_GET
 
