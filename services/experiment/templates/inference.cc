@@ -122,7 +122,7 @@ Params InferParams(const v1::Template& definition, const v1::ExperimentSpec& spe
     if (!blank.is_whole()) {
       ReadPieces(blank, texts[path], params);
     } else if (definition.built_in() && path.starts_with("spec.") && texts[role_count].empty()) {
-      if (path == role_count) params[name] = "0";
+      if (path == role_count) params[name] = std::string("0");
     } else {
       params.insert({name, texts[path]});
     }
