@@ -1,5 +1,6 @@
 """Training curves, from the leader's output."""
 
+import itertools
 import math
 
 from support.client import refused
@@ -55,6 +56,6 @@ def test_a_long_series_is_thinned_evenly_and_a_rare_one_is_kept_whole(client):
     steps = [step for step, _ in found["loss"]]
     assert 500 <= len(steps) <= 1000
     assert (steps[0], steps[-1]) == (1, 20000)
-    assert max(b - a for a, b in zip(steps, steps[1:], strict=False)) <= 100
+    assert max(b - a for a, b in itertools.pairwise(steps)) <= 100
     assert all(step == value for step, value in found["loss"])
     assert [step for step, _ in found["accuracy"]] == list(range(1000, 20001, 1000))

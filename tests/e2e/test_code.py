@@ -105,7 +105,7 @@ def test_a_failed_fetch_fails_the_attempt_in_gits_words(client, repository, git,
 def test_https_is_verified_unless_the_spec_says_otherwise(client, repository, git, tmp_path):
     repository.commit("one")
     pem = tmp_path / "server.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1".split()
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]
     subprocess.run([*request, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     with over_http(repository, pem) as url:
         failed = client.run(with_code(git | {"url": url}, backoffLimit=0), expect=pb.PHASE_FAILED)
