@@ -17,4 +17,5 @@ function(slipway_fuzzer name)
 endfunction()
 
 slipway_fuzzer(quantity common_spec)
+slipway_fuzzer(route gateway_http)
 slipway_fuzzer(spec validator_core)
