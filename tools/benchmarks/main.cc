@@ -22,7 +22,7 @@ constexpr std::array kScenarios = {
     Scenario{"start", MeasureStart},     Scenario{"memory", MeasureMemory},
     Scenario{"latency", MeasureLatency}, Scenario{"idle-latency", MeasureLatencyAfterIdle},
     Scenario{"jobs", MeasureJobRate},    Scenario{"creates", MeasureCreateRate},
-    Scenario{"gets", MeasureGetRate},
+    Scenario{"gets", MeasureGetRate},    Scenario{"rest-gets", MeasureRestGetRate},
 };
 
 void Print(const Scenario& scenario, const Figure& figure) {

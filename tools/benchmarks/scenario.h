@@ -37,5 +37,6 @@ Figures MeasureLatencyAfterIdle(const Setup& setup);
 Figures MeasureJobRate(const Setup& setup);
 Figures MeasureCreateRate(const Setup& setup);
 Figures MeasureGetRate(const Setup& setup);
+Figures MeasureRestGetRate(const Setup& setup);
 
 }  // namespace slipway::bench
