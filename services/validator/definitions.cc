@@ -42,7 +42,10 @@ absl::StatusOr<Node> ReadMapping(absl::string_view text, absl::string_view wrapp
       root = Node(*inner);
     }
   }
-  for (const char* key : {"owner", "builtIn", "createTime", "updateTime"}) root.Take(key);
+  for (const char* key :
+       {"owner", "builtIn", "built_in", "createTime", "create_time", "updateTime", "update_time"}) {
+    root.Take(key);
+  }
   return root;
 }
 

@@ -30,7 +30,9 @@ constexpr std::array<std::pair<absl::string_view, absl::string_view>, 9> kSynony
 
 // The part of a spec that has a field of this name, for one that is indented wrongly.
 std::string HomeOf(const Descriptor& type, absl::string_view name) {
-  const Descriptor& root = *type.file()->FindMessageTypeByName("ExperimentSpec");
+  const Descriptor* spec = type.file()->FindMessageTypeByName("ExperimentSpec");
+  if (spec == nullptr) return "";  // A template or an environment.
+  const Descriptor& root = *spec;
   if (FindField(root, name) != nullptr) return "at the top level";
   std::vector<std::string> homes;
   for (int i = 0; i < root.field_count(); ++i) {

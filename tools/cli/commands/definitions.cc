@@ -106,7 +106,10 @@ class SaveCommand : public Command {
     ASSIGN_OR_RETURN(const std::string text, ReadSpec(path_));
     // Read here, as an update needs its name.
     const auto read = Kind::kRead(text);
-    if (!read.ok()) return ReportRefusal(read.status(), source, session.console(), Kind::kWord);
+    if (!read.ok()) {
+      ReportRefusal(read.status(), source, session.console()).IgnoreError();
+      return absl::InvalidArgumentError(absl::StrCat("the ", Kind::kWord, " cannot be read"));
+    }
     Request request;
     if constexpr (requires { request.name(); }) request.set_name(read->name());
     if constexpr (requires { request.template_(); }) {

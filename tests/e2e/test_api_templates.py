@@ -135,7 +135,7 @@ def test_a_preview_ties_each_mistake_to_its_parameter_and_so_does_a_submit(clien
 
 
 def test_what_the_target_or_the_registry_refuses_is_tied_to_its_parameter_too(templates):
-    for name, value in [("resources", "cpu=100000"), ("environment", "none")]:
+    for name, value in [("resources", "memory=1000Ti"), ("environment", "none")]:
         with refused("INVALID_ARGUMENT") as caught:
             templates.submit("single-task", {"command": "true", name: value})
         assert list(violations(caught.value)) == [f"params.{name}"]
@@ -151,6 +151,36 @@ def test_with_no_storage_the_directories_are_absent(templates):
 
     assert "work_path" not in names
     assert "needs storage" in violations(caught.value)["params.work_path"]
+
+
+def test_presets_and_storage_shape_the_form_even_while_the_submitter_is_away(deploy, tmp_path):
+    presets = [{"name": "small", "resources": "cpu=100m"}, {"name": "big", "resources": "cpu=1"}]
+    (tmp_path / "target.yaml").write_text(yaml.safe_dump({"presets": presets}))
+    (tmp_path / "storage").mkdir()
+    flags = ["--config", tmp_path / "target.yaml", "--storage-root", tmp_path / "storage"]
+    services = deploy(separate=True, flags_of={"submitter": flags})
+    client, templates = services.client, Templates(services.client)
+    form = templates.get("single-task")
+    [size] = [each for each in form.parameters if each.type == "preset"]
+    assert (size.default, [each.value for each in size.choices]) == ("small", ["small", "big"])
+
+    services.server("submitter").kill()
+    services.server("experiment").restart()
+    targets = pb.TargetServiceStub(client.channel("experiment"))
+    [target] = client.call(targets.ListTargets, pb.ListTargetsRequest()).targets
+    assert "cannot be reached" in target.outage
+    assert templates.get("single-task") == form
+    params = {"command": 'echo 7 > "$SLIPWAY_WORK_DIR/f"', "resources": "big", "work_path": "w"}
+    made = templates.submit("single-task", params)
+    services.server("submitter").start()
+
+    client.wait(made.id, pb.PHASE_SUCCEEDED)
+    assert made.spec.spec["Worker"].resources == "cpu=1"
+    assert (tmp_path / "storage/users/admin/w/f").read_text() == "7\n"
+    match = templates.match(templates.preview("single-task", params).text)
+    assert (params.items() <= dict(match.params).items(), match.differences) == (True, [])
+    escape = templates.preview("single-task", params | {"work_path": "../other"})
+    assert [each.parameter for each in escape.violations] == ["work_path"]
 
 
 def test_a_submit_gives_the_previewed_spec_and_is_safe_to_repeat(client, templates):
@@ -230,7 +260,7 @@ def test_an_environment_is_fixed_at_submit_until_an_update_names_another(client,
     client.wait_for_log(made.id, "A=2", attempt=3)
 
     assert "not installed" in made.warnings[0].description
-    assert (kept.warnings, moved.warnings) == (made.warnings, [])
+    assert (list(kept.warnings), list(moved.warnings)) == (list(made.warnings), [])
 
 
 def test_a_bad_environment_is_refused_with_its_fields(environments):
@@ -238,4 +268,7 @@ def test_a_bad_environment_is_refused_with_its_fields(environments):
         environments.create({"name": "e", "image": "No Such", "envVars": {"1A": "x"}})
 
     assert set(violations(caught.value)) == {"image", "envVars.1A"}
-    assert environments.page().environments == []
+    with refused("INVALID_ARGUMENT") as caught:
+        environments.create({"name": "e", "imgae": "a", "create_time": {"seconds": 1}})
+    assert list(violations(caught.value)) == ["imgae"]
+    assert not environments.page().environments
