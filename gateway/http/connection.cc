@@ -78,7 +78,7 @@ void Connection::Close() {
   const std::shared_ptr<Connection> self = shared_from_this();
   Enter(State::kClosed);
   boost::system::error_code ignored;
-  socket_.close(ignored);
+  socket_.close(ignored);  // NOLINT(bugprone-unused-return-value): it is closed whatever is said.
   Account();
   owner_.OnClosed(self);
   on_sent_ = nullptr;

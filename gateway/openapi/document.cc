@@ -169,7 +169,9 @@ class Builder {
       case Field::CPPTYPE_FLOAT:
         return Typed("number", "float");
       case Field::CPPTYPE_DOUBLE:
-        return Typed("number", "double");
+        return Member("anyOf",
+                      Json::array({Typed("number", "double"),
+                                   Member("enum", Json::array({"NaN", "Infinity", "-Infinity"}))}));
       case Field::CPPTYPE_BOOL:
         return Typed("boolean");
       case Field::CPPTYPE_STRING:

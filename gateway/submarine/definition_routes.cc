@@ -134,7 +134,8 @@ absl::Status ReadYamlParams(const Request& http, v1::SubmitTemplateRequest& requ
           (*request.mutable_params())[ToUtf8(entry.first.as<std::string>())] =
               ToUtf8(entry.second.as<std::string>());
       // Aliases could make far more of a body than it holds.
-      if ((bytes += value.size()) > (1 << 20)) return BadRequest("params", "is larger than 1 MiB");
+      bytes += value.size();
+      if (bytes > (1 << 20)) return BadRequest("params", "is larger than 1 MiB");
     }
   } catch (const YAML::Exception& error) {
     return BadRequest("params", absl::StrCat("cannot be read as names and values: ", error.what()));

@@ -62,7 +62,8 @@ class Setter {
 
  private:
   absl::Status Store(auto value, auto set, auto add) {
-    (message_.GetReflection()->*(field_->is_repeated() ? add : set))(&message_, field_, value);
+    (message_.GetReflection()->*(field_->is_repeated() ? add : set))(&message_, field_,
+                                                                     std::move(value));
     return absl::OkStatus();
   }
 

@@ -13,7 +13,7 @@ from support.templates import Templates
 
 EXAMPLES = ROOT / "examples"
 TRAINING_TIMEOUT = 600
-ON_BACKENDS = pytest.mark.parametrize("backend", ["local"], indirect=True)
+ON_BACKENDS = pytest.mark.parametrize("backend", ["local", "kubernetes"], indirect=True)
 
 # Each fills the machine, so they take turns.
 pytestmark = pytest.mark.xdist_group("examples")

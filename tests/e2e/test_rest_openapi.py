@@ -59,7 +59,9 @@ def test_the_document_passes_a_validator(slipwayd, tmp_path):
     assert not [name for name in document["components"]["schemas"] if "Orders" in name]
 
 
-def test_every_route_answers_as_the_document_says(slipwayd, client):
+def test_every_route_answers_as_the_document_says(deploy, tmp_path):
+    slipwayd = deploy("--storage-root", tmp_path / "storage")
+    client = slipwayd.client
     contract = Contract(Rest.of(slipwayd))
     call = contract.call
     one = "/v1/experiments/{id}"
@@ -76,6 +78,11 @@ def test_every_route_answers_as_the_document_says(slipwayd, client):
     assert call("post", "/v1/specs:validate", {"text": "meta: {}"})["violations"]
     experiment = call("get", one, id=failed)
     call("delete", one, id=failed)
+    script = """echo 'slipway-metrics {"a": 1, "b": NaN}' | tee $SLIPWAY_JOB_DIR/f"""
+    stored = client.run(job(script) | {"storage": {}}).id
+    assert len(call("get", one + "/metrics", id=stored)["series"]) == 2
+    assert call("get", one + "/outputs", id=stored)["outputs"]
+    call("get", one + "/outputs:download", id=stored, path="missing", status=404)
     call("get", "/v1/targets")
     call("post", "/v1/templates/{name}:submit", {"params": {"command": "true"}}, id="single-task")
     text = call("post", "/v1/templates/{name}:preview", {}, id="single-task")["text"]

@@ -22,42 +22,42 @@ class ExperimentService : public Base {
   grpc::Status CreateExperiment(grpc::ServerContext* context,
                                 const v1::CreateExperimentRequest* request,
                                 v1::Experiment* response) override {
-    return Serve(&Experiments::Create, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Create, *context, *request, *response);
   }
 
   grpc::Status GetExperiment(grpc::ServerContext* context, const v1::GetExperimentRequest* request,
                              v1::Experiment* response) override {
-    return Serve(&Experiments::Get, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Get, *context, *request, *response);
   }
 
   grpc::Status ListExperiments(grpc::ServerContext* context,
                                const v1::ListExperimentsRequest* request,
                                v1::ListExperimentsResponse* response) override {
-    return Serve(&Experiments::List, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::List, *context, *request, *response);
   }
 
   grpc::Status UpdateExperiment(grpc::ServerContext* context,
                                 const v1::UpdateExperimentRequest* request,
                                 v1::Experiment* response) override {
-    return Serve(&Experiments::Update, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Update, *context, *request, *response);
   }
 
   grpc::Status CancelExperiment(grpc::ServerContext* context,
                                 const v1::CancelExperimentRequest* request,
                                 v1::Experiment* response) override {
-    return Serve(&Experiments::Cancel, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Cancel, *context, *request, *response);
   }
 
   grpc::Status DeleteExperiment(grpc::ServerContext* context,
                                 const v1::DeleteExperimentRequest* request,
                                 v1::Experiment* response) override {
-    return Serve(&Experiments::Delete, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Delete, *context, *request, *response);
   }
 
   grpc::Status CloneExperiment(grpc::ServerContext* context,
                                const v1::CloneExperimentRequest* request,
                                v1::Experiment* response) override {
-    return Serve(&Experiments::Clone, *context, *request, *response);
+    return Serve(authenticator_, experiments_, &Experiments::Clone, *context, *request, *response);
   }
 
   grpc::ServerWriteReactor<v1::StreamLogsResponse>* StreamLogs(
@@ -67,13 +67,6 @@ class ExperimentService : public Base {
   }
 
  private:
-  template <typename Request, typename Response>
-  grpc::Status Serve(absl::StatusOr<Response> (Experiments::*method)(const Caller&, const Request&),
-                     const grpc::ServerContext& context, const Request& request,
-                     Response& response) {
-    return experiment::Serve(authenticator_, experiments_, method, context, request, response);
-  }
-
   absl::StatusOr<LogRelay*> Relay(const grpc::CallbackServerContext& context,
                                   const v1::StreamLogsRequest& request) {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));

@@ -17,8 +17,9 @@ grpc::Status Serve(const Authenticator& authenticator, Logic& logic,
   const absl::StatusOr<Caller> caller = Identify(authenticator, context);
   if (!caller.ok()) return ToGrpc(caller.status());
   absl::StatusOr<Response> result = (logic.*method)(*caller, request);
-  if (result.ok()) response = *std::move(result);
-  return ToGrpc(result.status());
+  if (!result.ok()) return ToGrpc(result.status());
+  response = *std::move(result);
+  return grpc::Status::OK;
 }
 
 }  // namespace slipway::experiment
