@@ -203,8 +203,8 @@ PodDiagnosis DiagnosePod(const Json& pod) {
 
   // Only a success from before the removal stands: any other end may be the removal's doing.
   const std::optional<Removal> removal = FindRemoval(pod, terminated);
-  if (removal && !(replica.state() == v1::REPLICA_STATE_SUCCEEDED && !pod_failed &&
-                   FromProto(replica.end_time()) < removal->time)) {
+  const bool succeeded = replica.state() == v1::REPLICA_STATE_SUCCEEDED && !pod_failed;
+  if (removal && (!succeeded || FromProto(replica.end_time()) >= removal->time)) {
     replica.set_state(v1::REPLICA_STATE_FAILED);
     replica.set_reason(v1::REASON_PREEMPTED);
     replica.set_message(removal->message);

@@ -23,13 +23,13 @@ std::string AttemptNameOf(const Json& object) {
 Tracker::Tracker(const Cluster& cluster, std::set<std::string> namespaces)
     : cluster_(cluster), namespaces_(std::move(namespaces)) {}
 
-void Tracker::Launch(std::shared_ptr<const Job> job, const History& history,
+void Tracker::Launch(const std::shared_ptr<const Job>& job, const History& history,
                      std::optional<Failure> refusal) {
   const absl::StatusOr<Memo> memo = Memo::Parse(history.memo);
   if (!memo.ok()) refusal = {v1::REASON_LOST, std::string(memo.status().message())};
   const std::string name = AttemptName(job->key());
   Attempt& attempt =
-      attempts_.try_emplace(name, cluster_, std::move(job), history, memo.value_or(Memo()), refusal)
+      attempts_.try_emplace(name, cluster_, job, history, memo.value_or(Memo()), refusal)
           .first->second;
   // An attempt from before the admin closed its namespace is still seen to its end.
   if (!refusal && namespaces_.insert(ScopeOf(attempt)).second && watching_) StartWatching();

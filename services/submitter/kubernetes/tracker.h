@@ -20,7 +20,7 @@ class Tracker {
   // The namespace "" stands for all of them.
   Tracker(const Cluster& cluster, std::set<std::string> namespaces);
 
-  void Launch(std::shared_ptr<const Job> job, const History& history,
+  void Launch(const std::shared_ptr<const Job>& job, const History& history,
               std::optional<Failure> refusal);
   // Opens the watches. Before that, news of an attempt that is yet to be resumed would be dropped.
   void StartWatching();

@@ -78,7 +78,7 @@ void Watch::OnClosed(const ApiResponse& response) {
   if (sound) backoff_.Reset();
   if (response.code == http::kGone) {
     version_.clear();
-  } else if (!response.ok() && !(sound && response.code == 0)) {
+  } else if (!response.ok() && (!sound || response.code != 0)) {
     // A quiet stream could not show that the trouble is over; a list does.
     version_.clear();
     SetTrouble(response.message);
