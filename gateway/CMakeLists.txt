@@ -20,6 +20,8 @@ add_custom_command(
   DEPENDS ${api_protos} openapi/embed_descriptors.cmake
   VERBATIM)
 
+add_subdirectory(console)
+
 # All that the gateway answers, with neither sockets nor gRPC.
 slipway_library(gateway_site
   SOURCES health.cc site.cc json/printer.cc
@@ -32,7 +34,7 @@ slipway_library(gateway_site
           transcoder/binding.cc transcoder/fields.cc transcoder/request_reader.cc
           transcoder/responses.cc transcoder/stream_cursor.cc transcoder/stream_relay.cc
           transcoder/download.cc transcoder/transcoder.cc
-  DEPS common_spec gateway_http yaml-cpp)
+  DEPS common_spec gateway_console gateway_http yaml-cpp)
 # It runs once in a process, and the optimiser would take long over it.
 set_source_files_properties(openapi/document.cc PROPERTIES COMPILE_OPTIONS -O0)
 

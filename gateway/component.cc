@@ -96,6 +96,7 @@ class Gateway : public Component {
     ASSIGN_OR_RETURN(
         site_, CreateSite(api, *services_, policy, BrowserGuard(address_, options_.allowed_hosts)));
     server_->Start(*site_);
+    log::Info("web console", {{"url", absl::StrCat("http://", address_.ToString(), "/")}});
     return absl::OkStatus();
   }
 

@@ -1,0 +1,37 @@
+import { ApiError, connectionFailed, type Options, send, unavailable } from "./client";
+
+/** Where a stream stands. Given again, it has the next stream go on with no gap and no repeat. */
+export interface Cursor {
+  id?: string;
+}
+
+/**
+ * The responses of a streaming RPC. It reads Server-Sent Events by fetch, as an EventSource cannot
+ * send the token. It returns only if the server ends the stream, and throws if that breaks off.
+ */
+export async function* stream<T>(
+  route: string,
+  options: Options,
+  cursor: Cursor = {},
+): AsyncGenerator<T> {
+  const headers = { Accept: "text/event-stream", ...(cursor.id && { "Last-Event-ID": cursor.id }) };
+  const { body } = await send(route, { ...options, headers });
+  const reader = (body ?? connectionFailed()).pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (;;) {
+    const { done, value } = await reader.read().catch(connectionFailed);
+    if (done) throw unavailable();
+    const events = (unfinished + value).split("\n\n");
+    unfinished = events.pop() ?? "";
+    for (const event of events) {
+      const lines = event.split("\n");
+      const field = (name: string) =>
+        lines.find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
+      if (field("event") === "end") return;
+      const { result, error } = JSON.parse(field("data") ?? "{}");
+      if (error) throw new ApiError(error);
+      if (result) yield result;
+      cursor.id = field("id") ?? cursor.id;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { Experiment, Status } from "../api/types";
+import { link } from "../router";
+import { lookOf } from "../ui/states";
+import { now } from "../ui/time";
+import { duration, reasonName, replicaName, sentence, stateName, visibleText } from "../words";
+
+function headline({ phase, reason }: Status): string {
+  if (phase === "PHASE_PENDING") return "Waiting to start";
+  return reasonName(reason) || stateName(phase);
+}
+
+function Countdown({ to }: { to: string }) {
+  return <p>The next attempt begins in {duration(Date.parse(to) - now.value)}.</p>;
+}
+
+/** Why the experiment waits, restarts or has failed. Nothing while all is well. */
+export function Explanation({ experiment: { id, status } }: { experiment: Experiment }) {
+  const { phase, message, reason, retryTime } = status;
+  if (phase === "PHASE_SUCCEEDED" || (phase === "PHASE_RUNNING" && !message)) return null;
+  // The attempt that the reason is about. While restarting, a newer one may be waiting.
+  const attempt = status.attempts.findLast((each) => each.endTime);
+  const cause = attempt?.reason === reason ? attempt.cause : null;
+  return (
+    <section id="explanation" class={`notice ${lookOf(phase)[0]}`} aria-live="polite">
+      <h2>{headline(status)}</h2>
+      {message && <p>{sentence(message)}</p>}
+      {retryTime && <Countdown to={retryTime} />}
+      {cause && cause.lastLogLines.length > 0 && (
+        <>
+          <pre>{cause.lastLogLines.map(visibleText).join("\n")}</pre>
+          <a
+            href={link(`experiments/${id}/logs`, {
+              attempt: attempt?.number,
+              role: cause.role,
+              index: cause.index,
+            })}
+          >
+            Open the log of {replicaName(cause)}
+          </a>
+        </>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Experiment } from "../api/types";
+import { link } from "../router";
+import { Badge, Tags } from "../ui/states";
+import { Elapsed, Moment } from "../ui/time";
+import { sentence, shapeOf } from "../words";
+
+interface Props {
+  experiments: Experiment[];
+  /** The ids that are ticked. */
+  chosen: string[];
+  onChoose: (ids: string[]) => void;
+}
+
+export function ExperimentTable({ experiments, chosen, onChoose }: Props) {
+  const toggle = (id: string) =>
+    onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
+  return (
+    <table class="experiments">
+      <thead>
+        <tr>
+          <th class="tick" aria-label="Compare" />
+          <th>Name</th>
+          <th>Phase</th>
+          <th class="wide-only">Job</th>
+          <th class="wide-only">Created</th>
+          <th class="wide-only number">Duration</th>
+        </tr>
+      </thead>
+      <tbody>
+        {experiments.map(({ id, owner, createTime, spec, status }) => (
+          <tr key={id}>
+            <td class="tick">
+              <input
+                type="checkbox"
+                aria-label={`Compare ${spec.meta.name}`}
+                checked={chosen.includes(id)}
+                onChange={() => toggle(id)}
+              />
+            </td>
+            <td>
+              <div class="row">
+                <a class="name" href={link(`experiments/${id}`)}>
+                  {spec.meta.name}
+                </a>
+                <Tags tags={spec.meta.tags} />
+              </div>
+              <p class="help">{id}</p>
+            </td>
+            <td>
+              <Badge state={status.phase} />
+              {status.phase !== "PHASE_SUCCEEDED" && status.message && (
+                <p class="help clipped" title={status.message}>
+                  {sentence(status.message)}
+                </p>
+              )}
+            </td>
+            <td class="wide-only">
+              {spec.meta.framework}
+              <p class="help">{shapeOf(spec)}</p>
+            </td>
+            <td class="wide-only">
+              <Moment time={createTime} />
+              <p class="help">
+                {owner} in {spec.meta.namespace}
+              </p>
+            </td>
+            <td class="wide-only number">
+              <Elapsed from={status.startTime} to={status.endTime} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

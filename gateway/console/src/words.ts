@@ -1,0 +1,79 @@
+// How the API's values read on a page.
+import type { Spec } from "./api/types";
+
+/** "PHASE_RUNNING" and "REPLICA_STATE_RUNNING" are both "Running". */
+export function stateName(state: string): string {
+  const word = state.slice(state.lastIndexOf("_") + 1);
+  return word.charAt(0) + word.slice(1).toLowerCase();
+}
+
+const REASONS: Record<string, string> = {
+  REASON_EXIT_CODE: "A replica exited with an error",
+  REASON_OOM_KILLED: "A replica ran out of memory",
+  REASON_STALLED: "The job stopped writing output",
+  REASON_COMMAND_NOT_FOUND: "The command could not be run",
+  REASON_IMAGE_UNAVAILABLE: "The image could not be pulled",
+  REASON_REJECTED: "The backend refused the job",
+  REASON_PREEMPTED: "A replica was evicted or lost",
+  REASON_DEADLINE_EXCEEDED: "The job ran past its deadline",
+  REASON_PENDING_TIMEOUT: "The job waited too long to start",
+  REASON_LOST: "The job was removed from its backend",
+  REASON_CANCELLED: "The job was cancelled",
+  REASON_UPDATED: "The spec was changed",
+  REASON_REQUEUED: "Only part of the job fitted, so it queued again",
+  REASON_CODE_UNAVAILABLE: "The code could not be fetched",
+};
+
+/** Empty where there is no reason. */
+export function reasonName(reason: string): string {
+  return reason === "REASON_UNSPECIFIED" ? "" : (REASONS[reason] ?? reason);
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function replicaName({ role, index }: { role: string; index: number }): string {
+  return `${role.toLowerCase()}-${index}`;
+}
+
+export function rolesOf(spec: Spec) {
+  return Object.entries(spec.spec)
+    .map(([role, task]) => ({ role, replicas: task.replicas ?? 1, resources: task.resources }))
+    .filter(({ replicas }) => replicas > 0)
+    .sort((a, b) => a.role.localeCompare(b.role));
+}
+
+/** As in "1 Ps + 2 Worker". */
+export function shapeOf(spec: Spec): string {
+  return rolesOf(spec)
+    .map(({ role, replicas }) => `${replicas} ${role}`)
+    .join(" + ");
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+  if (hours) return `${hours}h ${minutes % 60}m`;
+  if (minutes) return `${minutes}m ${seconds % 60}s`;
+  return seconds ? `${seconds}s` : "<1s";
+}
+
+export function size(bytes: number): string {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
+}
+
+/** A line of output without its escape sequences, and with a progress bar in its last state. */
+export function visibleText(line: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: a sequence begins with ESC.
+  const plain = line.replace(/\x1b\[[0-?]*[ -/]*[@-~]|\x08/g, "");
+  return plain.split("\r").findLast((part) => part !== "") ?? "";
+}
