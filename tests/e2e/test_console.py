@@ -1,0 +1,248 @@
+"""The web console, in headless Chromium against slipwayd."""
+
+import contextlib
+
+import pytest
+
+from support.api import pb
+from support.browser import Browser, Keys
+from support.rest import Rest
+from support.specs import FOREVER, job
+
+# One browser serves them all.
+pytestmark = pytest.mark.xdist_group("console")
+
+PRESETS = """
+presets:
+  - {name: small, title: Small, resources: cpu=100m}
+  - {name: gpu, title: One GPU, resources: "cpu=100m,gpu=1"}
+"""
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with contextlib.closing(Browser(tmp_path_factory.mktemp("downloads"))) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    chromium.driver.get("about:blank")
+    assert chromium.faults() == []
+
+
+def after(path):
+    """Shell code that waits for a file."""
+    return f"until [ -e {path} ]; do sleep 0.05; done"
+
+
+def test_the_page_is_public_and_under_a_strict_policy(slipwayd):
+    rest = Rest(slipwayd.address("gateway", "http"), token=None)
+
+    page = rest.send("GET", "/")
+
+    assert (page.status, page.headers.get_content_type()) == (200, "text/html")
+    policy = page.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+    assert b"==== preact" in rest.send("GET", "/console/licenses.txt").body
+    assert f"{rest.url}/" in slipwayd.server("gateway").log()
+
+
+def test_a_visitor_sees_only_the_sign_in_and_then_the_linked_page(browser, slipwayd, client):
+    done = client.run(job(meta={"name": "private"}))
+
+    browser.visit(slipwayd, f"experiments/{done.id}")
+    browser.fill("token", "wrong" + Keys.ENTER)
+    browser.see("does not accept this token")
+    assert browser.text("h1") == "Sign in"
+    assert not browser.all("nav")
+
+    browser.fill("token", f" {slipwayd.token} {Keys.ENTER}")
+    browser.see("private", "h1")
+    browser.all(".top-bar button")[-1].click()
+    browser.driver.refresh()
+    browser.see("Sign in", "h1")
+
+
+def test_a_simple_job_succeeds_with_no_reload(browser, slipwayd, tmp_path):
+    browser.sign_in(slipwayd)
+    browser.driver.execute_script("window.sameLoad = true")
+    browser.click("Run your first experiment")
+    browser.click("Single task")
+    browser.fill("params.resources", "memory=2GB")
+    browser.see("2Gi", '[id="params.resources-notes"] .finding')
+    assert "params.work_path" not in browser.form()
+    assert "mounted" not in browser.text()
+
+    browser.fill("params.resources", "")
+    point = """echo 'slipway-metrics {"loss": 0.%d}'"""
+    browser.fill("params.command", f"{point % 75}; {after(tmp_path / 'go')}; {point % 25}")
+    browser.submit()
+    browser.see("Running", "#phase")
+    browser.see("0.75", ".chart")
+    (tmp_path / "go").touch()
+
+    browser.see("Succeeded", "#phase")
+    browser.see("0.25", ".chart figcaption")
+    assert browser.driver.execute_script("return window.sameLoad")
+
+
+def test_with_storage_there_are_mounts_and_outputs(browser, deploy, tmp_path):
+    browser.sign_in(deploy("--storage-root", tmp_path / "storage"), "new/single-task")
+    browser.see("These directories are mounted")
+    assert {"params.work_path", "params.data_path", "params.job_path"} <= browser.form().keys()
+
+    browser.fill("params.command", "echo weights > $SLIPWAY_JOB_DIR/model.txt")
+    browser.submit()
+    browser.see("Succeeded", "#phase")
+    browser.click("Outputs")
+    browser.click("Download model.txt")
+
+    assert browser.downloaded("model.txt") == "weights\n"
+
+
+def test_a_distributed_job_is_cloned_into_an_identical_form(browser, deploy, tmp_path):
+    (tmp_path / "config.yaml").write_text(PRESETS)
+    slipwayd = deploy("--config", tmp_path / "config.yaml", "--local-gpus", "5")
+    browser.sign_in(slipwayd, "new")
+    browser.click("Distributed TensorFlow")
+    browser.fill("meta.tags", "a, b")
+    browser.fill("params.ps_command", "sleep 3600")
+    browser.fill("params.ps_count", "2")
+    browser.pick("params.ps_resources", "One GPU")
+    browser.fill("params.worker_command", "echo \"it's\"\necho $CUDA_VISIBLE_DEVICES")
+    browser.fill("params.worker_count", "3")
+    browser.pick("params.worker_resources", "Custom…")
+    browser.fill("params.worker_resources-custom", "cpu=200m,gpu=1")
+    typed = browser.form()
+    first = browser.submit()
+    browser.see("Succeeded", "#phase")
+
+    browser.click("Clone")
+    browser.see("3 × Worker", "#summary")  # noqa: RUF001
+    cloned = browser.form()
+    assert cloned == typed | {"meta.name": cloned["meta.name"], "meta.namespace": "default"}
+    second = browser.submit()
+    browser.see("Succeeded", "#phase")
+
+    original, clone = (slipwayd.client.get(each).spec for each in (first, second))
+    assert clone.meta.name == cloned["meta.name"] != original.meta.name
+    clone.meta.name = original.meta.name
+    assert clone == original
+    assert (clone.spec["Ps"].replicas, clone.spec["Worker"].replicas) == (2, 3)
+    assert all("gpu=1" in clone.spec[role].resources for role in ("Ps", "Worker"))
+
+
+def test_a_spec_file_fills_the_form_that_it_came_from(browser, slipwayd, tmp_path):
+    browser.sign_in(slipwayd, "new/pytorch-distributed")
+    browser.fill("params.command", "echo 'a: b'")
+    browser.fill("params.worker_count", "5")
+    browser.click("Advanced: YAML")
+    browser.until(lambda: "replicas: 5" in browser.field("spec").get_property("value"), "YAML")
+    (tmp_path / "spec.yaml").write_text(browser.field("spec").get_property("value"))
+
+    browser.visit(slipwayd, "spec")
+    browser.see("New experiment", "h1")
+    browser.all("[type=file]")[0].send_keys(str(tmp_path / "spec.yaml"))
+
+    browser.see("Distributed PyTorch", "h1")
+    form = browser.form()
+    assert (form["params.command"], form["params.worker_count"]) == ("echo 'a: b'", "5")
+
+
+def test_a_failed_job_shows_its_cause_and_its_clone_can_be_mended(browser, slipwayd, client):
+    cmd = '[ $SLIPWAY_INDEX = 0 ] && exit; echo "no such column"; exit 3'
+    spec = job(cmd, roles={"Worker": 2}, backoffLimit=1)
+    failed = client.run(spec, expect=pb.PHASE_FAILED)
+    browser.sign_in(slipwayd, f"experiments/{failed.id}")
+
+    browser.see("A replica exited with an error", "#explanation")
+    browser.see("no such column", "#explanation pre")
+    assert len(browser.all(".attempt")) == 2
+    browser.click("Open the log of worker-1")
+    browser.see("no such column", ".log")
+
+    browser.click("Clone")
+    browser.fill("spec", browser.field("spec").get_property("value").replace("exit 3", "exit 0"))
+    mended = client.wait(browser.submit(), pb.PHASE_SUCCEEDED)
+    assert mended.spec.run_policy == failed.spec.run_policy
+
+
+def test_markup_is_shown_and_not_run(browser, slipwayd, client):
+    markup = "<img src=x onerror=alert(1)>"
+    cmd = f"""echo 'slipway-metrics {{"{markup}": 1}}'; echo '{markup}'; exit 1"""
+    spec = job(cmd, meta={"name": markup, "tags": [markup]}, backoffLimit=0)
+    failed = client.run(spec, expect=pb.PHASE_FAILED)
+    browser.sign_in(slipwayd)
+
+    for route, places in {
+        "": [".name", ".tag"],
+        f"experiments/{failed.id}": ["h1", ".tag", "#explanation", ".u-legend"],
+        f"experiments/{failed.id}/logs": [".log"],
+    }.items():
+        browser.visit(slipwayd, route)
+        for place in places:
+            browser.see(markup, place)
+        assert not browser.all("main img")
+
+
+def test_the_list_is_live_and_can_be_paged_searched_and_compared(browser, slipwayd, client):
+    line = """echo 'slipway-metrics {"loss": 1}'"""
+    client.run(job(line, meta={"name": "oldest"}))
+    browser.sign_in(slipwayd)
+    browser.see("oldest")
+    for number in range(25):
+        last = client.create(job(line, meta={"name": f"run-{number}"}))
+
+    browser.see_no("oldest")
+    browser.click("Older")
+    browser.see("oldest")
+    browser.all("td [type=checkbox]")[0].click()
+    browser.fill("q", "RUN-24")
+    browser.see(last.id)
+    assert browser.text(".name") == "run-24"
+    browser.all("td [type=checkbox]")[0].click()
+    browser.click("Compare 2")
+
+    browser.see("oldest", ".u-legend")
+    browser.see("run-24", ".u-legend")
+    assert len(browser.all(".chart")) == 1
+
+
+def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, client, tmp_path):
+    cmd = f"seq 60000; {after(tmp_path / 'go')}; seq 60001 100000"
+    running = client.create(job(cmd))
+    browser.sign_in(slipwayd, f"experiments/{running.id}/logs")
+    browser.see("60,000 lines", "#log-count")
+
+    slipwayd.server("gateway").kill()
+    browser.see("Reconnecting")
+    (tmp_path / "go").touch()
+    slipwayd.server("gateway").start()
+
+    browser.see("Succeeded", "#phase")
+    browser.until(lambda: browser.text("#log-count") == "100,000 lines", "the whole log")
+    browser.see_no("Reconnecting")
+    browser.see("100000", ".log")
+    assert len(browser.all(".log-line")) < 200
+    browser.fill("q", "77777")
+    browser.see("1 of 100,000", "#log-count")
+    browser.click("Download")
+    saved = browser.downloaded(f"{running.id}-attempt-1.log")
+    assert saved.split() == [str(number) for number in range(1, 100_001)]
+
+
+def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):
+    running = client.create(job(FOREVER))
+    browser.sign_in(slipwayd, f"experiments/{running.id}")
+
+    browser.click("Cancel")
+    browser.click("Stop the job")
+    browser.see("Cancelled", "#phase")
+    browser.click("Delete")
+    browser.click("Delete for good")
+
+    browser.see("No experiments yet")
+    assert client.list() == []
