@@ -52,6 +52,10 @@ function(slipway_proto_library name)
     set(generator "--cpp_out=${SLIPWAY_GENERATED_DIR}")
   endif()
   add_library(${name} STATIC)
+  if(NOT ARG_GRPC)
+    # protoc gives the static tables of every file the same names.
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  endif()
   foreach(proto IN LISTS ARG_SOURCES)
     string(REGEX REPLACE "proto$" "${suffix}" stem "${SLIPWAY_GENERATED_DIR}/${proto}")
     add_custom_command(

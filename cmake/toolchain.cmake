@@ -9,6 +9,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+# Most of a file's compile time goes into the headers of gRPC and protobuf, so a target's files are
+# compiled a dozen at a time. Names in their unnamed namespaces must therefore differ.
+option(CMAKE_UNITY_BUILD "Compile the files of a target in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
 if(SLIPWAY_SANITIZE)
   # NDEBUG stays: it changes the layout of classes in the system's gRPC and protobuf.
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -DNDEBUG")
