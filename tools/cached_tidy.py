@@ -1,8 +1,9 @@
 """usage: cached_tidy.py CACHE_DIRECTORY FILE...
 
-Runs clang-tidy in parallel, from the root of the checkout, on the given sources and on the sources
-that cover the given headers. A clean result is remembered under a hash of all that it depends on,
-so a file that is unchanged is not checked again, in this checkout or any other.
+Runs clang-tidy in parallel, from the root of the checkout, on the translation units that cover the
+given files. A unit is a source, or a batch of them that CMake made. A clean result is remembered
+under a hash of all that it depends on, so what is unchanged is not checked again, in this checkout
+or any other.
 """
 
 import functools
@@ -25,9 +26,11 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 def direct_includes(file: Path) -> list[Path]:
     names = [os.fsdecode(name) for name in INCLUDE.findall(file.read_bytes())]
     folders = [file.parent, Path(), Path("build/generated")]
-    return [folder / name for name in names for folder in folders if (folder / name).is_file()]
+    found = [folder / name for name in names for folder in folders if (folder / name).is_file()]
+    return [path.resolve().relative_to(ROOT) for path in found]
 
 
+@functools.cache
 def inputs_of(source: Path) -> set[Path]:
     """The source, and each header of the project that it includes, however indirectly."""
     found: set[Path] = set()
@@ -45,25 +48,26 @@ def compile_commands() -> dict[Path, str]:
     for entry in json.loads(Path("build/compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve().relative_to(ROOT)
         root = entry["file"].removesuffix(f"/{source}")
-        if source.parts[0] != "build":
+        if any(file.parts[0] != "build" for file in inputs_of(source)):
             commands[source] = entry["command"].replace(root, "")
     return commands
 
 
 def fingerprint(source: Path, settings: str) -> str:
-    configs = [folder / ".clang-tidy" for folder in source.parents]
     digest = hashlib.sha256(settings.encode())
-    for file in sorted([*inputs_of(source), *filter(Path.exists, configs)]):
-        digest.update(b"\0%b\0%b" % (bytes(file), file.read_bytes()))
+    for file in sorted([*inputs_of(source), Path(".clang-tidy")]):
+        # A batch names its sources by their absolute paths.
+        text = file.read_bytes().replace(bytes(ROOT), b"")
+        digest.update(b"\0%b\0%b" % (bytes(file), text))
     return digest.hexdigest()
 
 
 def choose_sources(files: list[Path], sources: list[Path]) -> list[Path]:
-    """The sources among `files`, and one more for each header that those do not include."""
-    chosen = [source for source in sources if source in files]
-    for header in (file for file in files if file.suffix == ".h"):
-        if not any(header in inputs_of(source) for source in chosen):
-            chosen += [source for source in sources if header in inputs_of(source)][:1]
+    """The units that hold the sources among `files`, and one for each header that they lack."""
+    chosen: list[Path] = []
+    for file in sorted(files, key=lambda file: file.suffix):
+        if not any(file in inputs_of(source) for source in chosen):
+            chosen += [source for source in sources if file in inputs_of(source)][:1]
     return chosen
 
 

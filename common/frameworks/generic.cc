@@ -4,10 +4,12 @@ namespace slipway {
 namespace {
 
 // SLIPWAY_HOSTS_<ROLE>, which every framework gets, is all the wiring there is.
-std::vector<Variable> Wire(absl::Span<const Peers> /*group*/, const Peers& /*self*/) { return {}; }
+std::vector<Variable> WireGeneric(absl::Span<const Peers> /*group*/, const Peers& /*self*/) {
+  return {};
+}
 
 }  // namespace
 
-constinit const Framework kGeneric = {.name = "Generic", .default_port = 7777, .wire = Wire};
+constinit const Framework kGeneric = {.name = "Generic", .default_port = 7777, .wire = WireGeneric};
 
 }  // namespace slipway

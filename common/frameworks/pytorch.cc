@@ -4,11 +4,11 @@
 namespace slipway {
 namespace {
 
-constexpr RoleRule kRoles[] = {{"Master", Duty::kLeader}, {"Worker", Duty::kWorker}};
+constexpr RoleRule kPyTorchRoles[] = {{"Master", Duty::kLeader}, {"Worker", Duty::kWorker}};
 
 // The plain names serve init_process_group("env://"), and the PET_ ones torchrun. With no Master,
 // the first worker has rank 0 and hosts the rendezvous.
-std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
+std::vector<Variable> WirePyTorch(absl::Span<const Peers> group, const Peers& self) {
   const Address& master = group.front().addresses.front();
   const int first_rank = FirstRank(group, self);
   size_t processes = 0;
@@ -31,6 +31,6 @@ std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
 }  // namespace
 
 constinit const Framework kPyTorch = {
-    .name = "PyTorch", .roles = kRoles, .default_port = 23456, .wire = Wire};
+    .name = "PyTorch", .roles = kPyTorchRoles, .default_port = 23456, .wire = WirePyTorch};
 
 }  // namespace slipway

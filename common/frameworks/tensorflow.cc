@@ -6,13 +6,13 @@
 namespace slipway {
 namespace {
 
-constexpr RoleRule kRoles[] = {
+constexpr RoleRule kTensorFlowRoles[] = {
     {"Chief", Duty::kLeader}, {"Master", Duty::kLeader},       {"Worker", Duty::kWorker},
     {"Ps", Duty::kServer},    {"Evaluator", Duty::kAssistant},
 };
 
 // Roles come from the list above and hosts are DNS names, so nothing here needs escaping.
-std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
+std::vector<Variable> WireTensorFlow(absl::Span<const Peers> group, const Peers& self) {
   // As under Kubeflow, a lone replica has no TF_CONFIG and so trains without a cluster.
   if (CountReplicas(group) == 1) return {};
   const std::string cluster = absl::StrJoin(group, ",", [](std::string* out, const Peers& peers) {
@@ -31,6 +31,6 @@ std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
 }  // namespace
 
 constinit const Framework kTensorFlow = {
-    .name = "TensorFlow", .roles = kRoles, .default_port = 2222, .wire = Wire};
+    .name = "TensorFlow", .roles = kTensorFlowRoles, .default_port = 2222, .wire = WireTensorFlow};
 
 }  // namespace slipway

@@ -5,10 +5,10 @@
 namespace slipway {
 namespace {
 
-constexpr RoleRule kRoles[] = {{"Master", Duty::kLeader}, {"Worker", Duty::kWorker}};
+constexpr RoleRule kXgBoostRoles[] = {{"Master", Duty::kLeader}, {"Worker", Duty::kWorker}};
 
 // The program of rank 0 starts the tracker at MASTER_ADDR and MASTER_PORT.
-std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
+std::vector<Variable> WireXgBoost(absl::Span<const Peers> group, const Peers& self) {
   const Address& master = group.front().addresses.front();
   std::vector<Variable> variables = {
       {"MASTER_ADDR", master.host},
@@ -27,6 +27,6 @@ std::vector<Variable> Wire(absl::Span<const Peers> group, const Peers& self) {
 }  // namespace
 
 constinit const Framework kXGBoost = {
-    .name = "XGBoost", .roles = kRoles, .default_port = 9999, .wire = Wire};
+    .name = "XGBoost", .roles = kXgBoostRoles, .default_port = 9999, .wire = WireXgBoost};
 
 }  // namespace slipway

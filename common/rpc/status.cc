@@ -10,7 +10,7 @@ namespace slipway {
 namespace {
 
 // The message is sent twice, once percent-encoded, beside up to 3.3 KB of details.
-constexpr size_t kMaxMessageBytes = 900;
+constexpr size_t kMaxStatusMessageBytes = 900;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
   google::rpc::Status proto;
   proto.set_code(status.raw_code());
-  proto.set_message(Abridge(status.message(), kMaxMessageBytes));
+  proto.set_message(Abridge(status.message(), kMaxStatusMessageBytes));
   status.ForEachPayload([&proto](absl::string_view type_url, const absl::Cord& payload) {
     google::protobuf::Any& detail = *proto.add_details();
     detail.set_type_url(std::string(type_url));

@@ -50,7 +50,7 @@ struct Environments {
 };
 
 // One request to one of these routes.
-struct Visit {
+struct DefinitionVisit {
   // Calls the RPC that takes `request`.
   void Start(const google::protobuf::Message& request, OnReply on_reply) const {
     const std::string& type = request.GetDescriptor()->name();
@@ -74,7 +74,7 @@ Response Refuse(const absl::Status& status) {
 }
 
 template <typename Kind, typename Request>
-absl::Status ServeOne(const Visit& visit) {
+absl::Status ServeOne(const DefinitionVisit& visit) {
   Request request;
   if constexpr (requires { request.name(); }) request.set_name(visit.name);
   if constexpr (requires { request.text(); }) {
@@ -92,7 +92,7 @@ absl::Status ServeOne(const Visit& visit) {
 }
 
 template <typename Kind>
-void ServePage(const Visit& visit, const std::shared_ptr<LongResult>& result,
+void ServePage(const DefinitionVisit& visit, const std::shared_ptr<LongResult>& result,
                const std::string& token) {
   typename Kind::List request;
   request.set_page_token(token);
@@ -113,7 +113,7 @@ void ServePage(const Visit& visit, const std::shared_ptr<LongResult>& result,
 }
 
 template <typename Kind>
-absl::Status ServeAll(const Visit& visit) {
+absl::Status ServeAll(const DefinitionVisit& visit) {
   const auto result = std::make_shared<LongResult>(visit.exchange);
   result->json() += '[';
   ServePage<Kind>(visit, result, "");
@@ -143,7 +143,7 @@ absl::Status ReadYamlParams(const Request& http, v1::SubmitTemplateRequest& requ
   return absl::OkStatus();
 }
 
-absl::Status Submit(const Visit& visit) {
+absl::Status Submit(const DefinitionVisit& visit) {
   const Request& http = visit.exchange->request();
   v1::SubmitTemplateRequest request;
   RETURN_IF_ERROR(http.format() == BodyFormat::kYaml
@@ -162,7 +162,7 @@ absl::Status Submit(const Visit& visit) {
 
 struct Routes {
   absl::Status Add(const char* method, const std::string& path,
-                   absl::Status (*serve)(const Visit&)) const {
+                   absl::Status (*serve)(const DefinitionVisit&)) const {
     const auto handle = [*this, serve](const std::shared_ptr<Exchange>& exchange,
                                        const Fields& variables) -> absl::Status {
       ASSIGN_OR_RETURN(CallOptions options, CallOptionsOf(exchange->request(), policy));

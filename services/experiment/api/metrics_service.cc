@@ -7,7 +7,7 @@
 namespace slipway::experiment {
 namespace {
 
-constexpr absl::Duration kTimeout = absl::Seconds(10);
+constexpr absl::Duration kMetricsTimeout = absl::Seconds(10);
 
 class MetricsService : public v1::MetricsService::Service {
  public:
@@ -27,7 +27,7 @@ class MetricsService : public v1::MetricsService::Service {
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, request.id()));
     ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(record.target()));
     absl::StatusOr<v1::Metrics> metrics =
-        Call(*submitter, &v1::MetricsSourceService::Stub::ReadMetrics, request, kTimeout);
+        Call(*submitter, &v1::MetricsSourceService::Stub::ReadMetrics, request, kMetricsTimeout);
     if (metrics.ok()) response.Swap(&*metrics);
     return ExplainAbsence(metrics.status(), record.target(), "these metrics");
   }

@@ -9,7 +9,7 @@ namespace {
 
 using Source = v1::OutputSourceService;
 
-constexpr absl::Duration kTimeout = absl::Seconds(30);
+constexpr absl::Duration kOutputTimeout = absl::Seconds(30);
 
 class OutputService : public v1::OutputService::Service {
  public:
@@ -78,7 +78,7 @@ class OutputService : public v1::OutputService::Service {
                                                                     const Request&, Response*),
                                const Request& request) {
     ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(target));
-    absl::StatusOr<Response> response = Call(*submitter, method, request, kTimeout);
+    absl::StatusOr<Response> response = Call(*submitter, method, request, kOutputTimeout);
     RETURN_IF_ERROR(ExplainAbsence(response.status(), target, "these files"));
     return response;
   }

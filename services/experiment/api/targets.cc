@@ -12,7 +12,7 @@
 namespace slipway::experiment {
 namespace {
 
-constexpr absl::Duration kTimeout = absl::Seconds(2);
+constexpr absl::Duration kTargetTimeout = absl::Seconds(2);
 
 }  // namespace
 
@@ -48,7 +48,7 @@ absl::StatusOr<v1::Target> Targets::Describe(const std::string& name) {
   ASSIGN_OR_RETURN(auto* const submitter, submitters_->Of(name));
   absl::StatusOr<v1::Target> fresh =
       Call(*submitter, &v1::TargetSourceService::Stub::DescribeTarget, v1::DescribeTargetRequest(),
-           kTimeout);
+           kTargetTimeout);
   // Such a submitter has no storage and no presets.
   if (absl::IsUnimplemented(fresh.status())) fresh = v1::Target();
   if (!fresh.ok()) {

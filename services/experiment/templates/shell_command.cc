@@ -58,7 +58,7 @@ struct HereDocument {
 
 // Copies a command, reading just enough of the shell's grammar to know each hole's quoting.
 // NOLINTBEGIN(misc-no-recursion): the grammar nests, and kMaxDepth bounds it.
-class Filler {
+class CommandFiller {
  public:
   absl::StatusOr<std::string> Fill(absl::Span<const Piece> pieces) {
     std::string text;
@@ -359,7 +359,7 @@ class Filler {
 }  // namespace
 
 absl::StatusOr<std::string> FillCommand(absl::Span<const Piece> pieces) {
-  return Filler().Fill(pieces);
+  return CommandFiller().Fill(pieces);
 }
 
 }  // namespace slipway::experiment

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kMessageBytes = 256 << 10;
 
-bool HasEnded(const v1::AttemptObservation& observation) { return observation.has_end_time(); }
+bool IsOver(const v1::AttemptObservation& observation) { return observation.has_end_time(); }
 
 bool SaysNothing(const v1::AttemptObservation& observation) {
   return observation.state() <= v1::ATTEMPT_STATE_WAITING && observation.message().empty();
@@ -82,13 +82,13 @@ void Board::Post(v1::AttemptObservation observation) {
 
 void Board::RepeatEnd(const AttemptKey& key) {
   const auto found = observations_.find(key);
-  if (found != observations_.end() && HasEnded(found->second)) Announce(key);
+  if (found != observations_.end() && IsOver(found->second)) Announce(key);
 }
 
 void Board::Release(const AttemptKey& key) {
   auto entry = observations_.lower_bound({key.experiment_id, 0});
   while (entry != observations_.end() && entry->first <= key) {
-    if (HasEnded(entry->second)) {
+    if (IsOver(entry->second)) {
       --counts_[entry->second.state()];
       entry = observations_.erase(entry);
     } else {

@@ -13,7 +13,7 @@ namespace {
 constexpr absl::Duration kQuietFollow = absl::Seconds(3);
 constexpr absl::Duration kQuietRead = absl::Seconds(30);
 // How long a node may fail to give an ended container's log before the rest is given up.
-constexpr absl::Duration kNodePatience = absl::Seconds(30);
+constexpr absl::Duration kLogPatience = absl::Seconds(30);
 
 }  // namespace
 
@@ -94,7 +94,7 @@ void LogFollower::OnClosed(bool followed, const ApiResponse& response) {
                        response.code != http::kTooManyRequests;
   refused_since_ = refused ? std::min(refused_since_, absl::Now()) : absl::InfiniteFuture();
   const bool gone = response.code == http::kNotFound || response.code == http::kBadRequest;
-  if (finishing_ && (response.ok() || gone || absl::Now() - refused_since_ >= kNodePatience)) {
+  if (finishing_ && (response.ok() || gone || absl::Now() - refused_since_ >= kLogPatience)) {
     if (!response.ok() && !gone) {
       log::Warning("the end of a log is lost",
                    {{"path", request_.path}, {"error", response.message}});

@@ -10,7 +10,7 @@ namespace slipway::validator {
 namespace {
 
 // The library's words, less its own prefix and the text that it quotes.
-std::string Problem(const nlohmann::json::exception& error) {
+std::string SyntaxProblem(const nlohmann::json::exception& error) {
   constexpr int kNumberOverflow = 406;
   if (error.id == kNumberOverflow) return "a number is too large; put it in quotes";
   const std::pair<absl::string_view, absl::string_view> halves =
@@ -51,7 +51,7 @@ class JsonReader final : public nlohmann::json::json_sax_t {
 
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
-    return builder_.Fail("the spec is not valid JSON: " + Problem(error),
+    return builder_.Fail("the spec is not valid JSON: " + SyntaxProblem(error),
                          PlaceFinder(text_).At(position - 1));
   }
 

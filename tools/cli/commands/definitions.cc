@@ -42,7 +42,7 @@ void AddNameAndTarget(Request& request, const char* kind, Arguments& arguments) 
 }
 
 template <typename Kind>
-class ListCommand : public Command {
+class ListDefinitionsCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override { AddNameAndTarget(request_, Kind::kWord, arguments); }
 
@@ -138,7 +138,7 @@ template <typename Kind>
 std::unique_ptr<Command> Make(Verb verb) {
   switch (verb) {
     case Verb::kList:
-      return std::make_unique<ListCommand<Kind>>();
+      return std::make_unique<ListDefinitionsCommand<Kind>>();
     case Verb::kGet:
       return std::make_unique<NamedCommand<Kind, typename Kind::Get>>();
     case Verb::kCreate:

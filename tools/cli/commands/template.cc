@@ -71,9 +71,9 @@ class PreviewCommand : public Command {
   FormOptions form_;
 };
 
-class SubmitCommand : public Command {
+class SubmitTemplateCommand : public Command {
  public:
-  explicit SubmitCommand(bool follows) : follows_(follows) {}
+  explicit SubmitTemplateCommand(bool follows) : follows_(follows) {}
 
   void AddTo(Arguments& arguments) override {
     form_.AddTo(arguments);
@@ -120,11 +120,11 @@ class SubmitCommand : public Command {
 std::unique_ptr<Command> MakeTemplatePreview() { return std::make_unique<PreviewCommand>(); }
 
 std::unique_ptr<Command> MakeTemplateRun() {
-  return std::make_unique<SubmitCommand>(/*follows=*/true);
+  return std::make_unique<SubmitTemplateCommand>(/*follows=*/true);
 }
 
 std::unique_ptr<Command> MakeTemplateSubmit() {
-  return std::make_unique<SubmitCommand>(/*follows=*/false);
+  return std::make_unique<SubmitTemplateCommand>(/*follows=*/false);
 }
 
 }  // namespace slipway::cli
