@@ -1,5 +1,7 @@
 #include "services/submitter/backends.h"
 
+#include <cmath>
+
 #include "absl/strings/str_cat.h"
 #include "services/submitter/kubeflow/training_jobs.h"
 #include "services/submitter/kubernetes/cluster_backend.h"
@@ -25,7 +27,7 @@ void BackendOptions::AddTo(Flags& flags) {
 
 absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const BackendOptions& options) {
   const double factor = options.settings.memory_limit_factor;
-  if (!(factor >= 1 && factor <= 1000)) {
+  if (std::isnan(factor) || factor < 1 || factor > 1000) {
     return absl::InvalidArgumentError("--memory-limit-factor: must be from 1 to 1000");
   }
   if (options.name == "local") return local::CreateBackend(options.settings, options.local);

@@ -112,7 +112,7 @@ def test_a_distributed_job_is_cloned_into_an_identical_form(browser, deploy, tmp
     browser.fill("params.ps_command", "sleep 3600")
     browser.fill("params.ps_count", "2")
     browser.pick("params.ps_resources", "One GPU")
-    browser.fill("params.worker_command", "echo \"it's\"\necho $CUDA_VISIBLE_DEVICES")
+    browser.fill("params.worker_command", 'echo "it\'s"\necho $CUDA_VISIBLE_DEVICES')
     browser.fill("params.worker_count", "3")
     browser.pick("params.worker_resources", "Custom…")
     browser.fill("params.worker_resources-custom", "cpu=200m,gpu=1")

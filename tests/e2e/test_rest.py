@@ -191,7 +191,11 @@ def test_grpc_timeout_is_the_deadline(rest):
 
 def test_one_connection_serves_many_requests(rest):
     with rest.raw(b"") as connection:
-        for path, status in [("/v1/experiments/x/logs", 404), ("/nowhere", 404), ("/v1/experiments", 200)]:
+        for path, status in [
+            ("/v1/experiments/x/logs", 404),
+            ("/nowhere", 404),
+            ("/v1/experiments", 200),
+        ]:
             connection.sendall(rest.head_of(f"GET {path}"))
             assert read_answer(connection).status == status
 

@@ -154,7 +154,7 @@ def test_a_patch_replaces_the_spec_and_keeps_the_id(submarine):
 def test_a_bad_spec_is_a_bad_request_that_names_every_mistake(submarine):
     spec = tensorflow_spec("true")
     spec["spec"] = {"Wroker": {}, "Ps": {"resources": "memory=2GB"}}
-    git = {"syncMode": "git", "git": {"url": "https://git.example/train.git"}}
+    git = {"syncMode": "git", "git": {"url": "not a URL"}}
 
     for body, words in [
         (spec, ["spec.Wroker", "2GB"]),

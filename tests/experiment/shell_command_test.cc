@@ -29,7 +29,7 @@ absl::StatusOr<std::string> Filled(const std::string& command, const std::string
 }
 
 // What the real shell prints, errors included.
-std::string Output(std::string shell, std::string script) {
+std::string Output(const std::string& shell, std::string script) {
   std::array<int, 2> ends{};
   EXPECT_EQ(pipe(ends.data()), 0);
   posix_spawn_file_actions_t actions;
@@ -102,7 +102,7 @@ std::vector<std::string> Values() {
       "'",  "\"", "\\", "`",  "$",  "$(p ran)", "`p ran`", "${K}", "$K",    "\n",    " ",
       "\t", ";",  "&",  "#",  "(",  ")",        "{",       "}",    "{{x}}", "*",     "?",
       "!",  "a",  "=",  "\r", "%s", "\x01",     "\x7f",    "Ёж",   "学習",  "\u0081"};
-  std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time.
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (int i = 0; i < 40; ++i) {
     std::string& value = values.emplace_back();
     for (size_t left = 1 + random() % 8; left > 0; --left) value += parts[random() % parts.size()];
@@ -153,7 +153,7 @@ TEST(FillCommand, RefusesWhatItCannotKeepLiteral) {
 
 TEST(FillCommand, SurvivesAnyText) {
   const std::string alphabet = "@@'\"\\`$(){}<<-#\n E";
-  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time.
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (int i = 0; i < 20'000; ++i) {
     std::string command;
     for (size_t left = random() % 14; left > 0; --left) {

@@ -186,7 +186,7 @@ TEST_F(HttpServer, StoppingLetsAnAnswerUnderWayFinish) {
   std::shared_ptr<Exchange> held;
   WithHeld([&held](const auto& exchange) { held = exchange; });
 
-  const auto stopped = std::async(std::launch::async, [this] { server_->Stop(); });
+  [[maybe_unused]] const auto stopped = std::async(std::launch::async, [this] { server_->Stop(); });
   EXPECT_EQ(idle.Receive(), "");
   server_->Post([&held] { held->Respond({.body = "late"}); });
   EXPECT_THAT(busy.Receive(), ContainsRegex("Connection: close.*late$"));

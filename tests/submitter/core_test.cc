@@ -165,6 +165,7 @@ TEST_F(CoreTest, ReportsFromManyThreadsAllArrive) {
   constexpr size_t kJobs = 8;
   auto observer = Observe();
   std::vector<std::jthread> threads;
+  threads.reserve(kJobs);
   for (size_t job = 0; job < kJobs; ++job) {
     threads.emplace_back([this, id = std::to_string(job)] {
       Start(id);

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 
 from selenium import webdriver
 from selenium.common import exceptions
@@ -26,18 +27,20 @@ class Browser:
 
     def __init__(self, downloads):
         options = webdriver.ChromeOptions()
-        options.binary_location = "/usr/bin/chromium"
+        options.binary_location = shutil.which("chromium")
         flags = ["--headless", "--disable-dev-shm-usage", "--disable-gpu", "--no-proxy-server"]
         # Chromium's own calls home find no host.
         flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
+        flags += ["--disable-background-networking", "--disable-component-update"]
         for flag in [*flags, "--window-size=1280,900"]:
             options.add_argument(flag)
         options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         options.ignore_local_proxy_environment_variables()
-        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        service = Service(shutil.which("chromedriver"))
+        self.driver = webdriver.Chrome(service=service, options=options)
         self.downloads = downloads
 
     def close(self):
@@ -73,7 +76,8 @@ class Browser:
     def click(self, label):
         """Clicks the link or button in <main> that has this text, or a heading with it."""
         named = f'normalize-space()="{label}"'
-        path = f'//main//*[self::a or self::button][{named} or .//h3[{named}] or @aria-label="{label}"]'
+        labelled = f'{named} or .//h3[{named}] or @aria-label="{label}"'
+        path = f"//main//*[self::a or self::button][{labelled}]"
         self.until(lambda: self.driver.find_element(By.XPATH, path).click() or True, label)
 
     def field(self, name):
@@ -107,4 +111,6 @@ class Browser:
     def faults(self):
         """Script errors and breaches of the content security policy, since the last call."""
         entries = self.driver.get_log("browser")
-        return [e["message"] for e in entries if e["level"] == "SEVERE" and e["source"] != "network"]
+        return [
+            e["message"] for e in entries if e["level"] == "SEVERE" and e["source"] != "network"
+        ]

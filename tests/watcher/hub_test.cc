@@ -215,7 +215,7 @@ TEST_F(HubTest, SubscribersOnTheirOwnThreadsSeeEachEventOnceAndInOrder) {
   constexpr uint64_t kCount = 4000;
   std::deque<Subscriber> subscribers;
   std::vector<std::jthread> threads;
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (uint64_t count = 0; count < kCount; ++count) {
     log.Append(count % 2 == 0 ? "odd" : "even");
     if (random() % 20 == 0) log.Feed(hub);

@@ -12,7 +12,7 @@ namespace slipway::cli {
 namespace {
 
 // Requests `alarm` after `timeout`, unless the thread is destroyed first.
-std::jthread StartTimer(absl::Duration timeout, std::stop_source alarm) {
+std::jthread StartTimer(absl::Duration timeout, const std::stop_source& alarm) {
   if (timeout == absl::InfiniteDuration()) return {};
   return std::jthread([timeout, alarm](const std::stop_token& stop) mutable {
     std::mutex mutex;

@@ -104,7 +104,7 @@ absl::StatusOr<v1::PreviewTemplateResponse> Forms::Preview(const Caller& caller,
   v1::Experiment draft;
   *draft.mutable_warnings() = checked.warnings;
   *draft.mutable_spec()->mutable_environment() = checked.spec.environment();
-  if (const absl::Status found = environments_.Resolve(draft); absl::IsInvalidArgument(found)) {
+  if (absl::Status found = environments_.Resolve(draft); absl::IsInvalidArgument(found)) {
     violations.Add(filling.Blame(MakeViolation(
         "environment.name", absl::StripPrefix(found.message(), "environment.name: "))));
   } else if (!found.ok()) {

@@ -24,6 +24,7 @@ interface Props {
 /** Draws only the lines in sight, and keeps to the end until the reader scrolls away from it. */
 export function LogView({ lines, pattern, placeholder }: Props) {
   const pane = useRef<HTMLDivElement>(null);
+  const pinnedTop = useRef(0);
   const [top, setTop] = useState(0);
   const [following, setFollowing] = useState(true);
   const [rows, setRows] = useState(0);
@@ -35,7 +36,9 @@ export function LogView({ lines, pattern, placeholder }: Props) {
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
-    if (following && pane.current) pane.current.scrollTop = pane.current.scrollHeight;
+    if (!following || !pane.current) return;
+    pane.current.scrollTop = pane.current.scrollHeight;
+    pinnedTop.current = pane.current.scrollTop;
   });
   const lastPage = lines.length - rows;
   const firstInSight = following ? lastPage : Math.min(Math.floor(top / ROW_PX), lastPage);
@@ -52,6 +55,8 @@ export function LogView({ lines, pattern, placeholder }: Props) {
         tabIndex={0}
         onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
           setTop(scrollTop);
+          // The event for the view's own scrolling can come after more lines have.
+          if (following && scrollTop >= pinnedTop.current) return;
           setFollowing(scrollHeight - scrollTop - clientHeight < ROW_PX);
         }}
       >
