@@ -1,9 +1,12 @@
 #include "common/host/rpc_metrics.h"
 
+#include <google/protobuf/descriptor.h>
+
 #include <array>
 #include <chrono>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -24,6 +27,17 @@ constexpr std::array kCodeNames = {
 bool IsPublic(absl::string_view service) {
   return absl::StartsWith(service, "slipway.") && service != "slipway.v1.SubmitterService" &&
          service != "slipway.v1.EventLogService" && !absl::EndsWith(service, "SourceService");
+}
+
+// gRPC passes on whatever path a caller sends, even one that nothing serves.
+bool IsKnownMethod(absl::string_view path) {
+  // The health service is built into gRPC, with no descriptor.
+  if (path == "/grpc.health.v1.Health/Check" || path == "/grpc.health.v1.Health/Watch") return true;
+  const std::vector<std::string> parts = absl::StrSplit(path, '/');
+  if (parts.size() != 3 || !parts[0].empty()) return false;
+  const auto* service =
+      google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(parts[1]);
+  return service != nullptr && service->FindMethodByName(parts[2]) != nullptr;
 }
 
 }  // namespace
@@ -87,8 +101,8 @@ RpcMetrics::RpcMetrics(prometheus::Registry& registry)
                    .Register(registry)) {}
 
 grpc::experimental::Interceptor* RpcMetrics::CreateServerInterceptor(ServerRpcInfo* info) {
-  // A call of an unknown method has no name, so callers cannot invent labels.
-  if (info->method() == nullptr || !absl::StartsWith(info->method(), "/")) return nullptr;
+  // Other calls are not counted, or callers could invent labels without end.
+  if (info->method() == nullptr || !IsKnownMethod(info->method())) return nullptr;
   return new Call(*this, *info);
 }
 
