@@ -8,3 +8,7 @@ lint:
     - RPC_REQUEST_RESPONSE_UNIQUE
     - RPC_REQUEST_STANDARD_NAME
     - RPC_RESPONSE_STANDARD_NAME
+breaking:
+  # The strictest: generated code keeps compiling, and the wire and JSON forms stay the same.
+  use:
+    - FILE
