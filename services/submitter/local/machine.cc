@@ -98,8 +98,9 @@ absl::StatusOr<std::string> FindSupervisor() {
 }  // namespace
 
 absl::StatusOr<Machine> Machine::Survey(const Options& options) {
-  if (options.cgroups != "auto" && options.cgroups != "on" && options.cgroups != "off") {
-    return absl::InvalidArgumentError("--local-cgroups: must be auto, on or off");
+  const bool named = options.cgroups.starts_with('/');
+  if (!named && options.cgroups != "auto" && options.cgroups != "on" && options.cgroups != "off") {
+    return absl::InvalidArgumentError("--local-cgroups: must be auto, on, off or an absolute path");
   }
   if (options.max_replicas < 1) {
     return absl::InvalidArgumentError("--local-max-replicas: must be 1 or more");
@@ -107,6 +108,7 @@ absl::StatusOr<Machine> Machine::Survey(const Options& options) {
   Machine machine{.cgroup = FindOwnCgroup(ReadKernelFile("/proc/self/cgroup"),
                                           ReadKernelFile("/proc/self/mountinfo")),
                   .boot_id = ReadKernelFile("/proc/sys/kernel/random/boot_id")};
+  if (named) machine.cgroup = options.cgroups;
   ASSIGN_OR_RETURN(machine.supervisor_program, FindSupervisor());
   ASSIGN_OR_RETURN(machine.gpu_ids, SurveyGpus(options));
   ASSIGN_OR_RETURN(machine.capacity[kMemoryBytes], SurveyMemory(options, machine.cgroup));

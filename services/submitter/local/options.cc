@@ -11,7 +11,8 @@ void Options::AddTo(Flags& flags) {
   flags.Add("local-gpus", gpus, "How many GPUs local jobs may request; default: the machine's");
   flags.Add("local-max-replicas", max_replicas, "How many local replicas may run at once");
   flags.Add("local-cgroups", cgroups,
-            "Enforce memory limits through cgroups: on, off (sample memory instead), or auto");
+            "Enforce memory limits through cgroups: on, off (sample memory instead), auto, or "
+            "like auto but below the cgroup at this absolute path");
 }
 
 }  // namespace slipway::submitter::local
