@@ -14,7 +14,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from test_cluster import api, cgroups, isolation, keeper, node, programs
+from test_cluster import api, cgroups, images, isolation, keeper, node, programs
 from test_cluster.state import ClusterError, State, module_command, wait_for
 
 _DEFAULT_DIR = Path(__file__).parents[2] / "build" / "test-cluster"
@@ -130,6 +130,9 @@ def _parser() -> argparse.ArgumentParser:
     add("down", help="end the cluster and remove its directory")
     add("stop-api", help="kill the API server; pods go on running")
     add("start-api", help="start the API server again")
+    image = add("add-image", help="make an image of this machine's programs and their libraries")
+    image.add_argument("--name", action="append", required=True, help="such as localhost/mine:1")
+    image.add_argument("programs", type=Path, nargs="+", metavar="PROGRAM")
     # With no prefix for options, these take every argument as it comes.
     for name, purpose in {
         "kubectl": "run kubectl as the cluster's administrator",
@@ -151,6 +154,7 @@ def main() -> str | None:
         "down": lambda: down(state),
         "stop-api": lambda: stop_api(state),
         "start-api": lambda: start_api(state),
+        "add-image": lambda: images.add(options.name, options.programs, _enter(state)),
         "kubectl": lambda: _execute(state, ["kubectl", *options.arguments]),
         "exec": lambda: _execute(state, [*_enter(state), *options.arguments]),
     }

@@ -9,20 +9,25 @@ from test_cluster.state import CONTAINERD_SOCKET, NODE_IP, POD_SUBNET, State
 
 _ETCD = "http://127.0.0.1:2379"
 
-# Only those that jobs meet: the others cost start-up time and idle CPU.
+# Only those that jobs and the chart meet: the others cost start-up time and idle CPU.
 _CONTROLLERS = (
     "clusterrole-aggregation",
+    "deployment",
     "disruption",
     "endpointslice",
     "garbagecollector",
     "job",
     "namespace",
     "nodelifecycle",
+    "persistentvolume-binder",
     "podgc",
+    "pvc-protection",
+    "replicaset",
     "resourcequota",
     "root-ca-cert-publisher",
     "serviceaccount",
     "serviceaccount-token",
+    "statefulset",
     "taint-eviction-controller",
     "ttl-after-finished",
 )

@@ -4,8 +4,10 @@ import hashlib
 import io
 import json
 import platform
+import re
 import subprocess
 import tarfile
+from pathlib import Path
 
 from test_cluster import programs
 from test_cluster.state import CONTAINERD_SOCKET, run
@@ -52,6 +54,14 @@ def _host_layer() -> bytes:
     return _tar(_PASSWD, links, ["etc", "tmp", "usr"])
 
 
+def _programs_layer(paths: list[Path]) -> bytes:
+    listing = subprocess.check_output(["ldd", *paths], text=True)
+    libraries = sorted(set(re.findall(r"/(\S+) \(0x", listing)))
+    files = {library: Path("/", library).read_bytes() for library in libraries}
+    files |= {f"usr/bin/{path.name}": path.read_bytes() for path in paths}
+    return _tar(files | _PASSWD, {}, ["etc", "tmp"])
+
+
 def _archive(images: dict[str, tuple[bytes, list[str]]]) -> bytes:
     """Name to (layer, command), in the form that `docker save` writes."""
     architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
@@ -73,6 +83,17 @@ def _archive(images: dict[str, tuple[bytes, list[str]]]) -> bytes:
     return _tar(files | {"manifest.json": json.dumps(manifest).encode()}, {}, [])
 
 
+def _import(archive: bytes, enter_node: list[str]) -> None:
+    ctr = ("ctr", "--address", CONTAINERD_SOCKET, "--namespace", "k8s.io")
+    run(*enter_node, *ctr, "images", "import", "-", stdin=archive)
+
+
+def add(names: list[str], paths: list[Path], enter_node: list[str]) -> None:
+    """Gives containerd an image of these programs and their libraries, under each name."""
+    layer = _programs_layer(paths)
+    _import(_archive({name: (layer, [paths[0].name]) for name in names}), enter_node)
+
+
 def load() -> None:
     """Gives the three images to containerd."""
     busybox = _busybox_layer()
@@ -83,5 +104,4 @@ def load() -> None:
             HOST: (_host_layer(), ["sh"]),
         }
     )
-    ctr = ("ctr", "--address", CONTAINERD_SOCKET, "--namespace", "k8s.io")
-    run(*ctr, "images", "import", "-", stdin=archive)
+    _import(archive, [])
