@@ -1,0 +1,1 @@
+../helm/slipway/files/alerts.yaml
