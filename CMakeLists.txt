@@ -17,6 +17,8 @@ add_subdirectory(services/slipwayd)
 add_subdirectory(services/submitter)
 add_subdirectory(gateway)
 
+include(cmake/install.cmake)
+
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

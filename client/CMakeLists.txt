@@ -4,6 +4,6 @@ slipway_library(client_core
   DEPS common_auth common_endpoints absl::random_random)
 
 slipway_library(client
-  SOURCES client.cc
+  SOURCES client.cc connect.cc
   DEPS client_core common_rpc common_spec)
 slipway_confine(client client)

@@ -79,7 +79,7 @@ absl::StatusOr<pid_t> SpawnDetached(std::vector<std::string> words, int output) 
 
   pid_t pid = 0;
   const int error =
-      posix_spawn(&pid, argv[0], &actions, &attributes, argv.data(), environment.data());
+      posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environment.data());
   if (error != 0) return absl::ErrnoToStatus(error, absl::StrCat("cannot start ", words[0]));
   return pid;
 }

@@ -12,7 +12,8 @@ namespace slipway::client {
 // The user's own slipwayd: the one that serves their data directory.
 class OwnServer {
  public:
-  // Both paths are absolute. `program` is the slipwayd to start.
+  // `data_dir` is absolute. `program` is the slipwayd to start: an absolute path, or a name on
+  // PATH.
   OwnServer(std::string data_dir, std::string program)
       : data_dir_(std::move(data_dir)), program_(std::move(program)) {}
 

@@ -71,10 +71,9 @@ function(slipway_proto_library name)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf ${ARG_DEPS})
 endfunction()
 
-# Fails the configuration if `name` links, however indirectly, a target defined outside the given
-# top-level folders. It keeps services apart: they share proto/ and common/ and nothing else.
-function(slipway_confine name)
-  list(JOIN ARGN "|" folders)
+# Sets `result` to `name` and the targets that it links, however indirectly. An imported target is
+# listed, but not followed.
+function(slipway_linked_targets name result)
   set(pending ${name})
   set(seen "")
   while(pending)
@@ -83,6 +82,20 @@ function(slipway_confine name)
       continue()
     endif()
     list(APPEND seen ${target})
+    get_target_property(links ${target} LINK_LIBRARIES)
+    if(links)
+      list(APPEND pending ${links})
+    endif()
+  endwhile()
+  set(${result} ${seen} PARENT_SCOPE)
+endfunction()
+
+# Fails the configuration if `name` links, however indirectly, a target defined outside the given
+# top-level folders. It keeps services apart: they share proto/ and common/ and nothing else.
+function(slipway_confine name)
+  list(JOIN ARGN "|" folders)
+  slipway_linked_targets(${name} linked)
+  foreach(target IN LISTS linked)
     get_target_property(imported ${target} IMPORTED)
     if(imported)
       continue()
@@ -92,7 +105,5 @@ function(slipway_confine name)
     if(NOT folder MATCHES "^(proto|common|${folders})(/|$)")
       message(FATAL_ERROR "${name} may not link ${target}, which belongs to ${folder}")
     endif()
-    get_target_property(links ${target} LINK_LIBRARIES)
-    list(APPEND pending ${links})
-  endwhile()
+  endforeach()
 endfunction()

@@ -5,6 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <iostream>
 #include <map>
+#include <span>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -80,6 +82,31 @@ std::pair<std::string, CLI::App*> Innermost(CLI::App& root) {
   return {words, app};
 }
 
+// Prints what the last of `words`, which is being typed, may become: a flag or a command.
+void PrintCompletions(const CLI::App& root, std::span<char*> words) {
+  const CLI::App* app = &root;
+  bool wants_value = false;
+  for (const std::string word : words.first(words.size() - 1)) {
+    if (std::exchange(wants_value, false)) continue;
+    const CLI::Option* flag = word.starts_with('-') ? app->get_option_no_throw(word) : nullptr;
+    wants_value = flag != nullptr && flag->get_items_expected_max() > 0;
+    const auto named =
+        app->get_subcommands([&](const auto* each) { return each->check_name(word); });
+    if (!named.empty()) app = named.front();
+  }
+  if (wants_value) return;
+
+  const std::string start = words.back();
+  const auto offer = [&start](const std::string& candidate) {
+    if (candidate.starts_with(start)) std::cout << candidate << "\n";
+  };
+  for (const CLI::App* command : app->get_subcommands(nullptr)) offer(command->get_name());
+  if (!start.starts_with('-')) return;
+  for (const CLI::Option* flag : app->get_options()) {
+    for (const std::string& name : flag->get_lnames()) offer("--" + name);
+  }
+}
+
 }  // namespace
 
 std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const Arguments& global,
@@ -103,6 +130,11 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
     commands[&app] = entry.command.get();
   }
 
+  // How the scripts of deploy/completion/ call.
+  if (argc > 2 && absl::string_view(argv[1]) == "__complete") {
+    PrintCompletions(root, {argv + 2, argv + argc});
+    return ExitCode::kSuccess;
+  }
   try {
     root.parse(argc, argv);
   } catch (const CLI::Success& request) {
