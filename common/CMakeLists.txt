@@ -1,5 +1,5 @@
 slipway_library(common_base
-  SOURCES base/files.cc base/log.cc base/text.cc
+  SOURCES base/files.cc base/log.cc base/retention.cc base/text.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads)
 

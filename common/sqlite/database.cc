@@ -29,6 +29,8 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
     SQLite::Database& connection = database->connection_;
     const size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
     if (version > migrations.size()) {
+      // Closing would otherwise fold a log that a crash left into the file.
+      sqlite3_db_config(connection.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
       return absl::FailedPreconditionError(
           absl::StrCat(path, " has format version ", version, ", and this program reads up to ",
                        migrations.size(), "; run the release that wrote it, or a later one"));

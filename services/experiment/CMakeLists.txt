@@ -8,6 +8,8 @@ slipway_library(experiment_core
   SOURCES api/list_request.cc api/log_request.cc environments/resolution.cc
           lifecycle/duties.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
           lifecycle/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
+          limits/places.cc limits/usher.cc retention/pruner.cc
+          store/sqlite_backup.cc store/sqlite_upkeep.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
           store/sqlite_catalog.cc store/sqlite_store.cc store/sqlite_tables.cc store/store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
@@ -22,6 +24,7 @@ slipway_library(experiment_component
   SOURCES api/admission.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
           api/metrics_service.cc api/output_service.cc api/targets.cc api/template_services.cc
           environments/environments.cc templates/forms.cc templates/templates.cc
+          limits/options.cc retention/options.cc store_commands.cc
           component.cc reconciler/remote_target.cc telemetry.cc
   DEPS common_host experiment_core experiment_templates absl::str_format)
 

@@ -10,6 +10,7 @@
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
 #include "services/experiment/api/template_services.h"
+#include "services/experiment/limits/usher.h"
 #include "services/experiment/reconciler/remote_target.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
@@ -57,7 +58,11 @@ class ExperimentComponent : public Component {
 
   absl::Status Assemble(Host& host, const Options& options) {
     ASSIGN_OR_RETURN(const TargetLinks links, LinkTargets(host, options.targets));
+    ASSIGN_OR_RETURN(const NamespaceLimits limits, options.limits.Parse());
+    ASSIGN_OR_RETURN(const Pruner::Options retention, options.retention.Parse(host.metrics()));
     ASSIGN_OR_RETURN(store_, OpenStore(host, options.database));
+    usher_ = std::make_unique<Usher>(*store_, limits);
+    pruner_ = std::make_unique<Pruner>(*store_, retention);
     // Watchers hear first: they are what a waiting user is looking at.
     store_->AddListener([this](const RecordPtr& /*record*/, const Change& change) {
       if (!change.events.empty()) head_.Advance(change.events.back().sequence());
@@ -72,8 +77,9 @@ class ExperimentComponent : public Component {
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
-    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_,
-                                                 parts_->environments, parts_->forms);
+    experiments_ =
+        std::make_unique<Experiments>(*store_, *admission_, *reconciler_, parts_->environments,
+                                      parts_->forms, options.max_pending_writes);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
@@ -91,10 +97,14 @@ class ExperimentComponent : public Component {
 
   absl::Status Start() override {
     reconciler_->Start();
+    usher_->Start();
+    pruner_->Start();
     return absl::OkStatus();
   }
 
   void Stop() override {
+    pruner_->Stop();
+    usher_->Stop();
     reconciler_->Stop();
     head_.Close();
   }
@@ -104,6 +114,8 @@ class ExperimentComponent : public Component {
  private:
   LogHead head_;
   std::unique_ptr<Store> store_;
+  std::unique_ptr<Usher> usher_;
+  std::unique_ptr<Pruner> pruner_;
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
   std::unique_ptr<Admission> admission_;
@@ -120,11 +132,18 @@ void Options::AddTo(Flags& flags) {
   flags.Add("database", database, "The store: sqlite://DIRECTORY; by default DATA_DIR/experiment");
   flags.Add("max-preemptions", max_preemptions,
             "How often an experiment is retried free of charge after a preemption");
+  flags.Add("max-pending-writes", max_pending_writes,
+            "How many creates and updates may wait for the store; more are refused");
+  limits.AddTo(flags);
+  retention.AddTo(flags);
 }
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
   if (options.max_preemptions < 0) {
     return absl::InvalidArgumentError("--max-preemptions: cannot be negative");
+  }
+  if (options.max_pending_writes < 1) {
+    return absl::InvalidArgumentError("--max-pending-writes: must be at least 1");
   }
   auto component = std::make_unique<ExperimentComponent>();
   RETURN_IF_ERROR(component->Assemble(host, options));

@@ -6,6 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "common/host/host.h"
+#include "services/experiment/limits/options.h"
+#include "services/experiment/retention/options.h"
 
 namespace slipway::experiment {
 
@@ -18,6 +20,9 @@ struct Options {
   // Empty for DATA_DIR/experiment.
   std::string database;
   int max_preemptions = 20;
+  int max_pending_writes = 512;
+  LimitOptions limits;
+  RetentionOptions retention;
 
   void AddTo(Flags& flags);
 };

@@ -2,6 +2,7 @@
 #include "common/host/host.h"
 #include "gateway/component.h"
 #include "services/experiment/component.h"
+#include "services/experiment/store_commands.h"
 #include "services/submitter/component.h"
 #include "services/validator/component.h"
 #include "services/watcher/component.h"
@@ -14,6 +15,7 @@ int Main(int argc, char** argv) {
       .program = "slipwayd", .grpc_listen = "127.0.0.1:50051", .metrics_listen = "127.0.0.1:9464"};
   validator::Options validator;
   submitter::Options submitter;
+  experiment::StoreCommands store_commands;
   experiment::Options experiment;
   watcher::Options watcher;
   gateway::Options gateway;
@@ -23,11 +25,13 @@ int Main(int argc, char** argv) {
   validator.AddTo(flags);
   submitter.AddTo(flags);
   experiment.AddTo(flags);
+  store_commands.AddTo(flags);
   watcher.AddTo(flags);
   gateway.AddTo(flags);
   flags.Add("idle-exit", host_options.idle_exit,
             "Exit after so long with no calls and no unfinished experiments; 0 for never");
   if (const auto exit_code = flags.Parse(argc, argv)) return *exit_code;
+  if (store_commands.any()) return store_commands.Run(host_options.data_dir, experiment.database);
   experiment.targets.insert(experiment.targets.begin(), "default=");
 
   // Each comes after those that it calls, and so stops before them.

@@ -15,7 +15,7 @@ slipway_library(submitter_backend
 
 slipway_library(submitter_core
   SOURCES core/attempt.cc core/board.cc core/core.cc core/core_metrics.cc
-          core/ledger.cc core/verdict.cc submitter.cc
+          core/ledger.cc core/log_expiry.cc core/verdict.cc submitter.cc
   DEPS common_sqlite submitter_backend)
 
 # What the local backend and its supervisor share.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/curves/metrics_source.h"
@@ -57,12 +58,15 @@ void Options::AddTo(Flags& flags) {
             "How long replicas may go on once their job has succeeded");
   flags.Add("max-log-size", max_log_size,
             "The most that is kept of each replica's log; the oldest output goes first");
+  flags.Add("keep-logs", keep_logs,
+            "How long logs and curves are kept once a job has ended: 12h, 30d or forever");
 }
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
   Submitter::Settings settings{.directory = host.options().data_dir + "/submitter",
                                .finish_grace = options.finish_grace};
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
+  ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
   ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
   ASSIGN_OR_RETURN(const CatalogPtr catalog,
                    provisioning::Catalog::Load(options.backend.name, options.backend.provisioning));

@@ -14,6 +14,7 @@ struct Options {
   BackendOptions backend;
   absl::Duration finish_grace = absl::Seconds(10);
   std::string max_log_size = "256Mi";
+  std::string keep_logs = "forever";
 
   void AddTo(Flags& flags);
 };

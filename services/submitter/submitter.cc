@@ -41,7 +41,12 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .on_standing_changed = reconsider,
                                              .on_purged = abandon});
   RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.directory + "/backend"}));
-  return core_loop_->Call([this] { return core_->Resume(); });
+  log_expiry_ = std::make_unique<LogExpiry>(*core_loop_, *janitor_, *ledger_, logs_, metrics,
+                                            settings.keep_logs);
+  return core_loop_->Call([this] {
+    log_expiry_->Start();
+    return core_->Resume();
+  });
 }
 
 Submitter::~Submitter() {

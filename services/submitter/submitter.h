@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "services/submitter/core/core.h"
+#include "services/submitter/core/log_expiry.h"
 #include "services/submitter/logs/log_feeds.h"
 
 namespace slipway::submitter {
@@ -17,6 +18,7 @@ class Submitter {
     std::string directory;
     int64_t max_log_bytes = 0;
     absl::Duration finish_grace;
+    absl::Duration keep_logs = absl::InfiniteDuration();
   };
 
   // Locks the directory, starts the backend, and takes up the attempts that an earlier process
@@ -53,6 +55,7 @@ class Submitter {
   std::unique_ptr<EventLoop> janitor_;
   std::unique_ptr<LogFeeds> feeds_;
   std::unique_ptr<Core> core_;
+  std::unique_ptr<LogExpiry> log_expiry_;
   // Last, so that it stops reporting before the core is destroyed.
   std::unique_ptr<Backend> backend_;
 };

@@ -8,7 +8,8 @@ import pytest
 from support.api import pb
 from support.client import refused
 from support.deployment import SERVICES
-from support.paths import BIN, conda_program
+from support.paths import conda_program
+from support.server import refusal
 from support.specs import FOREVER, job
 from support.waiting import TIMEOUT
 
@@ -34,20 +35,6 @@ def total(server, name, *labels):
     ]
     assert samples, f"no {name} with {labels} in {sorted(server.metrics())}"
     return sum(samples)
-
-
-def refusal(program, data_dir, *flags):
-    """What a server says as it refuses to start."""
-    protocols = ["grpc", "metrics", *(["http"] if program == "slipwayd" else [])]
-    free_ports = [
-        f"--{protocol}-listen=127.0.0.1:0"
-        for protocol in protocols
-        if f"--{protocol}-listen" not in flags
-    ]
-    argv = [BIN / program, "--data-dir", data_dir, *free_ports, *flags]
-    result = subprocess.run(argv, capture_output=True, text=True, timeout=TIMEOUT)
-    assert result.returncode in (1, 2), result.stderr
-    return result.stderr
 
 
 def test_each_service_has_health_and_reflection_without_a_token(services):

@@ -1,5 +1,5 @@
 slipway_test(experiment_test CONCURRENT
-  SOURCES lifecycle_test.cc reconciler_test.cc store_test.cc
+  SOURCES lifecycle_test.cc limits_test.cc reconciler_test.cc retention_test.cc store_test.cc
   DEPS experiment_core)
 
 slipway_test(templates_test

@@ -84,3 +84,17 @@ class Server:
         path = self.data_dir / f"{self.program}.json"
         endpoints = json.loads(path.read_text()) if path.exists() else {}
         return endpoints if endpoints.get("pid") == self.process.pid else None
+
+
+def refusal(program, data_dir, *flags):
+    """What a server says as it refuses to start."""
+    protocols = ["grpc", "metrics", *(["http"] if program == "slipwayd" else [])]
+    free_ports = [
+        f"--{protocol}-listen=127.0.0.1:0"
+        for protocol in protocols
+        if f"--{protocol}-listen" not in flags
+    ]
+    argv = [BIN / program, "--data-dir", data_dir, *free_ports, *flags]
+    result = subprocess.run(argv, capture_output=True, text=True, timeout=TIMEOUT)
+    assert result.returncode in (1, 2), result.stderr
+    return result.stderr

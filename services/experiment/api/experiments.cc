@@ -144,6 +144,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
     return experiment;
   }
 
+  ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   const absl::StatusOr<RecordPtr> stored = Await([&](Store::Done done) {
     store_.Insert(std::move(record), std::move(change), key, std::move(done));
   });
@@ -238,6 +239,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
     return draft.experiment();
   }
 
+  ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   // A spec made from the one that was read must not overwrite a later one.
   const std::string& etag = has_mask || !has_source ? before.etag() : request.etag();
   return Mutate(caller, request.id(), [&](Record& record) -> absl::StatusOr<Change> {

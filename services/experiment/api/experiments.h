@@ -5,6 +5,7 @@
 #include "absl/status/statusor.h"
 #include "common/auth/authenticator.h"
 #include "services/experiment/api/admission.h"
+#include "services/experiment/api/write_gate.h"
 #include "services/experiment/reconciler/reconciler.h"
 #include "services/experiment/store/store.h"
 #include "slipway/v1/experiment_service.pb.h"
@@ -23,12 +24,13 @@ class Forms;
 class Experiments {
  public:
   Experiments(Store& store, Admission& admission, const Reconciler& reconciler,
-              Environments& environments, Forms& forms)
+              Environments& environments, Forms& forms, int max_pending_writes)
       : store_(store),
         admission_(admission),
         reconciler_(reconciler),
         environments_(environments),
-        forms_(forms) {}
+        forms_(forms),
+        write_gate_(max_pending_writes) {}
 
   using Result = absl::StatusOr<v1::Experiment>;
 
@@ -61,6 +63,8 @@ class Experiments {
   const Reconciler& reconciler_;
   Environments& environments_;
   Forms& forms_;
+  // Cancels and deletes go around it: they are what relieves a server.
+  WriteGate write_gate_;
 };
 
 }  // namespace slipway::experiment

@@ -50,6 +50,7 @@ Demand DemandOf(const Record& record) {
     return {record.deleted() ? Demand::Kind::kPurge : Demand::Kind::kNothing};
   }
   const bool stopping = record.stop_reason() != v1::REASON_UNSPECIFIED;
+  if (!stopping && !record.hold().empty()) return {};
   return {stopping ? Demand::Kind::kStop : Demand::Kind::kStart, LastAttempt(record).number()};
 }
 
@@ -76,7 +77,7 @@ absl::Time DeadlineTime(const Record& record) {
 
 absl::Time PendingTimeoutTime(const Record& record) {
   const int seconds = record.experiment().spec().run_policy().pending_timeout_seconds();
-  if (seconds <= 0 || DemandOf(record).kind != Demand::Kind::kStart ||
+  if (seconds <= 0 || !HasOpenAttempt(record) || record.stop_reason() != v1::REASON_UNSPECIFIED ||
       LastAttempt(record).has_start_time()) {
     return absl::InfiniteFuture();
   }

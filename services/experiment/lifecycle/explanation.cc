@@ -8,6 +8,7 @@ namespace {
 
 std::string ExplainWait(const Record& record) {
   const v1::Attempt& attempt = LastAttempt(record);
+  if (!record.hold().empty()) return record.hold();
   if (!record.outage().empty()) return record.outage();
   if (!attempt.message().empty()) return attempt.message();
   if (attempt.number() == 1) return "waiting for the replicas to start";

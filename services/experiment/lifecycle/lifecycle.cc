@@ -145,6 +145,8 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
   const bool ended = HasEnded(observation);
   record.set_attempt_seen(true);
   record.clear_outage();
+  // After a restore, one that was held may turn out to have started since.
+  if (observation.state() != v1::ATTEMPT_STATE_STOPPED) record.clear_hold();
   if (!observation.replicas().empty()) *attempt.mutable_replicas() = observation.replicas();
   // An attempt that is being stopped keeps the words for what it was waiting for.
   if (!ended && record.stop_reason() == v1::REASON_UNSPECIFIED) {

@@ -79,6 +79,7 @@ void Reconciler::Connect(const std::string& name) {
     v1::Leader leader;
     leader.set_epoch(lead_.epoch);
     leader.set_installation_id(lead_.installation_id);
+    leader.set_restored(lead_.restored);
     leader.set_sequence(*answered ? head_.load() : lead_.sequence);
     return leader;
   };
@@ -243,12 +244,14 @@ void Reconciler::SendDemand(Entry& entry, Target& target) {
       return;
     case Demand::Kind::kStart:
       *order.mutable_start() = PlanOf(*entry.record, lead_.installation_id);
+      order.set_backup_epoch(entry.record->backup_epoch());
       break;
     case Demand::Kind::kStop:
       *order.mutable_stop() = MakeAttemptId(id, demand.attempt);
       break;
     case Demand::Kind::kPurge:
       order.set_purge_experiment_id(id);
+      order.set_keep_files(entry.record->expired());
       break;
   }
   target.Send(std::move(order));

@@ -6,12 +6,16 @@
 #include <thread>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/sqlite/database.h"
+#include "services/experiment/limits/places.h"
+#include "services/experiment/store/sqlite_backup.h"
 #include "services/experiment/store/sqlite_catalog.h"
 #include "services/experiment/store/sqlite_tables.h"
+#include "services/experiment/store/sqlite_upkeep.h"
 
 namespace slipway::experiment {
 namespace {
@@ -34,6 +38,18 @@ struct Write {
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
 
+absl::StatusOr<Written> MutateRecord(Database& database, const std::string& id,
+                                     const Store::Mutation& mutation) {
+  ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
+  const auto old_tags = record.experiment().spec().meta().tags();
+  ASSIGN_OR_RETURN(Change change, mutation(record));
+  if (change.modified) {
+    tables::AppendEvents(database, change.events, record);
+    tables::UpdateRecord(database, record, old_tags);
+  }
+  return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+}
+
 class SqliteStore : public Store {
  public:
   SqliteStore(FileDescriptor lock, std::string path, std::unique_ptr<Database> writer)
@@ -43,13 +59,21 @@ class SqliteStore : public Store {
 
   void AddListener(Listener listener) override { listeners_.push_back(std::move(listener)); }
 
+  void SetLimits(NamespaceLimits limits) override { limits_ = std::move(limits); }
+
   void Insert(Record record, Change change, std::optional<RequestKey> request, Done done) override {
-    auto apply = [record = std::move(record), change = std::move(change),
+    auto apply = [this, record = std::move(record), change = std::move(change),
                   request =
                       std::move(request)](Database& database) mutable -> absl::StatusOr<Written> {
-      if (request && !tables::InsertRequest(database, *request, record)) {
-        return absl::AlreadyExistsError("the request id has been used");
+      if (request) {
+        ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
+        if (past) return absl::AlreadyExistsError("the request id has been used");
       }
+      const std::string& name_space = record.experiment().spec().meta().namespace_();
+      if (const Limits& limits = limits_.Of(name_space); limits.any()) {
+        RETURN_IF_ERROR(ApplyLimits(limits, tables::UsageOf(database, name_space), record, change));
+      }
+      if (request) tables::InsertRequest(database, *request, record);
       tables::AppendEvents(database, change.events, record);
       tables::InsertRecord(database, record);
       return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
@@ -58,16 +82,8 @@ class SqliteStore : public Store {
   }
 
   void Mutate(const std::string& id, Mutation mutation, Done done) override {
-    auto apply = [id,
-                  mutation = std::move(mutation)](Database& database) -> absl::StatusOr<Written> {
-      ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
-      const auto old_tags = record.experiment().spec().meta().tags();
-      ASSIGN_OR_RETURN(Change change, mutation(record));
-      if (change.modified) {
-        tables::AppendEvents(database, change.events, record);
-        tables::UpdateRecord(database, record, old_tags);
-      }
-      return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+    auto apply = [id, mutation = std::move(mutation)](Database& database) {
+      return MutateRecord(database, id, mutation);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
@@ -79,6 +95,27 @@ class SqliteStore : public Store {
       return Written{std::make_shared<const Record>(std::move(record))};
     };
     Enqueue({std::move(apply), std::move(done)});
+  }
+
+  void GivePlace(const std::string& name_space, Done done) override {
+    auto apply = [this, name_space](Database& database) -> absl::StatusOr<Written> {
+      if (!CanGivePlace(limits_.Of(name_space), tables::UsageOf(database, name_space))) {
+        return absl::NotFoundError("no experiment can be given a place");
+      }
+      return MutateRecord(database, tables::FirstAwaiting(database, name_space),
+                          [](Record& record) { return SetHold(record, "", absl::Now()); });
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  absl::StatusOr<bool> Prune(const Horizon& horizon) override {
+    bool more = false;
+    const auto apply = [&](Database& database) {
+      more = tables::Prune(database, horizon);
+      return Written();
+    };
+    RETURN_IF_ERROR(Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status());
+    return more;
   }
 
   void Close() override {
@@ -108,6 +145,14 @@ class SqliteStore : public Store {
 
   absl::StatusOr<std::map<v1::Phase, int64_t>> CountByPhase() override {
     return Read<std::map<v1::Phase, int64_t>>(tables::CountByPhase);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() override {
+    return Read<std::vector<std::string>>(tables::ListWaitingNamespaces);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) override {
+    return Read<std::vector<std::string>>(tables::ListEndedBefore, time, limit);
   }
 
   absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) override {
@@ -194,6 +239,7 @@ class SqliteStore : public Store {
   const std::string path_;
   const std::unique_ptr<Database> writer_;
   std::vector<Listener> listeners_;
+  NamespaceLimits limits_;
 
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Database>> idle_readers_;
@@ -210,7 +256,8 @@ class SqliteStore : public Store {
 
 absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& directory) {
   ASSIGN_OR_RETURN(FileDescriptor lock, LockDirectory(directory));
-  const std::string path = directory + "/experiments.db";
+  RETURN_IF_ERROR(RequireNoRestoreUnderWay(directory));
+  const std::string path = directory + "/" + tables::kFileName;
   ASSIGN_OR_RETURN(std::unique_ptr<Database> writer, tables::Open(path));
   return std::make_unique<SqliteStore>(std::move(lock), path, std::move(writer));
 }

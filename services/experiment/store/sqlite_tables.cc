@@ -5,11 +5,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/events.h"
 #include "common/sqlite/database.h"
 #include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/limits/places.h"
+#include "services/experiment/store/sqlite_upkeep.h"
 
 namespace slipway::experiment::tables {
 namespace {
@@ -19,9 +22,15 @@ using Blob = Database::Blob;
 
 // A released entry never changes: a new version of the schema is a new entry.
 constexpr const char* kMigrations[] = {R"sql(
-  CREATE TABLE leader (installation_id TEXT NOT NULL, epoch INTEGER NOT NULL);
+  PRAGMA application_id = 0x536C6970;
 
-  -- `ordinal` is the sequence of the created event. `phase` is 0 for a tombstone.
+  CREATE TABLE leader (
+    installation_id TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    restored INTEGER NOT NULL);
+
+  -- `ordinal` is the sequence of the created event. `phase` is 0 for a tombstone. `place` is a
+  -- Place. Times are microseconds since 1970; `end_time` is 0 while the record is active.
   CREATE TABLE experiments (
     ordinal INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -30,12 +39,16 @@ constexpr const char* kMigrations[] = {R"sql(
     name TEXT NOT NULL,
     phase INTEGER NOT NULL,
     active INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    end_time INTEGER NOT NULL,
     record BLOB NOT NULL);
   CREATE INDEX experiments_by_namespace ON experiments (namespace);
   CREATE INDEX experiments_by_owner ON experiments (owner);
   CREATE INDEX experiments_by_name ON experiments (name);
   CREATE INDEX experiments_by_phase ON experiments (phase);
   CREATE INDEX active_experiments ON experiments (active) WHERE active = 1;
+  CREATE INDEX experiments_by_place ON experiments (namespace, place) WHERE place > 0;
+  CREATE INDEX experiments_by_end ON experiments (end_time) WHERE end_time > 0;
 
   CREATE TABLE tags (
     tag TEXT NOT NULL,
@@ -47,14 +60,24 @@ constexpr const char* kMigrations[] = {R"sql(
     namespace TEXT NOT NULL,
     request_id TEXT NOT NULL,
     experiment_id TEXT NOT NULL,
+    removal_time INTEGER,
     spec BLOB NOT NULL,
     UNIQUE (owner, namespace, request_id));
+  CREATE INDEX requests_by_experiment ON requests (experiment_id);
+  CREATE INDEX requests_by_removal ON requests (removal_time) WHERE removal_time IS NOT NULL;
 
   CREATE TABLE events (
     sequence INTEGER PRIMARY KEY,
     experiment_id TEXT NOT NULL,
     event BLOB NOT NULL);
   CREATE INDEX events_by_experiment ON events (experiment_id);
+
+  -- One row. The log is whole only after this sequence.
+  CREATE TABLE event_floor (sequence INTEGER NOT NULL);
+  INSERT INTO event_floor VALUES (0);
+
+  -- Experiments of which only events are left.
+  CREATE TABLE removed (last_sequence INTEGER PRIMARY KEY, experiment_id TEXT NOT NULL);
 
   CREATE TABLE catalog (
     kind TEXT NOT NULL,
@@ -76,9 +99,26 @@ absl::StatusOr<Message> Parse(const SQLite::Column& column) {
 }
 
 uint64_t Head(Database& database) {
-  SQLite::Statement& row = database.Query("SELECT coalesce(max(sequence), 0) FROM events");
+  SQLite::Statement& row = database.Query(
+      "SELECT max(sequence, coalesce((SELECT max(sequence) FROM events), 0)) FROM event_floor");
   row.executeStep();
   return row.getColumn(0).getInt64();
+}
+
+int64_t EndTime(const Record& record) {
+  if (IsActive(record)) return 0;
+  return absl::ToUnixMicros(FromProto(record.experiment().status().end_time()));
+}
+
+// Where a page begins, for a cursor that is not past the head.
+absl::StatusOr<uint64_t> Resume(Database& database, uint64_t cursor, const std::string& id) {
+  const uint64_t floor = EventFloor(database);
+  if (cursor >= floor) return cursor;
+  if (cursor == 0) return id.empty() ? floor : 0;
+  SQLite::Statement& own =
+      database.Query("SELECT 1 FROM events WHERE sequence = ? AND experiment_id = ?", cursor, id);
+  if (own.executeStep()) return cursor;
+  return CursorBelowFloor(cursor);
 }
 
 const v1::Meta& MetaOf(const Record& record) { return record.experiment().spec().meta(); }
@@ -140,6 +180,8 @@ absl::StatusOr<std::unique_ptr<Database>> Open(const std::string& path) {
   return Database::Open(path, kMigrations);
 }
 
+int FormatVersion() { return std::ssize(kMigrations); }
+
 absl::StatusOr<Record> GetRecord(Database& database, const std::string& id) {
   SQLite::Statement& row = database.Query("SELECT record FROM experiments WHERE id = ?", id);
   if (!row.executeStep()) return NoSuchExperiment(id);
@@ -148,9 +190,10 @@ absl::StatusOr<Record> GetRecord(Database& database, const std::string& id) {
 
 void InsertRecord(Database& database, const Record& record) {
   const v1::Experiment& experiment = record.experiment();
-  database.Execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+  database.Execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    experiment.status().sequence(), experiment.id(), MetaOf(record).namespace_(),
                    experiment.owner(), MetaOf(record).name(), ListedPhase(record), IsActive(record),
+                   static_cast<int>(PlaceOf(record)), EndTime(record),
                    Blob{record.SerializeAsString()});
   InsertTags(database, record);
 }
@@ -159,17 +202,23 @@ void UpdateRecord(Database& database, const Record& record,
                   const google::protobuf::RepeatedPtrField<std::string>& old_tags) {
   const std::string& id = record.experiment().id();
   database.Execute(
-      "UPDATE experiments SET name = ?, phase = ?, active = ?, record = ? WHERE id = ?",
+      "UPDATE experiments SET name = ?, phase = ?, active = ?, place = ?, end_time = ?, record = ? "
+      "WHERE id = ?",
       MetaOf(record).name(), ListedPhase(record), IsActive(record),
-      Blob{record.SerializeAsString()}, id);
+      static_cast<int>(PlaceOf(record)), EndTime(record), Blob{record.SerializeAsString()}, id);
   if (std::ranges::equal(old_tags, MetaOf(record).tags())) return;
   RemoveTags(database, id, old_tags);
   InsertTags(database, record);
 }
 
 void RemoveRecord(Database& database, const Record& record) {
-  RemoveTags(database, record.experiment().id(), MetaOf(record).tags());
-  database.Execute("DELETE FROM experiments WHERE id = ?", record.experiment().id());
+  const std::string& id = record.experiment().id();
+  RemoveTags(database, id, MetaOf(record).tags());
+  database.Execute("DELETE FROM experiments WHERE id = ?", id);
+  database.Execute("INSERT INTO removed VALUES (?, ?)", record.experiment().status().sequence(),
+                   id);
+  database.Execute("UPDATE requests SET removal_time = ? WHERE experiment_id = ?",
+                   absl::ToUnixMicros(absl::Now()), id);
 }
 
 absl::StatusOr<ListPage> List(Database& database, const ListQuery& query) {
@@ -223,12 +272,10 @@ absl::StatusOr<std::optional<PastRequest>> FindRequest(Database& database, const
   return PastRequest{row.getColumn(0).getString(), std::move(spec)};
 }
 
-bool InsertRequest(Database& database, const RequestKey& key, const Record& record) {
-  return database
-             .Query("INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?)", key.owner,
-                    key.name_space, key.request_id, record.experiment().id(),
-                    Blob{record.experiment().spec().SerializeAsString()})
-             .exec() == 1;
+void InsertRequest(Database& database, const RequestKey& key, const Record& record) {
+  database.Execute("INSERT INTO requests VALUES (?, ?, ?, ?, NULL, ?)", key.owner, key.name_space,
+                   key.request_id, record.experiment().id(),
+                   Blob{record.experiment().spec().SerializeAsString()});
 }
 
 void AppendEvents(Database& database, std::vector<v1::Event>& events, Record& record) {
@@ -246,7 +293,7 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Database& database,
   v1::ListEventsResponse page;
   page.set_head(Head(database));
   page.set_sequence(page.head());
-  const uint64_t cursor = request.has_after_sequence() ? request.after_sequence() : page.head();
+  uint64_t cursor = request.has_after_sequence() ? request.after_sequence() : page.head();
   if (cursor > page.head()) {
     return absl::OutOfRangeError(absl::StrCat("after_sequence: ", cursor,
                                               " is past the last event, ", page.head(),
@@ -258,6 +305,7 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Database& database,
     ASSIGN_OR_RETURN(const bool ended, HadEnded(database, request, cursor));
     page.set_experiment_ended(ended);
   }
+  ASSIGN_OR_RETURN(cursor, Resume(database, cursor, id));
 
   SQLite::Statement& row =
       id.empty()
@@ -279,14 +327,14 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Database& database,
 }
 
 Lead TakeLead(Database& database) {
-  database.Execute("INSERT INTO leader SELECT ?, 0 WHERE NOT EXISTS (SELECT * FROM leader)",
+  database.Execute("INSERT INTO leader SELECT ?, 0, 0 WHERE NOT EXISTS (SELECT * FROM leader)",
                    RandomName(12));
   // The clock keeps epochs rising when the store is put back to an earlier state.
   database.Execute("UPDATE leader SET epoch = max(epoch + 1, ?)", absl::ToUnixMicros(absl::Now()));
-  SQLite::Statement& row = database.Query("SELECT installation_id, epoch FROM leader");
+  SQLite::Statement& row = database.Query("SELECT installation_id, epoch, restored FROM leader");
   row.executeStep();
   return {row.getColumn(0).getString(), static_cast<uint64_t>(row.getColumn(1).getInt64()),
-          Head(database)};
+          Head(database), row.getColumn(2).getInt() != 0};
 }
 
 }  // namespace slipway::experiment::tables

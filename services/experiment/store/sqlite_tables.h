@@ -10,10 +10,16 @@ namespace slipway::sqlite {
 class Database;
 }
 
-// The schema, and all the SQL. Every function but the first is for the body of a transaction.
+// The schema, and the SQL of experiments and events. A function that takes a database is for
+// the body of a transaction.
 namespace slipway::experiment::tables {
 
+inline constexpr char kFileName[] = "experiments.db";
+// "Slip", in the file's header.
+inline constexpr int kApplicationId = 0x536C6970;
+
 absl::StatusOr<std::unique_ptr<sqlite::Database>> Open(const std::string& path);
+int FormatVersion();
 
 absl::StatusOr<Record> GetRecord(sqlite::Database& database, const std::string& id);
 void InsertRecord(sqlite::Database& database, const Record& record);
@@ -27,8 +33,8 @@ std::map<v1::Phase, int64_t> CountByPhase(sqlite::Database& database);
 
 absl::StatusOr<std::optional<PastRequest>> FindRequest(sqlite::Database& database,
                                                        const RequestKey& key);
-// False if the key has been used.
-bool InsertRequest(sqlite::Database& database, const RequestKey& key, const Record& record);
+// The key must be unused.
+void InsertRequest(sqlite::Database& database, const RequestKey& key, const Record& record);
 
 // Numbers the events, and notes the last number in the record's status.
 void AppendEvents(sqlite::Database& database, std::vector<v1::Event>& events, Record& record);

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "services/experiment/change.h"
+#include "services/experiment/limits/namespace_limits.h"
 #include "services/experiment/record.pb.h"
 #include "services/experiment/store/catalog.h"
 #include "slipway/v1/event_log_service.pb.h"
@@ -56,6 +58,19 @@ struct Lead {
   // Higher than that of any earlier leader, even after a restore.
   uint64_t epoch = 0;
   uint64_t sequence = 0;
+  // The store has ever been put back from a backup.
+  bool restored = false;
+};
+
+// What Prune drops.
+struct Horizon {
+  // The log's floor rises past events before this. Those of an experiment that exists stay, for a
+  // watch of it. Those of a removed one go once all of them are at or below the floor.
+  absl::Time events = absl::InfinitePast();
+  // Requests whose experiment was removed before this.
+  absl::Time requests = absl::InfinitePast();
+  // About the most rows of each kind that one call touches.
+  int limit = 1;
 };
 
 // Experiments and their event log. Thread-safe.
@@ -76,14 +91,21 @@ class Store {
 
   // Only before the first write.
   virtual void AddListener(Listener listener) = 0;
+  virtual void SetLimits(NamespaceLimits limits) = 0;
 
-  // ALREADY_EXISTS if `request` has been used.
+  // ALREADY_EXISTS if `request` has been used. Else ApplyLimits decides, in the same transaction.
   virtual void Insert(Record record, Change change, std::optional<RequestKey> request,
                       Done done) = 0;
   // NOT_FOUND if there is no record. Tombstones are records.
   virtual void Mutate(const std::string& id, Mutation mutation, Done done) = 0;
   // Drops a record; its events stay.
   virtual void Remove(const std::string& id, Done done) = 0;
+
+  // Lifts the hold of the namespace's oldest experiment that awaits a place. NOT_FOUND if none
+  // does, or no place is free.
+  virtual void GivePlace(const std::string& name_space, Done done) = 0;
+  // Waits for its commit, and says whether more is due.
+  virtual absl::StatusOr<bool> Prune(const Horizon& horizon) = 0;
 
   // Finishes the writes that are under way; later ones are UNAVAILABLE.
   virtual void Close() = 0;
@@ -95,7 +117,12 @@ class Store {
   // Oldest first: the records for which IsActive holds.
   virtual absl::StatusOr<std::vector<RecordPtr>> ListActive() = 0;
   virtual absl::StatusOr<std::map<v1::Phase, int64_t>> CountByPhase() = 0;
-  // As EventLogService.ListEvents; OUT_OF_RANGE for a cursor that the log does not hold.
+  // Those in which an experiment awaits a place.
+  virtual absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() = 0;
+  // The ids of the experiments that ended first, before `time`, and for which IsActive is false.
+  virtual absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) = 0;
+  // As EventLogService.ListEvents. A cursor past the head is OUT_OF_RANGE. So is one below the
+  // floor, unless it is 0 or, with `experiment_id`, one of that experiment's own events.
   virtual absl::StatusOr<v1::ListEventsResponse> ListEvents(
       const v1::ListEventsRequest& request) = 0;
 
@@ -107,6 +134,7 @@ class Store {
 };
 
 absl::Status NoSuchExperiment(const std::string& id);
+absl::Status CursorBelowFloor(uint64_t cursor);
 
 // Makes one write through `start`, and waits for it.
 absl::StatusOr<RecordPtr> Await(const std::function<void(Store::Done)>& start);

@@ -15,15 +15,22 @@ namespace {
 using Blob = sqlite::Database::Blob;
 
 // `observation` is the end of an attempt that has ended, and else holds only its replicas.
+// `release_time` is set from the release of the marked attempt until the logs have expired.
 constexpr const char* kMigrations[] = {R"sql(
   CREATE TABLE installations (
     id TEXT PRIMARY KEY,
+    first_epoch INTEGER NOT NULL,
     epoch INTEGER NOT NULL,
     sequence INTEGER NOT NULL,
     restored INTEGER NOT NULL
   ) WITHOUT ROWID;
-  CREATE TABLE marks (experiment_id TEXT PRIMARY KEY, attempt INTEGER NOT NULL) WITHOUT ROWID;
-  CREATE TABLE purges (experiment_id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE marks (
+    experiment_id TEXT PRIMARY KEY,
+    attempt INTEGER NOT NULL,
+    release_time INTEGER
+  ) WITHOUT ROWID;
+  CREATE INDEX marks_by_release ON marks (release_time) WHERE release_time IS NOT NULL;
+  CREATE TABLE purges (experiment_id TEXT PRIMARY KEY, keep_files INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE attempts (
     arrival INTEGER PRIMARY KEY,
     experiment_id TEXT NOT NULL,
@@ -91,11 +98,13 @@ absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
   ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, kMigrations));
   std::unique_ptr<Ledger> ledger(new Ledger(std::move(database)));
   RETURN_IF_ERROR(ledger->database_->Read([&ledger] {
-    auto& row = ledger->database_->Query("SELECT id, epoch, sequence, restored FROM installations");
+    auto& row = ledger->database_->Query(
+        "SELECT id, epoch, sequence, restored, first_epoch FROM installations");
     while (row.executeStep()) {
       ledger->epoch_ = std::max<uint64_t>(ledger->epoch_, row.getColumn(1).getInt64());
       ledger->installations_[row.getColumn(0).getString()] = {
-          static_cast<uint64_t>(row.getColumn(2).getInt64()), row.getColumn(3).getInt() != 0};
+          static_cast<uint64_t>(row.getColumn(2).getInt64()), row.getColumn(3).getInt() != 0,
+          static_cast<uint64_t>(row.getColumn(4).getInt64())};
     }
   }));
   return ledger;
@@ -111,23 +120,28 @@ absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
   const bool new_leader = leader.epoch() > epoch_;
   const Installation updated = {
       .sequence = std::max(known.sequence, leader.sequence()),
-      .restored = known.restored || (new_leader && leader.sequence() < known.sequence)};
+      .restored =
+          known.restored || leader.restored() || (new_leader && leader.sequence() < known.sequence),
+      .first_epoch = known.first_epoch == 0 ? leader.epoch() : known.first_epoch};
   std::vector<Effect> effects;
   if (!new_leader && updated == known && orders.empty()) return effects;
   RETURN_IF_ERROR(database_->Write([&] {
-    database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?)",
-                       leader.installation_id(), leader.epoch(), updated.sequence,
-                       updated.restored);
-    for (const v1::Order& order : orders) effects.push_back(Record(order));
+    database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?, ?)",
+                       leader.installation_id(), updated.first_epoch, leader.epoch(),
+                       updated.sequence, updated.restored);
+    for (const v1::Order& order : orders) effects.push_back(Record(order, updated));
   }));
   epoch_ = leader.epoch();
   known = updated;
   return effects;
 }
 
-Ledger::Effect Ledger::Record(const v1::Order& order) {
+Ledger::Effect Ledger::Record(const v1::Order& order, const Installation& installation) {
   if (order.has_start()) {
     const AttemptKey key{order.start().experiment_id(), order.start().attempt()};
+    const bool is_blind =
+        order.backup_epoch() != 0 && order.backup_epoch() < installation.first_epoch;
+    if (is_blind && ReadMark(key.experiment_id) == 0) return Effect::kOvertaken;
     const Effect effect = Raise(key);
     if (effect == Effect::kNew) {
       database_->Execute("INSERT INTO attempts (experiment_id, attempt, plan) VALUES (?, ?, ?)",
@@ -153,18 +167,21 @@ Ledger::Effect Ledger::Record(const v1::Order& order) {
   if (order.has_release()) {
     database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND attempt <= ? AND ended",
                        order.release().experiment_id(), order.release().attempt());
+    database_->Execute("UPDATE marks SET release_time = ? WHERE experiment_id = ? AND attempt = ?",
+                       absl::ToUnixMicros(absl::Now()), order.release().experiment_id(),
+                       order.release().attempt());
     return Effect::kDone;
   }
   const std::string& id = order.purge_experiment_id();
   database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", id);
   database_->Execute("UPDATE attempts SET stop_ordered = 1 WHERE experiment_id = ?", id);
-  database_->Execute("INSERT OR IGNORE INTO purges VALUES (?)", id);
+  database_->Execute("INSERT OR IGNORE INTO purges VALUES (?, ?)", id, order.keep_files());
   return Effect::kDone;
 }
 
 Ledger::Effect Ledger::Raise(const AttemptKey& key) {
   if (key.attempt > ReadMark(key.experiment_id)) {
-    database_->Execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", key.experiment_id,
+    database_->Execute("INSERT OR REPLACE INTO marks VALUES (?, ?, NULL)", key.experiment_id,
                        key.attempt);
     return Effect::kNew;
   }
@@ -224,19 +241,46 @@ absl::StatusOr<int> Ledger::Mark(const std::string& experiment_id) {
   return mark;
 }
 
-absl::StatusOr<std::vector<std::string>> Ledger::UnfinishedPurges() {
-  std::vector<std::string> ids;
+absl::StatusOr<std::map<std::string, bool>> Ledger::UnfinishedPurges() {
+  std::map<std::string, bool> purges;
   RETURN_IF_ERROR(database_->Read([&] {
-    auto& row = database_->Query("SELECT experiment_id FROM purges");
-    while (row.executeStep()) ids.push_back(row.getColumn(0).getString());
+    auto& row = database_->Query("SELECT experiment_id, keep_files FROM purges");
+    while (row.executeStep()) purges[row.getColumn(0).getString()] = row.getColumn(1).getInt() != 0;
   }));
-  return ids;
+  return purges;
 }
 
 absl::Status Ledger::FinishPurge(const std::string& experiment_id) {
   return database_->Write([&] {
     database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", experiment_id);
     database_->Execute("DELETE FROM purges WHERE experiment_id = ?", experiment_id);
+  });
+}
+
+absl::StatusOr<std::vector<AttemptKey>> Ledger::ReleasedBefore(absl::Time time, int limit) {
+  std::vector<AttemptKey> marks;
+  RETURN_IF_ERROR(database_->Read([&] {
+    auto& row = database_->Query(
+        "SELECT experiment_id, attempt FROM marks WHERE release_time < ? AND NOT EXISTS "
+        "(SELECT * FROM attempts WHERE experiment_id = marks.experiment_id) "
+        "ORDER BY release_time LIMIT ?",
+        absl::ToUnixMicros(time), limit);
+    while (row.executeStep()) {
+      marks.push_back({row.getColumn(0).getString(), row.getColumn(1).getInt()});
+    }
+  }));
+  return marks;
+}
+
+absl::Status Ledger::FinishExpiry(const std::vector<AttemptKey>& done,
+                                  const std::vector<AttemptKey>& failed) {
+  return database_->Write([&] {
+    const std::string sql =
+        "UPDATE marks SET release_time = nullif(?, 0) WHERE experiment_id = ? AND attempt = ?";
+    for (const AttemptKey& key : done) database_->Execute(sql, 0, key.experiment_id, key.attempt);
+    for (const AttemptKey& key : failed) {
+      database_->Execute(sql, absl::ToUnixMicros(absl::Now()), key.experiment_id, key.attempt);
+    }
   });
 }
 

@@ -56,9 +56,16 @@ class Ledger {
   // Zero for an experiment never heard of.
   absl::StatusOr<int> Mark(const std::string& experiment_id);
 
-  // Experiments whose purge was ordered, until FinishPurge says that their files are gone.
-  absl::StatusOr<std::vector<std::string>> UnfinishedPurges();
+  // Experiments whose purge was ordered, until FinishPurge says that their files are gone, each
+  // with the order's `keep_files`.
+  absl::StatusOr<std::map<std::string, bool>> UnfinishedPurges();
   absl::Status FinishPurge(const std::string& experiment_id);
+
+  // The marks of experiments that have nothing held, and whose last release was before `time`,
+  // oldest first, until FinishExpiry says that their logs are gone. Failed ones wait anew.
+  absl::StatusOr<std::vector<AttemptKey>> ReleasedBefore(absl::Time time, int limit);
+  absl::Status FinishExpiry(const std::vector<AttemptKey>& done,
+                            const std::vector<AttemptKey>& failed);
 
   uint64_t epoch() const { return epoch_; }
 
@@ -70,6 +77,8 @@ class Ledger {
   struct Installation {
     uint64_t sequence = 0;
     bool restored = false;
+    // The marks say nothing of what ran before this.
+    uint64_t first_epoch = 0;
 
     bool operator==(const Installation&) const = default;
   };
@@ -77,7 +86,7 @@ class Ledger {
   explicit Ledger(std::unique_ptr<sqlite::Database> database);
 
   // For the body of a transaction.
-  Effect Record(const v1::Order& order);
+  Effect Record(const v1::Order& order, const Installation& installation);
   Effect Raise(const AttemptKey& key);
   int ReadMark(const std::string& experiment_id);
 

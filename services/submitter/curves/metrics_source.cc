@@ -46,6 +46,9 @@ class MetricsSource : public v1::MetricsSourceService::Service {
       }
     }
     for (const std::string& warning : curves.warnings()) response.add_warnings(warning);
+    if (logs_.HasExpiredAttempts(request.id())) {
+      response.add_warnings("training curves have expired with their logs (keepLogs)");
+    }
     return absl::OkStatus();
   }
 

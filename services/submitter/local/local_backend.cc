@@ -1,5 +1,7 @@
 #include "services/submitter/local/local_backend.h"
 
+#include <unistd.h>
+
 #include <utility>
 
 #include "common/base/log.h"
@@ -40,8 +42,11 @@ class LocalBackend : public Backend {
     return CheckFit(job, executor_->machine());
   }
 
-  absl::Status Purge(const std::string& experiment_id) override {
-    return RemoveDirectory(executor_->WorkDirectory(experiment_id));
+  absl::Status Purge(const std::string& experiment_id, bool keep_files) override {
+    const std::string directory = executor_->WorkDirectory(experiment_id);
+    if (!keep_files) return RemoveDirectory(directory);
+    rmdir(directory.c_str());  // Only if it is empty.
+    return absl::OkStatus();
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {

@@ -43,7 +43,10 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
       batch.set_attempt(key_.attempt);
       return Pulled::kMessage;
     }
-    return live() ? Pulled::kNothingYet : Pulled::kEnd;
+    if (live()) return Pulled::kNothingYet;
+    // Also for a log that expired while it was being read, which would else just end short.
+    RETURN_IF_ERROR(owner_.store_.RequireUnexpired(key_));
+    return Pulled::kEnd;
   }
 
   void Reconsider() {

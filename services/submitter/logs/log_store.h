@@ -42,7 +42,16 @@ class LogStore {
 
   absl::Status Remove(const std::string& experiment_id) const;
 
+  // Replaces the logs of this attempt, and of those before it, with an empty file each,
+  // ROOT/EXPERIMENT/ATTEMPT.expired.
+  absl::Status ExpireThrough(const AttemptKey& last) const;
+  // FAILED_PRECONDITION, in users' words, if the attempt's logs have expired.
+  absl::Status RequireUnexpired(const AttemptKey& key) const;
+  bool HasExpiredAttempts(const std::string& experiment_id) const;
+
  private:
+  std::string AttemptDirectory(const AttemptKey& key) const;
+
   std::string root_;
   int64_t max_bytes_;
 };

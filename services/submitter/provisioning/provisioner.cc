@@ -73,9 +73,9 @@ class Provisioner : public Backend {
     return findings;
   }
 
-  absl::Status Purge(const std::string& experiment_id) override {
+  absl::Status Purge(const std::string& experiment_id, bool keep_files) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
-    return backend_->Purge(experiment_id);
+    return backend_->Purge(experiment_id, keep_files);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {

@@ -1,0 +1,73 @@
+#include "services/experiment/retention/pruner.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "common/base/log.h"
+#include "common/base/retention.h"
+#include "common/base/status_macros.h"
+#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr int kExperimentsInBatch = 50;
+constexpr int kRowsInBatch = 1000;
+// Each expiry costs a submitter a sync, so a backlog is worked off at a pace.
+constexpr absl::Duration kPauseBetweenBatches = absl::Milliseconds(250);
+
+Change Expire(Record& record, absl::Time now) {
+  if (IsActive(record)) return {};
+  record.set_expired(true);
+  record.mutable_experiment()->mutable_status()->set_message(
+      "expired: it ended longer ago than this server keeps experiments (keepExperiments)");
+  return Delete(record, now);
+}
+
+}  // namespace
+
+void Pruner::Start() {
+  loop_.Post([this] { Sweep(); });
+  loop_.Start();
+}
+
+void Pruner::Sweep() {
+  const absl::StatusOr<bool> more = PruneOnce(absl::Now());
+  if (!more.ok()) {
+    log::Warning("cannot prune the store", {{"error", more.status()}});
+    options_.on_failure();
+  }
+  const absl::Duration pause =
+      more.value_or(false)
+          ? kPauseBetweenBatches
+          : SweepInterval(std::min(options_.keep_events, options_.keep_experiments));
+  loop_.PostAt(absl::Now() + pause, [this] { Sweep(); });
+}
+
+absl::StatusOr<bool> Pruner::PruneOnce(absl::Time now) {
+  const Horizon horizon{.events = now - options_.keep_events,
+                        .requests = now - kRequestMemory,
+                        .limit = kRowsInBatch};
+  ASSIGN_OR_RETURN(const bool more_rows, store_.Prune(horizon));
+  if (options_.keep_experiments == absl::InfiniteDuration()) return more_rows;
+  ASSIGN_OR_RETURN(const bool more_experiments, ExpireExperiments(now));
+  return more_rows || more_experiments;
+}
+
+absl::StatusOr<bool> Pruner::ExpireExperiments(absl::Time now) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> ids,
+                   store_.ListEndedBefore(now - options_.keep_experiments, kExperimentsInBatch));
+  for (const std::string& id : ids) {
+    const absl::StatusOr<RecordPtr> expired = Await([&](Store::Done done) {
+      store_.Mutate(
+          id, [now](Record& record) { return Expire(record, now); }, std::move(done));
+    });
+    if (!absl::IsNotFound(expired.status())) RETURN_IF_ERROR(expired.status());
+  }
+  return std::ssize(ids) == kExperimentsInBatch;
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,58 @@
+#include "services/experiment/store_commands.h"
+
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/base/status_macros.h"
+#include "services/experiment/store/sqlite_backup.h"
+
+namespace slipway::experiment {
+namespace {
+
+absl::StatusOr<std::string> RunStoreCommand(const StoreCommands& commands,
+                                            const std::string& data_dir, absl::string_view url) {
+  if (!commands.backup_to.empty() && !commands.restore_from.empty()) {
+    return absl::InvalidArgumentError("give --backup-to or --restore-from, not both");
+  }
+  if (!url.empty() && (!absl::ConsumePrefix(&url, "sqlite://") || url.empty())) {
+    return absl::InvalidArgumentError(
+        "--database: only the embedded store is backed up and restored this way; for PostgreSQL, "
+        "use its own tools");
+  }
+  const std::string directory = url.empty() ? data_dir + "/experiment" : std::string(url);
+  if (!commands.backup_to.empty()) {
+    ASSIGN_OR_RETURN(const int64_t experiments, BackUpSqliteStore(directory, commands.backup_to));
+    return absl::StrCat("backed up ", directory, " to ", commands.backup_to,
+                        "\nexperiments: ", experiments, "\n");
+  }
+  ASSIGN_OR_RETURN(const Restored restored, RestoreSqliteStore(directory, commands.restore_from));
+  std::string report = absl::StrCat("restored ", directory, " from ", commands.restore_from,
+                                    "\nexperiments: ", restored.experiments, "\n");
+  if (!restored.replaced.empty()) {
+    absl::StrAppend(&report, "the store that it replaced is in ", restored.replaced, "\n");
+  }
+  return report;
+}
+
+}  // namespace
+
+void StoreCommands::AddTo(Flags& flags) {
+  flags.Add("backup-to", backup_to,
+            "Write a backup of the embedded store to this new file, and exit; a server may be "
+            "running");
+  flags.Add("restore-from", restore_from,
+            "Replace the embedded store with this backup, and exit; stop the server first");
+}
+
+int StoreCommands::Run(const std::string& data_dir, const std::string& database) const {
+  const absl::StatusOr<std::string> report = RunStoreCommand(*this, data_dir, database);
+  if (!report.ok()) {
+    std::cerr << "error: " << report.status().message() << '\n';
+    return 1;
+  }
+  std::cout << *report;
+  return 0;
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,110 @@
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_cat.h"
+#include "services/experiment/retention/pruner.h"
+#include "tests/experiment/scratch_store.h"
+
+namespace slipway::experiment {
+namespace {
+
+class RetentionTest : public ScratchStore {
+ protected:
+  // Makes three events.
+  void Finish(const std::string& id, absl::Time end = absl::Now()) {
+    ASSERT_TRUE(Insert(id, "", RequestKey{"admin", "default", id}).ok());
+    ASSERT_TRUE(Mutate(id, [&](Record& record) {
+                  return Observe(record, Seen(id, 1, v1::ATTEMPT_STATE_SUCCEEDED), {}, end);
+                }).ok());
+  }
+
+  void Remove(const std::string& id) {
+    ASSERT_TRUE(Await([&](Store::Done done) { store->Remove(id, std::move(done)); }).ok());
+  }
+
+  // The sequences of one page, or the code of its error.
+  std::string Replay(uint64_t after, const std::string& id = "") {
+    v1::ListEventsRequest request;
+    request.set_after_sequence(after);
+    request.set_experiment_id(id);
+    const auto page = store->ListEvents(request);
+    if (!page.ok()) return absl::StatusCodeToString(page.status().code());
+    std::string sequences;
+    for (const v1::Event& event : page->events()) absl::StrAppend(&sequences, event.sequence());
+    return sequences;
+  }
+
+  bool Remembers(const std::string& id) {
+    return store->FindRequest({"admin", "default", id}).value().has_value();
+  }
+
+  const absl::Time tomorrow = absl::Now() + absl::Hours(24);
+};
+
+TEST_F(RetentionTest, ACursorBelowTheFloorIsOutOfRangeAndZeroMeansAllThatIsKept) {
+  Finish("old");
+  Finish("new", tomorrow);
+  EXPECT_FALSE(store->Prune({.events = tomorrow, .limit = 100}).value());
+  EXPECT_EQ(Replay(3), "OUT_OF_RANGE");
+  EXPECT_EQ(Replay(4), "56");
+  EXPECT_EQ(Replay(0), "56");
+}
+
+TEST_F(RetentionTest, AnExperimentsEventsLastAsLongAsItDoes) {
+  Finish("a");
+  Finish("b");
+  Remove("b");
+  EXPECT_EQ(Replay(0, "b"), "456");
+  ASSERT_TRUE(store->Prune({.events = tomorrow, .limit = 100}).ok());
+  EXPECT_EQ(Replay(0, "a"), "123");
+  EXPECT_EQ(Replay(1, "a"), "23");
+  EXPECT_EQ(Replay(4, "a"), "OUT_OF_RANGE");
+  EXPECT_EQ(Replay(0, "b"), "NOT_FOUND");
+}
+
+TEST_F(RetentionTest, SequencesGoOnAfterEveryEventHasBeenDropped) {
+  Finish("a");
+  Remove("a");
+  ASSERT_TRUE(store->Prune({.events = tomorrow, .limit = 100}).ok());
+  Reopen();
+  EXPECT_EQ(store->List({})->sequence, 3);
+  Finish("b");
+  EXPECT_EQ(Replay(3), "456");
+}
+
+TEST_F(RetentionTest, OneCallDoesOneBatch) {
+  Finish("a");
+  EXPECT_TRUE(store->Prune({.events = tomorrow, .limit = 2}).value());
+  EXPECT_EQ(Replay(0), "3");
+  EXPECT_FALSE(store->Prune({.events = tomorrow, .limit = 2}).value());
+  EXPECT_EQ(Replay(0), "");
+}
+
+TEST_F(RetentionTest, ARequestIdIsRememberedForAWeekAfterItsExperimentIsGone) {
+  Finish("kept");
+  Finish("gone");
+  Remove("gone");
+  Pruner pruner(*store, {.keep_events = absl::Seconds(1)});
+  ASSERT_TRUE(pruner.PruneOnce(absl::Now() + absl::Hours(6 * 24)).ok());
+  EXPECT_TRUE(Remembers("gone"));
+  ASSERT_TRUE(pruner.PruneOnce(absl::Now() + absl::Hours(8 * 24)).ok());
+  EXPECT_FALSE(Remembers("gone"));
+  EXPECT_TRUE(Remembers("kept"));
+}
+
+TEST_F(RetentionTest, OnlyExperimentsThatEndedLongAgoExpire) {
+  Finish("old");
+  Finish("recent", tomorrow);
+  ASSERT_TRUE(Insert("unfinished").ok());
+  ASSERT_TRUE(Pruner(*store, {}).PruneOnce(tomorrow).ok());
+  EXPECT_FALSE(store->Get("old")->deleted());
+  EXPECT_EQ(Replay(0), "1234567");
+
+  Pruner pruner(*store, {.keep_experiments = absl::Hours(1)});
+  for (int sweep = 0; sweep < 2; ++sweep) ASSERT_TRUE(pruner.PruneOnce(tomorrow).ok());
+  EXPECT_TRUE(store->Get("old")->deleted());
+  EXPECT_TRUE(store->Get("old")->expired());
+  EXPECT_EQ(Replay(7), "8");
+}
+
+}  // namespace
+}  // namespace slipway::experiment
