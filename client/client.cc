@@ -2,6 +2,7 @@
 
 #include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
+#include <grpcpp/security/credentials.h>
 
 #include <algorithm>
 #include <atomic>
@@ -141,7 +142,7 @@ class Client::Transport {
     if (!destination.token.empty()) {
       context.AddMetadata("authorization", "Bearer " + destination.token);
     }
-    const Channel channel = ChannelTo(destination.address);
+    const Channel channel = ChannelTo(destination);
     absl::Status status = FromGrpc(once(channel, context, outage));
     if (absl::IsUnavailable(status) && channel->GetState(false) != GRPC_CHANNEL_READY) {
       return absl::UnavailableError(
@@ -156,12 +157,13 @@ class Client::Transport {
     outage = {};
   }
 
-  Channel ChannelTo(const std::string& address) {
+  Channel ChannelTo(const Destination& destination) {
+    const std::string& address = destination.address;
     const std::lock_guard lock(mutex_);
     if (!channels_.contains(address)) {
       // A route has two addresses, so with a third the server has moved.
       if (channels_.size() == 2) channels_.clear();
-      channels_[address] = Dial(address);
+      channels_[address] = Dial(address, destination.authorities ? grpc::SslCredentials({*destination.authorities}) : nullptr);
     }
     return channels_[address];
   }

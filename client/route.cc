@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/auth/token_file.h"
+#include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/host/listen_address.h"
 
@@ -22,11 +23,21 @@ absl::Status CheckAddress(const std::string& address) {
   return ListenAddress::Parse(address).status();
 }
 
-absl::StatusOr<Route> FindRoute(const ServerChoice& choice, const OwnServer& own) {
-  Destination server{choice.address, choice.token};
+absl::StatusOr<std::optional<std::string>> AuthoritiesOf(const ServerChoice& choice) {
+  if (choice.tls_ca_file.empty()) return choice.tls ? std::optional(std::string()) : std::nullopt;
+  const absl::StatusOr<std::string> pem = ReadFile(choice.tls_ca_file);
+  if (!pem.ok()) return absl::InvalidArgumentError(pem.status().message());
+  if (absl::StrContains(*pem, "-----BEGIN CERTIFICATE-----")) return std::optional(*pem);
+  return absl::InvalidArgumentError(
+      absl::StrCat(choice.tls_ca_file, " must hold the certificates of authorities, in PEM"));
+}
+
+absl::StatusOr<Route> FindRoute(const ServerChoice& choice, const std::optional<std::string>& authorities, const OwnServer& own) {
+  Destination server{choice.address, choice.token, authorities};
   if (choice.address.empty()) {
     ASSIGN_OR_RETURN(Endpoints endpoints, own.FindOrStart());
     server.address = endpoints.addresses["grpc"];
+    server.authorities.reset();
   }
   std::string own_token;
   if (choice.token.empty()) own_token = ReadToken(own.token_path()).value_or("");
@@ -34,7 +45,7 @@ absl::StatusOr<Route> FindRoute(const ServerChoice& choice, const OwnServer& own
     server.token = own_token;
   }
   if (choice.watcher_address.empty()) return Route{server, server};
-  Destination watcher{choice.watcher_address, choice.token};
+  Destination watcher{choice.watcher_address, choice.token, authorities};
   if (choice.token.empty() && IsLoopback(watcher.address)) watcher.token = own_token;
   return Route{server, watcher};
 }
@@ -50,7 +61,8 @@ absl::StatusOr<Router> MakeRouter(const ServerChoice& choice, const OwnServer& o
   if (!std::ranges::all_of(checked.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("the token must be one word of printable ASCII");
   }
-  return [checked, own] { return FindRoute(checked, own); };
+  ASSIGN_OR_RETURN(const std::optional<std::string> authorities, AuthoritiesOf(choice));
+  return [checked, authorities, own] { return FindRoute(checked, authorities, own); };
 }
 
 bool IsLoopback(const std::string& address) {

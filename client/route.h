@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -16,12 +17,18 @@ struct ServerChoice {
   std::string watcher_address;
   // Default: the token in the user's data directory, which never leaves this machine.
   std::string token;
+  // Whether `address` and `watcher_address` speak TLS. A `tls_ca_file` implies it.
+  bool tls = false;
+  // The authorities that vouch for them, in PEM. Default: the system's.
+  std::string tls_ca_file;
 };
 
 struct Destination {
   std::string address;
   // Empty for none.
   std::string token;
+  // Unset for no TLS. Otherwise the authorities in PEM, or empty for the system's.
+  std::optional<std::string> authorities;
 };
 
 // Where calls go just now.

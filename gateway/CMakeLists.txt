@@ -5,8 +5,8 @@ slipway_library(gateway_http
   DEPS common_endpoints Boost::headers)
 
 slipway_library(gateway_server
-  SOURCES http/connection.cc http/listener.cc http/server.cc
-  DEPS gateway_http prometheus-cpp::core)
+  SOURCES http/connection.cc http/listener.cc http/server.cc http/tls_session.cc
+  DEPS gateway_http OpenSSL::SSL prometheus-cpp::core)
 
 # The OpenAPI document takes its descriptions from the comments of the .proto files.
 file(GLOB api_protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/slipway/v1/*.proto")

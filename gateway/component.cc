@@ -76,7 +76,7 @@ class Gateway : public Component {
       : host_(host),
         options_(FitToDescriptors(options)),
         address_(std::move(address)),
-        server_(Server::Create(listener, options_.limits, host.metrics())) {}
+        server_(Server::Create(listener, options_.limits, host.metrics(), host.certificates())) {}
 
   absl::Status Start() override {
     GrpcServices::Options calls{
@@ -92,11 +92,12 @@ class Gateway : public Component {
       }
     }
     services_ = GrpcServices::Create(std::move(calls), host_.metrics());
-    const CallPolicy policy{.anonymous = host_.authenticator().Authenticate("").status()};
+    const CallPolicy policy{.anonymous = host_.options().allow_anonymous ? absl::OkStatus() : MissingToken()};
     ASSIGN_OR_RETURN(
         site_, CreateSite(api, *services_, policy, BrowserGuard(address_, options_.allowed_hosts)));
     server_->Start(*site_);
-    log::Info("web console", {{"url", absl::StrCat("http://", address_.ToString(), "/")}});
+    const char* scheme = host_.certificates() == nullptr ? "http://" : "https://";
+    log::Info("web console", {{"url", absl::StrCat(scheme, address_.ToString(), "/")}});
     return absl::OkStatus();
   }
 

@@ -8,6 +8,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "common/base/audit_log.h"
+
 namespace slipway::log {
 namespace {
 
@@ -19,13 +21,20 @@ spdlog::logger& Logger() {
   return *logger;
 }
 
+// It shares the other's sink, and so its pattern.
+spdlog::logger& AuditLogger() {
+  static auto* logger = new spdlog::logger("audit", Logger().sinks().front());
+  return *logger;
+}
+
 std::string Quote(absl::string_view text) {
   return nlohmann::json(std::string(text))
       .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void Write(spdlog::level::level_enum level, absl::string_view message, Fields fields) {
-  if (!Logger().should_log(level)) return;
+void Write(spdlog::level::level_enum level, absl::string_view message, Fields fields,
+           spdlog::logger& logger = Logger()) {
+  if (!logger.should_log(level)) return;
   std::string line = as_json ? Quote(message) : std::string(message);
   for (const Field& field : fields) {
     if (as_json) {
@@ -34,7 +43,7 @@ void Write(spdlog::level::level_enum level, absl::string_view message, Fields fi
       absl::StrAppend(&line, " ", field.key, "=", Quote(field.value));
     }
   }
-  Logger().log(level, spdlog::string_view_t(line));
+  logger.log(level, spdlog::string_view_t(line));
 }
 
 }  // namespace
@@ -67,5 +76,7 @@ void Warning(absl::string_view message, Fields fields) {
 }
 
 void Error(absl::string_view message, Fields fields) { Write(spdlog::level::err, message, fields); }
+
+void Audit(Fields fields) { Write(spdlog::level::info, "audit", fields, AuditLogger()); }
 
 }  // namespace slipway::log

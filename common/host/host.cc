@@ -12,19 +12,23 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/synchronization/mutex.h"
-#include "common/auth/token_file.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/host/endpoints.h"
-#include "common/host/listen_address.h"
+#include "common/host/grpc_tls.h"
+#include "common/host/listen.h"
 #include "common/host/rpc_metrics.h"
+#include "common/host/security.h"
+#include "common/host/tls_exposer.h"
 
 namespace slipway {
 namespace {
 
 // Calls still open so long after the components have stopped are cancelled.
 constexpr auto kShutdownGrace = std::chrono::seconds(2);
+// How soon a changed file is noticed, and a stream outlives its token.
+constexpr absl::Duration kRefreshPause = absl::Milliseconds(500);
 
 sigset_t StopSignals() {
   sigset_t signals;
@@ -39,32 +43,36 @@ void LogFromGrpc(gpr_log_func_args* entry) {
   write("gRPC reports", {{"detail", entry->message}});
 }
 
-std::optional<Caller> AnonymousCaller(const HostOptions& options) {
-  if (!options.allow_anonymous) return std::nullopt;
-  return Caller{.user = options.anonymous_user, .only_namespace = options.anonymous_namespace};
-}
-
 class ProcessHost : public Host {
  public:
-  ProcessHost(HostOptions options, const std::string& token)
+  ProcessHost(HostOptions options, std::shared_ptr<prometheus::Registry> registry,
+              Security security)
       : options_(std::move(options)),
-        token_(token),
-        authenticator_(token, AnonymousCaller(options_)) {}
+        registry_(std::move(registry)),
+        security_(std::move(security)),
+        link_credentials_(
+            LinkCredentials({options_.tls_cert_file, options_.tls_key_file, options_.tls_ca_file},
+                            options_.tls_mutual)) {}
 
   ~ProcessHost() override {
+    tls_exposer_.reset();
     server_.reset();
     while (!components_.empty()) components_.pop_back();
   }
 
   const HostOptions& options() const override { return options_; }
-  const Authenticator& authenticator() const override { return authenticator_; }
+  const Authenticator& authenticator() const override { return *security_.gate; }
   prometheus::Registry& metrics() override { return *registry_; }
 
+  const Certificates* certificates() const override {
+    return options_.tls_cert_file.empty() ? nullptr : security_.certificates.get();
+  }
+
   Link LinkTo(const std::string& address) override {
-    if (address.empty()) return {"this process", own_channel_future_, token_};
+    if (address.empty()) return {"this process", own_channel_future_, security_.root_token};
     std::promise<std::shared_ptr<grpc::ChannelInterface>> channel;
-    channel.set_value(Dial(address));
-    return {address, channel.get_future(), token_};
+    channel.set_value(Dial(address, link_credentials_));
+    return {address, channel.get_future(), security_.root_token};
   }
 
   absl::Status CheckListenAddress(const std::string& flag,
@@ -72,6 +80,10 @@ class ProcessHost : public Host {
     const absl::StatusOr<ListenAddress> parsed = ListenAddress::Parse(address);
     if (!parsed.ok()) {
       return absl::InvalidArgumentError(absl::StrCat(flag, ": ", parsed.status().message()));
+    }
+    if (!parsed->IsLoopback() && certificates() == nullptr) {
+      log::Warning("tokens will cross the network unencrypted; see --tls-cert-file",
+                   {{"address", address}});
     }
     if (parsed->IsLoopback() || !options_.allow_anonymous ||
         options_.allow_anonymous_off_loopback) {
@@ -112,6 +124,14 @@ class ProcessHost : public Host {
     if (options_.metrics_listen.empty()) return absl::OkStatus();
     absl::StatusOr<ListenAddress> address = ListenAddress::Parse(options_.metrics_listen);
     if (!address.ok()) return CheckListenAddress("--metrics-listen", options_.metrics_listen);
+    if (certificates() != nullptr) {
+      absl::StatusOr<FileDescriptor> listener = Listen(*address);
+      if (!listener.ok()) return CannotListen("--metrics-listen", options_.metrics_listen);
+      tls_exposer_ =
+          std::make_unique<TlsExposer>(*std::move(listener), *certificates(), *registry_);
+      endpoints_.addresses["metrics"] = address->ToString();
+      return absl::OkStatus();
+    }
     try {
       exposer_ = std::make_unique<prometheus::Exposer>(options_.metrics_listen);
     } catch (const std::exception&) {
@@ -137,8 +157,10 @@ class ProcessHost : public Host {
     if (!options_.grpc_listen.empty()) {
       RETURN_IF_ERROR(CheckListenAddress("--grpc-listen", options_.grpc_listen));
       address = *ListenAddress::Parse(options_.grpc_listen);
-      builder.AddListeningPort(options_.grpc_listen, grpc::InsecureServerCredentials(),
-                               &address.port);
+      listener_credentials_ = certificates() == nullptr
+                                  ? grpc::InsecureServerCredentials()
+                                  : ListenerCredentials(*certificates(), options_.tls_mutual);
+      builder.AddListeningPort(options_.grpc_listen, listener_credentials_, &address.port);
     }
     for (const auto& component : components_) {
       for (grpc::Service* service : component->services()) builder.RegisterService(service);
@@ -146,6 +168,7 @@ class ProcessHost : public Host {
     auto rpc_metrics = std::make_unique<RpcMetrics>(*registry_);
     rpc_metrics_ = rpc_metrics.get();
     std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> factories;
+    factories.push_back(security_.gate->MakeInterceptors());
     factories.push_back(std::move(rpc_metrics));
     builder.experimental().SetInterceptorCreators(std::move(factories));
 
@@ -166,9 +189,14 @@ class ProcessHost : public Host {
   void WaitForTheEnd() {
     const sigset_t signals = StopSignals();
     const bool may_idle = options_.idle_exit > absl::ZeroDuration();
-    const timespec interval = absl::ToTimespec(options_.idle_exit / 4);
+    const absl::Duration pause =
+        std::min(may_idle ? options_.idle_exit / 4 : absl::InfiniteDuration(),
+                 security_.may_change ? kRefreshPause : absl::InfiniteDuration());
+    const timespec interval = absl::ToTimespec(pause);
+    const bool wakes = pause != absl::InfiniteDuration();
     absl::Time last_busy = absl::Now();
-    while (sigtimedwait(&signals, nullptr, may_idle ? &interval : nullptr) < 0) {
+    while (sigtimedwait(&signals, nullptr, wakes ? &interval : nullptr) < 0) {
+      security_.Refresh();
       if (std::ranges::any_of(components_, &Component::busy)) last_busy = absl::Now();
       if (may_idle &&
           std::min(absl::Now() - last_busy, rpc_metrics_->IdleFor()) >= options_.idle_exit) {
@@ -187,14 +215,16 @@ class ProcessHost : public Host {
   }
 
   const HostOptions options_;
-  const std::string token_;
-  const Authenticator authenticator_;
-  const std::shared_ptr<prometheus::Registry> registry_ = std::make_shared<prometheus::Registry>();
+  const std::shared_ptr<prometheus::Registry> registry_;
+  Security security_;
+  const std::shared_ptr<grpc::ChannelCredentials> link_credentials_;
+  std::shared_ptr<grpc::ServerCredentials> listener_credentials_;
   std::promise<std::shared_ptr<grpc::ChannelInterface>> own_channel_;
   const std::shared_future<std::shared_ptr<grpc::ChannelInterface>> own_channel_future_ =
       own_channel_.get_future();
   std::vector<std::unique_ptr<Component>> components_;
   std::unique_ptr<prometheus::Exposer> exposer_;
+  std::unique_ptr<TlsExposer> tls_exposer_;
   std::unique_ptr<grpc::Server> server_;
   RpcMetrics* rpc_metrics_ = nullptr;  // Owned by the server.
   Endpoints endpoints_{.pid = getpid()};
@@ -202,16 +232,11 @@ class ProcessHost : public Host {
 
 absl::Status Run(HostOptions options, const std::function<absl::Status(Host&)>& assemble) {
   RETURN_IF_ERROR(log::Configure(options.log_level, options.log_format));
-  if (options.allow_anonymous &&
-      (options.anonymous_user.empty() || options.anonymous_namespace.empty())) {
-    return absl::InvalidArgumentError("--anonymous-user and --anonymous-namespace cannot be empty");
-  }
   RETURN_IF_ERROR(MakeDirectories(options.data_dir));
   options.data_dir = std::filesystem::canonical(options.data_dir);
-  ASSIGN_OR_RETURN(const std::string token, options.token_file.empty()
-                                                ? ReadOrCreateToken(options.data_dir + "/token")
-                                                : ReadToken(options.token_file));
-  ProcessHost host(std::move(options), token);
+  const auto registry = std::make_shared<prometheus::Registry>();
+  ASSIGN_OR_RETURN(Security security, Security::Load(options, *registry));
+  ProcessHost host(std::move(options), registry, std::move(security));
   RETURN_IF_ERROR(assemble(host));
   return host.Serve();
 }
@@ -223,9 +248,24 @@ void HostOptions::AddTo(Flags& flags) {
   flags.Add("data-dir", data_dir, "Where state, logs and the token are kept");
   flags.Add("grpc-listen", grpc_listen, "The address of the gRPC server; port 0 picks a free one");
   flags.Add("metrics-listen", metrics_listen, "The address of /metrics; empty for none");
+  flags.Add("grpc-max-calls", max_calls, "The most unary calls in flight; more are refused");
+  flags.Add("grpc-max-streams", max_streams, "The most open watches, log streams and downloads");
   flags.Add("token-file", token_file,
-            "The bearer token that callers and services share; by default DATA_DIR/token, made "
-            "at first start");
+            "The root token, which the services share; by default DATA_DIR/token, made at first "
+            "start");
+  flags.Add("tokens-file", tokens_file, "Users' tokens and roles, in YAML; reloaded on a change");
+  flags.Add("oidc-issuer", oidc_issuer, "Accept JWTs whose `iss` is this");
+  flags.Add("oidc-audience", oidc_audience, "What their `aud` must hold");
+  flags.Add("oidc-jwks", oidc_jwks, "The URL or the file of the issuer's keys");
+  flags.Add("oidc-ca-file", oidc_ca_file, "Who vouches for that URL; by default the system's CAs");
+  flags.Add("oidc-user-claim", oidc_user_claim, "The claim that names the user");
+  flags.Add("oidc-groups-claim", oidc_groups_claim, "The claim that lists the user's groups");
+  flags.Add("tls-cert-file", tls_cert_file,
+            "Serve TLS on every listener, with this PEM chain; reloaded on a change");
+  flags.Add("tls-key-file", tls_key_file, "Its private key");
+  flags.Add("tls-ca-file", tls_ca_file, "Call other services over TLS, trusting these CAs");
+  flags.Add("tls-mutual", tls_mutual,
+            "Show the certificate to other services, and ask for one with internal calls");
   flags.Add("allow-anonymous", allow_anonymous, "Let in callers that send no token");
   flags.Add("allow-anonymous-off-loopback", allow_anonymous_off_loopback,
             "Let them in from other machines too");

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/auth/authenticator.h"
+#include "common/auth/certificates.h"
 #include "common/host/component.h"
 #include "common/host/flags.h"
 #include "common/rpc/link.h"
@@ -26,6 +27,19 @@ struct HostOptions {
   std::string metrics_listen;
   std::string data_dir;
   std::string token_file;
+  std::string tokens_file;
+  std::string oidc_issuer;
+  std::string oidc_audience;
+  std::string oidc_jwks;
+  std::string oidc_ca_file;
+  std::string oidc_user_claim = "sub";
+  std::string oidc_groups_claim = "groups";
+  std::string tls_cert_file;
+  std::string tls_key_file;
+  std::string tls_ca_file;
+  bool tls_mutual = false;
+  int max_calls = 1024;
+  int max_streams = 16384;
   bool allow_anonymous = false;
   bool allow_anonymous_off_loopback = false;
   std::string anonymous_user = "anonymous";
@@ -38,8 +52,8 @@ struct HostOptions {
   void AddTo(Flags& flags);
 };
 
-// What a server process gives its components: a gRPC server with health and reflection, the
-// token, /metrics, and an orderly end on SIGTERM or SIGINT.
+// What a server process gives its components: a gRPC server with health and reflection, access
+// control, TLS, /metrics, and an orderly end on SIGTERM or SIGINT.
 class Host {
  public:
   virtual ~Host() = default;
@@ -48,6 +62,9 @@ class Host {
   virtual const HostOptions& options() const = 0;
   virtual const Authenticator& authenticator() const = 0;
   virtual prometheus::Registry& metrics() = 0;
+
+  // For a component's own listener. Null if there is no TLS to serve.
+  virtual const Certificates* certificates() const = 0;
 
   // A link to the server at `address`, or with an empty one to this process's own services.
   virtual Link LinkTo(const std::string& address) = 0;

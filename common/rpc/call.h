@@ -2,23 +2,28 @@
 
 #include <grpcpp/client_context.h>
 
+#include <algorithm>
+
 #include "absl/status/statusor.h"
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/link.h"
 #include "common/rpc/status.h"
+#include "common/rpc/trace.h"
 
 namespace slipway {
 
-// Makes one unary call in the service's own name, and waits for it.
+// Makes one unary call in the service's own name, and waits for it. Within a handler, it has that
+// call's request id, and at most its time.
 template <typename Service, typename Request, typename Response>
 absl::StatusOr<Response> Call(Peer<Service>& peer,
                               grpc::Status (Service::Stub::*method)(grpc::ClientContext*,
                                                                     const Request&, Response*),
                               const Request& request, absl::Duration timeout) {
   grpc::ClientContext context;
-  peer.link().Authorize(context);
-  context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+  const Trace& trace = Trace::Current();
+  peer.link().Authorize(context, trace.request_id);
+  context.set_deadline(absl::ToChronoTime(std::min(absl::Now() + timeout, trace.deadline)));
   Response response;
   RETURN_IF_ERROR(FromGrpc((peer.operator->()->*method)(&context, request, &response)));
   return response;

@@ -3,11 +3,7 @@
 #include "absl/status/statusor.h"
 #include "common/auth/authenticator.h"
 
-namespace grpc {
-class ServerContextBase;
-}
-
-// Every handler begins with one of these two.
+// Every handler begins with one of these two, and each RPC has a line in common/auth/rules.cc.
 namespace slipway {
 
 // For the public services.

@@ -4,9 +4,11 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "common/base/request_id.h"
+
 namespace slipway {
 
-std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
+std::shared_ptr<grpc::Channel> Dial(const std::string& address, const std::shared_ptr<grpc::ChannelCredentials>& credentials) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
@@ -19,11 +21,13 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 256 << 10);
   // A proxy set for the web would be handed the token, and cannot reach loopback.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel(address, credentials ? credentials : grpc::InsecureChannelCredentials(), arguments);
 }
 
-void Link::Authorize(grpc::ClientContext& context) const {
+void Link::Authorize(grpc::ClientContext& context, const std::string& request_id) const {
   context.AddMetadata("authorization", "Bearer " + token);
+  context.AddMetadata(kHopHeader, "1");
+  if (!request_id.empty()) context.AddMetadata(kRequestIdHeader, request_id);
 }
 
 }  // namespace slipway

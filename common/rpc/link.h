@@ -8,6 +8,7 @@
 
 namespace grpc {
 class Channel;
+class ChannelCredentials;
 class ChannelInterface;
 class ClientContext;
 }  // namespace grpc
@@ -16,8 +17,14 @@ namespace slipway {
 
 inline constexpr int kMaxMessageBytes = 16 << 20;
 
-// A channel that comes back within a second of its server, and notices a dead connection.
-std::shared_ptr<grpc::Channel> Dial(const std::string& address);
+// Marks a call that one service makes to another.
+inline constexpr char kHopHeader[] = "x-slipway-hop";
+
+// A channel that comes back within a second of its server, and notices a dead connection. With no
+// `credentials`, it has no TLS.
+std::shared_ptr<grpc::Channel> Dial(
+    const std::string& address,
+    const std::shared_ptr<grpc::ChannelCredentials>& credentials = nullptr);
 
 // The way from one service to another.
 struct Link {
@@ -27,8 +34,8 @@ struct Link {
   std::shared_future<std::shared_ptr<grpc::ChannelInterface>> channel;
   std::string token;
 
-  // Makes the call in the service's own name.
-  void Authorize(grpc::ClientContext& context) const;
+  // Makes the call in the service's own name, as part of the request that is named, if any.
+  void Authorize(grpc::ClientContext& context, const std::string& request_id = "") const;
 };
 
 // The stub of `Service` over a link. Thread-safe. Not for use before Component::Start, except in

@@ -4,6 +4,8 @@
 
 #include "absl/strings/cord.h"
 #include "common/base/text.h"
+#include "common/rpc/retry_hint.h"
+#include "google/rpc/error_details.pb.h"
 #include "google/rpc/status.pb.h"
 
 namespace slipway {
@@ -19,13 +21,22 @@ grpc::Status ToGrpc(const absl::Status& status) {
   google::rpc::Status proto;
   proto.set_code(status.raw_code());
   proto.set_message(Abridge(status.message(), kMaxStatusMessageBytes));
-  status.ForEachPayload([&proto](absl::string_view type_url, const absl::Cord& payload) {
+  WithRetryHint(status).ForEachPayload([&proto](absl::string_view type_url, const absl::Cord& payload) {
     google::protobuf::Any& detail = *proto.add_details();
     detail.set_type_url(std::string(type_url));
     detail.set_value(std::string(payload));
   });
   return {static_cast<grpc::StatusCode>(status.code()), proto.message(),
           proto.details().empty() ? "" : proto.SerializeAsString()};
+}
+
+absl::Status WithRetryHint(absl::Status status) {
+  constexpr char kType[] = "type.googleapis.com/google.rpc.RetryInfo";
+  if (!absl::IsResourceExhausted(status) || status.GetPayload(kType)) return status;
+  google::rpc::RetryInfo hint;
+  hint.mutable_retry_delay()->set_seconds(kRetryAfterSeconds);
+  status.SetPayload(kType, absl::Cord(hint.SerializeAsString()));
+  return status;
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {

@@ -146,6 +146,10 @@ void Connection::Read() {
   // Requests sent ahead wait in the kernel.
   if (reading_ || state_ == State::kClosed || input_.size() > kMaxHeadBytes) return;
   reading_ = true;
+  if (tls_) {
+    return tls_->ReadSome(boost::asio::buffer(read_buffer_),
+                          std::bind_front(&Connection::OnRead, shared_from_this()));
+  }
   socket_.async_read_some(boost::asio::buffer(read_buffer_),
                           [self = shared_from_this()](const boost::system::error_code& error,
                                                       size_t size) { self->OnRead(!error, size); });
@@ -184,6 +188,7 @@ void Connection::QueueHead(const Response& response, absl::string_view framing) 
   owner_.OnResponse(response.status);
   absl::StrAppend(&queued_, "HTTP/1.1 ", response.status, " ", ReasonPhrase(response.status),
                   "\r\nDate: ", HttpDate(), "\r\nX-Content-Type-Options: nosniff\r\n");
+  if (!request().id.empty()) absl::StrAppend(&queued_, "X-Request-Id: ", request().id, "\r\n");
   for (const auto& [name, value] : response.headers) {
     if (value.find_first_of("\r\n") != std::string::npos) continue;
     absl::StrAppend(&queued_, name, ": ", value, "\r\n");
@@ -201,16 +206,24 @@ void Connection::Flush() {
       sending_.swap(queued_);
       write_began_ = write_progressed_;
     }
-    socket_.async_write_some(
-        boost::asio::buffer(sending_) + sent_bytes_,
-        [self = shared_from_this()](const boost::system::error_code& error, size_t size) {
-          self->writing_ = false;
-          self->sent_bytes_ += size;
-          if (error || self->state_ == State::kClosed) return self->Close();
-          self->OnFlushed();
-        });
+    const boost::asio::const_buffer rest = boost::asio::buffer(sending_) + sent_bytes_;
+    if (tls_) {
+      tls_->WriteSome(rest, std::bind_front(&Connection::OnWritten, shared_from_this()));
+    } else {
+      socket_.async_write_some(
+          rest, [self = shared_from_this()](const boost::system::error_code& error, size_t size) {
+            self->OnWritten(!error, size);
+          });
+    }
   }
   Account();
+}
+
+void Connection::OnWritten(bool ok, size_t size) {
+  writing_ = false;
+  sent_bytes_ += size;
+  if (!ok || state_ == State::kClosed) return Close();
+  OnFlushed();
 }
 
 void Connection::OnFlushed() {
@@ -224,6 +237,7 @@ void Connection::OnFlushed() {
     Enter(State::kIdle);
     if (!input_.empty()) Parse();
   } else if (state_ == State::kFlushing) {
+    if (tls_) tls_->SayGoodbye();
     shutdown(socket_.native_handle(), SHUT_WR);
     Release(input_);
     Enter(State::kLingering);

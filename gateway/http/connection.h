@@ -9,10 +9,10 @@
 
 #include "absl/time/time.h"
 #include "boost/asio/io_context.hpp"
-#include "boost/asio/posix/basic_stream_descriptor.hpp"
 #include "gateway/http/exchange.h"
 #include "gateway/http/limits.h"
 #include "gateway/http/request_parser.h"
+#include "gateway/http/tls_session.h"
 
 namespace slipway::gateway {
 
@@ -20,9 +20,6 @@ namespace slipway::gateway {
 // answer is being made, since that is how a client's leaving is noticed.
 class Connection : public Exchange, public std::enable_shared_from_this<Connection> {
  public:
-  using Socket =
-      boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type>;
-
   // What a connection tells its server.
   class Owner {
    public:
@@ -36,6 +33,9 @@ class Connection : public Exchange, public std::enable_shared_from_this<Connecti
   // Takes over `descriptor`.
   Connection(boost::asio::io_context& loop, int descriptor, Site& site, const Limits& limits,
              Owner& owner);
+
+  // Only before Start.
+  void UseTls(SSL_CTX& context) { tls_.emplace(context, socket_); }
 
   void Start() { Read(); }
 
@@ -81,10 +81,12 @@ class Connection : public Exchange, public std::enable_shared_from_this<Connecti
   void Parse();
   void QueueHead(const Response& response, absl::string_view framing);
   void Flush();
+  void OnWritten(bool ok, size_t size);
   void OnFlushed();
   void Account();
 
   Socket socket_;
+  std::optional<TlsSession> tls_;
   Site& site_;
   const Limits& limits_;
   Owner& owner_;

@@ -1,7 +1,9 @@
 #include "gateway/http/message.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "common/rpc/retry_hint.h"
 
 namespace slipway::gateway {
 
@@ -33,6 +35,7 @@ absl::StatusOr<absl::string_view> Request::Text() const {
 Response MakeResponse(int status, absl::string_view content_type, std::string body) {
   Fields headers = {{"Content-Type", std::string(content_type)}, {"Cache-Control", "no-store"}};
   if (status == 401) headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (status == 429) headers.emplace_back("Retry-After", absl::StrCat(kRetryAfterSeconds));
   return {status, std::move(headers), std::move(body)};
 }
 

@@ -26,6 +26,8 @@ struct Request {
   // Names are in lower case.
   Fields headers;
   std::string body;
+  // X-Request-Id, or one made up. Empty until the head is complete.
+  std::string id;
 
   absl::string_view Header(absl::string_view name) const { return ValueOf(headers, name); }
 

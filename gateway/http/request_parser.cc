@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/request_id.h"
 
 namespace slipway::gateway {
 namespace {
@@ -115,6 +116,7 @@ std::optional<Refusal> RequestParser::Consume(std::string& input) {
     }
     if (error) return Malformed(error.message());
     if (in_head && head_complete()) {
+      parser_->request.id = RequestIdFrom(request().Header(kRequestIdHeader));
       if (std::optional<Refusal> refusal = CheckHead(request())) return refusal;
     }
   }

@@ -33,8 +33,9 @@ constexpr int64_t kSheddableBytes = 16 << 10;
 
 class AsioServer : public Server, private Connection::Owner {
  public:
-  AsioServer(const FileDescriptor& listener, const Limits& limits, prometheus::Registry& metrics)
+  AsioServer(const FileDescriptor& listener, const Limits& limits, prometheus::Registry& metrics, const Certificates* certificates)
       : limits_(limits),
+        certificates_(certificates),
         responses_(prometheus::BuildCounter()
                        .Name("slipway_gateway_responses_total")
                        .Help("HTTP responses begun, by status")
@@ -79,7 +80,7 @@ class AsioServer : public Server, private Connection::Owner {
 
   void AwaitClient() {
     accepting_ = true;
-    listener_.async_wait(Connection::Socket::wait_read, [this](const error_code& error) {
+    listener_.async_wait(Socket::wait_read, [this](const error_code& error) {
       accepting_ = false;
       if (error || !listener_.is_open()) return;
       const int client = Accept(listener_.native_handle());
@@ -102,6 +103,7 @@ class AsioServer : public Server, private Connection::Owner {
     }
     Connection::Owner& owner = *this;
     const auto connection = std::make_shared<Connection>(loop_, client, *site_, limits_, owner);
+    if (certificates_ != nullptr) connection->UseTls(*certificates_->get()->context);
     connections_.insert(connection);
     open_.Increment();
     connection->Start();
@@ -181,13 +183,14 @@ class AsioServer : public Server, private Connection::Owner {
   }
 
   const Limits limits_;
+  const Certificates* const certificates_;
   prometheus::Family<prometheus::Counter>& responses_;
   prometheus::Family<prometheus::Counter>& dropped_;
   prometheus::Gauge& open_;
   std::map<int, prometheus::Counter*> responses_by_status_;
 
   asio::io_context loop_{1};
-  Connection::Socket listener_;
+  Socket listener_;
   asio::steady_timer timer_{loop_};
   Site* site_ = nullptr;
   std::unordered_set<std::shared_ptr<Connection>> connections_;
@@ -202,8 +205,8 @@ class AsioServer : public Server, private Connection::Owner {
 }  // namespace
 
 std::unique_ptr<Server> Server::Create(const FileDescriptor& listener, const Limits& limits,
-                                       prometheus::Registry& metrics) {
-  return std::make_unique<AsioServer>(listener, limits, metrics);
+                                       prometheus::Registry& metrics, const Certificates* certificates) {
+  return std::make_unique<AsioServer>(listener, limits, metrics, certificates);
 }
 
 }  // namespace slipway::gateway

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "common/auth/certificates.h"
 #include "common/base/file_descriptor.h"
 #include "gateway/http/exchange.h"
 #include "gateway/http/limits.h"
@@ -16,9 +17,9 @@ namespace slipway::gateway {
 // An HTTP/1.1 server on one thread, its loop. The process must ignore SIGPIPE.
 class Server {
  public:
-  // Keeps a copy of `listener`.
+  // Keeps a copy of `listener`. With `certificates`, which must outlive it, it speaks only TLS.
   static std::unique_ptr<Server> Create(const FileDescriptor& listener, const Limits& limits,
-                                        prometheus::Registry& metrics);
+                                        prometheus::Registry& metrics, const Certificates* certificates = nullptr);
 
   virtual ~Server() = default;
 

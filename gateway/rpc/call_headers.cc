@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/base/request_id.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 
@@ -42,7 +43,7 @@ bool IsCallersKey(absl::string_view key) {
     return absl::ascii_isalnum(character) || absl::StrContains("-_.", character);
   };
   return !key.empty() && std::ranges::all_of(key, is_legal) && !absl::StartsWith(key, "grpc-") &&
-         key != "te" && key != "host" && key != "content-type" && key != "user-agent" &&
+         key != kRequestIdHeader && key != "te" && key != "host" && key != "content-type" && key != "user-agent" &&
          !absl::StartsWith(key, "lb-") && !absl::StartsWith(key, "endpoint-load-");
 }
 
@@ -72,11 +73,13 @@ absl::StatusOr<CallOptions> CallOptionsOf(const Request& request, const CallPoli
     options.metadata.emplace_back(key, std::move(bytes));
   }
   if (ValueOf(options.metadata, "authorization").empty()) RETURN_IF_ERROR(policy.anonymous);
+  if (!request.id.empty()) options.metadata.emplace_back(kRequestIdHeader, request.id);
   return options;
 }
 
 void AddMetadataHeaders(const Fields& metadata, Response& response) {
   for (const auto& [key, value] : metadata) {
+    if (key == kRequestIdHeader) continue;  // Every response has it already.
     response.headers.emplace_back(absl::StrCat("Grpc-Metadata-", key),
                                   absl::EndsWith(key, "-bin") ? absl::Base64Escape(value) : value);
   }

@@ -13,7 +13,7 @@ struct CallPolicy {
   absl::Status anonymous;
 };
 
-// From Authorization, Grpc-Metadata-* and Grpc-Timeout.
+// From Authorization, Grpc-Metadata-*, Grpc-Timeout and the request's id.
 absl::StatusOr<CallOptions> CallOptionsOf(const Request& request, const CallPolicy& policy);
 
 void AddMetadataHeaders(const Fields& metadata, Response& response);

@@ -190,9 +190,9 @@ class QueueServices : public GrpcServices {
   std::shared_ptr<OpenCall> Stream(Call call) override {
     if (stopping_) return std::make_shared<RefusedCall>(Stopping());
     if (std::ssize(streams_.calls) >= options_.max_streams) {
-      return std::make_shared<RefusedCall>(absl::ResourceExhaustedError(
+      return std::make_shared<RefusedCall>(WithRetryHint(absl::ResourceExhaustedError(
           absl::StrCat("the limit of ", options_.max_streams,
-                       " open streams is reached (--http-max-streams); try again later")));
+                       " open streams is reached (--http-max-streams); try again later"))));
     }
     const auto& channel = options_.channels.at(call.service);
     return std::make_shared<StreamCall>(std::move(call), channel, queue_, streams_);

@@ -20,12 +20,13 @@ class ValidatorComponent final : public Component, public v1::SpecValidationServ
                             v1::ValidateSpecResponse* response) override {
     const absl::StatusOr<Caller> caller = Identify(authenticator_, *context);
     if (!caller.ok()) return ToGrpc(caller.status());
-    if (caller->only_namespace.empty() || !request->default_namespace().empty()) {
+    const std::string usual = caller->DefaultNamespace();
+    if (usual.empty() || !request->default_namespace().empty()) {
       *response = Validate(*request);
     } else {
       // What creating the spec would give this caller.
       v1::ValidateSpecRequest confined = *request;
-      confined.set_default_namespace(caller->only_namespace);
+      confined.set_default_namespace(usual);
       *response = Validate(confined);
     }
     return grpc::Status::OK;

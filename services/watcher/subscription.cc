@@ -7,11 +7,11 @@
 
 namespace slipway::watcher {
 
-Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port)
-    : filter_(std::move(filter)), port_(port) {
+Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port, std::vector<std::string> visible)
+    : filter_(std::move(filter)), visible_(std::move(visible)), port_(port) {
   if (filter_.has_after_sequence() || !experiment_id().empty()) cursor_ = filter_.after_sequence();
   fetch_.set_experiment_id(experiment_id());
-  fetch_.set_namespace_(filter_.namespace_());
+  fetch_.set_namespace_(visible_.empty() ? filter_.namespace_() : visible_.front());
 }
 
 bool Subscription::Offer(const EventPtr& event) {
@@ -94,13 +94,24 @@ void Subscription::Advance(uint64_t sequence) {
 }
 
 void Subscription::OnFetched(const absl::StatusOr<v1::ListEventsResponse>& page) {
-  if (!page.ok()) End(page.status());
   {
     const std::lock_guard lock(mutex_);
-    if (page.ok()) TakePage(*page);
+    if (page.ok()) {
+      TakePage(*page);
+    } else if (!end_ && !(absl::IsNotFound(page.status()) && TryNextNamespace())) {
+      end_ = page.status();
+    }
     busy_ = false;
   }
   Pump();
+}
+
+// The log looks for an experiment in one namespace at a time.
+bool Subscription::TryNextNamespace() {
+  const auto tried = std::ranges::find(visible_, fetch_.namespace_());
+  if (opened_ || visible_.end() - tried < 2) return false;
+  fetch_.set_namespace_(tried[1]);
+  return true;
 }
 
 void Subscription::TakePage(const v1::ListEventsResponse& page) {
@@ -136,7 +147,8 @@ uint64_t Subscription::Lag(uint64_t head) const {
 }
 
 bool Subscription::Matches(const v1::Event& event) const {
-  return (filter_.namespace_().empty() || filter_.namespace_() == event.namespace_()) &&
+  return (visible_.empty() || std::ranges::count(visible_, event.namespace_()) > 0) &&
+         (filter_.namespace_().empty() || filter_.namespace_() == event.namespace_()) &&
          (filter_.phase() == v1::PHASE_UNSPECIFIED || filter_.phase() == event.phase()) &&
          (filter_.tag().empty() || std::ranges::count(event.tags(), filter_.tag()) > 0);
 }

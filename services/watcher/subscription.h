@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -36,7 +37,9 @@ class Subscription {
 
   static constexpr size_t kMaxQueuedEvents = 512;
 
-  Subscription(v1::WatchExperimentsRequest filter, Port& port);
+  // It shows only the namespaces that are `visible`, or with none all of them.
+  Subscription(v1::WatchExperimentsRequest filter, Port& port,
+               std::vector<std::string> visible = {});
 
   const std::string& experiment_id() const { return filter_.experiment_id(); }
 
@@ -66,10 +69,12 @@ class Subscription {
   void Take(const v1::Event& event);
   void TakePage(const v1::ListEventsResponse& page);
   void Advance(uint64_t sequence);
+  bool TryNextNamespace();
 
   bool Matches(const v1::Event& event) const;
 
   const v1::WatchExperimentsRequest filter_;
+  const std::vector<std::string> visible_;
   Port& port_;
 
   mutable std::mutex mutex_;

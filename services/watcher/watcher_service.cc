@@ -1,11 +1,15 @@
 #include "services/watcher/watcher_service.h"
 
-#include <chrono>
+#include <algorithm>
+#include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
+#include "common/rpc/trace.h"
 #include "common/spec/violations.h"
 #include "slipway/v1/event_log_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
@@ -15,20 +19,20 @@ namespace {
 
 using Reactor = grpc::ServerWriteReactor<v1::WatchExperimentsResponse>;
 
-constexpr std::chrono::seconds kFetchTimeout(20);
+constexpr absl::Duration kFetchTimeout = absl::Seconds(20);
 
 // One call of WatchExperiments. It deletes itself.
 class Watch : public Reactor, private Subscription::Port {
  public:
   Watch(Hub& hub, Peer<v1::EventLogService>& log,
-        absl::StatusOr<v1::WatchExperimentsRequest> filter)
-      : hub_(hub), log_(log) {
-    if (!filter.ok()) {
-      Reactor::Finish(ToGrpc(filter.status()));
+        const v1::WatchExperimentsRequest& filter, absl::StatusOr<std::vector<std::string>> visible)
+      : hub_(hub), log_(log), trace_(Trace::Current()) {
+    if (!visible.ok()) {
+      Reactor::Finish(ToGrpc(visible.status()));
       return;
     }
     Port& port = *this;
-    subscription_ = std::make_shared<Subscription>(*std::move(filter), port);
+    subscription_ = std::make_shared<Subscription>(filter, port, *std::move(visible));
     hub_.Add(subscription_);
   }
 
@@ -52,8 +56,8 @@ class Watch : public Reactor, private Subscription::Port {
       v1::ListEventsResponse page;
     };
     const auto call = std::make_shared<Call>();
-    log_.link().Authorize(call->context);
-    call->context.set_deadline(std::chrono::system_clock::now() + kFetchTimeout);
+    log_.link().Authorize(call->context, trace_.request_id);
+    call->context.set_deadline(absl::ToChronoTime(std::min(absl::Now() + kFetchTimeout, trace_.deadline)));
     log_->async()->ListEvents(&call->context, &request, &call->page,
                               [call, subscription = subscription_](const grpc::Status& status) {
                                 if (status.ok())
@@ -75,6 +79,7 @@ class Watch : public Reactor, private Subscription::Port {
 
   Hub& hub_;
   Peer<v1::EventLogService>& log_;
+  const Trace trace_;
   std::shared_ptr<Subscription> subscription_;
 };
 
@@ -85,18 +90,18 @@ class WatcherService : public v1::StatusWatcherService::CallbackService {
 
   Reactor* WatchExperiments(grpc::CallbackServerContext* context,
                             const v1::WatchExperimentsRequest* request) override {
-    return new Watch(hub_, log_, Admit(*context, *request));
+    return new Watch(hub_, log_, *request, Admit(*context, *request));
   }
 
  private:
-  absl::StatusOr<v1::WatchExperimentsRequest> Admit(const grpc::CallbackServerContext& context,
-                                                    v1::WatchExperimentsRequest request) const {
+  // Returns the namespaces to show.
+  absl::StatusOr<std::vector<std::string>> Admit(const grpc::CallbackServerContext& context,
+                                                    const v1::WatchExperimentsRequest& request) const {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
-    ASSIGN_OR_RETURN(*request.mutable_namespace_(), caller.Confine(request.namespace_()));
     if (!v1::Phase_IsValid(request.phase())) {
       return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));
     }
-    return request;
+    return caller.Confine(request.namespace_());
   }
 
   const Authenticator& authenticator_;

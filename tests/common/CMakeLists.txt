@@ -1,1 +1,3 @@
-slipway_test(common_test SOURCES group_test.cc text_test.cc DEPS common_spec)
+slipway_test(common_test
+  SOURCES gate_test.cc grants_test.cc group_test.cc text_test.cc
+  DEPS common_gate common_spec absl::synchronization)

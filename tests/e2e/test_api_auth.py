@@ -1,17 +1,13 @@
-"""Who may call."""
+"""The root token, and anonymous callers."""
 
 import stat
 
-import pytest
 from google.protobuf import descriptor_pool
 
 from support.client import refused
 from support.specs import job
 
 SERVICES = {
-    "ExperimentService": "experiment",
-    "StatusWatcherService": "watcher",
-    "SpecValidationService": "validator",
     "EventLogService": "experiment",
     "SubmitterService": "submitter",
 }
@@ -23,14 +19,6 @@ def assert_every_method_is_refused(client, service, code):
         # On the wire, a unary call is a stream of one, and an empty message is no bytes.
         with refused(code):
             list(client.call(channel.unary_stream(f"/slipway.v1.{service}/{method.name}"), b""))
-
-
-@pytest.mark.parametrize("token", [None, "not-the-token"])
-def test_every_method_of_every_service_needs_the_token(services, token):
-    stranger = services.connect(token)
-
-    for service in SERVICES:
-        assert_every_method_is_refused(stranger, service, "UNAUTHENTICATED")
 
 
 def test_the_token_is_private_lasting_and_in_no_log_or_metric(slipwayd, client):

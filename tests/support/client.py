@@ -73,7 +73,7 @@ class Watch:
 class Client:
     """Calls wait for a server that is down to come back. `call` reaches any RPC."""
 
-    def __init__(self, address_of, token):
+    def __init__(self, address_of, token, credentials=None):
         # The image of every spec, given as a dict, that names none.
         self.image = None
         # See Backend.workers_framework.
@@ -81,12 +81,17 @@ class Client:
         self.seen_ids = set()
         self._address_of = address_of
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
+        self._credentials = credentials
         self._channels = {}
 
     def channel(self, service):
         if service not in self._channels:
             address = self._address_of(service)
-            self._channels[service] = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+            self._channels[service] = (
+                grpc.secure_channel(address, self._credentials, _CHANNEL_OPTIONS)
+                if self._credentials
+                else grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+            )
         return self._channels[service]
 
     @functools.cached_property

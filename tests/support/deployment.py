@@ -20,6 +20,8 @@ class Deployment:
         self.data_dir = directory / "data"
         self.servers = {}
         self.client = None
+        # What clients speak TLS with, if the servers do.
+        self.credentials = None
         self._env = env or {}
         self._clients = []
 
@@ -62,7 +64,7 @@ class Deployment:
 
     def connect(self, token):
         """Another client, on connections of its own. With None it sends no token."""
-        self._clients.append(Client(self.address, token))
+        self._clients.append(Client(self.address, token, self.credentials))
         return self._clients[-1]
 
     def job_processes(self):

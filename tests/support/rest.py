@@ -25,11 +25,15 @@ class Answer:
 
 
 class Rest:
-    """Each request has a connection of its own. With no token, none is sent."""
+    """Each request has a connection of its own. With no token, none is sent.
 
-    def __init__(self, address, token):
+    `tls` is an SSLContext.
+    """
+
+    def __init__(self, address, token, tls=None):
         self.address = address
-        self.url = f"http://{address}"
+        self.url = f"{'https' if tls else 'http'}://{address}"
+        self._tls = tls
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     @classmethod
@@ -42,7 +46,11 @@ class Rest:
         if body is not None:
             all_headers["Content-Type"] = "application/json"
             body = json.dumps(body) if isinstance(body, dict) else body
-        connection = http.client.HTTPConnection(self.address, timeout=TIMEOUT)
+        connection = (
+            http.client.HTTPSConnection(self.address, timeout=TIMEOUT, context=self._tls)
+            if self._tls
+            else http.client.HTTPConnection(self.address, timeout=TIMEOUT)
+        )
         connection.request(method, path, body, {**all_headers, **(headers or {})})
         return connection.getresponse()
 

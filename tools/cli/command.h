@@ -79,6 +79,7 @@ std::unique_ptr<Command> MakeTemplate(Verb verb);
 std::unique_ptr<Command> MakeTemplatePreview();
 std::unique_ptr<Command> MakeTemplateRun();
 std::unique_ptr<Command> MakeTemplateSubmit();
+std::unique_ptr<Command> MakeToken();
 std::unique_ptr<Command> MakeUpdate();
 std::unique_ptr<Command> MakeValidate();
 std::unique_ptr<Command> MakeWait();

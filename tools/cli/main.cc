@@ -40,6 +40,7 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"environment create", "Add one from a file", MakeEnvironment(Verb::kCreate)});
   all.push_back({"environment update", "Replace one from a file", MakeEnvironment(Verb::kUpdate)});
   all.push_back({"environment delete", "Remove one", MakeEnvironment(Verb::kDelete)});
+  all.push_back({"token", "Make a user's token, and its entry for the server", MakeToken()});
   all.push_back({"server", "Look after your own background server", nullptr});
   all.push_back({"server status", "Say whether it runs, and where", MakeServerStatus()});
   all.push_back({"server stop", "Stop it; running jobs go on", MakeServerStop()});

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
@@ -39,7 +40,8 @@ absl::StatusOr<client::OwnServer> LocateOwnServer() {
 }  // namespace
 
 void GlobalOptions::AddTo(Arguments& arguments) {
-  server = {Variable("SLIPWAY_SERVER"), Variable("SLIPWAY_WATCHER"), Variable("SLIPWAY_TOKEN")};
+  server = {Variable("SLIPWAY_SERVER"), Variable("SLIPWAY_WATCHER"), Variable("SLIPWAY_TOKEN"),
+ Variable("SLIPWAY_TLS") == "1", Variable("SLIPWAY_TLS_CA_FILE")};
   arguments.push_back({"-o,--output", &output, "text (the default), json or yaml", "FORMAT"});
   arguments.push_back({"--server", &server.address,
                        "The gRPC address; default: $SLIPWAY_SERVER, else your own server",
@@ -49,6 +51,12 @@ void GlobalOptions::AddTo(Arguments& arguments) {
   arguments.push_back({"--token", &server.token,
                        "The bearer token; default: $SLIPWAY_TOKEN, else your own server's",
                        "TOKEN"});
+  arguments.push_back({"--tls", &server.tls, "The server speaks TLS; or set SLIPWAY_TLS=1"});
+  arguments.push_back({.names = "--tls-ca-file",
+                       .value = &server.tls_ca_file,
+                       .help = "The same, trusting these CAs; default: $SLIPWAY_TLS_CA_FILE",
+                       .value_name = "FILE",
+                       .is_path = true});
 }
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(const GlobalOptions& options,
@@ -95,8 +103,11 @@ absl::Status Session::WithAdvice(const absl::Status& error) const {
   absl::string_view advice;
   if (absl::IsUnauthenticated(error)) {
     advice =
-        "Give --token or SLIPWAY_TOKEN the word in the file `token` of the server's data "
-        "directory.";
+        "Give --token or SLIPWAY_TOKEN a token from the server's admin, or the word in the file "
+        "`token` of the server's data directory.";
+  } else if (absl::IsUnavailable(error) && absl::StrContains(error.message(), "Socket closed") &&
+             !server_.address.empty() && !server_.tls && server_.tls_ca_file.empty()) {
+    advice = "If the server speaks TLS, add --tls or --tls-ca-file.";
   } else if (absl::IsUnimplemented(error)) {
     advice =
         "The server lacks this service. Where the services run apart, --server is the "

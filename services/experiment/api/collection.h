@@ -18,8 +18,8 @@
 
 namespace slipway::experiment {
 
-// What templates and environments have in common: a unique name, an owner who shares with admins
-// the right to change it, and a revision. Thread-safe.
+// What templates and environments have in common: a unique name, an owner who shares with the
+// server's admins the right to change it, and a revision. Thread-safe.
 template <typename Message>
 class Collection {
  public:
@@ -150,10 +150,10 @@ class Collection {
 
   absl::StatusOr<Message> ParseOwned(const Caller& caller, const std::string& stored) const {
     ASSIGN_OR_RETURN(Message message, Parse(stored));
-    if (caller.trusted || caller.user == message.owner()) return message;
+    if (caller.IsServerAdmin() || caller.user == message.owner()) return message;
     return absl::PermissionDeniedError(absl::StrCat("the ", kind_, " ", Shown(message.name()),
                                                     " belongs to ", message.owner(),
-                                                    "; only they or an admin may change it"));
+                                                    "; only they or an admin of \"*\" may change it"));
   }
 
   Catalog& catalog_;

@@ -28,6 +28,30 @@ absl::Status RequireVisible(const Caller& caller, const Record& record) {
   return absl::OkStatus();
 }
 
+absl::Status RequireChangeable(const Caller& caller, const Record& record) {
+  RETURN_IF_ERROR(RequireVisible(caller, record));
+  const v1::Experiment& experiment = record.experiment();
+  const std::string& name_space = experiment.spec().meta().namespace_();
+  RETURN_IF_ERROR(caller.Require(UserRole::kSubmitter, name_space));
+  if (caller.user == experiment.owner() || caller.RoleIn(name_space) == UserRole::kAdmin) {
+    return absl::OkStatus();
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat(experiment.id(), " belongs to ", experiment.owner(),
+                   "; only they or an admin of \"", name_space, "\" may change it"));
+}
+
+// A job gets its owner's directories, which are not those of one namespace.
+absl::Status RequireOwnStorage(const Caller& caller, const std::string& owner,
+                               const v1::ExperimentSpec& spec) {
+  if (!spec.has_storage() || caller.user == owner || caller.IsServerAdmin()) {
+    return absl::OkStatus();
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat("storage: the job would run in the directories of ", owner,
+                   "; clone it, or have them update it"));
+}
+
 absl::Status RequireId(const std::string& id) {
   return id.empty() ? BadRequest("id", "is required") : absl::OkStatus();
 }
@@ -115,10 +139,10 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
                                             Record record, const v1::Experiment& original) {
   RETURN_IF_ERROR(CheckFields(request));
   v1::ValidateSpecRequest validation = ToValidation(request);
-  validation.set_default_namespace(caller.only_namespace);
+  validation.set_default_namespace(caller.DefaultNamespace());
   ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
   const v1::Meta& meta = valid.spec().meta();
-  RETURN_IF_ERROR(caller.Confine(meta.namespace_()).status());
+  RETURN_IF_ERROR(caller.Require(UserRole::kSubmitter, meta.namespace_()));
 
   std::optional<RequestKey> key;
   if (!request.request_id().empty()) {
@@ -196,7 +220,11 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
   ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request));
   ASSIGN_OR_RETURN(ListPage page, store_.List(query));
   v1::ListExperimentsResponse response;
-  for (v1::Experiment& one : page.experiments) response.mutable_experiments()->Add(std::move(one));
+  for (v1::Experiment& one : page.experiments) {
+    // The query has seen to this, but a tenant's privacy should not rest on each store's SQL.
+    if (!caller.MaySee(one.spec().meta().namespace_())) continue;
+    response.mutable_experiments()->Add(std::move(one));
+  }
   if (page.next != 0) response.set_next_page_token(PageToken(query, page.next));
   response.set_sequence(page.sequence);
   return response;
@@ -205,6 +233,7 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
 Experiments::Result Experiments::Update(const Caller& caller,
                                         const v1::UpdateExperimentRequest& request) {
   ASSIGN_OR_RETURN(Record draft, Find(caller, request.id()));
+  RETURN_IF_ERROR(RequireChangeable(caller, draft));
   RETURN_IF_ERROR(CheckEtag(draft, request.etag()));
   const v1::Experiment before = draft.experiment();
   const bool has_source = request.has_spec() || request.has_text();
@@ -228,6 +257,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
   if (!meta.target().empty() && meta.target() != draft.target()) {
     return BadRequest("meta.target", "cannot change; clone the experiment onto the other one");
   }
+  RETURN_IF_ERROR(RequireOwnStorage(caller, before.owner(), valid.spec()));
 
   RETURN_IF_ERROR(admission_.ResolveTarget(draft.target()).status());
   RETURN_IF_ERROR(experiment::Update(draft, caller.user, valid.spec(), {}, absl::Now()).status());
@@ -301,7 +331,7 @@ Experiments::Result Experiments::Mutate(const Caller& caller, const std::string&
                                         const Store::Mutation& mutation) {
   RETURN_IF_ERROR(RequireId(id));
   const auto guarded = [&](Record& record) -> absl::StatusOr<Change> {
-    RETURN_IF_ERROR(RequireVisible(caller, record));
+    RETURN_IF_ERROR(RequireChangeable(caller, record));
     return mutation(record);
   };
   ASSIGN_OR_RETURN(const RecordPtr record,

@@ -32,7 +32,9 @@ absl::StatusOr<ListQuery> ToQuery(const Caller& caller, const v1::ListExperiment
       .limit =
           request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize),
   };
-  ASSIGN_OR_RETURN(query.name_space, caller.Confine(request.namespace_()));
+  ASSIGN_OR_RETURN(const auto visible, caller.Confine(request.namespace_()));
+  if (visible.size() == 1) query.name_space = visible.front();
+  if (visible.size() > 1) query.name_spaces = visible;
   if (request.page_token().empty()) return query;
 
   std::string token;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/rpc/status.h"
+#include "common/rpc/trace.h"
 #include "services/experiment/api/submitters.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 
@@ -23,7 +24,7 @@ class LogRelay : public grpc::ServerWriteReactor<v1::StreamLogsResponse> {
       : target_(std::move(target)),
         request_(std::move(request)),
         context_(grpc::ClientContext::FromCallbackServerContext(caller)) {
-    submitter.link().Authorize(*context_);
+    submitter.link().Authorize(*context_, Trace::Current().request_id);
     submitter->async()->ReadLogs(context_.get(), &request_, &source_);
     source_.AddHold();  // Reads start from the caller's side too. Dropped when none will.
     source_.StartRead(&message_);

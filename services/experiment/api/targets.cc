@@ -29,7 +29,10 @@ absl::StatusOr<v1::ListTargetsResponse> Targets::List(const Caller& /*caller*/,
   std::vector<std::future<absl::StatusOr<v1::Target>>> answers;
   answers.reserve(names_.size());
   for (const std::string& name : names_) {
-    answers.push_back(std::async(std::launch::async, &Targets::Describe, this, name));
+    answers.push_back(std::async(std::launch::async, [this, name, trace = Trace::Current()] {
+      const TraceScope scope(trace);
+      return Describe(name);
+    }));
   }
   v1::ListTargetsResponse response;
   for (auto& answer : answers) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -154,6 +155,8 @@ std::string ListSql(const ListQuery& query) {
   if (query.phase != v1::PHASE_UNSPECIFIED) sql += " AND phase = ?3";
   if (!query.owner.empty()) sql += " AND owner = ?4";
   if (!query.name_space.empty()) sql += " AND namespace = ?5";
+  // With its index, all their experiments would have to be sorted for each page.
+  if (!query.name_spaces.empty()) sql += " AND +namespace IN (SELECT value FROM json_each(?5))";
   return sql + " AND ordinal < ?6 ORDER BY ordinal DESC";
 }
 
@@ -224,8 +227,10 @@ void RemoveRecord(Database& database, const Record& record) {
 absl::StatusOr<ListPage> List(Database& database, const ListQuery& query) {
   ListPage page{.sequence = Head(database)};
   const uint64_t before = query.cursor == 0 ? std::numeric_limits<int64_t>::max() : query.cursor;
+  const std::string name_spaces =
+      query.name_spaces.empty() ? query.name_space : nlohmann::json(query.name_spaces).dump();
   SQLite::Statement& row = database.Query(ListSql(query), query.tag, query.name, int{query.phase},
-                                          query.owner, query.name_space, before);
+                                          query.owner, name_spaces, before);
   uint64_t last = 0;
   int bytes = 0;
   while (row.executeStep()) {

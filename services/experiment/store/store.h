@@ -36,6 +36,8 @@ struct PastRequest {
 // Empty fields match everything.
 struct ListQuery {
   std::string name_space;
+  // In place of `name_space`: any of these.
+  std::vector<std::string> name_spaces;
   std::string name;
   std::string owner;
   std::string tag;

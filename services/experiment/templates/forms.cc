@@ -63,7 +63,7 @@ absl::Status Forms::Judge(const Caller& caller, const Form& form, Checked& check
   v1::ValidateSpecRequest request;
   request.set_text(ToJson(filling.spec));
   *request.mutable_overrides() = form.overrides();
-  request.set_default_namespace(caller.only_namespace);
+  request.set_default_namespace(caller.DefaultNamespace());
   request.set_keep_credentials(true);
   ASSIGN_OR_RETURN(v1::ValidateSpecResponse verdict, admission_.Judge(request));
   for (const v1::Violation& violation : verdict.violations()) {
@@ -110,8 +110,10 @@ absl::StatusOr<v1::PreviewTemplateResponse> Forms::Preview(const Caller& caller,
   } else if (!found.ok()) {
     return found;
   }
-  if (const auto confined = caller.Confine(checked.spec.meta().namespace_()); !confined.ok()) {
-    violations.Add(filling.Blame(MakeViolation("meta.namespace", confined.status().message())));
+  const absl::Status allowed =
+      caller.Require(UserRole::kSubmitter, checked.spec.meta().namespace_());
+  if (checked.spec.has_meta() && !allowed.ok()) {
+    violations.Add(filling.Blame(MakeViolation("meta.namespace", allowed.message())));
   }
   for (const v1::Violation& warning : draft.warnings()) {
     *response.add_warnings() = filling.Blame(warning);
@@ -202,7 +204,7 @@ absl::StatusOr<v1::MatchTemplateResponse> Forms::Match(const Caller& caller,
   v1::ValidateSpecRequest validation;
   if (request.has_spec()) *validation.mutable_spec() = request.spec();
   if (request.has_text()) validation.set_text(request.text());
-  validation.set_default_namespace(caller.only_namespace);
+  validation.set_default_namespace(caller.DefaultNamespace());
   ASSIGN_OR_RETURN(const v1::ValidateSpecResponse verdict, admission_.Judge(validation));
   const v1::ExperimentSpec& spec = verdict.spec();
   v1::MatchTemplateResponse best;

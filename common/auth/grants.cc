@@ -1,0 +1,186 @@
+#include "common/auth/grants.h"
+
+#include <openssl/sha.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+
+namespace slipway {
+namespace {
+
+constexpr size_t kMaxUserNameBytes = 128;
+constexpr size_t kMaxNamespaceBytes = 63;
+
+absl::Status ErrorAt(const YAML::Node& node, absl::string_view field, absl::string_view problem) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("line ", node.Mark().line + 1, ": ", field, ": ", problem));
+}
+
+absl::Status CheckKeys(const YAML::Node& node, absl::string_view field,
+                       const std::set<std::string>& known) {
+  const std::string list = absl::StrJoin(known, ", ");
+  if (!node.IsMap()) return ErrorAt(node, field, absl::StrCat("must be a mapping of ", list));
+  std::set<std::string> seen;
+  for (const auto& entry : node) {
+    const std::string& key = entry.first.Scalar();
+    if (!known.contains(key)) {
+      return ErrorAt(entry.first, field,
+                     absl::StrCat("has no field \"", Abridge(key, 20), "\"; it has ", list));
+    }
+    if (!seen.insert(key).second) return ErrorAt(entry.first, key, "is set twice");
+  }
+  return absl::OkStatus();
+}
+
+// Empty if it is absent.
+absl::StatusOr<std::string> ScalarOf(const YAML::Node& entry, const char* field) {
+  const YAML::Node node = entry[field];
+  if (!node || node.IsNull()) return "";
+  if (!node.IsScalar()) return ErrorAt(node, field, "must be one value");
+  return std::string(absl::StripAsciiWhitespace(node.Scalar()));
+}
+
+absl::StatusOr<UserRoles> ReadRoles(const YAML::Node& entry) {
+  const YAML::Node node = entry["roles"];
+  if (!node || !node.IsMap()) {
+    return ErrorAt(entry, "roles", "must map namespaces to roles, as in {lab: submitter}");
+  }
+  UserRoles roles;
+  for (const auto& pair : node) {
+    const absl::Status added = AddRole(pair.first.Scalar(), pair.second.Scalar(), roles);
+    if (!added.ok()) return ErrorAt(pair.first, "roles", added.message());
+  }
+  return roles;
+}
+
+void Raise(const UserRoles& more, UserRoles& roles) {
+  for (const auto& [name_space, role] : more) roles[name_space] = std::max(roles[name_space], role);
+}
+
+absl::Status ReadTokenEntry(const YAML::Node& entry, Grants& grants) {
+  RETURN_IF_ERROR(CheckKeys(entry, "a token", {"user", "sha256", "expires", "roles"}));
+  Caller caller;
+  ASSIGN_OR_RETURN(caller.user, ScalarOf(entry, "user"));
+  if (const absl::Status fit = CheckUserName(caller.user); !fit.ok()) {
+    return ErrorAt(entry, "user", fit.message());
+  }
+  ASSIGN_OR_RETURN(caller.roles, ReadRoles(entry));
+  ASSIGN_OR_RETURN(const std::string expires, ScalarOf(entry, "expires"));
+  if (!expires.empty() && !absl::ParseTime(absl::RFC3339_full, expires, &caller.expires, nullptr) &&
+      !absl::ParseTime("%E4Y-%m-%d", expires, &caller.expires, nullptr)) {
+    return ErrorAt(entry["expires"], "expires", "write 2030-01-31, or 2030-01-31T12:00:00Z");
+  }
+  ASSIGN_OR_RETURN(std::string hash, ScalarOf(entry, "sha256"));
+  absl::AsciiStrToLower(&hash);
+  if (hash.size() != 2 * SHA256_DIGEST_LENGTH || !std::ranges::all_of(hash, absl::ascii_isxdigit)) {
+    return ErrorAt(entry, "sha256", "must be the token's hash, in 64 hex digits");
+  }
+  if (hash == HashToken("")) return ErrorAt(entry, "sha256", "is the hash of an empty token");
+  if (!grants.tokens.emplace(hash, std::move(caller)).second) {
+    return ErrorAt(entry, "sha256", "is that of an earlier token too");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadBinding(const YAML::Node& entry, Grants& grants) {
+  RETURN_IF_ERROR(CheckKeys(entry, "a binding", {"user", "group", "roles"}));
+  ASSIGN_OR_RETURN(const std::string user, ScalarOf(entry, "user"));
+  ASSIGN_OR_RETURN(const std::string group, ScalarOf(entry, "group"));
+  if (user.empty() == group.empty()) {
+    return ErrorAt(entry, "a binding", "must have either a user or a group");
+  }
+  ASSIGN_OR_RETURN(const UserRoles roles, ReadRoles(entry));
+  Raise(roles, user.empty() ? grants.groups[group] : grants.users[user]);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Grants> ReadGrants(const std::vector<YAML::Node>& documents) {
+  // An editor that writes in place leaves the file empty for a moment, which must revoke nothing.
+  if (documents.size() != 1 || documents.front().IsNull()) {
+    return absl::InvalidArgumentError(
+        "must hold one YAML document; for no tokens, write \"tokens: []\"");
+  }
+  RETURN_IF_ERROR(CheckKeys(documents.front(), "the file", {"tokens", "bindings"}));
+  Grants grants;
+  for (const auto& section : documents.front()) {
+    const std::string& name = section.first.Scalar();
+    if (!section.second.IsSequence() && !section.second.IsNull()) {
+      return ErrorAt(section.first, name, "must be a list");
+    }
+    for (const YAML::Node& entry : section.second) {
+      RETURN_IF_ERROR(name == "tokens" ? ReadTokenEntry(entry, grants)
+                                       : ReadBinding(entry, grants));
+    }
+  }
+  return grants;
+}
+
+}  // namespace
+
+UserRoles Grants::RolesOf(const std::string& user,
+                          const std::vector<std::string>& member_of) const {
+  UserRoles roles;
+  if (const auto found = users.find(user); found != users.end()) roles = found->second;
+  for (const std::string& group : member_of) {
+    if (const auto found = groups.find(group); found != groups.end()) Raise(found->second, roles);
+  }
+  return roles;
+}
+
+absl::StatusOr<Grants> ParseGrants(const std::string& yaml) {
+  try {
+    return ReadGrants(YAML::LoadAll(yaml));
+  } catch (const YAML::Exception& error) {
+    const bool is_alias = absl::StrContains(error.msg, "anchor") ||  //
+                          absl::StrContains(error.msg, "alias");
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", error.mark.line + 1, ": ", error.msg,
+                     is_alias ? "; for every namespace, write \"*\" in quotes" : ""));
+  }
+}
+
+std::string HashToken(absl::string_view token) {
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(), digest);
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest), sizeof digest});
+}
+
+absl::Status CheckUserName(absl::string_view name) {
+  if (name.empty() || name.size() > kMaxUserNameBytes || !IsUtf8(name) ||
+      std::ranges::any_of(name, absl::ascii_iscntrl)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("must be a name of 1 to ", kMaxUserNameBytes, " bytes, on one line"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddRole(const std::string& name_space, absl::string_view role, UserRoles& roles) {
+  const auto fits = [](char c) {
+    return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
+  };
+  const std::string shown = absl::StrCat("\"", Abridge(name_space, 80), "\"");
+  if (name_space != kEveryNamespace &&
+      (name_space.empty() || name_space.size() > kMaxNamespaceBytes ||
+       !std::ranges::all_of(name_space, fits))) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        shown, " is no namespace; write lower-case letters, digits and \"-\", or \"*\" for all"));
+  }
+  for (const UserRole known : {UserRole::kViewer, UserRole::kSubmitter, UserRole::kAdmin}) {
+    if (!absl::EqualsIgnoreCase(role, RoleWord(known))) continue;
+    if (roles.emplace(name_space, known).second) return absl::OkStatus();
+    return absl::InvalidArgumentError(absl::StrCat(shown, " has two roles; keep the higher"));
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("\"", Abridge(role, 20), "\" is no role; write viewer, submitter or admin"));
+}
+
+}  // namespace slipway
