@@ -120,7 +120,9 @@ class Client::Transport {
     while (true) {
       absl::Status status = TryOnce(service, once, outage);
       if (status.ok()) End(outage);
-      if (!IsTransient(status) || repeat == Repeat::kNever) return status;
+      const std::optional<absl::Duration> asked = OverloadDelay(status);
+      if (asked) answered_ = true;
+      if (!(asked || IsTransient(status)) || repeat == Repeat::kNever) return status;
       if (stop.stop_requested()) return absl::CancelledError("stopped");
       if (++outage.failures == 1) outage.since = absl::Now();
       if (absl::Now() - outage.since >= (answered_ ? options_.patience : options_.first_patience)) {
@@ -130,7 +132,8 @@ class Client::Transport {
         outage.reported = true;
         options_.on_outage(status);
       }
-      Sleep(RetryDelay(outage.failures, absl::Uniform(absl::BitGen(), 0.0, 1.0)), stop);
+      const double jitter = absl::Uniform(absl::BitGen(), 0.0, 1.0);
+      Sleep(asked.value_or(absl::ZeroDuration()) + RetryDelay(outage.failures, jitter), stop);
       if (stop.stop_requested()) return absl::CancelledError("stopped");
     }
   }
@@ -148,6 +151,13 @@ class Client::Transport {
       return absl::UnavailableError(
           absl::StrCat("cannot reach ", destination.address, ": ", status.message()));
     }
+    if (absl::IsUnauthenticated(status)) {
+      // A stream may outlast its token, whose file holds a newer one by then.
+      ASSIGN_OR_RETURN(const Route now, options_.router());
+      if ((now.*service).token != destination.token) {
+        return absl::UnavailableError("the token has been renewed");
+      }
+    }
     return status;
   }
 
@@ -163,7 +173,9 @@ class Client::Transport {
     if (!channels_.contains(address)) {
       // A route has two addresses, so with a third the server has moved.
       if (channels_.size() == 2) channels_.clear();
-      channels_[address] = Dial(address, destination.authorities ? grpc::SslCredentials({*destination.authorities}) : nullptr);
+      channels_[address] =
+          Dial(address, destination.authorities ? grpc::SslCredentials({*destination.authorities})
+                                                : nullptr);
     }
     return channels_[address];
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/string_view.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
@@ -15,9 +16,16 @@ ServerChoice ServerFromEnvironment() {
   const auto variable = [](const char* name) {
     return std::string(absl::NullSafeStringView(std::getenv(name)));
   };
+  // Only a clear "no" sends the token unencrypted.
+  const std::string tls_word = variable("SLIPWAY_TLS");
+  bool tls = false;
+  if (!tls_word.empty() && !absl::SimpleAtob(tls_word, &tls)) tls = true;
   return {.address = variable("SLIPWAY_SERVER"),
           .watcher_address = variable("SLIPWAY_WATCHER"),
-          .token = variable("SLIPWAY_TOKEN")};
+          .token = variable("SLIPWAY_TOKEN"),
+          .token_file = variable("SLIPWAY_TOKEN_FILE"),
+          .tls = tls,
+          .tls_ca_file = variable("SLIPWAY_TLS_CA_FILE")};
 }
 
 absl::StatusOr<std::unique_ptr<Client>> Connect(const ServerChoice& server,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 
@@ -8,6 +10,10 @@ namespace slipway::client {
 
 // Whether the same call may do better later. A server that shuts down cancels its open calls.
 bool IsTransient(const absl::Status& status);
+
+// How long an overloaded server has asked its caller to wait. Nothing for any other error, a
+// namespace's full queue included: that may last for days.
+std::optional<absl::Duration> OverloadDelay(const absl::Status& status);
 
 // The wait after so many failures in a row, from 1. `jitter`, from 0 to 1, keeps the clients of a
 // restarted server from all coming back at once.

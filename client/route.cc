@@ -32,7 +32,24 @@ absl::StatusOr<std::optional<std::string>> AuthoritiesOf(const ServerChoice& cho
       absl::StrCat(choice.tls_ca_file, " must hold the certificates of authorities, in PEM"));
 }
 
-absl::StatusOr<Route> FindRoute(const ServerChoice& choice, const std::optional<std::string>& authorities, const OwnServer& own) {
+absl::Status CheckTokenFile(const ServerChoice& choice) {
+  if (choice.token_file.empty()) return absl::OkStatus();
+  if (!choice.token.empty()) {
+    return absl::InvalidArgumentError(
+        "give a token (SLIPWAY_TOKEN) or a file that holds one (SLIPWAY_TOKEN_FILE), not both");
+  }
+  const absl::Status read = ReadToken(choice.token_file).status();
+  return read.ok() ? read : absl::InvalidArgumentError(read.message());
+}
+
+absl::StatusOr<Route> FindRoute(ServerChoice choice, const std::optional<std::string>& authorities,
+                                const OwnServer& own) {
+  if (!choice.token_file.empty()) {
+    absl::StatusOr<std::string> token = ReadToken(choice.token_file);
+    // It was good at first, so it may be in the middle of its renewal.
+    if (!token.ok()) return absl::UnavailableError(token.status().message());
+    choice.token = *std::move(token);
+  }
   Destination server{choice.address, choice.token, authorities};
   if (choice.address.empty()) {
     ASSIGN_OR_RETURN(Endpoints endpoints, own.FindOrStart());
@@ -61,6 +78,7 @@ absl::StatusOr<Router> MakeRouter(const ServerChoice& choice, const OwnServer& o
   if (!std::ranges::all_of(checked.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("the token must be one word of printable ASCII");
   }
+  RETURN_IF_ERROR(CheckTokenFile(checked));
   ASSIGN_OR_RETURN(const std::optional<std::string> authorities, AuthoritiesOf(choice));
   return [checked, authorities, own] { return FindRoute(checked, authorities, own); };
 }

@@ -17,6 +17,8 @@ struct ServerChoice {
   std::string watcher_address;
   // Default: the token in the user's data directory, which never leaves this machine.
   std::string token;
+  // In place of `token`. It is read for each call, so another program may renew it.
+  std::string token_file;
   // Whether `address` and `watcher_address` speak TLS. A `tls_ca_file` implies it.
   bool tls = false;
   // The authorities that vouch for them, in PEM. Default: the system's.

@@ -92,7 +92,8 @@ class Gateway : public Component {
       }
     }
     services_ = GrpcServices::Create(std::move(calls), host_.metrics());
-    const CallPolicy policy{.anonymous = host_.options().allow_anonymous ? absl::OkStatus() : MissingToken()};
+    const CallPolicy policy{.anonymous = host_.options().allow_anonymous ? absl::OkStatus()
+                                                                         : MissingToken()};
     ASSIGN_OR_RETURN(
         site_, CreateSite(api, *services_, policy, BrowserGuard(address_, options_.allowed_hosts)));
     server_->Start(*site_);

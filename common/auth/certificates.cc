@@ -54,9 +54,9 @@ absl::StatusOr<std::shared_ptr<SSL_CTX>> MakeServerContext(const TlsMaterial& ma
     ok = SSL_CTX_add1_chain_cert(context.get(), chain[index].get()) == 1;
   }
   if (!ok) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--tls-cert-file: ",
-        absl::NullSafeStringView(ERR_reason_error_string(ERR_peek_last_error()))));
+    return absl::InvalidArgumentError(
+        absl::StrCat("--tls-cert-file: ",
+                     absl::NullSafeStringView(ERR_reason_error_string(ERR_peek_last_error()))));
   }
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);

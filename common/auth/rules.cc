@@ -70,8 +70,6 @@ absl::Status CheckRule(const Rule& rule, const Caller& caller) {
       return RequireSomewhere(UserRole::kSubmitter, caller);
     case Need::kAdmin:
       return RequireSomewhere(UserRole::kAdmin, caller);
-    case Need::kServerAdmin:
-      return caller.Require(UserRole::kAdmin, kEveryNamespace);
     case Need::kService:
       break;
   }

@@ -14,8 +14,6 @@ enum class Need {
   kViewer,
   kSubmitter,
   kAdmin,
-  // The admin role in "*".
-  kServerAdmin,
   // The root token.
   kService,
 };

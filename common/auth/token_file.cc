@@ -18,6 +18,7 @@ namespace slipway {
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
   ASSIGN_OR_RETURN(std::string token, ReadFile(path));
+  if (token.starts_with("\xEF\xBB\xBF")) token.erase(0, 3);
   absl::StripAsciiWhitespace(&token);
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return absl::FailedPreconditionError(

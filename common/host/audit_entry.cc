@@ -54,14 +54,17 @@ void AuditEntry::NoteResponse(const google::protobuf::Message* response) {
   }
 }
 
-void AuditEntry::Write(const std::string& user, absl::StatusCode outcome,
+void AuditEntry::Write(const std::string& user, const absl::Status& outcome,
                        const std::string& request_id) const {
+  // Other errors may quote the spec.
+  const bool is_refusal = absl::IsPermissionDenied(outcome) || absl::IsResourceExhausted(outcome);
   log::Audit({{"user", user},
               {"action", rpc_.substr(rpc_.find('/') + 1)},
               {"resource", resource_},
               {"namespace", name_space_},
               {"source", source_},
-              {"outcome", absl::StatusCodeToString(outcome)},
+              {"outcome", absl::StatusCodeToString(outcome.code())},
+              {"reason", is_refusal ? outcome.message() : ""},
               {"request_id", request_id}});
 }
 

@@ -21,7 +21,7 @@ class AuditEntry {
 
   void NoteResponse(const google::protobuf::Message* response);
 
-  void Write(const std::string& user, absl::StatusCode outcome,
+  void Write(const std::string& user, const absl::Status& outcome,
              const std::string& request_id) const;
 
  private:

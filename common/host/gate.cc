@@ -5,6 +5,7 @@
 #include <grpc/grpc_security_constants.h>
 #include <grpcpp/server_context.h>
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <utility>
@@ -47,6 +48,30 @@ void EndCall(grpc_call* call, const absl::Status& status) {
                                sendable.error_message().c_str(), nullptr);
 }
 
+// A stream of reflection needs no token and holds a thread, so only so many may be open.
+class ReflectionSeat : public grpc::experimental::Interceptor {
+ public:
+  ReflectionSeat(std::atomic<int>& taken, RpcInfo& info)
+      : taken_(taken), info_(info), is_over_(++taken > kSeats) {}
+
+  ~ReflectionSeat() override { --taken_; }
+
+  void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
+    if (is_over_ && batch->QueryInterceptionHookPoint(Hook::POST_RECV_INITIAL_METADATA)) {
+      EndCall(info_.server_context()->c_call(),
+              absl::ResourceExhaustedError("too many streams of reflection are open"));
+    }
+    batch->Proceed();
+  }
+
+ private:
+  static constexpr int kSeats = 32;
+
+  std::atomic<int>& taken_;
+  RpcInfo& info_;
+  const bool is_over_;
+};
+
 }  // namespace
 
 // One call. It may outlive its ServerContext, but not its grpc_call.
@@ -76,7 +101,8 @@ class Gate::Passage : public grpc::experimental::Interceptor {
     }
     if (at(Hook::PRE_SEND_STATUS)) {
       if (!refusal_.ok()) batch->ModifySendStatus(ToGrpc(refusal_));
-      Report(static_cast<absl::StatusCode>(batch->GetSendStatus().error_code()));
+      const grpc::Status status = batch->GetSendStatus();
+      Report({static_cast<absl::StatusCode>(status.error_code()), status.error_message()});
       Leave();
     }
     batch->Proceed();
@@ -130,20 +156,26 @@ class Gate::Passage : public grpc::experimental::Interceptor {
     const int limit = is_stream_ ? gate_.options_.max_streams : gate_.options_.max_calls;
     if (count >= limit) {
       const char* kind = is_stream_ ? "streams" : "calls";
-      return absl::ResourceExhaustedError(absl::StrCat("the server has ", limit, " ", kind,
-                                                       " in flight, which is its limit (--grpc-max-",
-                                                       kind, "); try again later"));
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the server has ", limit, " ", kind,
+                       " in flight, which is its limit (--grpc-max-", kind, "); try again later"));
     }
     ++count;
     room_ = &count;
     return absl::OkStatus();
   }
 
-  void Report(absl::StatusCode code) const {
-    if (audit_) audit_->Write(caller_.user, code, trace_.request_id);
+  void Report(const absl::Status& outcome) const {
+    if (audit_) audit_->Write(caller_.user, outcome, trace_.request_id);
+    if (absl::IsInternal(outcome) || absl::IsDataLoss(outcome) || absl::IsUnknown(outcome)) {
+      log::Warning("a call failed", {{"method", info_.method()},
+                                     {"user", caller_.user},
+                                     {"error", outcome},
+                                     {"request_id", trace_.request_id}});
+    }
     log::Debug("call ended", {{"method", info_.method()},
                               {"user", caller_.user},
-                              {"outcome", absl::StatusCodeToString(code)},
+                              {"outcome", absl::StatusCodeToString(outcome.code())},
                               {"request_id", trace_.request_id},
                               {"timeout", absl::FormatDuration(trace_.deadline - arrived_)}});
   }
@@ -181,15 +213,15 @@ class Gate::Factory : public grpc::experimental::ServerInterceptorFactoryInterfa
   grpc::experimental::Interceptor* CreateServerInterceptor(RpcInfo* info) override {
     // A method that the server lacks has no name, and no handler but gRPC's own.
     const absl::string_view method = absl::NullSafeStringView(info->method());
-    if (!absl::StartsWith(method, "/") || absl::StartsWith(method, "/grpc.health.") ||
-        absl::StartsWith(method, "/grpc.reflection.")) {
-      return nullptr;
-    }
+    if (!absl::StartsWith(method, "/") || absl::StartsWith(method, "/grpc.health.")) return nullptr;
+    if (absl::StartsWith(method, "/grpc.reflection."))
+      return new ReflectionSeat(reflecting_, *info);
     return new Passage(gate_, *info);
   }
 
  private:
   Gate& gate_;
+  std::atomic<int> reflecting_ = 0;
 };
 
 Gate::Gate(Identities& identities, const Options& options)

@@ -21,11 +21,12 @@ grpc::Status ToGrpc(const absl::Status& status) {
   google::rpc::Status proto;
   proto.set_code(status.raw_code());
   proto.set_message(Abridge(status.message(), kMaxStatusMessageBytes));
-  WithRetryHint(status).ForEachPayload([&proto](absl::string_view type_url, const absl::Cord& payload) {
-    google::protobuf::Any& detail = *proto.add_details();
-    detail.set_type_url(std::string(type_url));
-    detail.set_value(std::string(payload));
-  });
+  WithRetryHint(status).ForEachPayload(
+      [&proto](absl::string_view type_url, const absl::Cord& payload) {
+        google::protobuf::Any& detail = *proto.add_details();
+        detail.set_type_url(std::string(type_url));
+        detail.set_value(std::string(payload));
+      });
   return {static_cast<grpc::StatusCode>(status.code()), proto.message(),
           proto.details().empty() ? "" : proto.SerializeAsString()};
 }

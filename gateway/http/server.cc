@@ -33,7 +33,8 @@ constexpr int64_t kSheddableBytes = 16 << 10;
 
 class AsioServer : public Server, private Connection::Owner {
  public:
-  AsioServer(const FileDescriptor& listener, const Limits& limits, prometheus::Registry& metrics, const Certificates* certificates)
+  AsioServer(const FileDescriptor& listener, const Limits& limits, prometheus::Registry& metrics,
+             const Certificates* certificates)
       : limits_(limits),
         certificates_(certificates),
         responses_(prometheus::BuildCounter()
@@ -109,7 +110,7 @@ class AsioServer : public Server, private Connection::Owner {
     connection->Start();
     ScheduleCheck();
     if (has_room) return;
-    connection->TurnAway({503, absl::UnavailableError(absl::StrCat(
+    connection->TurnAway({429, absl::ResourceExhaustedError(absl::StrCat(
                                    "all ", limits_.max_connections,
                                    " connections are busy (--http-max-connections); try again"))});
   }
@@ -133,7 +134,7 @@ class AsioServer : public Server, private Connection::Owner {
       if (slowest == nullptr) break;
       OnDropped("memory");
       slowest->TurnAway(
-          {503, absl::UnavailableError(absl::StrCat(
+          {429, absl::ResourceExhaustedError(absl::StrCat(
                     "unfinished requests and responses pass the limit of ",
                     limits_.max_buffered_bytes, " bytes (--http-max-buffered-bytes); try again"))});
     }
@@ -205,7 +206,8 @@ class AsioServer : public Server, private Connection::Owner {
 }  // namespace
 
 std::unique_ptr<Server> Server::Create(const FileDescriptor& listener, const Limits& limits,
-                                       prometheus::Registry& metrics, const Certificates* certificates) {
+                                       prometheus::Registry& metrics,
+                                       const Certificates* certificates) {
   return std::make_unique<AsioServer>(listener, limits, metrics, certificates);
 }
 

@@ -19,7 +19,8 @@ class Server {
  public:
   // Keeps a copy of `listener`. With `certificates`, which must outlive it, it speaks only TLS.
   static std::unique_ptr<Server> Create(const FileDescriptor& listener, const Limits& limits,
-                                        prometheus::Registry& metrics, const Certificates* certificates = nullptr);
+                                        prometheus::Registry& metrics,
+                                        const Certificates* certificates = nullptr);
 
   virtual ~Server() = default;
 

@@ -43,8 +43,9 @@ bool IsCallersKey(absl::string_view key) {
     return absl::ascii_isalnum(character) || absl::StrContains("-_.", character);
   };
   return !key.empty() && std::ranges::all_of(key, is_legal) && !absl::StartsWith(key, "grpc-") &&
-         key != kRequestIdHeader && key != "te" && key != "host" && key != "content-type" && key != "user-agent" &&
-         !absl::StartsWith(key, "lb-") && !absl::StartsWith(key, "endpoint-load-");
+         key != kRequestIdHeader && key != "te" && key != "host" && key != "content-type" &&
+         key != "user-agent" && !absl::StartsWith(key, "lb-") &&
+         !absl::StartsWith(key, "endpoint-load-");
 }
 
 }  // namespace

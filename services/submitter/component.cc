@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/log.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
@@ -70,6 +71,11 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
   ASSIGN_OR_RETURN(const CatalogPtr catalog,
                    provisioning::Catalog::Load(options.backend.name, options.backend.provisioning));
+  if (catalog->is_local() && !host.options().tokens_file.empty()) {
+    log::Warning(
+        "the local backend does not isolate tenants: every job runs as this server's user, and "
+        "can read its root token and all other jobs' files");
+  }
   backend = provisioning::Provision(std::move(backend), catalog);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
   return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), catalog);

@@ -7,7 +7,8 @@
 
 namespace slipway::watcher {
 
-Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port, std::vector<std::string> visible)
+Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port,
+                           std::vector<std::string> visible)
     : filter_(std::move(filter)), visible_(std::move(visible)), port_(port) {
   if (filter_.has_after_sequence() || !experiment_id().empty()) cursor_ = filter_.after_sequence();
   fetch_.set_experiment_id(experiment_id());

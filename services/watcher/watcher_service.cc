@@ -24,8 +24,8 @@ constexpr absl::Duration kFetchTimeout = absl::Seconds(20);
 // One call of WatchExperiments. It deletes itself.
 class Watch : public Reactor, private Subscription::Port {
  public:
-  Watch(Hub& hub, Peer<v1::EventLogService>& log,
-        const v1::WatchExperimentsRequest& filter, absl::StatusOr<std::vector<std::string>> visible)
+  Watch(Hub& hub, Peer<v1::EventLogService>& log, const v1::WatchExperimentsRequest& filter,
+        absl::StatusOr<std::vector<std::string>> visible)
       : hub_(hub), log_(log), trace_(Trace::Current()) {
     if (!visible.ok()) {
       Reactor::Finish(ToGrpc(visible.status()));
@@ -57,7 +57,8 @@ class Watch : public Reactor, private Subscription::Port {
     };
     const auto call = std::make_shared<Call>();
     log_.link().Authorize(call->context, trace_.request_id);
-    call->context.set_deadline(absl::ToChronoTime(std::min(absl::Now() + kFetchTimeout, trace_.deadline)));
+    call->context.set_deadline(
+        absl::ToChronoTime(std::min(absl::Now() + kFetchTimeout, trace_.deadline)));
     log_->async()->ListEvents(&call->context, &request, &call->page,
                               [call, subscription = subscription_](const grpc::Status& status) {
                                 if (status.ok())
@@ -96,7 +97,7 @@ class WatcherService : public v1::StatusWatcherService::CallbackService {
  private:
   // Returns the namespaces to show.
   absl::StatusOr<std::vector<std::string>> Admit(const grpc::CallbackServerContext& context,
-                                                    const v1::WatchExperimentsRequest& request) const {
+                                                 const v1::WatchExperimentsRequest& request) const {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     if (!v1::Phase_IsValid(request.phase())) {
       return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));

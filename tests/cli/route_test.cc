@@ -4,10 +4,12 @@
 
 #include <filesystem>
 
+#include "absl/strings/cord.h"
 #include "client/retry_policy.h"
 #include "common/auth/token_file.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "google/rpc/error_details.pb.h"
 
 namespace slipway::client {
 namespace {
@@ -66,6 +68,20 @@ TEST(RetryPolicy, TheDelayDoublesUpToTwoSeconds) {
   EXPECT_EQ(RetryDelay(2, 1), 2 * RetryDelay(1, 1));
   EXPECT_EQ(RetryDelay(1'000'000, 1), absl::Seconds(2));
   EXPECT_EQ(RetryDelay(1'000'000, 0), absl::Seconds(1));
+}
+
+TEST(RetryPolicy, OverloadIsWaitedOutButAFullQueueIsNot) {
+  absl::Status status = absl::ResourceExhaustedError("");
+  EXPECT_EQ(OverloadDelay(status), std::nullopt);
+
+  google::rpc::RetryInfo hint;
+  hint.mutable_retry_delay()->set_seconds(3);
+  status.SetPayload("type.googleapis.com/google.rpc.RetryInfo",
+                    absl::Cord(hint.SerializeAsString()));
+  EXPECT_EQ(OverloadDelay(status), absl::Seconds(3));
+
+  status.SetPayload("type.googleapis.com/google.rpc.QuotaFailure", absl::Cord());
+  EXPECT_EQ(OverloadDelay(status), std::nullopt);
 }
 
 TEST(RetryPolicy, ARefusalIsNotRepeated) {

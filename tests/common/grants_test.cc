@@ -14,7 +14,8 @@ using testing::IsEmpty;
 using testing::Not;
 
 std::string FileWith(absl::string_view fields) {
-  return absl::StrCat("tokens:\n  - {user: ana, sha256: ", HashToken("secret"), ", ", fields, "}\n");
+  return absl::StrCat("tokens:\n  - {user: ana, sha256: ", HashToken("secret"), ", ", fields,
+                      "}\n");
 }
 
 TEST(Grants, TheHashIsPlainSha256) {

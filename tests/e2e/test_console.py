@@ -6,6 +6,7 @@ import pytest
 
 from support.api import pb
 from support.browser import Browser, Keys
+from support.identity import Secret, token_of, tokens_file
 from support.rest import Rest
 from support.specs import FOREVER, job
 
@@ -246,3 +247,37 @@ def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):
 
     browser.see("No experiments yet")
     assert client.list() == []
+
+
+def test_a_tenant_works_in_their_namespaces_until_their_token_expires(browser, deploy, tmp_path):
+    users = {"ana": {"lab": "submitter"}, "ben": {"lab": "submitter", "ops": "submitter"}}
+    secret = Secret(tmp_path / "secret")
+    secret.write(tokens=tokens_file(users))
+    slipwayd = deploy("--tokens-file", secret.directory / "tokens")
+    slipwayd.client.run(job(meta={"name": "not-theirs"}))
+
+    browser.sign_in(slipwayd, "new/single-task", token_of("ana"))
+    browser.fill("meta.name", "anas")
+    browser.fill("params.command", "echo hello")
+    first = browser.submit()
+    browser.see("Succeeded", "#phase")
+    browser.click("Clone")
+    browser.see("Worker", "#summary")
+    second = browser.submit()
+    browser.visit(slipwayd)
+    browser.see("ana in lab")
+    assert "not-theirs" not in browser.text()
+
+    secret.write(tokens=tokens_file(users, {"ana": "2020-01-01"}))
+    browser.see("Sign in", "h1")
+    browser.fill("token", token_of("ana") + Keys.ENTER)
+    browser.see("This token has expired")
+
+    browser.sign_in(slipwayd, "new/single-task", token_of("ben"))
+    browser.fill("params.command", "true")
+    browser.see('ben is submitter in "lab", submitter in "ops"', '[id="meta.namespace-notes"]')
+    browser.fill("meta.namespace", "ops")
+    third = browser.submit()
+
+    made = [slipwayd.client.get(each) for each in (first, second, third)]
+    assert [each.spec.meta.namespace for each in made] == ["lab", "lab", "ops"]

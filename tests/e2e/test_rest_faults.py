@@ -151,7 +151,7 @@ def test_unfinished_uploads_share_a_budget_and_the_oldest_gives_way(deploy):
 
         wait_for_drops(deployment, "memory", count=4)
         answer = read_answer(uploads[0])
-        assert answer.status == 503
+        assert (answer.status, answer.headers["Retry-After"]) == (429, "1")
         assert "--http-max-buffered-bytes" in answer.json["message"]
         rest.call("POST", "/v1/experiments", json.dumps({"spec": job()}) + " " * (2 << 20))
 

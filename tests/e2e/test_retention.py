@@ -4,6 +4,7 @@ import grpc
 
 from support.api import pb
 from support.client import phases, refused
+from support.identity import log_lines
 from support.specs import FOREVER, job
 from support.waiting import wait_until
 
@@ -64,6 +65,12 @@ def test_a_finished_experiment_expires_and_its_files_stay(deploy):
     assert {event.experiment_id for event in ends} == {writer.id, idler.id}
     assert ends[0].phase == pb.PHASE_SUCCEEDED and "expired" in ends[0].message
     assert [each.id for each in client.list()] == [running.id]
+
+    def audited():
+        lines = log_lines(slipwayd.server("slipwayd"), "audit")
+        return {line["resource"] for line in lines if line["action"] == "ExpireExperiment"}
+
+    wait_until(lambda: audited() == {writer.id, idler.id}, "their audit lines")
     with refused("ALREADY_EXISTS"):
         client.create(writing, request_id="once")
     # Purges are done in turn, so once this one is, so are those two.

@@ -153,24 +153,3 @@ def test_a_config_file_sets_what_flags_do(deploy, tmp_path):
     slipwayd = deploy("--config", tmp_path / "config.yaml")
 
     assert slipwayd.connect(None).run(job()).owner == "guest"
-
-
-def test_a_stream_past_the_limit_is_refused_with_a_hint_until_there_is_room(deploy):
-    slipwayd = deploy("--grpc-max-streams=1", "--grpc-max-calls=1")
-    client = slipwayd.client
-    first = client.watch()
-
-    with refused("RESOURCE_EXHAUSTED") as caught:
-        client.watch()
-    answer = Rest.of(slipwayd).send("GET", "/v1/events:watch")
-
-    status = pb.Status.FromString(dict(caught.value.trailing_metadata())["grpc-status-details-bin"])
-    assert pb.RetryInfo.FromString(status.details[0].value).retry_delay.seconds == 1
-    assert "--grpc-max-streams" in status.message
-    assert (answer.status, answer.headers["Retry-After"]) == (429, "1")
-    assert answer.json["error"]["details"][0]["retryDelay"] == "1s"
-    # Neither the services' own calls and streams nor the watch take the one place of a call.
-    done = client.run(job("echo hello"))
-    first.stream.cancel()
-    logs = f"/v1/experiments/{done.id}/logs"
-    wait_until(lambda: b"hello" in Rest.of(slipwayd).send("GET", logs).body, "room for a stream")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from types import SimpleNamespace
 
 import grpc
@@ -26,6 +27,7 @@ USERS = {
     "lab-admin": {"lab": "admin"},
     "ops-admin": {"ops": "admin"},
     "both": {"lab": "viewer", "ops": "submitter"},
+    "two-teams": {"lab": "submitter", "ops": "submitter"},
     "chief": {"*": "admin"},
     "roleless": {},
     "expired": {"*": "admin"},
@@ -166,6 +168,38 @@ def test_every_rpc_in_the_descriptors_gives_each_caller_what_the_table_says(site
     assert found == expected
 
 
+def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
+    address = site.address("gateway", "http")
+    paths = Rest(address, None).call("GET", "/openapi.json")["paths"]
+    routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
+    assert len(routes) == len(EXPECTED)
+    for kind, key in [("experiment", "{id}"), ("template", "{name}"), ("environment", "{name}")]:
+        routes += [(method, f"/api/v1/{kind}") for method in ("GET", "POST")]
+        routes += [(method, f"/api/v1/{kind}/{key}") for method in ("GET", "PATCH", "DELETE")]
+    routes += [("GET", f"/api/v1/experiment/{rest}") for rest in ("logs/{id}", "artifacts/{id}")]
+    routes += [("GET", "/api/v1/experiment/logs"), ("POST", "/api/v1/experiment/{name}")]
+    things = anas_things(users)
+    before = users["ana"].get(things.id)
+
+    def statuses(token, only=""):
+        rest = Rest(address, token)
+        return {
+            rest.send(
+                method,
+                path.format(id=things.id, name="ours"),
+                {"params": {}} if method in ("POST", "PATCH") else None,
+            ).status
+            for method, path in routes
+            if re.search(only, path)
+        }
+
+    for token in (None, "not-a-token", token_of("expired")):
+        assert statuses(token) == {401}
+    assert statuses(token_of("roleless")) == {403}
+    assert statuses(token_of("ops-admin"), only="{id}") == {404}
+    assert users["ana"].get(things.id) == before
+
+
 def test_every_internal_rpc_has_a_rule_that_lets_the_services_in(site):
     for method in RPCS:
         # An empty list of live experiments, or of orders, would be acted on.
@@ -222,6 +256,34 @@ def test_a_role_counts_only_in_its_own_namespace(users):
     users["lab-admin"].cancel(theirs.id)
 
 
+def test_a_colleagues_clone_gets_neither_the_owners_environment_nor_their_directories(users):
+    spec = job('echo "[$SECRET] $SLIPWAY_WORK_DIR"') | {"storage": {}}
+    original = users["ana"].run(spec, launch_context={"environment": [b"SECRET=hunter2"]})
+
+    copy = users["ben"].wait(users["ben"].clone(original.id).id, pb.PHASE_SUCCEEDED)
+
+    assert re.fullmatch(r"\[hunter2] .*/users/ana/work", users["ana"].logs(original.id)[0])
+    assert re.fullmatch(r"\[] .*/users/ben/work", users["ben"].logs(copy.id)[0])
+
+
+def test_the_cli_submits_to_the_only_namespace_or_the_named_one(site, cli):
+    cli.use(site)
+    spec = cli.write(job("echo hello"))
+
+    cli.env["SLIPWAY_TOKEN"] = token_of("ana")
+    assert cli.json("run", spec)["spec"]["meta"]["namespace"] == "lab"
+    cli.env["SLIPWAY_TOKEN"] = token_of("two-teams")
+    assert "choose one with meta.namespace" in cli("submit", spec, code=3).stderr
+    made = cli.json("run", spec, "-n", "ops")
+    copy = cli.json("clone", made["id"], "--namespace", "lab", "--dry-run")
+
+    assert [each["spec"]["meta"]["namespace"] for each in (made, copy)] == ["ops", "lab"]
+
+
+def test_the_admin_is_warned_that_the_local_backend_does_not_isolate(site):
+    assert "does not isolate tenants" in site.server("slipwayd").log()
+
+
 def test_a_tenant_works_through_rest_and_submarines_routes(site, users):
     other = site.client.run(job(meta={"namespace": "ops"}))
     submarine = Submarine(site)
@@ -260,6 +322,7 @@ def test_each_change_has_an_audit_line_even_at_a_quiet_log_level(site, users):
         ("vera", "DeleteExperiment", made, "", "", DENIED),
         ("ops-admin", "CreateTemplate", "audited", "", "", "OK"),
     ]
+    assert "needs the role submitter" in lines[2]["reason"]
     assert lines[0]["request_id"] == "ticket-17"
     assert len({line["request_id"] for line in lines}) == len(lines)
     assert "hunter2" not in server.log()

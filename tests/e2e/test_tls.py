@@ -87,6 +87,21 @@ def test_the_cli_runs_a_job_only_on_a_server_that_its_authority_vouches_for(site
     assert "--tls" in plain.output
 
 
+def test_slipwayd_serves_its_own_parts_and_a_cli_that_asks_for_tls_in_any_words(
+    site, tmp_path, cli
+):
+    flags = [f"--tls-{name}-file={site.secret.directory / name}" for name in ("cert", "key", "ca")]
+    with contextlib.closing(Deployment(tmp_path)) as deployment:
+        deployment.credentials = site.deployment.credentials
+        deployment.start_slipwayd([*flags, "--tls-mutual"])
+        cli.use(deployment)
+        cli.env["SLIPWAY_TLS"] = "on"
+        # gRPC's name for the system's authorities.
+        cli.env["GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"] = str(site.secret.directory / "ca")
+
+        assert "over TLS" in cli("run", cli.write(job("echo over TLS"))).stdout
+
+
 def test_large_bodies_and_streams_cross_https_whole(site):
     done = site.deployment.client.run(job() | {"storage": {}})
     content = os.urandom(6 << 20)

@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from jwt.utils import base64url_encode
 
+from support.cli import until_file
 from support.client import refused
 from support.identity import Provider, Secret, log_lines, token_of, tokens_file
 from support.paths import BIN
@@ -56,7 +57,7 @@ def provider():
 def test_an_edit_takes_effect_and_a_bad_one_changes_nothing(deploy, secret, cli):
     slipwayd = deploy("--tokens-file", secret.directory / "tokens")
     server = slipwayd.server("slipwayd")
-    words = cli("token", "ben: 'b'", "--role", "*=viewer", "--lifetime", "1h").stdout.splitlines()
+    words = cli("token", "ben: 'b'", "--role", "*=viewer", "--lifetime", "30d").stdout.splitlines()
     token, entry = words[2].strip(), words[-1]
 
     secret.write(tokens="tokens:\n  - {user: ana, roles: {lab: owner}}\n")
@@ -109,6 +110,24 @@ def test_a_stream_ends_with_its_token_or_its_rights(deploy, secret, provider):
     with refused("UNAUTHENTICATED") as caught:
         list(brief)
     assert "expired" in caught.value.details()
+
+
+def test_the_cli_outlasts_a_token_whose_file_is_renewed(deploy, secret, cli):
+    secret.write(tokens=tokens_file({"old": {"lab": "submitter"}, "new": {"lab": "viewer"}}))
+    secret.write(mine=f"\ufeff{token_of('old')}\r\n")
+    cli.use(deploy("--tokens-file", secret.directory / "tokens"))
+    cli.env["SLIPWAY_TOKEN_FILE"] = str(secret.directory / "mine")
+    assert "not both" in cli("list", code=2).stderr
+    del cli.env["SLIPWAY_TOKEN"]
+    run = cli.start("run", cli.write(job(f"echo before; {until_file('go')}; echo after")))
+    run.wait_for("before")
+
+    secret.write(tokens=tokens_file({"new": {"lab": "viewer"}}), mine=token_of("new"))
+    run.wait_for("the token has been renewed")
+    (cli.directory / "go").touch()
+
+    assert run.finish() == 0
+    assert (run.output.count("before"), run.output.count("after\n")) == (1, 1)
 
 
 def test_a_jwt_counts_only_if_its_signature_and_every_claim_hold(deploy, secret, provider):

@@ -175,7 +175,8 @@ TEST_F(HttpServer, AtTheLimitAWaitingClientMakesRoomButABusyOneDoesNot) {
   WithHeld([](const auto&) {});
   EXPECT_EQ(idle.Receive(), "");
 
-  EXPECT_THAT(Connect(kHeld).Receive(), ContainsRegex("^HTTP/1.1 503 .*--http-max-connections"));
+  EXPECT_THAT(Connect(kHeld).Receive(),
+              ContainsRegex("^HTTP/1.1 429 .*Retry-After: 1.*--http-max-connections"));
 }
 
 TEST_F(HttpServer, StoppingLetsAnAnswerUnderWayFinish) {

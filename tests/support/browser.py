@@ -49,9 +49,9 @@ class Browser:
     def visit(self, deployment, route=""):
         self.driver.get(f"http://{deployment.address('gateway', 'http')}/#/{route}")
 
-    def sign_in(self, deployment, route=""):
+    def sign_in(self, deployment, route="", token=None):
         self.visit(deployment, route)
-        self.fill("token", deployment.token + Keys.ENTER)
+        self.fill("token", (token or deployment.token) + Keys.ENTER)
         self.see("Sign out")
 
     def text(self, selector="body"):

@@ -1,6 +1,5 @@
 #include "tools/cli/session.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -8,15 +7,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "client/connect.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::cli {
 namespace {
-
-std::string Variable(const char* name) {
-  return std::string(absl::NullSafeStringView(std::getenv(name)));
-}
 
 absl::StatusOr<Format> ParseFormat(const std::string& word) {
   // The parser leaves the sign in "-o=json".
@@ -40,8 +36,7 @@ absl::StatusOr<client::OwnServer> LocateOwnServer() {
 }  // namespace
 
 void GlobalOptions::AddTo(Arguments& arguments) {
-  server = {Variable("SLIPWAY_SERVER"), Variable("SLIPWAY_WATCHER"), Variable("SLIPWAY_TOKEN"),
- Variable("SLIPWAY_TLS") == "1", Variable("SLIPWAY_TLS_CA_FILE")};
+  server = client::ServerFromEnvironment();
   arguments.push_back({"-o,--output", &output, "text (the default), json or yaml", "FORMAT"});
   arguments.push_back({"--server", &server.address,
                        "The gRPC address; default: $SLIPWAY_SERVER, else your own server",
@@ -51,6 +46,12 @@ void GlobalOptions::AddTo(Arguments& arguments) {
   arguments.push_back({"--token", &server.token,
                        "The bearer token; default: $SLIPWAY_TOKEN, else your own server's",
                        "TOKEN"});
+  arguments.push_back(
+      {.names = "--token-file",
+       .value = &server.token_file,
+       .help = "A file that holds it, and may be renewed; default: $SLIPWAY_TOKEN_FILE",
+       .value_name = "FILE",
+       .is_path = true});
   arguments.push_back({"--tls", &server.tls, "The server speaks TLS; or set SLIPWAY_TLS=1"});
   arguments.push_back({.names = "--tls-ca-file",
                        .value = &server.tls_ca_file,
@@ -84,7 +85,8 @@ absl::StatusOr<client::Client*> Session::Connect(client::Client::Options options
 void Session::ReportOutage(const absl::Status& status) {
   // All open calls meet the same outage.
   if (in_outage_.exchange(!status.ok()) == !status.ok()) return;
-  console_.Note(status.ok() ? "Reconnected." : absl::StrCat("Reconnecting: ", status.message()));
+  const char* doing = absl::IsResourceExhausted(status) ? "Waiting: " : "Reconnecting: ";
+  console_.Note(status.ok() ? "Reconnected." : absl::StrCat(doing, status.message()));
 }
 
 View Session::view(Stream stream) const {

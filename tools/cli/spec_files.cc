@@ -34,6 +34,11 @@ absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   return directory.string();
 }
 
+std::string QuotedInYaml(const std::string& text) {
+  return absl::StrCat(
+      "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}), "\"");
+}
+
 void PrintAll(const Violations& violations, const std::string& source, Severity severity,
               Console& console) {
   for (const v1::Violation& violation : violations) {
@@ -67,10 +72,13 @@ void SpecFiles::AddTo(Arguments& arguments) {
                        .required = true,
                        .is_path = true});
   arguments.push_back(OverridesArgument(overrides));
+  arguments.push_back(NamespaceArgument(name_space));
 }
 
 absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) const {
   std::vector<SpecDocument> documents;
+  std::vector<std::string> edits = overrides;
+  if (!name_space.empty()) edits.push_back(NamespaceOverride(name_space));
   int errors = 0;
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const std::string contents, ReadSpec(path));
@@ -78,9 +86,9 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
     for (const std::string& text : validator::SplitDocuments(contents)) {
       v1::ValidateSpecRequest request;
       request.set_text(text);
-      request.mutable_overrides()->Add(overrides.begin(), overrides.end());
-      documents.push_back({path == "-" ? "<stdin>" : path, directory, text, overrides,
-                           validator::Validate(request)});
+      request.mutable_overrides()->Add(edits.begin(), edits.end());
+      documents.push_back(
+          {path == "-" ? "<stdin>" : path, directory, text, edits, validator::Validate(request)});
       const Violations& violations = documents.back().verdict.violations();
       PrintAll(violations, documents.back().source, Severity::kError, console);
       errors += violations.size();
@@ -95,15 +103,21 @@ Argument OverridesArgument(std::vector<std::string>& overrides) {
           "PATH=VALUE"};
 }
 
+Argument NamespaceArgument(std::string& name_space) {
+  return {"-n,--namespace", &name_space, "The experiment's namespace, in place of the spec's",
+          "NAME"};
+}
+
+std::string NamespaceOverride(const std::string& name_space) {
+  return "meta.namespace=" + QuotedInYaml(name_space);
+}
+
 std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags) {
   std::vector<std::string> all(spec.meta().tags().begin(), spec.meta().tags().end());
   for (const std::string& tag : tags) {
     if (std::ranges::count(all, tag) == 0) all.push_back(tag);
   }
-  for (std::string& tag : all) {
-    tag = absl::StrCat(
-        "\"", absl::StrReplaceAll(tag, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}), "\"");
-  }
+  for (std::string& tag : all) tag = QuotedInYaml(tag);
   return absl::StrCat("meta.tags=[", absl::StrJoin(all, ", "), "]");
 }
 

@@ -22,7 +22,7 @@ struct SpecDocument {
   v1::ValidateSpecResponse verdict;
 };
 
-// The specs that a command line names: FILE... and --set.
+// The specs that a command line names: FILE..., --set and --namespace.
 struct SpecFiles {
   void AddTo(Arguments& arguments);
 
@@ -32,6 +32,7 @@ struct SpecFiles {
 
   std::vector<std::string> paths;
   std::vector<std::string> overrides;
+  std::string name_space;
 };
 
 // The text of a file, or with "-" of standard input, cut just past the limit on a spec.
@@ -39,6 +40,10 @@ absl::StatusOr<std::string> ReadSpec(const std::string& path);
 
 // --set.
 Argument OverridesArgument(std::vector<std::string>& overrides);
+
+// --namespace, and the override that it stands for.
+Argument NamespaceArgument(std::string& name_space);
+std::string NamespaceOverride(const std::string& name_space);
 
 // The override that gives a spec `tags` beside its own.
 std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags);

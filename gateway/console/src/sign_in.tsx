@@ -14,7 +14,8 @@ async function tryToken(fields: FormData): Promise<void> {
   if (!/^[!-~]+$/.test(token)) throw new Error("A token is one word of ASCII characters.");
   await probe({ headers: { Authorization: `Bearer ${token}` } }).catch((error: Error) => {
     if (!hasCode(error, Code.unauthenticated)) throw error;
-    throw new Error("The server does not accept this token.");
+    const expired = error.message.includes("expired");
+    throw new Error(expired ? "This token has expired." : "The server does not accept this token.");
   });
   signIn(token, fields.has("lasting"));
 }

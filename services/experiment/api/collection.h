@@ -151,9 +151,9 @@ class Collection {
   absl::StatusOr<Message> ParseOwned(const Caller& caller, const std::string& stored) const {
     ASSIGN_OR_RETURN(Message message, Parse(stored));
     if (caller.IsServerAdmin() || caller.user == message.owner()) return message;
-    return absl::PermissionDeniedError(absl::StrCat("the ", kind_, " ", Shown(message.name()),
-                                                    " belongs to ", message.owner(),
-                                                    "; only they or an admin of \"*\" may change it"));
+    return absl::PermissionDeniedError(
+        absl::StrCat("the ", kind_, " ", Shown(message.name()), " belongs to ", message.owner(),
+                     "; only they or an admin of \"*\" may change it"));
   }
 
   Catalog& catalog_;

@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/rpc/trace.h"
 #include "common/spec/credentials.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/lifecycle/duties.h"
@@ -50,6 +51,20 @@ absl::Status RequireOwnStorage(const Caller& caller, const std::string& owner,
   return absl::PermissionDeniedError(
       absl::StrCat("storage: the job would run in the directories of ", owner,
                    "; clone it, or have them update it"));
+}
+
+absl::Status RequireSubmitter(const Caller& caller, const std::string& name_space) {
+  absl::Status status = caller.Require(UserRole::kSubmitter, name_space);
+  if (status.ok() || caller.HighestRole() < UserRole::kSubmitter) return status;
+  return absl::PermissionDeniedError(
+      absl::StrCat(status.message(), "; choose one with meta.namespace"));
+}
+
+// A caller that has given up would not learn of the job, and the target may not have checked it.
+absl::Status RequireTimeToCommit() {
+  constexpr absl::Duration kShortestCommit = absl::Milliseconds(5);
+  if (absl::Now() + kShortestCommit < Trace::Current().deadline) return absl::OkStatus();
+  return absl::DeadlineExceededError("the call ran out of time; nothing was changed");
 }
 
 absl::Status RequireId(const std::string& id) {
@@ -142,7 +157,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
   validation.set_default_namespace(caller.DefaultNamespace());
   ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
   const v1::Meta& meta = valid.spec().meta();
-  RETURN_IF_ERROR(caller.Require(UserRole::kSubmitter, meta.namespace_()));
+  RETURN_IF_ERROR(RequireSubmitter(caller, meta.namespace_()));
 
   std::optional<RequestKey> key;
   if (!request.request_id().empty()) {
@@ -168,6 +183,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
     return experiment;
   }
 
+  RETURN_IF_ERROR(RequireTimeToCommit());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   const absl::StatusOr<RecordPtr> stored = Await([&](Store::Done done) {
     store_.Insert(std::move(record), std::move(change), key, std::move(done));
@@ -269,6 +285,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
     return draft.experiment();
   }
 
+  RETURN_IF_ERROR(RequireTimeToCommit());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   // A spec made from the one that was read must not overwrite a later one.
   const std::string& etag = has_mask || !has_source ? before.etag() : request.etag();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "common/base/log.h"
+#include "common/base/audit_log.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/lifecycle/duties.h"
@@ -20,11 +20,18 @@ constexpr int kRowsInBatch = 1000;
 constexpr absl::Duration kPauseBetweenBatches = absl::Milliseconds(250);
 
 Change Expire(Record& record, absl::Time now) {
-  if (IsActive(record)) return {};
   record.set_expired(true);
   record.mutable_experiment()->mutable_status()->set_message(
       "expired: it ended longer ago than this server keeps experiments (keepExperiments)");
   return Delete(record, now);
+}
+
+void AuditExpiry(const v1::Experiment& experiment) {
+  log::Audit({{"user", ""},
+              {"action", "ExpireExperiment"},
+              {"resource", experiment.id()},
+              {"namespace", experiment.spec().meta().namespace_()},
+              {"outcome", "OK"}});
 }
 
 }  // namespace
@@ -61,11 +68,15 @@ absl::StatusOr<bool> Pruner::ExpireExperiments(absl::Time now) {
   ASSIGN_OR_RETURN(const std::vector<std::string> ids,
                    store_.ListEndedBefore(now - options_.keep_experiments, kExperimentsInBatch));
   for (const std::string& id : ids) {
-    const absl::StatusOr<RecordPtr> expired = Await([&](Store::Done done) {
-      store_.Mutate(
-          id, [now](Record& record) { return Expire(record, now); }, std::move(done));
-    });
+    bool was_due = false;
+    const auto expire = [&](Record& record) {
+      was_due = !IsActive(record);
+      return was_due ? Expire(record, now) : Change();
+    };
+    const absl::StatusOr<RecordPtr> expired =
+        Await([&](Store::Done done) { store_.Mutate(id, expire, std::move(done)); });
     if (!absl::IsNotFound(expired.status())) RETURN_IF_ERROR(expired.status());
+    if (expired.ok() && was_due) AuditExpiry((*expired)->experiment());
   }
   return std::ssize(ids) == kExperimentsInBatch;
 }

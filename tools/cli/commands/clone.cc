@@ -15,6 +15,7 @@ class CloneCommand : public Command {
     arguments.push_back(
         {"VALUES", &values_, "Each PARAMETER=VALUE, if it was made from a template"});
     arguments.push_back(OverridesArgument(overrides_));
+    arguments.push_back(NamespaceArgument(name_space_));
     options_.AddTo(arguments);
   }
 
@@ -29,6 +30,7 @@ class CloneCommand : public Command {
     RETURN_IF_ERROR(ReadParams(values_, *request.mutable_params()));
     if (!options_.tags.empty()) request.add_overrides(TagsOverride(original.spec(), options_.tags));
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
+    if (!name_space_.empty()) request.add_overrides(NamespaceOverride(name_space_));
     request.set_request_id(options_.request_id);
     request.set_validate_only(options_.dry_run);
     const absl::StatusOr<v1::Experiment> clone = client->Clone(request);
@@ -41,6 +43,7 @@ class CloneCommand : public Command {
  private:
   std::string reference_;
   std::string name_;
+  std::string name_space_;
   std::vector<std::string> values_;
   std::vector<std::string> overrides_;
   SubmitOptions options_;

@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "common/auth/grants.h"
 #include "common/base/documents.h"
+#include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "tools/cli/session.h"
@@ -26,8 +27,8 @@ class TokenCommand : public Command {
                          .help = "viewer, submitter or admin, in a namespace or in '*'; repeat it",
                          .value_name = "NAMESPACE=ROLE",
                          .required = true});
-    arguments.push_back(
-        {"--lifetime", &lifetime_, "How long it lasts, such as 720h; default: for good", "DURATION"});
+    arguments.push_back({"--lifetime", &lifetime_,
+                         "How long it lasts: 12h, 30d or forever, the default", "DURATION"});
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
@@ -69,16 +70,17 @@ class TokenCommand : public Command {
     for (const auto& [name_space, role] : roles) {
       role_fields[name_space].set_string_value(std::string(RoleWord(role)));
     }
-    if (lifetime_ != absl::InfiniteDuration()) {
+    ASSIGN_OR_RETURN(const absl::Duration lifetime, ParseRetention("--lifetime", lifetime_));
+    if (lifetime != absl::InfiniteDuration()) {
       fields["expires"].set_string_value(
-          absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now() + lifetime_, absl::UTCTimeZone()));
+          absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now() + lifetime, absl::UTCTimeZone()));
     }
     return entry;
   }
 
   std::string user_;
   std::vector<std::string> roles_;
-  absl::Duration lifetime_ = absl::InfiniteDuration();
+  std::string lifetime_ = "forever";
 };
 
 }  // namespace

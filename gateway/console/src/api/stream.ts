@@ -1,4 +1,5 @@
-import { ApiError, connectionFailed, type Options, send, unavailable } from "./client";
+import { ApiError, Code, connectionFailed, type Options, send, unavailable } from "./client";
+import { signOut } from "./session";
 
 /** Where a stream stands. Given again, it has the next stream go on with no gap and no repeat. */
 export interface Cursor {
@@ -29,6 +30,7 @@ export async function* stream<T>(
         lines.find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
       if (field("event") === "end") return;
       const { result, error } = JSON.parse(field("data") ?? "{}");
+      if (error?.code === Code.unauthenticated) signOut();
       if (error) throw new ApiError(error);
       if (result) yield result;
       cursor.id = field("id") ?? cursor.id;

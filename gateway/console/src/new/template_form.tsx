@@ -59,7 +59,7 @@ function useEntries({ template, targets, form, onEdit }: Props): Entry[] {
   const namespace = meta(
     "namespace",
     form.namespace,
-    { title: "Namespace", help: "Empty for your usual one.", advanced: true },
+    { title: "Namespace", help: "Needed if you may submit to several.", advanced: true },
     (namespace) => onEdit({ ...form, namespace }),
   );
   const choices = targets.map(({ name, backend }) => ({
@@ -113,8 +113,11 @@ export function TemplateForm(props: Props) {
   const target = targets.find(({ name }) => name === form.target) ?? targets[0];
   const about = (findings: Violation[], id: string) =>
     findings.filter((each) => subjectOf(each) === id).map((each) => each.description);
+  // A blank field is no mistake yet, but one who must name a namespace has to learn so.
   const errorsOf = ({ id, value, parameter }: Entry) =>
-    attempted || value || Object.hasOwn(form.params, parameter.name) ? about(violations, id) : [];
+    attempted || value || id === "meta.namespace" || Object.hasOwn(form.params, parameter.name)
+      ? about(violations, id)
+      : [];
   const fields = (some: Entry[]) => (
     <div class="fields">
       {some.map((entry) => (
