@@ -153,6 +153,29 @@ tests:
         eval_time: 20m
         exp_samples: [{labels: '{instance="sampled"}', value: 1}]
 
+  - name: a file that stays bad counts, and one that was mended does not
+    interval: 1m
+    input_series:
+      - {series: 'slipway_reload_failing{job="slipwayd", source="tokens"}', values: 1x15}
+      - {series: 'slipway_reload_failing{job="slipwayd", source="tls"}', values: 1x12 0x2}
+    promql_expr_test:
+      - expr: count by (source) (ALERTS{alertname="SlipwayReloadFailing", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{labels: '{source="tokens"}', value: 1}]
+
+  - name: retention may fail once
+    interval: 1m
+    input_series:
+      - {series: 'slipway_pruning_failures_total{instance="store"}', values: 0+1x40}
+      - {series: 'slipway_submitter_log_expiry_failures_total{instance="logs"}', values: 0+1x40}
+      - {series: 'slipway_pruning_failures_total{instance="once"}', values: 0x35 1x4}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="SlipwayRetentionFailing", alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{instance="store"}', value: 1}
+          - {labels: '{instance="logs"}', value: 1}
+
   - name: a restore is news for an hour
     interval: 1m
     input_series:

@@ -29,9 +29,18 @@ FINAL = (
 )
 
 
+def connect(address: str) -> grpc.Channel:
+    if ca_file := os.environ.get("SLIPWAY_TLS_CA_FILE"):
+        credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes())
+        return grpc.secure_channel(address, credentials)
+    if os.environ.get("SLIPWAY_TLS") == "1":
+        return grpc.secure_channel(address, grpc.ssl_channel_credentials())
+    return grpc.insecure_channel(address)
+
+
 def events(experiment_id: str) -> Iterator[event_pb2.Event]:
     """Each event once and in order, until the experiment ends."""
-    watcher = StatusWatcherServiceStub(grpc.insecure_channel(WATCHER))
+    watcher = StatusWatcherServiceStub(connect(WATCHER))
     request = watcher_service_pb2.WatchExperimentsRequest(experiment_id=experiment_id)
     while True:
         try:
@@ -48,7 +57,7 @@ def events(experiment_id: str) -> Iterator[event_pb2.Event]:
 
 
 def run(spec: str) -> bool:
-    experiments = ExperimentServiceStub(grpc.insecure_channel(SERVER))
+    experiments = ExperimentServiceStub(connect(SERVER))
     # With the same request_id, this call can be repeated and never runs the job twice.
     create = CreateExperimentRequest(text=spec, request_id=str(uuid.uuid4()))
     experiment = experiments.CreateExperiment(create, metadata=METADATA, timeout=30)
@@ -67,7 +76,9 @@ def run(spec: str) -> bool:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     try:
-        sys.exit(0 if run(Path(sys.argv[1]).read_text()) else 1)
+        sys.exit(0 if run(Path(sys.argv[1]).read_text("utf-8")) else 1)
     except grpc.RpcError as error:
         sys.exit(error.details())

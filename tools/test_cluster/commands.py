@@ -94,6 +94,13 @@ def start_api(state: State) -> None:
     wait_for("the API server", lambda: api.is_ready(state))
 
 
+def add_image(state: State, names: list[str], paths: list[Path], archive: Path | None) -> None:
+    if archive:
+        images.add_archive(names, archive, _enter(state))
+    else:
+        images.add(names, paths, _enter(state))
+
+
 def _execute(state: State, command: list[str]) -> None:
     os.environ["KUBECONFIG"] = str(state.kubeconfig)
     os.environ["KUBECACHEDIR"] = str(state.scratch / "kubectl")
@@ -132,7 +139,9 @@ def _parser() -> argparse.ArgumentParser:
     add("start-api", help="start the API server again")
     image = add("add-image", help="make an image of this machine's programs and their libraries")
     image.add_argument("--name", action="append", required=True, help="such as localhost/mine:1")
-    image.add_argument("programs", type=Path, nargs="+", metavar="PROGRAM")
+    source = image.add_mutually_exclusive_group(required=True)
+    source.add_argument("--archive", type=Path, help="load this `docker save` instead")
+    source.add_argument("programs", type=Path, nargs="*", default=[], metavar="PROGRAM")
     # With no prefix for options, these take every argument as it comes.
     for name, purpose in {
         "kubectl": "run kubectl as the cluster's administrator",
@@ -154,7 +163,7 @@ def main() -> str | None:
         "down": lambda: down(state),
         "stop-api": lambda: stop_api(state),
         "start-api": lambda: start_api(state),
-        "add-image": lambda: images.add(options.name, options.programs, _enter(state)),
+        "add-image": lambda: add_image(state, options.name, options.programs, options.archive),
         "kubectl": lambda: _execute(state, ["kubectl", *options.arguments]),
         "exec": lambda: _execute(state, [*_enter(state), *options.arguments]),
     }

@@ -94,6 +94,19 @@ def add(names: list[str], paths: list[Path], enter_node: list[str]) -> None:
     _import(_archive({name: (layer, [paths[0].name]) for name in names}), enter_node)
 
 
+def add_archive(names: list[str], path: Path, enter_node: list[str]) -> None:
+    """Gives containerd the one image of a `docker save`, under each name."""
+    files = {}
+    with tarfile.open(path) as archive:
+        for entry in archive:
+            if content := archive.extractfile(entry):
+                files[entry.name] = content.read()
+    [image] = json.loads(files["manifest.json"])
+    manifest = json.dumps([image | {"RepoTags": names}]).encode()
+    parts = {name: files[name] for name in [image["Config"], *image["Layers"]]}
+    _import(_tar(parts | {"manifest.json": manifest}, {}, []), enter_node)
+
+
 def load() -> None:
     """Gives the three images to containerd."""
     busybox = _busybox_layer()

@@ -116,6 +116,24 @@ groups:
           summary: "{{ $labels.instance }} enforces memory limits only by sampling."
           description: It has no cgroup to write to. Its log says why, at start.
 
+      - alert: SlipwayReloadFailing
+        expr: max by (namespace, job, source) (slipway_reload_failing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} cannot reload its {{ $labels.source }}."
+          description: It keeps the last good version, revoked tokens included. Its log says why.
+
+      - alert: SlipwayRetentionFailing
+        expr: |
+          increase(slipway_pruning_failures_total[10m]) > 0
+          or increase(slipway_submitter_log_expiry_failures_total[10m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot drop what is past its retention."
+          description: Its disk or database will grow. Its log says why.
+
       - alert: SlipwayStoreRestored
         # The gauge stays at 1 for good, so only its rise is news.
         expr: |

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: slipway
+description: Validates, submits, retries and watches distributed ML training jobs
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.29.0-0"

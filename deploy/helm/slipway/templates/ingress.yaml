@@ -1,0 +1,29 @@
+{{- with .Values.ingress }}
+{{- if .host }}
+{{- $gateway := dict "root" $ "name" "gateway" }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "slipway.metadata" $gateway | nindent 2 }}
+  {{- with .annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- with .className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- if .tlsSecret }}
+  tls:
+    - {hosts: [{{ quote .host }}], secretName: {{ quote .tlsSecret }}}
+  {{- end }}
+  rules:
+    - host: {{ quote .host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: {{ include "slipway.name" $gateway }}, port: {name: http}}
+{{- end }}
+{{- end }}

@@ -1,0 +1,18 @@
+{{- if not .Values.auth.serviceTokenSecret }}
+{{- $existing := lookup "v1" "Secret" .Release.Namespace (include "slipway.serviceTokenSecret" .) }}
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- include "slipway.metadata" (dict "root" . "name" "service-token") | nindent 2 }}
+data:
+  token: {{ dig "data" "token" (randAlphaNum 48 | b64enc) $existing | quote }}
+{{- end }}
+{{- if not .Values.auth.tokensSecret }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- include "slipway.metadata" (dict "root" . "name" "users") | nindent 2 }}
+data:
+  tokens.yaml: {{ pick .Values.auth "tokens" "bindings" | toYaml | b64enc | quote }}
+{{- end }}
