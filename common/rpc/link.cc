@@ -7,15 +7,41 @@
 #include "common/base/request_id.h"
 
 namespace slipway {
+namespace {
+
+// Calls go in turn to every address of a name that takes connections. Those that change nothing are
+// tried again at the next, should a replica fail them.
+constexpr char kServiceConfig[] = R"json({
+  "loadBalancingConfig": [{"round_robin": {}}],
+  "methodConfig": [{
+    "name": [
+      {"service": "slipway.v1.SpecValidationService"},
+      {"service": "slipway.v1.DefinitionSourceService"},
+      {"service": "slipway.v1.EventLogService", "method": "ListEvents"},
+      {"service": "slipway.v1.ExperimentService", "method": "GetExperiment"},
+      {"service": "slipway.v1.ExperimentService", "method": "ListExperiments"}],
+    "retryPolicy": {
+      "maxAttempts": 3,
+      "initialBackoff": "0.01s",
+      "maxBackoff": "0.05s",
+      "backoffMultiplier": 2,
+      "retryableStatusCodes": ["UNAVAILABLE"]}}]
+})json";
+
+}  // namespace
 
 std::shared_ptr<grpc::Channel> Dial(const std::string& address,
                                     const std::shared_ptr<grpc::ChannelCredentials>& credentials) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetServiceConfigJSON(kServiceConfig);
+  // A name is looked up again when a connection fails, by default at most every 30 s.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  // Servers take a ping every 5 s, and a channel that nobody reads is polled only as often.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 6000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 7000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // Left to tune itself, the window lets a stream that nobody reads hold 10 MB and more.
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);

@@ -8,6 +8,7 @@
 namespace slipway {
 
 void StreamKeeper::Start(Call call) {
+  stopped_ = false;
   thread_ = std::thread([this, call = std::move(call)] { Run(call); });
 }
 

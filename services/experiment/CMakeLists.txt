@@ -9,10 +9,16 @@ slipway_library(experiment_core
           lifecycle/duties.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
           lifecycle/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
           limits/places.cc limits/usher.cc retention/pruner.cc
-          store/sqlite_backup.cc store/sqlite_upkeep.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
-          store/sqlite_catalog.cc store/sqlite_store.cc store/sqlite_tables.cc store/store.cc
+          store/herald.cc store/schema.cc store/sql_catalog.cc store/sql_pool.cc store/sql_store.cc
+          store/store.cc store/tables.cc store/upkeep.cc
+          store/sqlite_backup.cc store/sqlite_sql.cc store/sqlite_store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
+
+slipway_library(experiment_postgres
+  SOURCES store/postgres_replicas.cc store/postgres_session.cc store/postgres_sql.cc
+          store/postgres_store.cc
+  DEPS experiment_core PostgreSQL::PostgreSQL)
 
 slipway_library(experiment_templates
   SOURCES templates/built_in.cc templates/definition.cc templates/filling.cc templates/inference.cc
@@ -26,7 +32,7 @@ slipway_library(experiment_component
           environments/environments.cc templates/forms.cc templates/templates.cc
           limits/options.cc retention/options.cc store_commands.cc
           component.cc reconciler/remote_target.cc telemetry.cc
-  DEPS common_host experiment_core experiment_templates absl::str_format)
+  DEPS common_host experiment_postgres experiment_templates absl::str_format)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)
 slipway_confine(slipway-experiment services/experiment)

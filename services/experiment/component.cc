@@ -1,5 +1,7 @@
 #include "services/experiment/component.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,6 +14,7 @@
 #include "services/experiment/api/template_services.h"
 #include "services/experiment/limits/usher.h"
 #include "services/experiment/reconciler/remote_target.h"
+#include "services/experiment/store/postgres_store.h"
 #include "services/experiment/store/sqlite_store.h"
 #include "services/experiment/telemetry.h"
 
@@ -40,14 +43,21 @@ absl::StatusOr<TargetLinks> LinkTargets(Host& host, const std::vector<std::strin
   return links;
 }
 
-absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Host& host, absl::string_view url) {
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Host& host, const Options& options) {
+  absl::string_view url = options.database;
   if (url.empty()) return OpenSqliteStore(host.options().data_dir + "/experiment");
+  if (absl::StartsWith(url, "postgresql://") || absl::StartsWith(url, "postgres://")) {
+    // No other replica could drive the jobs of a submitter in this process.
+    const bool alone = std::ranges::any_of(
+        options.targets, [](const std::string& target) { return target.ends_with('='); });
+    return OpenPostgresStore(options.database, alone);
+  }
   if (absl::ConsumePrefix(&url, "sqlite://") && !url.empty()) {
     return OpenSqliteStore(std::string(url));
   }
   // The URL is not repeated: it may hold a password.
   return absl::InvalidArgumentError(
-      "--database: this release stores in SQLite only; write sqlite://DIRECTORY");
+      "--database: write sqlite://DIRECTORY, or postgresql://USER@HOST:PORT/DATABASE");
 }
 
 class ExperimentComponent : public Component {
@@ -60,20 +70,17 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(const TargetLinks links, LinkTargets(host, options.targets));
     ASSIGN_OR_RETURN(const NamespaceLimits limits, options.limits.Parse());
     ASSIGN_OR_RETURN(const Pruner::Options retention, options.retention.Parse(host.metrics()));
-    ASSIGN_OR_RETURN(store_, OpenStore(host, options.database));
+    ASSIGN_OR_RETURN(store_, OpenStore(host, options));
     usher_ = std::make_unique<Usher>(*store_, limits);
     pruner_ = std::make_unique<Pruner>(*store_, retention);
-    // Watchers hear first: they are what a waiting user is looking at.
-    store_->AddListener([this](const RecordPtr& /*record*/, const Change& change) {
-      if (!change.events.empty()) head_.Advance(change.events.back().sequence());
-    });
+    store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
+    AddTelemetry(*store_, host.metrics());
     std::map<std::string, Target*> targets;
     for (const auto& [name, link] : links) {
       targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link)).get();
     }
     ASSIGN_OR_RETURN(reconciler_,
-                     Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}}));
-    RETURN_IF_ERROR(AddTelemetry(*store_, host.metrics()));
+                     Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}, .on_lead = AddLeaderGauge(host.metrics())}));
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
@@ -103,9 +110,9 @@ class ExperimentComponent : public Component {
   }
 
   void Stop() override {
+    reconciler_->Stop();
     pruner_->Stop();
     usher_->Stop();
-    reconciler_->Stop();
     head_.Close();
   }
 
@@ -129,7 +136,7 @@ class ExperimentComponent : public Component {
 
 void Options::AddTo(Flags& flags) {
   flags.Add("target", targets, "A submitter, as NAME=ADDRESS; repeat it for more");
-  flags.Add("database", database, "The store: sqlite://DIRECTORY; by default DATA_DIR/experiment");
+  flags.Add("database", database, "The store: sqlite://DIRECTORY, by default DATA_DIR/experiment; or postgresql://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or PGPASSFILE");
   flags.Add("max-preemptions", max_preemptions,
             "How often an experiment is retried free of charge after a preemption");
   flags.Add("max-pending-writes", max_pending_writes,

@@ -8,7 +8,6 @@
 #include "absl/strings/ascii.h"
 #include "common/base/log.h"
 #include "common/base/proto_time.h"
-#include "common/base/status_macros.h"
 #include "common/spec/names.h"
 
 namespace slipway::experiment {
@@ -16,22 +15,13 @@ namespace {
 
 class Telemetry {
  public:
-  Telemetry(prometheus::Registry& registry, std::map<v1::Phase, int64_t> counts)
+  explicit Telemetry(prometheus::Registry& registry)
       : pending_seconds_(prometheus::BuildHistogram()
                              .Name("slipway_pending_seconds")
                              .Help("How long attempts waited until all their replicas had started.")
                              .Register(registry)
                              .Add({}, prometheus::Histogram::BucketBoundaries{
                                           0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 14400, 86400})) {
-    auto& experiments = prometheus::BuildGauge()
-                            .Name("slipway_experiments")
-                            .Help("Stored experiments, by phase.")
-                            .Register(registry);
-    for (int number = v1::PHASE_PENDING; number <= v1::Phase_MAX; ++number) {
-      const auto phase = static_cast<v1::Phase>(number);
-      by_phase_[phase] = &experiments.Add({{"phase", absl::AsciiStrToLower(PhaseWord(phase))}},
-                                          static_cast<double>(counts[phase]));
-    }
     auto& retries = prometheus::BuildCounter()
                         .Name("slipway_retries_total")
                         .Help("Attempts that ended with another to follow, by why they ended.")
@@ -47,8 +37,6 @@ class Telemetry {
     const v1::ExperimentStatus& status = record->experiment().status();
     for (const v1::Event& event : change.events) {
       if (event.type() == v1::EVENT_TYPE_UPDATED) continue;
-      if (event.type() != v1::EVENT_TYPE_CREATED) by_phase_.at(event.previous_phase())->Decrement();
-      if (event.type() != v1::EVENT_TYPE_DELETED) by_phase_.at(event.phase())->Increment();
       if (event.type() == v1::EVENT_TYPE_PHASE_CHANGED && event.phase() == v1::PHASE_RUNNING) {
         const v1::Attempt& attempt = status.attempts(event.attempt() - 1);
         pending_seconds_.Observe(absl::ToDoubleSeconds(FromProto(attempt.start_time()) -
@@ -70,16 +58,41 @@ class Telemetry {
   }
 
   prometheus::Histogram& pending_seconds_;
-  std::map<v1::Phase, prometheus::Gauge*> by_phase_;
   std::map<v1::Reason, prometheus::Counter*> retries_;
 };
 
+Store::Follower PhaseGauges(prometheus::Registry& registry) {
+  auto& experiments = prometheus::BuildGauge()
+                          .Name("slipway_experiments")
+                          .Help("Stored experiments, by phase.")
+                          .Register(registry);
+  std::map<v1::Phase, prometheus::Gauge*> gauges;
+  for (int number = v1::PHASE_PENDING; number <= v1::Phase_MAX; ++number) {
+    const auto phase = static_cast<v1::Phase>(number);
+    gauges[phase] = &experiments.Add({{"phase", absl::AsciiStrToLower(PhaseWord(phase))}});
+  }
+  return [gauges](const Totals& totals) {
+    for (const auto& [phase, gauge] : gauges) {
+      const auto count = totals.by_phase.find(phase);
+      gauge->Set(count == totals.by_phase.end() ? 0 : static_cast<double>(count->second));
+    }
+  };
+}
+
 }  // namespace
 
-absl::Status AddTelemetry(Store& store, prometheus::Registry& registry) {
-  ASSIGN_OR_RETURN(auto counts, store.CountByPhase());
-  store.AddListener(Telemetry(registry, std::move(counts)));
-  return absl::OkStatus();
+void AddTelemetry(Store& store, prometheus::Registry& registry) {
+  store.AddFollower(PhaseGauges(registry));
+  store.AddListener(Telemetry(registry));
+}
+
+std::function<void(bool)> AddLeaderGauge(prometheus::Registry& registry) {
+  prometheus::Gauge& gauge = prometheus::BuildGauge()
+                                 .Name("slipway_leader")
+                                 .Help("1 while this replica of the experiment service leads.")
+                                 .Register(registry)
+                                 .Add({});
+  return [&gauge](bool leads) { gauge.Set(leads ? 1 : 0); };
 }
 
 }  // namespace slipway::experiment

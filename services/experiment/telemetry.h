@@ -1,6 +1,7 @@
 #pragma once
 
-#include "absl/status/status.h"
+#include <functional>
+
 #include "services/experiment/store/store.h"
 
 namespace prometheus {
@@ -9,7 +10,11 @@ class Registry;
 
 namespace slipway::experiment {
 
-// Has every commit to `store` counted in `registry`, and every change of phase logged.
-absl::Status AddTelemetry(Store& store, prometheus::Registry& registry);
+// Has every commit of `store` counted in `registry`, and every change of phase logged. Counters and
+// log lines are this replica's share; the experiments by phase are those of all.
+void AddTelemetry(Store& store, prometheus::Registry& registry);
+
+// Returns what sets it.
+std::function<void(bool leads)> AddLeaderGauge(prometheus::Registry& registry);
 
 }  // namespace slipway::experiment

@@ -3,6 +3,7 @@
 #include <prometheus/gauge.h>
 #include <prometheus/registry.h>
 
+#include <atomic>
 #include <thread>
 
 #include "absl/synchronization/notification.h"
@@ -16,6 +17,10 @@
 namespace slipway::watcher {
 namespace {
 
+// The experiment service answers an idle tail every second.
+constexpr absl::Duration kSilenceCheck = absl::Seconds(1);
+constexpr int kMaxSilentChecks = 3;
+
 prometheus::Gauge& AddGauge(Host& host, const std::string& name, const std::string& help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(host.metrics()).Add({});
 }
@@ -24,6 +29,7 @@ class WatcherComponent : public Component {
  public:
   WatcherComponent(Host& host, const Options& options)
       : bookmark_interval_(options.bookmark_interval),
+        is_remote_(!options.experiment.empty()),
         log_(host.LinkTo(options.experiment)),
         hub_([&gauge = AddGauge(host, "slipway_watch_subscribers", "Open watches.")](size_t count) {
           gauge.Set(static_cast<double>(count));
@@ -44,29 +50,43 @@ class WatcherComponent : public Component {
         hub_.SendBookmarks();
       }
     });
+    if (is_remote_) watchdog_ = std::thread([this] { InterruptSilentTails(); });
     return absl::OkStatus();
   }
 
   void Stop() override {
     stopped_.Notify();
     if (ticker_.joinable()) ticker_.join();
+    if (watchdog_.joinable()) watchdog_.join();
     tail_.Stop();
     hub_.Close(
         absl::UnavailableError("the watcher is shutting down; resume from the last sequence"));
   }
 
  private:
+  // The next call goes to the next replica.
+  void InterruptSilentTails() {
+    while (!stopped_.WaitForNotificationWithTimeout(kSilenceCheck)) {
+      if (++silent_checks_ > kMaxSilentChecks) tail_.Interrupt();
+    }
+  }
+
   void Tail(grpc::ClientContext& context) {
+    silent_checks_ = 0;
     log_.link().Authorize(context);
     v1::TailEventsRequest request;
     if (const std::optional<uint64_t> head = hub_.head()) request.set_after_sequence(*head);
     const auto stream = log_->TailEvents(&context, request);
     for (v1::TailEventsResponse response; stream->Read(&response);) {
+      silent_checks_ = 0;
       connected_.Set(1);
       last_failure_ = absl::StatusCode::kOk;
       hub_.Publish(std::exchange(response, {}));
     }
-    const absl::Status status = FromGrpc(stream->Finish());
+    absl::Status status = FromGrpc(stream->Finish());
+    if (silent_checks_ > kMaxSilentChecks) {
+      status = absl::DeadlineExceededError("the experiment service has fallen silent");
+    }
     connected_.Set(0);
     if (absl::IsOutOfRange(status)) hub_.Reset(status);
     if (std::exchange(last_failure_, status.code()) != status.code() &&
@@ -76,6 +96,7 @@ class WatcherComponent : public Component {
   }
 
   const absl::Duration bookmark_interval_;
+  const bool is_remote_;
   Peer<v1::EventLogService> log_;
   Hub hub_;
   const std::shared_ptr<grpc::Service> service_;
@@ -83,9 +104,11 @@ class WatcherComponent : public Component {
   prometheus::Gauge& connected_;
   // Keeps a lasting failure to one log line. Only the tail's thread uses it.
   absl::StatusCode last_failure_ = absl::StatusCode::kOk;
+  std::atomic<int> silent_checks_ = 0;
   absl::Notification stopped_;
   StreamKeeper tail_;
   std::thread ticker_;
+  std::thread watchdog_;
 };
 
 }  // namespace

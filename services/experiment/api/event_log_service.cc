@@ -8,8 +8,9 @@
 namespace slipway::experiment {
 namespace {
 
-// How soon the thread of an idle tail notices that its watcher has gone.
-constexpr std::chrono::seconds kIdleCheck(5);
+// An idle tail reads the store and answers this often, so that its watcher can tell it from one
+// that hangs.
+constexpr std::chrono::seconds kTailHeartbeat(1);
 
 class EventLogService : public v1::EventLogService::Service {
  public:
@@ -46,19 +47,11 @@ class EventLogService : public v1::EventLogService::Service {
       response.set_sequence(page.sequence());
       if (!writer.Write(response)) return absl::CancelledError();
       next.set_after_sequence(page.sequence());
-      if (page.sequence() == page.head()) RETURN_IF_ERROR(WaitPast(page.head(), context));
-    }
-  }
-
-  absl::Status WaitPast(uint64_t sequence, const grpc::ServerContext& context) {
-    while (!context.IsCancelled()) {
-      const LogHead::Wait wait = head_.WaitPast(sequence, kIdleCheck);
-      if (wait == LogHead::Wait::kGrown) return absl::OkStatus();
-      if (wait == LogHead::Wait::kClosed) {
+      if (page.sequence() == page.head() &&
+          head_.WaitPast(page.head(), kTailHeartbeat) == LogHead::Wait::kClosed) {
         return absl::UnavailableError("the experiment service is shutting down");
       }
     }
-    return absl::CancelledError();
   }
 
   const Authenticator& authenticator_;

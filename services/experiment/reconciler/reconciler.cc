@@ -37,32 +37,54 @@ bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFou
 
 absl::StatusOr<std::unique_ptr<Reconciler>> Reconciler::Create(
     Store& store, const std::map<std::string, Target*>& targets, const Options& options) {
-  ASSIGN_OR_RETURN(Lead lead, store.TakeLead());
-  ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, store.ListActive());
-  std::unique_ptr<Reconciler> reconciler(new Reconciler(store, std::move(lead), options));
+  std::unique_ptr<Reconciler> reconciler(new Reconciler(store, options));
   for (const auto& [name, target] : targets) {
     reconciler->connections_[name].target = target;
     reconciler->outages_[name] = "";
   }
-  for (const RecordPtr& record : active) reconciler->OnCommit(record);
-  store.AddListener([self = reconciler.get()](const RecordPtr& record, const Change& change) {
-    if (!change.events.empty()) self->head_ = change.events.back().sequence();
+  Reconciler* const self = reconciler.get();
+  Candidate candidate;
+  candidate.elected = [self](const Lead& lead, std::vector<RecordPtr> active) {
+    self->options_.on_lead(true);
+    self->loop_.Post([self, lead, active = std::move(active)] { self->OnElected(lead, active); });
+  };
+  candidate.changed = [self](const RecordPtr& record) {
     self->loop_.Post([self, record] { self->OnCommit(record); });
-  });
+  };
+  candidate.deposed = [self] {
+    self->options_.on_lead(false);
+    self->loop_.Post([self] { self->OnDeposed(); });
+  };
+  RETURN_IF_ERROR(store.Contend(std::move(candidate)));
   return reconciler;
 }
 
-Reconciler::Reconciler(Store& store, Lead lead, const Options& options)
-    : store_(store), lead_(std::move(lead)), options_(options), head_(lead_.sequence) {}
-
-void Reconciler::Start() {
-  for (const auto& [name, connection] : connections_) Connect(name);
-  loop_.Start();
-}
+void Reconciler::Start() { loop_.Start(); }
 
 void Reconciler::Stop() {
   loop_.Stop();
   for (const auto& [name, connection] : connections_) connection.target->Disconnect();
+  store_.Withdraw();
+}
+
+void Reconciler::OnElected(const Lead& lead, const std::vector<RecordPtr>& active) {
+  lead_ = lead;
+  head_ = lead.sequence;
+  busy_ = !active.empty();
+  for (const RecordPtr& record : active) OnCommit(record);
+  for (const auto& [name, connection] : connections_) Connect(name);
+}
+
+void Reconciler::OnDeposed() {
+  lead_ = {};
+  for (auto& [name, connection] : connections_) {
+    connection.target->Disconnect();
+    if (connection.grace) loop_.Cancel(*connection.grace);
+    connection = {.target = connection.target};
+    NoteOutage(name, "");
+  }
+  for (auto& [id, entry] : entries_) AdvanceAt(entry, absl::InfiniteFuture());
+  entries_.clear();
 }
 
 std::string Reconciler::OutageOf(const std::string& target) const {
@@ -75,32 +97,33 @@ void Reconciler::Connect(const std::string& name) {
   // Until a submitter has answered, it hears the sequence that this leader began with: events
   // committed since could hide a restore from it.
   const auto answered = std::make_shared<std::atomic<bool>>(false);
-  const auto leader = [this, answered] {
+  const auto leader = [this, answered, lead = lead_] {
     v1::Leader leader;
-    leader.set_epoch(lead_.epoch);
-    leader.set_installation_id(lead_.installation_id);
-    leader.set_restored(lead_.restored);
-    leader.set_sequence(*answered ? head_.load() : lead_.sequence);
+    leader.set_epoch(lead.epoch);
+    leader.set_installation_id(installation_id());
+    leader.set_restored(lead.restored);
+    leader.set_sequence(*answered ? head_.load() : lead.sequence);
     return leader;
   };
+  const uint64_t epoch = lead_.epoch;
   Target::Events events;
-  events.snapshot = [this, name, answered](std::vector<v1::AttemptObservation> all) {
+  events.snapshot = [this, name, epoch, answered](std::vector<v1::AttemptObservation> all) {
     *answered = true;
-    loop_.Post([this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
+    PostInTerm(epoch, [this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
   };
-  events.changes = [this, name](std::vector<v1::AttemptObservation> changes) {
-    loop_.Post([this, name, changes = std::move(changes)]() mutable {
+  events.changes = [this, name, epoch](std::vector<v1::AttemptObservation> changes) {
+    PostInTerm(epoch, [this, name, changes = std::move(changes)]() mutable {
       for (v1::AttemptObservation& change : changes) OnObservation(name, std::move(change));
     });
   };
-  events.disconnected = [this, name](const absl::Status& status) {
-    loop_.Post([this, name, status] { OnDisconnect(name, status); });
+  events.disconnected = [this, name, epoch](const absl::Status& status) {
+    PostInTerm(epoch, [this, name, status] { OnDisconnect(name, status); });
   };
-  events.overtaken = [this, name](const v1::AttemptId& id) {
-    loop_.Post([this, name, id] { OnLost(name, id.experiment_id(), id.attempt()); });
+  events.overtaken = [this, name, epoch](const v1::AttemptId& id) {
+    PostInTerm(epoch, [this, name, id] { OnLost(name, id.experiment_id(), id.attempt()); });
   };
-  events.purged = [this, name](const std::string& id) {
-    loop_.Post([this, name, id] { OnPurged(name, id); });
+  events.purged = [this, name, epoch](const std::string& id) {
+    PostInTerm(epoch, [this, name, id] { OnPurged(name, id); });
   };
   // A submitter that hangs from the start is away too.
   events.disconnected(absl::UnavailableError("it has not answered yet"));
@@ -109,6 +132,7 @@ void Reconciler::Connect(const std::string& name) {
 
 void Reconciler::OnCommit(const RecordPtr& record) {
   const std::string& id = record->experiment().id();
+  head_ = std::max(head_.load(), record->experiment().status().sequence());
   Entry& entry = entries_[id];
   entry.record = record;
   if (IsActive(*record)) {
@@ -168,7 +192,7 @@ void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation o
       target.Send(std::move(order));
     }
   };
-  store_.Mutate(attempt.experiment_id(), std::move(mutation), OnLoop(then));
+  store_.MutateAsLeader(lead_.epoch, attempt.experiment_id(), std::move(mutation), OnLoop(then));
 }
 
 // Starting it again could start it twice, so an attempt that its submitter has forgotten is lost.
@@ -243,7 +267,7 @@ void Reconciler::SendDemand(Entry& entry, Target& target) {
     case Demand::Kind::kNothing:
       return;
     case Demand::Kind::kStart:
-      *order.mutable_start() = PlanOf(*entry.record, lead_.installation_id);
+      *order.mutable_start() = PlanOf(*entry.record, installation_id());
       order.set_backup_epoch(entry.record->backup_epoch());
       break;
     case Demand::Kind::kStop:
@@ -260,7 +284,7 @@ void Reconciler::SendDemand(Entry& entry, Target& target) {
 void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
   const std::string& id = entry.record->experiment().id();
   entry.writing = true;
-  store_.Mutate(id, std::move(mutation), OnLoop([this, id](const absl::Status& status) {
+  store_.MutateAsLeader(lead_.epoch, id, std::move(mutation), OnLoop([this, id](const absl::Status& status) {
                   const auto found = entries_.find(id);
                   if (found == entries_.end()) return;
                   found->second.writing = false;
@@ -270,9 +294,15 @@ void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
 }
 
 Store::Done Reconciler::OnLoop(std::function<void(const absl::Status&)> then) {
-  return [this, then = std::move(then)](const absl::StatusOr<RecordPtr>& result) {
-    loop_.Post([then, status = result.status()] { then(status); });
+  return [this, epoch = lead_.epoch, then = std::move(then)](const absl::StatusOr<RecordPtr>& result) {
+    PostInTerm(epoch, [then, status = result.status()] { then(status); });
   };
+}
+
+void Reconciler::PostInTerm(uint64_t epoch, EventLoop::Task task) {
+  loop_.Post([this, epoch, task = std::move(task)] {
+    if (epoch == lead_.epoch) task();
+  });
 }
 
 std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {

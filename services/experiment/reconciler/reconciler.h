@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -19,15 +20,20 @@ namespace slipway::experiment {
 // Drives stored intent to the submitters, and what they observe back into the store. It decides
 // nothing: every decision is a function of the lifecycle, run inside a transaction. What it keeps
 // in memory is rebuilt from the store and from each submitter's snapshot.
+//
+// It acts only while its replica leads. The store and the submitters refuse it by its epoch once
+// another does.
 class Reconciler {
  public:
   struct Options {
     RetryLimits limits;
     // A submitter that is back within this time is not reported as away.
     absl::Duration outage_grace = absl::Seconds(1);
+    // Hears whether it leads, at each change.
+    std::function<void(bool)> on_lead = [](bool /*leads*/) {};
   };
 
-  // Call it before the store's first write. The store must be closed before this is destroyed.
+  // It contends for the store's lead. The store must be closed before this is destroyed.
   static absl::StatusOr<std::unique_ptr<Reconciler>> Create(
       Store& store, const std::map<std::string, Target*>& targets, const Options& options);
 
@@ -35,8 +41,8 @@ class Reconciler {
   void Stop();
 
   // The following are thread-safe.
-  const std::string& installation_id() const { return lead_.installation_id; }
-  // Empty unless the target is away.
+  const std::string& installation_id() const { return store_.installation_id(); }
+  // Empty unless the target is away, which only the leader knows.
   std::string OutageOf(const std::string& target) const;
   // Whether any experiment is unfinished.
   bool busy() const { return busy_; }
@@ -60,8 +66,10 @@ class Reconciler {
     bool writing = false;
   };
 
-  Reconciler(Store& store, Lead lead, const Options& options);
+  Reconciler(Store& store, Options options) : store_(store), options_(std::move(options)) {}
 
+  void OnElected(const Lead& lead, const std::vector<RecordPtr>& active);
+  void OnDeposed();
   void Connect(const std::string& name);
   void OnCommit(const RecordPtr& record);
   void OnSnapshot(const std::string& name, std::vector<v1::AttemptObservation> observations);
@@ -77,20 +85,22 @@ class Reconciler {
   void Write(Entry& entry, Store::Mutation mutation);
   // A completion that runs `then` on the loop.
   Store::Done OnLoop(std::function<void(const absl::Status&)> then);
+  // Runs `task` on the loop, unless the term of `epoch` is over by then. Thread-safe.
+  void PostInTerm(uint64_t epoch, EventLoop::Task task);
   // Oldest first, which is the order that submitters queue in.
   std::vector<Entry*> EntriesOf(const std::string& name);
   void NoteOutage(const std::string& name, const std::string& outage);
 
   Store& store_;
-  const Lead lead_;
   const Options options_;
-  std::atomic<uint64_t> head_;
+  std::atomic<uint64_t> head_ = 0;
   std::atomic<bool> busy_ = false;
 
   mutable std::mutex outages_mutex_;
   std::map<std::string, std::string> outages_;
 
-  // Only the loop touches what these hold.
+  // Only the loop touches what these hold. Between terms the epoch is zero.
+  Lead lead_;
   std::map<std::string, Connection> connections_;
   std::unordered_map<std::string, Entry> entries_;
 

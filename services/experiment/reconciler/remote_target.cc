@@ -28,6 +28,9 @@ RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
 void RemoteTarget::Connect(std::function<v1::Leader()> leader, Events events) {
   leader_ = std::move(leader);
   events_ = std::move(events);
+  requests_.clear();
+  refusal_ends_ = absl::InfinitePast();
+  disconnected_ = false;
   observer_.Start([this](grpc::ClientContext& context) { Observe(context); });
   sender_ = std::thread([this] { SendUntilDisconnected(); });
 }

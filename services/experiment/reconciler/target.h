@@ -31,7 +31,7 @@ class Target {
   // `leader` gives the identity for each call.
   virtual void Connect(std::function<v1::Leader()> leader, Events events) = 0;
 
-  // No event is called once it has returned.
+  // No event is called once it has returned. Unsent orders are dropped, and Connect may follow.
   virtual void Disconnect() = 0;
 
   // Delivered in the background, in turn.

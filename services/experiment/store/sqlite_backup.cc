@@ -16,7 +16,9 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/sqlite/database.h"
-#include "services/experiment/store/sqlite_tables.h"
+#include "services/experiment/store/schema.h"
+#include "services/experiment/store/sqlite_sql.h"
+#include "services/experiment/store/tables.h"
 
 namespace slipway::experiment {
 namespace {
@@ -128,13 +130,13 @@ absl::Status CheckBackup(const std::string& path, const std::string& file) {
   bool is_ours = false;
   try {
     SQLite::Database database(path, SQLite::OPEN_READONLY);
-    is_ours = database.execAndGet("PRAGMA application_id").getInt() == tables::kApplicationId;
+    is_ours = database.execAndGet("PRAGMA application_id").getInt() == kSqliteApplicationId;
     if (!is_ours) return NotABackup(file);
     if (const int version = database.execAndGet("PRAGMA user_version").getInt();
-        version > tables::FormatVersion()) {
+        version > std::ssize(Migrations())) {
       return absl::FailedPreconditionError(absl::StrCat(
           file, " has format version ", version, ", and this program reads up to ",
-          tables::FormatVersion(), "; restore it with the release that wrote it, or a later one"));
+          std::ssize(Migrations()), "; restore it with the release that wrote it, or a later one"));
     }
     const std::string verdict = database.execAndGet("PRAGMA integrity_check(1)").getString();
     if (verdict == "ok") return absl::OkStatus();
@@ -145,7 +147,7 @@ absl::Status CheckBackup(const std::string& path, const std::string& file) {
   }
 }
 
-absl::Status MarkRestored(sqlite::Database& database, const StoreFacts& backup,
+absl::Status MarkRestored(Sql& database, const StoreFacts& backup,
                           const StoreFacts& replaced) {
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, tables::ListActive(database));
   for (const RecordPtr& stored : active) {
@@ -161,7 +163,7 @@ absl::Status MarkRestored(sqlite::Database& database, const StoreFacts& backup,
 }
 
 absl::StatusOr<StoreFacts> PrepareRestore(const std::string& path, const StoreFacts& replaced) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<sqlite::Database> database, tables::Open(path));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Sql> database, OpenSqliteSql(path));
   ASSIGN_OR_RETURN(StoreFacts backup, InspectStore(path));
   if (replaced.experiments > 0 && replaced.installation_id != backup.installation_id) {
     return absl::FailedPreconditionError(absl::StrCat(
@@ -179,7 +181,7 @@ absl::StatusOr<std::string> MoveStoreAside(const std::string& directory) {
   const std::string folder = directory + "/replacing";
   RETURN_IF_ERROR(MakeDirectories(folder));
   for (const char* suffix : kFileSuffixes) {
-    const std::string name = absl::StrCat("/", tables::kFileName, suffix);
+    const std::string name = absl::StrCat("/", kSqliteFileName, suffix);
     if (PathExists(directory + name)) RETURN_IF_ERROR(MoveDurably(directory + name, folder + name));
   }
   if (rmdir(folder.c_str()) == 0) return "";
@@ -193,7 +195,7 @@ absl::StatusOr<std::string> MoveStoreAside(const std::string& directory) {
 }  // namespace
 
 absl::StatusOr<int64_t> BackUpSqliteStore(const std::string& directory, const std::string& file) {
-  const std::string path = absl::StrCat(directory, "/", tables::kFileName);
+  const std::string path = absl::StrCat(directory, "/", kSqliteFileName);
   if (access(path.c_str(), R_OK) != 0) return FileError("read the store", path);
   if (PathExists(file)) {
     return absl::AlreadyExistsError(absl::StrCat(file, " exists; name a new file"));
@@ -224,7 +226,7 @@ absl::StatusOr<Restored> RestoreSqliteStore(const std::string& directory, const 
         " belongs to another user, who could not open root's files; restore as that user"));
   }
   ASSIGN_OR_RETURN(const FileDescriptor lock, LockDirectory(directory));
-  const std::string path = absl::StrCat(directory, "/", tables::kFileName);
+  const std::string path = absl::StrCat(directory, "/", kSqliteFileName);
   const std::string incoming = directory + kIncomingName;
 
   const DraftFile draft(incoming);

@@ -7,8 +7,7 @@
 
 namespace slipway::experiment {
 
-// The store in one SQLite file under `directory`, which it keeps locked. Writes that arrive while
-// a commit is being synced share the next one.
+// The store in one SQLite file under `directory`, which it keeps locked.
 absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& directory);
 
 }  // namespace slipway::experiment

@@ -56,12 +56,27 @@ struct ListPage {
 };
 
 struct Lead {
-  std::string installation_id;
   // Higher than that of any earlier leader, even after a restore.
   uint64_t epoch = 0;
   uint64_t sequence = 0;
   // The store has ever been put back from a backup.
   bool restored = false;
+};
+
+// What the store holds at one point of its log.
+struct Totals {
+  uint64_t sequence = 0;
+  // Experiments, with no tombstones.
+  std::map<v1::Phase, int64_t> by_phase;
+};
+
+// One that would lead. Its terms follow each other, and each begins with all that it must know.
+struct Candidate {
+  // `active` is as ListActive gives it.
+  std::function<void(const Lead&, std::vector<RecordPtr> active)> elected;
+  // During a term: a record as it now is, whichever replica has changed it.
+  std::function<void(const RecordPtr&)> changed;
+  std::function<void()> deposed;
 };
 
 // What Prune drops.
@@ -80,19 +95,25 @@ struct Horizon {
 // A write commits a record with its events in one synced transaction, and numbers the events in
 // commit order with no gaps. Writes take effect in the order of the calls. Mutations, listeners
 // and completions run on the store's own thread, and must not wait for the store.
+//
+// Several replicas may each have a store on one database. Their writes take turns, so all of this
+// holds across them. A write that fails as UNAVAILABLE may still have been committed.
 class Store {
  public:
   // Must have no effect but on the record, and none on that if it fails.
   using Mutation = std::function<absl::StatusOr<Change>(Record&)>;
   // Gets the record as committed, or why nothing was.
   using Done = std::function<void(absl::StatusOr<RecordPtr>)>;
-  // Hears of each committed change, in order, before its writer does.
+  // Hears of each change that this store commits, in order, before its writer does.
   using Listener = std::function<void(const RecordPtr&, const Change&)>;
+  // Hears the totals at once, and after the commits of any replica, before listeners do.
+  using Follower = std::function<void(const Totals&)>;
 
   virtual ~Store() = default;
 
-  // Only before the first write.
+  // Only before the first write, and before Contend.
   virtual void AddListener(Listener listener) = 0;
+  virtual void AddFollower(Follower follower) = 0;
   virtual void SetLimits(NamespaceLimits limits) = 0;
 
   // ALREADY_EXISTS if `request` has been used. Else ApplyLimits decides, in the same transaction.
@@ -100,6 +121,9 @@ class Store {
                       Done done) = 0;
   // NOT_FOUND if there is no record. Tombstones are records.
   virtual void Mutate(const std::string& id, Mutation mutation, Done done) = 0;
+  // As Mutate, but ABORTED once there has been a later leader than that of `epoch`.
+  virtual void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
+                              Done done) = 0;
   // Drops a record; its events stay.
   virtual void Remove(const std::string& id, Done done) = 0;
 
@@ -118,7 +142,6 @@ class Store {
   virtual absl::StatusOr<ListPage> List(const ListQuery& query) = 0;
   // Oldest first: the records for which IsActive holds.
   virtual absl::StatusOr<std::vector<RecordPtr>> ListActive() = 0;
-  virtual absl::StatusOr<std::map<v1::Phase, int64_t>> CountByPhase() = 0;
   // Those in which an experiment awaits a place.
   virtual absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() = 0;
   // The ids of the experiments that ended first, before `time`, and for which IsActive is false.
@@ -128,8 +151,14 @@ class Store {
   virtual absl::StatusOr<v1::ListEventsResponse> ListEvents(
       const v1::ListEventsRequest& request) = 0;
 
-  // Only before the first write.
-  virtual absl::StatusOr<Lead> TakeLead() = 0;
+  // Joins the replicas, of which one leads at a time. If none does, `candidate` has been elected by
+  // the time that this returns. Only once.
+  virtual absl::Status Contend(Candidate candidate) = 0;
+  // Leaves the lead to the others for good.
+  virtual void Withdraw() = 0;
+
+  // The same for all replicas, and for as long as the database lasts.
+  virtual const std::string& installation_id() const = 0;
 
   // The catalog in the same database.
   virtual absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() = 0;

@@ -1,0 +1,27 @@
+#include "services/experiment/store/postgres_store.h"
+
+#include <utility>
+
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "services/experiment/store/postgres_replicas.h"
+#include "services/experiment/store/postgres_session.h"
+#include "services/experiment/store/postgres_sql.h"
+#include "services/experiment/store/sql_store.h"
+
+namespace slipway::experiment {
+
+absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url, bool alone) {
+  constexpr int kConnections = 8;
+  RETURN_IF_ERROR(CheckPostgresUrl(url));
+  const std::string name = RandomName(12);
+  SqlStoreParts parts;
+  ASSIGN_OR_RETURN(parts.replicas, JoinPostgresReplicas(url, name, alone));
+  RETURN_IF_ERROR(MigratePostgres(url));
+  const auto connect = [url, name] { return MakePostgresSql(url, name); };
+  parts.writer = connect();
+  parts.pool = std::make_shared<SqlPool>(connect, kConnections);
+  return OpenSqlStore(std::move(parts));
+}
+
+}  // namespace slipway::experiment
