@@ -79,8 +79,9 @@ class ExperimentComponent : public Component {
     for (const auto& [name, link] : links) {
       targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link)).get();
     }
-    ASSIGN_OR_RETURN(reconciler_,
-                     Reconciler::Create(*store_, targets, {.limits = {options.max_preemptions}, .on_lead = AddLeaderGauge(host.metrics())}));
+    ASSIGN_OR_RETURN(reconciler_, Reconciler::Create(*store_, targets,
+                                                     {.limits = {options.max_preemptions},
+                                                      .on_lead = AddLeaderGauge(host.metrics())}));
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
@@ -136,7 +137,9 @@ class ExperimentComponent : public Component {
 
 void Options::AddTo(Flags& flags) {
   flags.Add("target", targets, "A submitter, as NAME=ADDRESS; repeat it for more");
-  flags.Add("database", database, "The store: sqlite://DIRECTORY, by default DATA_DIR/experiment; or postgresql://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or PGPASSFILE");
+  flags.Add("database", database,
+            "The store: sqlite://DIRECTORY, by default DATA_DIR/experiment; or "
+            "postgresql://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or PGPASSFILE");
   flags.Add("max-preemptions", max_preemptions,
             "How often an experiment is retried free of charge after a preemption");
   flags.Add("max-pending-writes", max_pending_writes,

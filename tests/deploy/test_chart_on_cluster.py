@@ -191,7 +191,9 @@ def test_teams_share_replicas_on_postgresql_over_mutual_tls(
         )
         [leader] = wait_until(lambda: prometheus.query("slipway_leader == 1"), release.report)
         names = {
-            leader["metric"]["instance"] == f"{pod['status']['podIP']}:9464": pod["metadata"]["name"]
+            leader["metric"]["instance"] == f"{pod['status']['podIP']}:9464": pod["metadata"][
+                "name"
+            ]
             for pod in release.pods("experiment")
         }
         addresses = {"experiment": release.forward("experiment", names[False])}

@@ -62,7 +62,9 @@ class Faults:
     def _depose(self, fault):
         leader = self._deployment.leader()
         with contextlib.ExitStack() as stack:
-            logs = [stack.enter_context(open(s.log_path)) for s in self._deployment.peers_of(leader)]
+            logs = [
+                stack.enter_context(open(s.log_path)) for s in self._deployment.peers_of(leader)
+            ]
             for log in logs:
                 log.read()
             start = time.monotonic()

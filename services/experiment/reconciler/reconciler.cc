@@ -109,7 +109,8 @@ void Reconciler::Connect(const std::string& name) {
   Target::Events events;
   events.snapshot = [this, name, epoch, answered](std::vector<v1::AttemptObservation> all) {
     *answered = true;
-    PostInTerm(epoch, [this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
+    PostInTerm(epoch,
+               [this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
   };
   events.changes = [this, name, epoch](std::vector<v1::AttemptObservation> changes) {
     PostInTerm(epoch, [this, name, changes = std::move(changes)]() mutable {
@@ -284,19 +285,21 @@ void Reconciler::SendDemand(Entry& entry, Target& target) {
 void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
   const std::string& id = entry.record->experiment().id();
   entry.writing = true;
-  store_.MutateAsLeader(lead_.epoch, id, std::move(mutation), OnLoop([this, id](const absl::Status& status) {
-                  const auto found = entries_.find(id);
-                  if (found == entries_.end()) return;
-                  found->second.writing = false;
-                  if (status.ok()) return Advance(id);
-                  AdvanceAt(found->second, absl::Now() + kWriteRetryDelay);
-                }));
+  store_.MutateAsLeader(lead_.epoch, id, std::move(mutation),
+                        OnLoop([this, id](const absl::Status& status) {
+                          const auto found = entries_.find(id);
+                          if (found == entries_.end()) return;
+                          found->second.writing = false;
+                          if (status.ok()) return Advance(id);
+                          AdvanceAt(found->second, absl::Now() + kWriteRetryDelay);
+                        }));
 }
 
 Store::Done Reconciler::OnLoop(std::function<void(const absl::Status&)> then) {
-  return [this, epoch = lead_.epoch, then = std::move(then)](const absl::StatusOr<RecordPtr>& result) {
-    PostInTerm(epoch, [then, status = result.status()] { then(status); });
-  };
+  return
+      [this, epoch = lead_.epoch, then = std::move(then)](const absl::StatusOr<RecordPtr>& result) {
+        PostInTerm(epoch, [then, status = result.status()] { then(status); });
+      };
 }
 
 void Reconciler::PostInTerm(uint64_t epoch, EventLoop::Task task) {

@@ -32,7 +32,11 @@ absl::Status OpenWithLease(PostgresSession& session) {
 class PostgresReplicas : public Replicas {
  public:
   PostgresReplicas(const std::string& url, std::string name, bool alone, FileDescriptor stop)
-      : name_(std::move(name)), alone_(alone), stop_(std::move(stop)), election_(url, kLease), listener_(url, kLease) {}
+      : name_(std::move(name)),
+        alone_(alone),
+        stop_(std::move(stop)),
+        election_(url, kLease),
+        listener_(url, kLease) {}
 
   ~PostgresReplicas() override { PostgresReplicas::Stop(); }
 
@@ -161,7 +165,9 @@ class PostgresReplicas : public Replicas {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Replicas>> JoinPostgresReplicas(const std::string& url, const std::string& name, bool alone) {
+absl::StatusOr<std::unique_ptr<Replicas>> JoinPostgresReplicas(const std::string& url,
+                                                               const std::string& name,
+                                                               bool alone) {
   FileDescriptor stop(eventfd(0, EFD_CLOEXEC));
   if (!stop.valid()) return FileError("create", "an eventfd");
   auto replicas = std::make_unique<PostgresReplicas>(url, name, alone, std::move(stop));

@@ -74,8 +74,7 @@ class PostgresRows : public Sql::Rows {
 
 // The values of a statement, as libpq takes them.
 struct PostgresParameters {
-  explicit PostgresParameters(Sql::Values values)
-      : formats(values.size(), kBinaryFormat) {
+  explicit PostgresParameters(Sql::Values values) : formats(values.size(), kBinaryFormat) {
     numbers.reserve(values.size());
     for (const Sql::Value& value : values) {
       if (const auto* number = std::get_if<int64_t>(&value)) {
@@ -165,9 +164,9 @@ absl::Status PostgresSession::Open() {
   if (PQstatus(connection_) != CONNECTION_OK) return Break();
   if (const int version = PQserverVersion(connection_); version < kOldestServer) {
     Close();
-    return absl::FailedPreconditionError(
-        absl::StrCat("PostgreSQL: the server has version ", version / 10000, "; use ",
-                     kOldestServer / 10000, " or later"));
+    return absl::FailedPreconditionError(absl::StrCat("PostgreSQL: the server has version ",
+                                                      version / 10000, "; use ",
+                                                      kOldestServer / 10000, " or later"));
   }
   PQsetNoticeProcessor(connection_, LogNotice, nullptr);
   if (PQsetnonblocking(connection_, 1) != 0 || PQenterPipelineMode(connection_) != 1) {
@@ -190,8 +189,7 @@ bool PostgresSession::IsOpen() {
   return connection_ != nullptr;
 }
 
-absl::Status PostgresSession::Send(const std::string& sql,
-                                   Sql::Values values) {
+absl::Status PostgresSession::Send(const std::string& sql, Sql::Values values) {
   if (connection_ == nullptr) return absl::UnavailableError("PostgreSQL: the session has ended");
   if (unanswered_ >= kMaxUnanswered) RETURN_IF_ERROR(Receive().status());
   const PostgresParameters parameters(values);
@@ -234,8 +232,7 @@ absl::StatusOr<std::unique_ptr<Sql::Rows>> PostgresSession::Receive() {
   return std::make_unique<PostgresRows>(std::move(last));
 }
 
-absl::StatusOr<int64_t> PostgresSession::Ask(const std::string& sql,
-                                             Sql::Values values) {
+absl::StatusOr<int64_t> PostgresSession::Ask(const std::string& sql, Sql::Values values) {
   RETURN_IF_ERROR(Send(sql, values));
   ASSIGN_OR_RETURN(const std::unique_ptr<Sql::Rows> rows, Receive());
   return rows->Next() ? rows->Integer(0) : 0;

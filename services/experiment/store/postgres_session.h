@@ -38,8 +38,7 @@ class PostgresSession {
   // Waits for all that was sent. Returns the rows of the last statement, or the first error.
   absl::StatusOr<std::unique_ptr<Sql::Rows>> Receive();
   // Send, then Receive: the first column of the first row, or zero.
-  absl::StatusOr<int64_t> Ask(const std::string& sql,
-                              Sql::Values values = {});
+  absl::StatusOr<int64_t> Ask(const std::string& sql, Sql::Values values = {});
 
   // Whether any notification but those with the payload `own` has come since the last call. It does
   // not wait.

@@ -10,7 +10,8 @@ class Replicas {
  public:
   virtual ~Replicas() = default;
 
-  // Tries for the mandate once before it returns. `wake` is called whenever another may have committed, and when the mandate changes.
+  // Tries for the mandate once before it returns. `wake` is called whenever another may have
+  // committed, and when the mandate changes.
   virtual void Start(std::function<void()> wake) = 0;
   // Gives up the mandate. `wake` is not called once it has returned.
   virtual void Stop() = 0;

@@ -64,8 +64,7 @@ class Sql {
   virtual std::string Hint(const char* words) const = 0;
 
   // As Query and Execute, for a number of values that varies.
-  virtual std::unique_ptr<Rows> RunQuery(const std::string& sql,
-                                         Values values) = 0;
+  virtual std::unique_ptr<Rows> RunQuery(const std::string& sql, Values values) = 0;
   // Its failure may show only at a later statement, or at the commit.
   virtual void RunStatement(const std::string& sql, Values values) = 0;
 

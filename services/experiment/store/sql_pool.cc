@@ -12,8 +12,9 @@ absl::Status SqlPool::Run(decltype(&Sql::Read) transact, Body body) {
   constexpr std::chrono::seconds kLongestWait(5);
   std::unique_lock lock(mutex_);
   if (!freed_.wait_for(lock, kLongestWait, [this] { return in_use_ < size_; })) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the store is overloaded: all ", size_, " connections to its database are busy; try again"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the store is overloaded: all ", size_,
+                     " connections to its database are busy; try again"));
   }
   ++in_use_;
   std::unique_ptr<Sql> database;

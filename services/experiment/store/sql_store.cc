@@ -64,8 +64,8 @@ class SqlStore : public Store {
 
   void Insert(Record record, Change change, std::optional<RequestKey> request, Done done) override {
     auto apply = [this, record = std::move(record), change = std::move(change),
-                  request =
-                      std::move(request)](Sql& database, Standing& standing) mutable -> absl::StatusOr<Written> {
+                  request = std::move(request)](
+                     Sql& database, Standing& standing) mutable -> absl::StatusOr<Written> {
       if (request) {
         ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
         if (past) return absl::AlreadyExistsError("the request id has been used");
@@ -89,8 +89,10 @@ class SqlStore : public Store {
     Enqueue({std::move(apply), std::move(done)});
   }
 
-  void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation, Done done) override {
-    auto apply = [epoch, id, mutation = std::move(mutation)](Sql& database, Standing& standing) -> absl::StatusOr<Written> {
+  void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
+                      Done done) override {
+    auto apply = [epoch, id, mutation = std::move(mutation)](
+                     Sql& database, Standing& standing) -> absl::StatusOr<Written> {
       if (standing.epoch != epoch) return absl::AbortedError("a later leader has taken over");
       return MutateRecord(database, standing, id, mutation);
     };
@@ -188,7 +190,8 @@ class SqlStore : public Store {
   template <typename Result, typename Query, typename... Arguments>
   absl::StatusOr<Result> Read(Query query, const Arguments&... arguments) {
     absl::StatusOr<Result> result;
-    RETURN_IF_ERROR(parts_.pool->Read([&](Sql& database) { result = query(database, arguments...); }));
+    RETURN_IF_ERROR(
+        parts_.pool->Read([&](Sql& database) { result = query(database, arguments...); }));
     return result;
   }
 
@@ -296,7 +299,8 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
   RETURN_IF_ERROR(database.Read([&] {
     totals = {tables::ReadStanding(database).head, tables::CountByPhase(database)};
   }));
-  return std::make_unique<SqlStore>(std::move(parts), std::move(installation_id), std::move(totals));
+  return std::make_unique<SqlStore>(std::move(parts), std::move(installation_id),
+                                    std::move(totals));
 }
 
 }  // namespace slipway::experiment

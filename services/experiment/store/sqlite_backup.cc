@@ -147,8 +147,7 @@ absl::Status CheckBackup(const std::string& path, const std::string& file) {
   }
 }
 
-absl::Status MarkRestored(Sql& database, const StoreFacts& backup,
-                          const StoreFacts& replaced) {
+absl::Status MarkRestored(Sql& database, const StoreFacts& backup, const StoreFacts& replaced) {
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, tables::ListActive(database));
   for (const RecordPtr& stored : active) {
     Record record = *stored;

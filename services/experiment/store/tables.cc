@@ -65,8 +65,9 @@ int ListedPhase(const Record& record) {
 
 void InsertTags(Sql& database, const Record& record) {
   for (const std::string& tag : MetaOf(record).tags()) {
-    database.Execute("INSERT INTO tags SELECT ?, ordinal FROM experiments WHERE id = ? ON CONFLICT DO NOTHING",
-                     tag, record.experiment().id());
+    database.Execute(
+        "INSERT INTO tags SELECT ?, ordinal FROM experiments WHERE id = ? ON CONFLICT DO NOTHING",
+        tag, record.experiment().id());
   }
 }
 
@@ -280,7 +281,8 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
 
   const auto row =
       id.empty()
-          ? database.Query("SELECT event FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?", cursor, kMaxEventsInPage + 1)
+          ? database.Query("SELECT event FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?",
+                           cursor, kMaxEventsInPage + 1)
           : database.Query(
                 "SELECT event FROM events WHERE experiment_id = ? AND sequence > ? ORDER BY "
                 "sequence LIMIT ?",

@@ -33,12 +33,12 @@ absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database);
 absl::StatusOr<std::vector<RecordPtr>> ListChangedAfter(Sql& database, uint64_t sequence);
 std::map<v1::Phase, int64_t> CountByPhase(Sql& database);
 
-absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database,
-                                                       const RequestKey& key);
+absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const RequestKey& key);
 // The key must be unused.
 void InsertRequest(Sql& database, const RequestKey& key, const Record& record);
 
-// Numbers the events on from `head`, which it raises, and notes the last number in the record's status.
+// Numbers the events on from `head`, which it raises, and notes the last number in the record's
+// status.
 void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events, Record& record);
 absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
                                                   const v1::ListEventsRequest& request);

@@ -7,7 +7,8 @@ namespace {
 
 // A partial index serves only a query that repeats its condition.
 std::string FromPlaces(const Sql& database) {
-  return " FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") + " WHERE place > 0";
+  return " FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") +
+         " WHERE place > 0";
 }
 
 std::vector<std::string> FirstColumn(const std::unique_ptr<Sql::Rows>& row) {
@@ -49,16 +50,17 @@ bool DropEvents(Sql& database, int limit) {
     const int64_t last_sequence = row->Integer(0);
     const std::string id = std::string(row->Bytes(1));
     database.Execute("DELETE FROM removed WHERE last_sequence = ?", last_sequence);
-    dropped += CountRows(database.Query("DELETE FROM events WHERE experiment_id = ? RETURNING 1", id));
+    dropped +=
+        CountRows(database.Query("DELETE FROM events WHERE experiment_id = ? RETURNING 1", id));
   }
   return true;
 }
 
 bool DropRequests(Sql& database, const Horizon& horizon) {
   return CountRows(database.Query(
-      "DELETE FROM requests WHERE experiment_id IN "
-      "(SELECT experiment_id FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
-      absl::ToUnixMicros(horizon.requests), horizon.limit)) >= horizon.limit;
+             "DELETE FROM requests WHERE experiment_id IN "
+             "(SELECT experiment_id FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
+             absl::ToUnixMicros(horizon.requests), horizon.limit)) >= horizon.limit;
 }
 
 }  // namespace
@@ -75,10 +77,9 @@ Usage UsageOf(Sql& database, const std::string& name_space) {
 }
 
 std::string FirstAwaiting(Sql& database, const std::string& name_space) {
-  const auto row =
-      database.Query("SELECT id" + FromPlaces(database) +
-                         " AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
-                     name_space, static_cast<int>(Place::kAwaited));
+  const auto row = database.Query("SELECT id" + FromPlaces(database) +
+                                      " AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
+                                  name_space, static_cast<int>(Place::kAwaited));
   return row->Next() ? std::string(row->Bytes(0)) : "";
 }
 
