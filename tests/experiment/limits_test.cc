@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/limits/places.h"
 #include "tests/experiment/scratch_store.h"
 
@@ -33,7 +35,9 @@ class LimitsTest : public ScratchStore {
   }
 };
 
-TEST_F(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
+INSTANTIATE_ON_BOTH_ENGINES(LimitsTest);
+
+TEST_P(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
   store->SetLimits({.defaults = {.running = 3, .queued = 5}});
   std::atomic<int> started = 0;
   std::atomic<int> held = 0;
@@ -51,7 +55,7 @@ TEST_F(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
   EXPECT_EQ(held, 5);
 }
 
-TEST_F(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
+TEST_P(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   store->SetLimits({.defaults = {.queued = 1}, .overrides = {{"other", {}}}});
   const RequestKey first{"admin", "default", "first"};
   const RequestKey second{"admin", "default", "second"};
@@ -65,7 +69,7 @@ TEST_F(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   EXPECT_TRUE(Insert("b", "", second).ok());
 }
 
-TEST_F(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
+TEST_P(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
   store->SetLimits({.defaults = {.running = 1}});
   for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Insert(id).ok());
   EXPECT_TRUE(MayStart("a"));
@@ -80,7 +84,7 @@ TEST_F(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
   EXPECT_EQ(GivePlace(), "none");
 }
 
-TEST_F(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
+TEST_P(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
   store->SetLimits({.defaults = {.running = 1}});
   for (const char* id : {"a", "b"}) ASSERT_TRUE(Insert(id).ok());
   See("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
@@ -92,7 +96,7 @@ TEST_F(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
   EXPECT_EQ(GivePlace(), "b");
 }
 
-TEST_F(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
+TEST_P(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
   store->SetLimits({.defaults = {.running = 1}});
   for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Insert(id).ok());
   ASSERT_TRUE(Mutate("cancelled", [](Record& record) { return Cancel(record, kStart); }).ok());
@@ -109,7 +113,7 @@ TEST_F(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
   EXPECT_TRUE(MayStart("updated"));
 }
 
-TEST_F(LimitsTest, ThePendingTimeoutRunsWhileAPlaceIsAwaited) {
+TEST_P(LimitsTest, ThePendingTimeoutRunsWhileAPlaceIsAwaited) {
   store->SetLimits({.defaults = {.running = 0}});
   Record record = *Insert("a", "run_policy { pending_timeout_seconds: 5 }").value();
   Tick(record, absl::Now() + absl::Minutes(1));

@@ -2,43 +2,20 @@
 
 #include <gmock/gmock.h>
 
-#include <condition_variable>
-#include <deque>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+#include "tests/experiment/lines.h"
 #include "tests/experiment/scratch_store.h"
 
 namespace slipway::experiment {
 namespace {
 
-// Lines from other threads, for a test to wait on.
-class Lines {
- public:
-  void Add(std::string line) {
-    const std::lock_guard lock(mutex_);
-    lines_.push_back(std::move(line));
-    added_.notify_one();
-  }
-
-  std::string Next() {
-    std::unique_lock lock(mutex_);
-    if (!added_.wait_for(lock, std::chrono::seconds(60), [&] { return !lines_.empty(); }))
-      return "";
-    std::string line = std::move(lines_.front());
-    lines_.pop_front();
-    return line;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable added_;
-  std::deque<std::string> lines_;
-};
-
 struct FakeTarget : Target {
   void Connect(std::function<v1::Leader()> /*leader*/, Events given) override {
     events = std::move(given);
+    connections.Add("connected");
   }
   void Disconnect() override {}
   void Reconnect() override { orders.Add("reconnect"); }
@@ -56,6 +33,7 @@ struct FakeTarget : Target {
   }
 
   Events events;
+  Lines connections;
   Lines orders;
 };
 
@@ -71,6 +49,7 @@ class ReconcilerTest : public ScratchStore {
     reconciler =
         Reconciler::Create(*store, {{"default", &target}}, {.outage_grace = outage_grace}).value();
     reconciler->Start();
+    ASSERT_EQ(target.connections.Next(), "connected");
   }
   void Stop() {
     reconciler->Stop();
@@ -97,21 +76,23 @@ class ReconcilerTest : public ScratchStore {
   std::unique_ptr<Reconciler> reconciler;
 };
 
-TEST_F(ReconcilerTest, AResultIsReleasedOnlyOnceItIsStored) {
+INSTANTIATE_TEST_SUITE_P(On, ReconcilerTest, testing::Values(Engine::kSqlite));
+
+TEST_P(ReconcilerTest, AResultIsReleasedOnlyOnceItIsStored) {
   StartA();
   target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
   EXPECT_EQ(target.orders.Next(), "release a/1");
   EXPECT_EQ(StatusOfA().phase(), v1::PHASE_SUCCEEDED);
 }
 
-TEST_F(ReconcilerTest, AResultThatCannotBeStoredIsAskedForAgain) {
+TEST_P(ReconcilerTest, AResultThatCannotBeStoredIsAskedForAgain) {
   StartA();
   store->Close();
   target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
   EXPECT_EQ(target.orders.Next(), "reconnect");
 }
 
-TEST_F(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
+TEST_P(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
   StartA();
   target.events.snapshot({});
   EXPECT_EQ(target.orders.Next(), "start a/1");
@@ -120,7 +101,7 @@ TEST_F(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
   EXPECT_EQ(target.orders.Next(), "live a");
 }
 
-TEST_F(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedAgain) {
+TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedAgain) {
   StartA();
   target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
   messages.Next();
@@ -131,14 +112,14 @@ TEST_F(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedA
   EXPECT_EQ(StatusOfA().reason(), v1::REASON_LOST);
 }
 
-TEST_F(ReconcilerTest, ARetryFollowsItsDelay) {
+TEST_P(ReconcilerTest, ARetryFollowsItsDelay) {
   StartA("run_policy { retry_delay { seconds: 0 nanos: 50000000 } }");
   target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)});
   EXPECT_THAT((std::vector{target.orders.Next(), target.orders.Next()}),
               testing::UnorderedElementsAre("release a/1", "start a/2"));
 }
 
-TEST_F(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {
+TEST_P(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {
   StartA();
   Restart(absl::ZeroDuration());
   EXPECT_THAT(messages.Next(), testing::HasSubstr("\"default\", which is unreachable"));
@@ -146,7 +127,7 @@ TEST_F(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {
   EXPECT_EQ(messages.Next(), "waiting for the replicas to start");
 }
 
-TEST_F(ReconcilerTest, ATombstoneStaysUntilTheJobAndItsLogsAreGone) {
+TEST_P(ReconcilerTest, ATombstoneStaysUntilTheJobAndItsLogsAreGone) {
   StartA();
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
   EXPECT_EQ(target.orders.Next(), "stop a/1");

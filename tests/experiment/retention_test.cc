@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/retention/pruner.h"
 #include "tests/experiment/scratch_store.h"
 
@@ -40,7 +42,9 @@ class RetentionTest : public ScratchStore {
   const absl::Time tomorrow = absl::Now() + absl::Hours(24);
 };
 
-TEST_F(RetentionTest, ACursorBelowTheFloorIsOutOfRangeAndZeroMeansAllThatIsKept) {
+INSTANTIATE_ON_BOTH_ENGINES(RetentionTest);
+
+TEST_P(RetentionTest, ACursorBelowTheFloorIsOutOfRangeAndZeroMeansAllThatIsKept) {
   Finish("old");
   Finish("new", tomorrow);
   EXPECT_FALSE(store->Prune({.events = tomorrow, .limit = 100}).value());
@@ -49,7 +53,7 @@ TEST_F(RetentionTest, ACursorBelowTheFloorIsOutOfRangeAndZeroMeansAllThatIsKept)
   EXPECT_EQ(Replay(0), "56");
 }
 
-TEST_F(RetentionTest, AnExperimentsEventsLastAsLongAsItDoes) {
+TEST_P(RetentionTest, AnExperimentsEventsLastAsLongAsItDoes) {
   Finish("a");
   Finish("b");
   Remove("b");
@@ -61,7 +65,7 @@ TEST_F(RetentionTest, AnExperimentsEventsLastAsLongAsItDoes) {
   EXPECT_EQ(Replay(0, "b"), "NOT_FOUND");
 }
 
-TEST_F(RetentionTest, SequencesGoOnAfterEveryEventHasBeenDropped) {
+TEST_P(RetentionTest, SequencesGoOnAfterEveryEventHasBeenDropped) {
   Finish("a");
   Remove("a");
   ASSERT_TRUE(store->Prune({.events = tomorrow, .limit = 100}).ok());
@@ -71,7 +75,7 @@ TEST_F(RetentionTest, SequencesGoOnAfterEveryEventHasBeenDropped) {
   EXPECT_EQ(Replay(3), "456");
 }
 
-TEST_F(RetentionTest, OneCallDoesOneBatch) {
+TEST_P(RetentionTest, OneCallDoesOneBatch) {
   Finish("a");
   EXPECT_TRUE(store->Prune({.events = tomorrow, .limit = 2}).value());
   EXPECT_EQ(Replay(0), "3");
@@ -79,7 +83,7 @@ TEST_F(RetentionTest, OneCallDoesOneBatch) {
   EXPECT_EQ(Replay(0), "");
 }
 
-TEST_F(RetentionTest, ARequestIdIsRememberedForAWeekAfterItsExperimentIsGone) {
+TEST_P(RetentionTest, ARequestIdIsRememberedForAWeekAfterItsExperimentIsGone) {
   Finish("kept");
   Finish("gone");
   Remove("gone");
@@ -91,7 +95,7 @@ TEST_F(RetentionTest, ARequestIdIsRememberedForAWeekAfterItsExperimentIsGone) {
   EXPECT_TRUE(Remembers("kept"));
 }
 
-TEST_F(RetentionTest, OnlyExperimentsThatEndedLongAgoExpire) {
+TEST_P(RetentionTest, OnlyExperimentsThatEndedLongAgoExpire) {
   Finish("old");
   Finish("recent", tomorrow);
   ASSERT_TRUE(Insert("unfinished").ok());

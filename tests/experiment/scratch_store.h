@@ -1,45 +1,52 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "absl/time/clock.h"
 #include "common/base/text.h"
-#include "services/experiment/lifecycle/lifecycle.h"
-#include "services/experiment/store/sqlite_store.h"
+#include "services/experiment/store/store.h"
 #include "tests/experiment/records.h"
 
 namespace slipway::experiment {
 
-// A fixture with a real store in a directory of its own.
-class ScratchStore : public testing::Test {
- protected:
-  ScratchStore() { Reopen(); }
-  ~ScratchStore() override {
-    store.reset();
-    std::filesystem::remove_all(directory);
-  }
+enum class Engine { kSqlite, kPostgres };
+void PrintTo(Engine engine, std::ostream* stream);
 
-  void Reopen() {
-    store.reset();
-    store = OpenSqliteStore(directory).value();
-  }
+// The database of a PostgreSQL server that lasts as long as this process.
+const std::string& ScratchPostgresUrl();
+// Runs one statement there, and gives the first integer of its answer.
+int64_t AskScratchPostgres(const std::string& sql);
+
+absl::StatusOr<RecordPtr> InsertInto(Store& store, const std::string& id,
+                                     const std::string& extra = "",
+                                     const std::optional<RequestKey>& key = std::nullopt);
+
+// A fixture with a real, empty store.
+class ScratchStore : public testing::TestWithParam<Engine> {
+ protected:
+  ScratchStore();
+  ~ScratchStore() override;
+
+  absl::StatusOr<std::unique_ptr<Store>> Open() const;
+  void Reopen();
 
   absl::StatusOr<RecordPtr> Insert(const std::string& id, const std::string& extra = "",
                                    const std::optional<RequestKey>& key = std::nullopt) {
-    Record record = NewRecord(id, extra);
-    const Change change = Begin(record, absl::Now());
-    return Await([&](Store::Done done) { store->Insert(record, change, key, std::move(done)); });
+    return InsertInto(*store, id, extra, key);
   }
 
   absl::StatusOr<RecordPtr> Mutate(const std::string& id, const Store::Mutation& mutation) {
     return Await([&](Store::Done done) { store->Mutate(id, mutation, std::move(done)); });
   }
 
+  // SQLite's.
   const std::string directory = testing::TempDir() + "slipway-store-" + RandomName(8);
   std::unique_ptr<Store> store;
 };
+
+#define INSTANTIATE_ON_BOTH_ENGINES(suite)                                                 \
+  INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values(Engine::kSqlite, Engine::kPostgres), \
+                           testing::PrintToStringParamName())
 
 }  // namespace slipway::experiment

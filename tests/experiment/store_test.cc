@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/files.h"
+#include "services/experiment/lifecycle/lifecycle.h"
 #include "tests/experiment/scratch_store.h"
 
 namespace slipway::experiment {
@@ -41,7 +43,9 @@ class StoreTest : public ScratchStore {
   }
 };
 
-TEST_F(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
+INSTANTIATE_ON_BOTH_ENGINES(StoreTest);
+
+TEST_P(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
   std::vector<std::string> heard;
   store->AddListener([&](const RecordPtr&, const Change& change) {
     for (const v1::Event& event : change.events) heard.push_back(event.SerializeAsString());
@@ -73,7 +77,7 @@ TEST_F(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
   EXPECT_EQ(stored, heard);
 }
 
-TEST_F(StoreTest, ARequestIdIsUsedOnceInItsScopeAndOutlivesItsExperiment) {
+TEST_P(StoreTest, ARequestIdIsUsedOnceInItsScopeAndOutlivesItsExperiment) {
   const RequestKey key{"admin", "default", "r"};
   ASSERT_TRUE(Insert("a", "", key).ok());
   EXPECT_TRUE(absl::IsAlreadyExists(Insert("b", "", key).status()));
@@ -85,7 +89,7 @@ TEST_F(StoreTest, ARequestIdIsUsedOnceInItsScopeAndOutlivesItsExperiment) {
   EXPECT_EQ(Events(0)->head(), 3);
 }
 
-TEST_F(StoreTest, AFailedMutationWritesNothing) {
+TEST_P(StoreTest, AFailedMutationWritesNothing) {
   ASSERT_TRUE(Insert("a").ok());
   const auto fail = [](Record& record) -> absl::StatusOr<Change> {
     Succeed(record);
@@ -96,7 +100,7 @@ TEST_F(StoreTest, AFailedMutationWritesNothing) {
   EXPECT_TRUE(absl::IsNotFound(Mutate("b", Succeed).status()));
 }
 
-TEST_F(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
+TEST_P(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
   for (const char* id : {"a", "b", "c", "d"}) ASSERT_TRUE(Insert(id, R"(meta { tags: "t" })").ok());
   ASSERT_TRUE(Insert("e", R"(meta { namespace: "other" name: "odd" })").ok());
   ASSERT_TRUE(Mutate("b", Succeed).ok());
@@ -113,10 +117,42 @@ TEST_F(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
   EXPECT_THAT(Ids({.name_space = "other", .name = "odd", .owner = "admin"}), ElementsAre("e"));
   EXPECT_THAT(Ids({.owner = "nobody"}), IsEmpty());
   EXPECT_EQ(store->ListActive()->size(), 4);
-  EXPECT_EQ(store->CountByPhase()->at(v1::PHASE_PENDING), 3);
+  EXPECT_THAT(Ids({.name_spaces = {"x", "other", "y"}}), ElementsAre("e"));
 }
 
-TEST_F(StoreTest, TheLogSaysWhetherAnExperimentHadEndedAtACursor) {
+TEST_P(StoreTest, TotalsFollowEachCommitAndAreCountedAgainAtAStart) {
+  Totals totals;
+  const auto follow = [&totals](const Totals& now) { totals = now; };
+  store->AddFollower(follow);
+  for (const char* id : {"a", "b", "c"}) ASSERT_TRUE(Insert(id).ok());
+  ASSERT_TRUE(Mutate("b", Succeed).ok());
+  ASSERT_TRUE(Mutate("c", Tombstone).ok());
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_EQ(totals.sequence, 6);
+    EXPECT_EQ(totals.by_phase[v1::PHASE_PENDING], 1);
+    EXPECT_EQ(totals.by_phase[v1::PHASE_SUCCEEDED], 1);
+    totals = {};
+    Reopen();
+    store->AddFollower(follow);
+  }
+}
+
+TEST_P(StoreTest, TheCatalogReplacesOnlyWhatIsExpectedAndListsInByteOrder) {
+  const std::unique_ptr<Catalog> catalog = store->OpenCatalog().value();
+  const std::string bytes("\0\xff'?", 4);
+  for (const char* name : {"b", "B", "a-b", "ab"}) {
+    ASSERT_TRUE(catalog->Replace({"kind", name}, std::nullopt, name).value());
+  }
+  EXPECT_FALSE(catalog->Replace({"kind", "b"}, std::nullopt, "again").value());
+  EXPECT_FALSE(catalog->Replace({"kind", "b"}, "other", "again").value());
+  EXPECT_TRUE(catalog->Replace({"kind", "b"}, "b", bytes).value());
+  EXPECT_TRUE(catalog->Replace({"kind", "ab"}, "ab", std::nullopt).value());
+  EXPECT_THAT(catalog->List({"kind", ""}, 10).value(), ElementsAre("B", "a-b", bytes));
+  EXPECT_THAT(catalog->List({"kind", "B"}, 1).value(), ElementsAre("a-b"));
+  EXPECT_EQ(catalog->Get({"other", "b"}).value(), std::nullopt);
+}
+
+TEST_P(StoreTest, TheLogSaysWhetherAnExperimentHadEndedAtACursor) {
   ASSERT_TRUE(Insert("a").ok());
   ASSERT_TRUE(Mutate("a", Succeed).ok());
   ASSERT_TRUE(Insert("b").ok());
@@ -127,20 +163,46 @@ TEST_F(StoreTest, TheLogSaysWhetherAnExperimentHadEndedAtACursor) {
   EXPECT_TRUE(absl::IsOutOfRange(Events(5).status()));
 }
 
-TEST_F(StoreTest, EachLeaderHasAHigherEpochOfTheSameInstallation) {
-  const Lead first = store->TakeLead().value();
+TEST_P(StoreTest, EachLeaderHasAHigherEpochOfTheSameInstallationAndFencesTheLast) {
+  const auto elect = [this] {
+    Lead lead;
+    const Candidate candidate{[&lead](const Lead& won, const auto& /*active*/) { lead = won; },
+                              [](const RecordPtr&) {}, [] {}};
+    EXPECT_EQ(store->Contend(candidate), absl::OkStatus());
+    store->Withdraw();
+    return lead.epoch;
+  };
+  const auto write_as = [this](uint64_t epoch) {
+    return Await([&](Store::Done done) {
+             store->MutateAsLeader(epoch, "a", Succeed, std::move(done));
+           })
+        .status();
+  };
+  const std::string installation = store->installation_id();
+  const uint64_t first = elect();
   Reopen();
-  const Lead second = store->TakeLead().value();
-  EXPECT_GT(second.epoch, first.epoch);
-  EXPECT_EQ(second.installation_id, first.installation_id);
+  ASSERT_TRUE(Insert("a").ok());
+  const uint64_t second = elect();
+  EXPECT_GT(second, first);
+  EXPECT_EQ(store->installation_id(), installation);
+  EXPECT_TRUE(absl::IsAborted(write_as(first)));
+  EXPECT_EQ(write_as(second), absl::OkStatus());
 }
 
-TEST_F(StoreTest, AFileOfALaterFormatIsRefusedUntouched) {
+TEST_P(StoreTest, AStoreOfALaterFormatIsRefusedUntouched) {
   store.reset();
+  if (GetParam() == Engine::kPostgres) {
+    AskScratchPostgres("UPDATE format SET version = 1000");
+    AskScratchPostgres("DELETE FROM leader");
+    EXPECT_TRUE(absl::IsFailedPrecondition(Open().status()));
+    EXPECT_EQ(AskScratchPostgres("SELECT version + (SELECT count(*) FROM leader) FROM format"),
+              1000);
+    return;
+  }
   const std::string path = directory + "/experiments.db";
   SQLite::Database(path, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 1000");
   const std::string before = ReadFile(path).value();
-  EXPECT_TRUE(absl::IsFailedPrecondition(OpenSqliteStore(directory).status()));
+  EXPECT_TRUE(absl::IsFailedPrecondition(Open().status()));
   EXPECT_EQ(ReadFile(path).value(), before);
 }
 
