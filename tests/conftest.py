@@ -23,6 +23,12 @@ _SHOWN_LOG_LINES = 60
 
 
 @pytest.fixture
+def show_logs_of(request):
+    """Has the end of a deployment's logs shown, should the test fail."""
+    return request.node.stash.setdefault(_DEPLOYMENTS, []).append
+
+
+@pytest.fixture
 def deploy(request, tmp_path):
     """Starts slipwayd with the given flags, or with `separate=True` the four services.
 

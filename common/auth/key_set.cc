@@ -13,14 +13,8 @@
 #include "common/auth/owned.h"
 
 namespace slipway {
-namespace {
 
-using PublicKey = Owned<EVP_PKEY, EVP_PKEY_free>;
-using BigNumber = Owned<BIGNUM, BN_free>;
-
-constexpr int kMinRsaBits = 2048;
-
-struct Algorithm {
+struct JwtAlgorithm {
   absl::string_view name;
   // The JWK's `kty` and `crv`.
   absl::string_view type;
@@ -28,8 +22,15 @@ struct Algorithm {
   const char* digest;
 };
 
+namespace {
+
+using PublicKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+using BigNumber = Owned<BIGNUM, BN_free>;
+
+constexpr int kMinRsaBits = 2048;
+
 // The first that fits a key is its default.
-constexpr Algorithm kAlgorithms[] = {
+constexpr JwtAlgorithm kAlgorithms[] = {
     {"RS256", "RSA", "", "SHA256"},     {"RS384", "RSA", "", "SHA384"},
     {"RS512", "RSA", "", "SHA512"},     {"PS256", "RSA", "", "SHA256"},
     {"PS384", "RSA", "", "SHA384"},     {"PS512", "RSA", "", "SHA512"},
@@ -50,9 +51,9 @@ std::string BytesOf(const nlohmann::json& jwk, const char* name) {
   return absl::WebSafeBase64Unescape(TextOf(jwk, name), &bytes) ? bytes : "";
 }
 
-const Algorithm* AlgorithmOf(const nlohmann::json& jwk) {
+const JwtAlgorithm* AlgorithmOf(const nlohmann::json& jwk) {
   const std::string named = TextOf(jwk, "alg");
-  for (const Algorithm& algorithm : kAlgorithms) {
+  for (const JwtAlgorithm& algorithm : kAlgorithms) {
     if (algorithm.type == TextOf(jwk, "kty") && algorithm.curve == TextOf(jwk, "crv") &&
         (named.empty() || named == algorithm.name)) {
       return &algorithm;
@@ -73,7 +74,7 @@ PublicKey KeyFrom(const char* type, OSSL_PARAM_BLD& builder) {
 }
 
 // Null if it is malformed or weak.
-PublicKey KeyOf(const nlohmann::json& jwk, const Algorithm& algorithm) {
+PublicKey KeyOf(const nlohmann::json& jwk, const JwtAlgorithm& algorithm) {
   if (algorithm.type == "OKP") {
     const std::string x = BytesOf(jwk, "x");
     return PublicKey(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, Unsigned(x), x.size()));
@@ -112,7 +113,7 @@ std::string ToDer(absl::string_view signature, int key_bits) {
 
 class KeySet::Key {
  public:
-  Key(std::string id, const Algorithm& algorithm, PublicKey key)
+  Key(std::string id, const JwtAlgorithm& algorithm, PublicKey key)
       : id_(std::move(id)), algorithm_(algorithm), key_(std::move(key)) {}
 
   const std::string& id() const { return id_; }
@@ -137,7 +138,7 @@ class KeySet::Key {
 
  private:
   const std::string id_;
-  const Algorithm& algorithm_;
+  const JwtAlgorithm& algorithm_;
   const PublicKey key_;
 };
 
@@ -150,7 +151,7 @@ absl::StatusOr<KeySet> KeySet::Parse(const std::string& json) {
   }
   KeySet set;
   for (const nlohmann::json& jwk : document["keys"]) {
-    const Algorithm* algorithm = AlgorithmOf(jwk);
+    const JwtAlgorithm* algorithm = AlgorithmOf(jwk);
     if (algorithm == nullptr || (jwk.contains("use") && TextOf(jwk, "use") != "sig")) continue;
     if (PublicKey key = KeyOf(jwk, *algorithm)) {
       set.keys_.push_back(std::make_shared<Key>(TextOf(jwk, "kid"), *algorithm, std::move(key)));

@@ -55,6 +55,8 @@ class ProcessHost : public Host {
                             options_.tls_mutual)) {}
 
   ~ProcessHost() override {
+    // Its destructor would wait up to 2 s for a poll, and the process is about to end.
+    if (exposer_ != nullptr) exposer_.release()->RemoveCollectable(registry_);
     tls_exposer_.reset();
     server_.reset();
     while (!components_.empty()) components_.pop_back();

@@ -64,6 +64,10 @@ TEST_P(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
     }
   }
   Reopen();
+  store->AddFollower([](Totals totals) {
+    EXPECT_EQ(totals.by_phase[v1::PHASE_PENDING], 0);
+    EXPECT_EQ(totals.by_phase[v1::PHASE_SUCCEEDED], 200);
+  });
   std::vector<std::string> stored;
   while (stored.size() < 600) {
     const v1::ListEventsResponse page = Events(stored.size()).value();
@@ -112,6 +116,7 @@ TEST_P(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
               }).ok());
   EXPECT_THAT(Ids({}), ElementsAre("e", "d", "b", "a"));
   EXPECT_THAT(Ids({.tag = "t"}), ElementsAre("b", "a"));
+  EXPECT_THAT(Ids({.name = "job", .tag = "t", .phase = v1::PHASE_SUCCEEDED}), ElementsAre("b"));
   EXPECT_THAT(Ids({.tag = "u"}), ElementsAre("d"));
   EXPECT_THAT(Ids({.tag = "t", .phase = v1::PHASE_PENDING}), ElementsAre("a"));
   EXPECT_THAT(Ids({.name_space = "other", .name = "odd", .owner = "admin"}), ElementsAre("e"));

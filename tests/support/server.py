@@ -1,10 +1,8 @@
 """One server process."""
 
-import contextlib
 import json
 import os
 import signal
-import socket
 import subprocess
 import urllib.request
 
@@ -48,7 +46,7 @@ class Server:
     def stop(self):
         """Sends SIGTERM, and returns the exit code."""
         self.process.send_signal(signal.SIGTERM)
-        wait_until(self._has_stopped, f"{self.program} to stop")
+        wait_until(lambda: not self.running, f"{self.program} to stop")
         return self.process.returncode
 
     def kill(self):
@@ -70,14 +68,6 @@ class Server:
             lines = page.read().decode().splitlines()
         samples = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
         return {name: float(value) for name, value in samples}
-
-    def _has_stopped(self):
-        if self.running and "metrics" in self.addresses:
-            # The metrics library looks for a stop only every 2 s, or when a connection comes.
-            host, port = self.addresses["metrics"].rsplit(":", 1)
-            with contextlib.suppress(OSError):
-                socket.create_connection((host, port), timeout=1).close()
-        return not self.running
 
     def _endpoints(self):
         assert self.running, f"{self.program} exited with {self.process.returncode}:\n{self.log()}"

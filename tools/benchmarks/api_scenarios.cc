@@ -1,41 +1,77 @@
-// Single calls of the gRPC API.
+// Single calls of the gRPC API, and of a server that does nothing.
 
-#include <unistd.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "tools/benchmarks/measuring.h"
 #include "tools/benchmarks/scratch_server.h"
 
 namespace slipway::bench {
+namespace {
+
+class EchoService : public v1::ExperimentService::Service {
+  grpc::Status CreateExperiment(grpc::ServerContext* /*context*/,
+                                const v1::CreateExperimentRequest* request,
+                                v1::Experiment* response) override {
+    *response->mutable_spec() = request->spec();
+    return grpc::Status::OK;
+  }
+};
+
+v1::CreateExperimentRequest NumberedCreate(int number) {
+  v1::CreateExperimentRequest request = AwayJob();
+  request.set_request_id(absl::StrCat("request-", number));
+  return request;
+}
+
+}  // namespace
 
 Figures MeasureCreateRate(const Setup& setup) {
-  ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup));
-  client::Client& client = server->client();
-  // A job that holds every CPU keeps the others queued, so the figure is not that of launching
-  // them. It cannot outlive this process.
-  const std::string hold = absl::StrCat("tail --pid=", getpid(), " -f /dev/null");
-  const std::string all_cpus = absl::StrCat("cpu=", sysconf(_SC_NPROCESSORS_ONLN));
-  ASSIGN_OR_RETURN(const v1::Experiment holder, client.Create(Job(hold, all_cpus)));
-  RETURN_IF_ERROR(AwaitPhase(client, holder.id(), v1::PHASE_RUNNING));
-
-  const int count = setup.Samples(4000);
-  std::vector<std::string> ids(count);
-  const auto create = [&](int number) -> absl::Status {
-    ASSIGN_OR_RETURN(const v1::Experiment experiment, client.Create(Job("true", "cpu=1")));
-    ids[number] = experiment.id();
-    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto server, ScratchServer::StartWithAwayTarget(setup));
+  const auto create = [&](int number) {
+    return server->Call(&ScratchServer::Stub::CreateExperiment, NumberedCreate(number)).status();
   };
-  ASSIGN_OR_RETURN(const double rate, Rate(count, create));
+  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(20'000), create));
+  return {{{"creates.rate", absl::StrCat("durable creates, submitter away, ", kClients, " clients"),
+            rate, "/s"}}};
+}
 
-  // One that had run after all could not be cancelled, and would fail the scenario here.
-  const auto cancel = [&client](const std::string& id) {
-    RETURN_IF_ERROR(client.Cancel(id).status());
-    return AwaitPhase(client, id, v1::PHASE_CANCELLED);
+void ServeEcho() {
+  EchoService service;
+  int port = 0;
+  const auto server = grpc::ServerBuilder()
+                          .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64)
+                          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+                          .RegisterService(&service)
+                          .BuildAndStart();
+  std::cout << "127.0.0.1:" << port << '\n' << std::flush;
+  server->Wait();
+}
+
+Figures MeasureEchoRate(const Setup& setup) {
+  RETURN_IF_ERROR(MakeDirectories(setup.directory));
+  const std::string output = setup.directory + "/output";
+  ASSIGN_OR_RETURN(const auto server, Child::Start({"/proc/self/exe", "--echo"}, output));
+  std::string address;
+  for (; !address.ends_with('\n'); address = ReadFile(output).value_or("")) {
+    if (server->HasEnded()) return absl::InternalError("the echo server did not start");
+    absl::SleepFor(absl::Milliseconds(10));
+  }
+  address.pop_back();
+  const auto stub = v1::ExperimentService::NewStub(NewConnection(address));
+  const auto echo = [&](int number) {
+    grpc::ClientContext context;
+    v1::Experiment response;
+    return FromGrpc(stub->CreateExperiment(&context, NumberedCreate(number), &response));
   };
-  RETURN_IF_ERROR(Rate(count, [&](int number) { return cancel(ids[number]); }).status());
-  RETURN_IF_ERROR(cancel(holder.id()));
-  return {{{absl::StrCat("durable creates, into the queue, ", kClients, " clients"), rate, "/s"}}};
+  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(40'000), echo));
+  return {{{"echo.rate", "the same request to a bare gRPC echo server", rate, "/s"}}};
 }
 
 Figures MeasureGetRate(const Setup& setup) {
@@ -44,11 +80,9 @@ Figures MeasureGetRate(const Setup& setup) {
   for (std::string& id : ids) {
     ASSIGN_OR_RETURN(id, RunTrue(server->client()));
   }
-  const auto get = [&](int number) {
-    return server->client().Get(ids[number % ids.size()]).status();
-  };
+  const auto get = [&](int number) { return Get(*server, ids[number % ids.size()]); };
   ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(40'000), get));
-  return {{{absl::StrCat("gRPC gets, ", kClients, " clients"), rate, "/s"}}};
+  return {{{"gets.rate", absl::StrCat("gRPC gets, ", kClients, " clients"), rate, "/s"}}};
 }
 
 }  // namespace slipway::bench

@@ -14,7 +14,8 @@ constexpr double kLatencyTargetMillis = 50;
 
 // Before each job it idles for between `gap` and twice that, so no timer of the server's can fall
 // in step with it.
-Figures Latency(const Setup& setup, int count, absl::Duration gap, const std::string& manner) {
+Figures Latency(const Setup& setup, int count, absl::Duration gap, const std::string& key,
+                const std::string& manner) {
   ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup));
   absl::BitGen random;
   std::vector<double> samples;
@@ -25,27 +26,28 @@ Figures Latency(const Setup& setup, int count, absl::Duration gap, const std::st
     samples.push_back(absl::ToDoubleMilliseconds(absl::Now() - start));
   }
   const std::string name = absl::StrCat("submit to Succeeded, ", manner, ", ");
-  return {
-      {{absl::StrCat(name, "p50 of ", count), Percentile(samples, 0.5), "ms", kLatencyTargetMillis},
-       {absl::StrCat(name, "p99 of ", count), Percentile(samples, 0.99), "ms",
-        kLatencyTargetMillis}}};
+  return {{{key + ".p50", absl::StrCat(name, "p50 of ", count), Percentile(samples, 0.5), "ms",
+            kLatencyTargetMillis},
+           {key + ".p99", absl::StrCat(name, "p99 of ", count), Percentile(samples, 0.99), "ms",
+            kLatencyTargetMillis}}};
 }
 
 }  // namespace
 
 Figures MeasureLatency(const Setup& setup) {
-  return Latency(setup, setup.Samples(500), absl::ZeroDuration(), "back to back");
+  return Latency(setup, setup.Samples(500), absl::ZeroDuration(), "latency", "back to back");
 }
 
 Figures MeasureLatencyAfterIdle(const Setup& setup) {
-  return Latency(setup, setup.Samples(20), absl::Seconds(1), "after 1-2 s idle");
+  return Latency(setup, setup.Samples(20), absl::Seconds(1), "idle-latency", "after 1-2 s idle");
 }
 
 Figures MeasureJobRate(const Setup& setup) {
   ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup));
   const auto run = [&server](int) { return RunTrue(server->client()).status(); };
-  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(1000), run));
-  return {{{absl::StrCat("jobs run to Succeeded, ", kClients, " clients"), rate, "/s"}}};
+  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(2000), run));
+  return {
+      {{"jobs.rate", absl::StrCat("jobs run to Succeeded, ", kClients, " clients"), rate, "/s"}}};
 }
 
 }  // namespace slipway::bench

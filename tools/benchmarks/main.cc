@@ -1,12 +1,11 @@
-// usage: slipway-bench SLIPWAYD SCRATCH_DIRECTORY [--quick] [SCENARIO...]; tools/bench runs it.
+// Measures one scenario, and prints a line of JSON for each figure. tools/bench runs it.
 
 #include <algorithm>
 #include <array>
 #include <iostream>
-#include <set>
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
 #include "tools/benchmarks/scenario.h"
 
@@ -19,51 +18,56 @@ struct Scenario {
 };
 
 constexpr std::array kScenarios = {
-    Scenario{"start", MeasureStart},     Scenario{"memory", MeasureMemory},
-    Scenario{"latency", MeasureLatency}, Scenario{"idle-latency", MeasureLatencyAfterIdle},
-    Scenario{"jobs", MeasureJobRate},    Scenario{"creates", MeasureCreateRate},
-    Scenario{"gets", MeasureGetRate},    Scenario{"rest-gets", MeasureRestGetRate},
+    Scenario{"start", MeasureStart},
+    Scenario{"memory", MeasureMemory},
+    Scenario{"latency", MeasureLatency},
+    Scenario{"idle-latency", MeasureLatencyAfterIdle},
+    Scenario{"jobs", MeasureJobRate},
+    Scenario{"creates", MeasureCreateRate},
+    Scenario{"echo", MeasureEchoRate},
+    Scenario{"gets", MeasureGetRate},
+    Scenario{"rest-gets", MeasureRestGetRate},
+    Scenario{"event", MeasureEventDelay},
+    Scenario{"subscribers", MeasureSubscribers},
+    Scenario{"logs", MeasureLogRate},
+    Scenario{"queued", MeasureLongQueue},
+    Scenario{"stored", MeasureLargeStore},
 };
 
-void Print(const Scenario& scenario, const Figure& figure) {
-  std::cout << absl::StreamFormat("%-13s %-52s %9.1f %s", scenario.name, figure.name, figure.value,
-                                  figure.unit);
-  if (figure.below) {
-    std::cout << absl::StreamFormat("   target: under %g %s, %s", *figure.below, figure.unit,
-                                    figure.value < *figure.below ? "met" : "MISSED");
-  }
-  std::cout << '\n' << std::flush;
+void Print(const Figure& figure) {
+  nlohmann::json line = {
+      {"key", figure.key}, {"name", figure.name}, {"value", figure.value}, {"unit", figure.unit}};
+  if (figure.below) line["below"] = *figure.below;
+  if (figure.above) line["above"] = *figure.above;
+  std::cout << line << '\n';
 }
 
-int Usage() {
-  std::cerr << "usage: tools/bench [--quick] [SCENARIO...]\nscenarios:";
-  for (const Scenario& scenario : kScenarios) std::cerr << ' ' << scenario.name;
-  std::cerr << '\n';
-  return 2;
-}
-
-int Main(const std::vector<std::string>& words) {
-  if (words.size() < 2) return Usage();
-  std::set<std::string> chosen(words.begin() + 2, words.end());
-  const bool quick = chosen.erase("--quick") == 1;
-  for (const std::string& name : chosen) {
-    if (std::ranges::count(kScenarios, name, &Scenario::name) == 0) return Usage();
-  }
+int Main(std::vector<std::string> words) {
   // Debian builds Abseil with this debugging aid on, which taxes every lock inside gRPC.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  int code = 0;
-  for (const Scenario& scenario : kScenarios) {
-    if (!chosen.empty() && !chosen.contains(scenario.name)) continue;
-    const Figures figures =
-        scenario.measure({words[0], absl::StrCat(words[1], "/", scenario.name), quick});
-    if (!figures.ok()) {
-      std::cerr << scenario.name << " failed: " << figures.status().message() << '\n';
-      code = 1;
-      continue;
-    }
-    for (const Figure& figure : *figures) Print(scenario, figure);
+  if (words.size() == 1 && words[0] == "--list") {
+    for (const Scenario& scenario : kScenarios) std::cout << scenario.name << '\n';
+    return 0;
   }
-  return code;
+  if (words.size() == 1 && words[0] == "--echo") {
+    ServeEcho();
+    return 1;
+  }
+  const bool quick = std::erase(words, "--quick") > 0;
+  const auto* const scenario =
+      std::ranges::find(kScenarios, words.size() == 3 ? words[2] : "", &Scenario::name);
+  if (scenario == kScenarios.end()) {
+    std::cerr << "usage: slipway-bench --list | SLIPWAYD SCRATCH_DIRECTORY [--quick] SCENARIO\n";
+    return 2;
+  }
+  const Figures figures =
+      scenario->measure({words[0], absl::StrCat(words[1], "/", scenario->name), quick});
+  if (!figures.ok()) {
+    std::cerr << figures.status().message() << '\n';
+    return 1;
+  }
+  for (const Figure& figure : *figures) Print(figure);
+  return 0;
 }
 
 }  // namespace

@@ -47,6 +47,18 @@ v1::CreateExperimentRequest Job(const std::string& cmd, const std::string& resou
   return request;
 }
 
+v1::CreateExperimentRequest AwayJob() {
+  v1::CreateExperimentRequest request = Job("true");
+  request.mutable_spec()->mutable_meta()->set_target(kAwayTarget);
+  return request;
+}
+
+absl::Status Get(const ScratchServer& server, const std::string& id) {
+  v1::GetExperimentRequest request;
+  request.set_id(id);
+  return server.Call(&ScratchServer::Stub::GetExperiment, request).status();
+}
+
 absl::Status AwaitPhase(client::Client& client, const std::string& id, v1::Phase phase) {
   v1::WatchExperimentsRequest request;
   request.set_experiment_id(id);

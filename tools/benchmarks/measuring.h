@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
+#include "tools/benchmarks/scratch_server.h"
 
 // What the scenarios are built from.
 namespace slipway::bench {
@@ -21,6 +22,11 @@ absl::StatusOr<double> Rate(int count, const std::function<absl::Status(int)>& c
 
 // One replica that runs `cmd`.
 v1::CreateExperimentRequest Job(const std::string& cmd, const std::string& resources = "");
+
+// The same for kAwayTarget, where it stays Pending.
+v1::CreateExperimentRequest AwayJob();
+
+absl::Status Get(const ScratchServer& server, const std::string& id);
 
 // Watches an experiment until it is in `phase`. It is an error if it ends otherwise.
 absl::Status AwaitPhase(client::Client& client, const std::string& id, v1::Phase phase);

@@ -63,9 +63,7 @@ Figures MeasureRestGetRate(const Setup& setup) {
   for (std::string& id : ids) {
     ASSIGN_OR_RETURN(id, RunTrue(server->client()));
   }
-  const auto by_grpc = [&](int number) {
-    return server->client().Get(ids[number % ids.size()]).status();
-  };
+  const auto by_grpc = [&](int number) { return Get(*server, ids[number % ids.size()]); };
   const auto by_rest = [&](int number) -> absl::Status {
     thread_local HttpConnection connection;
     const std::string& id = ids[number % ids.size()];
@@ -81,9 +79,9 @@ Figures MeasureRestGetRate(const Setup& setup) {
   }
   const double grpc_rate = Percentile(grpc_rates, 0.5);
   const double rest_rate = Percentile(rest_rates, 0.5);
-  return {{{absl::StrCat("gRPC gets, ", kClients, " clients"), grpc_rate, "/s"},
-           {absl::StrCat("REST gets, ", kClients, " clients"), rest_rate, "/s"},
-           {"gRPC's rate over REST's", grpc_rate / rest_rate, "times", 2}}};
+  return {{{"rest.grpc", absl::StrCat("gRPC gets, ", kClients, " clients"), grpc_rate, "/s"},
+           {"rest.rate", absl::StrCat("REST gets, ", kClients, " clients"), rest_rate, "/s"},
+           {"rest.ratio", "gRPC's rate over REST's", grpc_rate / rest_rate, "times", 2}}};
 }
 
 }  // namespace slipway::bench

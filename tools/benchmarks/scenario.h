@@ -14,6 +14,9 @@ struct Setup {
   // How many samples to take, where a full run takes `full`.
   int Samples(int full) const { return quick ? std::max(full / 20, 2) : full; }
 
+  // The same, with a directory inside this one's.
+  Setup Within(const std::string& name) const { return {slipwayd, directory + "/" + name, quick}; }
+
   std::string slipwayd;
   // For this scenario alone. It does not exist yet.
   std::string directory;
@@ -21,11 +24,14 @@ struct Setup {
 };
 
 struct Figure {
+  // What tools/comparison knows it by.
+  std::string key;
   std::string name;
   double value = 0;
   std::string unit;
   // The target, where there is one.
   std::optional<double> below;
+  std::optional<double> above;
 };
 
 using Figures = absl::StatusOr<std::vector<Figure>>;
@@ -36,7 +42,16 @@ Figures MeasureLatency(const Setup& setup);
 Figures MeasureLatencyAfterIdle(const Setup& setup);
 Figures MeasureJobRate(const Setup& setup);
 Figures MeasureCreateRate(const Setup& setup);
+Figures MeasureEchoRate(const Setup& setup);
 Figures MeasureGetRate(const Setup& setup);
 Figures MeasureRestGetRate(const Setup& setup);
+Figures MeasureEventDelay(const Setup& setup);
+Figures MeasureSubscribers(const Setup& setup);
+Figures MeasureLargeStore(const Setup& setup);
+Figures MeasureLongQueue(const Setup& setup);
+Figures MeasureLogRate(const Setup& setup);
+
+// The server of MeasureEchoRate, which prints its address. It does not return.
+void ServeEcho();
 
 }  // namespace slipway::bench

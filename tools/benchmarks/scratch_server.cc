@@ -1,39 +1,22 @@
 #include "tools/benchmarks/scratch_server.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <grpcpp/create_channel.h>
 
-#include <csignal>
-
-#include "absl/strings/numbers.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/auth/token_file.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::bench {
-namespace {
 
-absl::StatusOr<int> Spawn(std::vector<std::string> words, const std::string& log_path) {
-  const FileDescriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  if (!log.valid()) return FileError("create", log_path);
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  const pid_t pid = fork();
-  if (pid < 0) return FileError("start", words[0]);
-  if (pid > 0) return pid;
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  dup2(log.get(), STDERR_FILENO);
-  execv(argv[0], argv.data());
-  _exit(127);
+std::shared_ptr<grpc::Channel> NewConnection(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<ScratchServer>> ScratchServer::Start(
     const Setup& setup, const std::vector<std::string>& flags) {
@@ -47,23 +30,29 @@ absl::StatusOr<std::unique_ptr<ScratchServer>> ScratchServer::Start(
   words.insert(words.end(), flags.begin(), flags.end());
 
   const absl::Time start = absl::Now();
-  ASSIGN_OR_RETURN(const int pid, Spawn(words, log_path));
-  std::unique_ptr<ScratchServer> server(new ScratchServer(pid));
+  auto server = std::make_unique<ScratchServer>();
+  ASSIGN_OR_RETURN(server->process_, Child::Start(words, log_path));
   RETURN_IF_ERROR(server->Connect(data_dir, log_path));
   server->time_to_ready_ = absl::Now() - start;
   return server;
 }
 
-ScratchServer::~ScratchServer() {
-  client_.reset();
-  if (pid_ != 0 && kill(pid_, SIGTERM) == 0) waitpid(pid_, nullptr, 0);
+absl::StatusOr<std::unique_ptr<ScratchServer>> ScratchServer::StartWithAwayTarget(
+    const Setup& setup) {
+  const std::string target = absl::StrCat("--target=", kAwayTarget, "=unix:/dev/null/none");
+  ASSIGN_OR_RETURN(auto server, Start(setup, {target}));
+  const std::string log_path = setup.directory + "/slipwayd.log";
+  while (!absl::StrContains(ReadFile(log_path).value_or(""), "submitter unreachable")) {
+    if (server->process_->HasEnded()) return absl::InternalError("slipwayd has ended");
+    absl::SleepFor(absl::Milliseconds(50));
+  }
+  return server;
 }
 
 absl::Status ScratchServer::Connect(const std::string& data_dir, const std::string& log_path) {
   std::optional<Endpoints> live;
   for (; !live; live = FindLiveEndpoints(EndpointsPath(data_dir, "slipwayd"))) {
-    if (waitpid(pid_, nullptr, WNOHANG) != 0) {
-      pid_ = 0;
+    if (process_->HasEnded()) {
       return absl::InternalError("slipwayd did not start: " + ReadFile(log_path).value_or(""));
     }
     absl::SleepFor(absl::Milliseconds(1));
@@ -79,18 +68,8 @@ absl::Status ScratchServer::Connect(const std::string& data_dir, const std::stri
                                   },
                               .first_patience = absl::ZeroDuration(),
                               .patience = absl::ZeroDuration()});
-  return client_->List({}).status();
-}
-
-absl::StatusOr<double> ScratchServer::ResidentMegabytes() const {
-  const std::string path = absl::StrCat("/proc/", pid_, "/statm");
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-  const std::vector<std::string> fields = absl::StrSplit(text, ' ');
-  double pages = 0;
-  if (fields.size() < 2 || !absl::SimpleAtod(fields[1], &pages)) {
-    return absl::InternalError("no resident size in " + path);
-  }
-  return pages * getpagesize() / 1e6;
+  stub_ = v1::ExperimentService::NewStub(NewConnection(server.address));
+  return Call(&Stub::ListExperiments, v1::ListExperimentsRequest()).status();
 }
 
 }  // namespace slipway::bench

@@ -11,9 +11,9 @@ namespace {
 
 constexpr double kIdleTargetMegabytes = 60;
 
-absl::StatusOr<double> IdleMegabytes(const ScratchServer& server) {
+absl::StatusOr<Usage> IdleUsage(const ScratchServer& server) {
   absl::SleepFor(absl::Seconds(1));
-  return server.ResidentMegabytes();
+  return server.Measure();
 }
 
 }  // namespace
@@ -21,22 +21,24 @@ absl::StatusOr<double> IdleMegabytes(const ScratchServer& server) {
 Figures MeasureStart(const Setup& setup) {
   std::vector<double> samples;
   for (int number = 0; number < setup.Samples(11); ++number) {
-    Setup fresh = setup;
-    absl::StrAppend(&fresh.directory, "/", number);
-    ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(fresh));
+    ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup.Within(absl::StrCat(number))));
     samples.push_back(absl::ToDoubleMilliseconds(server->time_to_ready()));
   }
-  return {{{"start to first answer, empty data directory, p50", Percentile(samples, 0.5), "ms"}}};
+  return {{{"start.p50", "start to first answer, empty data directory, p50",
+            Percentile(samples, 0.5), "ms"}}};
 }
 
 Figures MeasureMemory(const Setup& setup) {
   ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup));
-  ASSIGN_OR_RETURN(const double fresh, IdleMegabytes(*server));
+  ASSIGN_OR_RETURN(const Usage fresh, IdleUsage(*server));
   const int jobs = setup.Samples(200);
   for (int number = 0; number < jobs; ++number) RETURN_IF_ERROR(RunTrue(server->client()).status());
-  ASSIGN_OR_RETURN(const double used, IdleMegabytes(*server));
-  return {{{"idle RSS, after start", fresh, "MB", kIdleTargetMegabytes},
-           {absl::StrCat("idle RSS, after ", jobs, " jobs"), used, "MB", kIdleTargetMegabytes}}};
+  ASSIGN_OR_RETURN(const Usage used, IdleUsage(*server));
+  return {{{"memory.pss", "idle PSS, after start", fresh.proportional_megabytes, "MB"},
+           {"memory.rss", "idle RSS, after start", fresh.resident_megabytes, "MB",
+            kIdleTargetMegabytes},
+           {"memory.used", absl::StrCat("idle RSS, after ", jobs, " jobs"), used.resident_megabytes,
+            "MB", kIdleTargetMegabytes}}};
 }
 
 }  // namespace slipway::bench

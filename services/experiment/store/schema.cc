@@ -63,6 +63,9 @@ constexpr const char* kMigrations[] = {R"sql(
   CREATE TABLE event_floor (sequence INTEGER NOT NULL);
   INSERT INTO event_floor VALUES (0);
 
+  -- How many experiments had each phase at one recent sequence, so that a start need not count.
+  CREATE TABLE totals (phase INTEGER PRIMARY KEY, sequence INTEGER NOT NULL, experiments INTEGER NOT NULL);
+
   -- Experiments of which only events are left.
   CREATE TABLE removed (last_sequence INTEGER PRIMARY KEY, experiment_id TEXT NOT NULL);
 

@@ -22,6 +22,8 @@ using tables::Standing;
 
 // Bounds how long the first write of a commit waits for the last.
 constexpr size_t kMaxWritesInCommit = 512;
+// A start reads the events since the totals were saved.
+constexpr uint64_t kEventsBetweenTotals = 500;
 
 struct Written {
   RecordPtr record;
@@ -245,11 +247,15 @@ class SqlStore : public Store {
     const absl::Status commit = database.Write([&] {
       news = herald_.ReadNews();
       Standing standing{.head = news.totals.sequence, .epoch = news.epoch};
+      const uint64_t first = standing.head;
       for (Write& write : group) {
         write.result = write.apply(database, standing);
         if (write.result.ok() && write.result->change.modified) {
           news.Add(write.result->record, write.result->change);
         }
+      }
+      if (standing.head / kEventsBetweenTotals != first / kEventsBetweenTotals) {
+        tables::SaveTotals(database, news.totals);
       }
     });
     if (commit.ok()) {
@@ -297,7 +303,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
   RETURN_IF_ERROR(database.Write([&] { installation_id = tables::Install(database); }));
   Totals totals;
   RETURN_IF_ERROR(database.Read([&] {
-    totals = {tables::ReadStanding(database).head, tables::CountByPhase(database)};
+    totals = Herald(database, nullptr, tables::ReadSavedTotals(database)).ReadNews().totals;
   }));
   return std::make_unique<SqlStore>(std::move(parts), std::move(installation_id),
                                     std::move(totals));

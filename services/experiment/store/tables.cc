@@ -81,37 +81,47 @@ void RemoveTags(Sql& database, const std::string& id,
   }
 }
 
-// The newest `count` matches below the ordinal `before`. It names only the filters in use, so that
-// one of their indexes can be walked backwards.
+// The newest `count` matches below the ordinal `before`. One filter's index is walked backwards.
+// SQLite has no statistics, so it is told which: that of the filter most likely to be narrow.
 std::unique_ptr<Sql::Rows> SelectMatches(Sql& database, const ListQuery& query, int64_t before,
                                          int64_t count) {
-  std::string sql = "SELECT listed.ordinal, record FROM experiments listed WHERE phase != 0";
+  const bool has_phase = query.phase != v1::PHASE_UNSPECIFIED;
+  const bool has_rare_phase = has_phase && query.phase != v1::PHASE_SUCCEEDED;
+  bool has_index = !query.tag.empty() && query.name.empty() && !has_rare_phase;
+  std::string sql = has_index
+                        ? "SELECT listed.ordinal, record FROM tags listed CROSS JOIN experiments "
+                          "WHERE listed.ordinal = experiments.ordinal AND phase != 0"
+                        : "SELECT listed.ordinal, record FROM experiments listed WHERE phase != 0";
   std::vector<Sql::Value> values;
-  const auto require = [&](const char* condition, Sql::Value value) {
-    sql += condition;
+  const auto bind = [&](absl::string_view clause, Sql::Value value) {
+    absl::StrAppend(&sql, clause);
     values.push_back(value);
   };
+  const auto require = [&](const char* condition, Sql::Value value) {
+    bind(absl::StrCat(" AND ", std::exchange(has_index, true) ? database.Hint("+") : "", condition),
+         value);
+  };
   if (!query.tag.empty()) {
-    sql =
-        "SELECT listed.ordinal, record FROM tags listed CROSS JOIN experiments "
-        "WHERE listed.ordinal = experiments.ordinal AND phase != 0";
-    require(" AND tag = ?", query.tag);
+    bind(has_index
+             ? " AND tag = ?"
+             : " AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND tags.ordinal = listed.ordinal)",
+         query.tag);
   }
-  if (!query.name.empty()) require(" AND name = ?", query.name);
-  if (query.phase != v1::PHASE_UNSPECIFIED) require(" AND phase = ?", int64_t{query.phase});
-  if (!query.owner.empty()) require(" AND owner = ?", query.owner);
-  if (!query.name_space.empty()) require(" AND namespace = ?", query.name_space);
+  if (!query.name.empty()) require("name = ?", query.name);
+  if (has_rare_phase) require("phase = ?", int64_t{query.phase});
+  if (!query.owner.empty()) require("owner = ?", query.owner);
+  if (!query.name_space.empty()) require("namespace = ?", query.name_space);
   if (const size_t spaces = query.name_spaces.size(); spaces > 0) {
-    // With its index, all their experiments would have to be sorted for each page.
-    sql += " AND " + database.Hint("+") + "namespace IN (";
+    require("namespace IN (?", query.name_spaces.front());
     // Some are repeated, so that only a few statements are ever prepared.
-    for (size_t index = 0; index < std::bit_ceil(spaces); ++index) {
-      require(index == 0 ? "?" : ", ?", query.name_spaces[index % spaces]);
+    for (size_t index = 1; index < std::bit_ceil(spaces); ++index) {
+      bind(", ?", query.name_spaces[index % spaces]);
     }
     sql += ")";
   }
-  require(" AND listed.ordinal < ?", before);
-  require(" ORDER BY listed.ordinal DESC LIMIT ?", count);
+  if (has_phase && !has_rare_phase) require("phase = ?", int64_t{query.phase});
+  bind(" AND listed.ordinal < ?", before);
+  bind(" ORDER BY listed.ordinal DESC LIMIT ?", count);
   return database.RunQuery(sql, values);
 }
 
@@ -233,6 +243,23 @@ std::map<v1::Phase, int64_t> CountByPhase(Sql& database) {
     counts[static_cast<v1::Phase>(row->Integer(0))] = row->Integer(1);
   }
   return counts;
+}
+
+void SaveTotals(Sql& database, const Totals& totals) {
+  database.Execute("DELETE FROM totals");
+  for (const auto& [phase, count] : totals.by_phase) {
+    database.Execute("INSERT INTO totals VALUES (?, ?, ?)", int{phase}, totals.sequence, count);
+  }
+}
+
+Totals ReadSavedTotals(Sql& database) {
+  Totals totals;
+  for (const auto row = database.Query("SELECT phase, sequence, experiments FROM totals");
+       row->Next();) {
+    totals.sequence = row->Integer(1);
+    totals.by_phase[static_cast<v1::Phase>(row->Integer(0))] = row->Integer(2);
+  }
+  return totals;
 }
 
 absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const RequestKey& key) {

@@ -32,6 +32,9 @@ absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database);
 // Oldest first: the records that have an event after `sequence`.
 absl::StatusOr<std::vector<RecordPtr>> ListChangedAfter(Sql& database, uint64_t sequence);
 std::map<v1::Phase, int64_t> CountByPhase(Sql& database);
+void SaveTotals(Sql& database, const Totals& totals);
+// As last saved, or else those of an empty store.
+Totals ReadSavedTotals(Sql& database);
 
 absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const RequestKey& key);
 // The key must be unused.

@@ -94,7 +94,7 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
 
   absl::Status Add(const ReplicaId& replica) {
     const std::string directory = owner_.store_.Directory(key_, replica);
-    Log& log = logs_.emplace_back(Log{replica, LogReader(directory)});
+    Log& log = logs_.emplace_back(Log{replica, LogReader(directory, request_.plain())});
     const auto position = std::ranges::find_if(request_.after(), [&](const v1::LogPosition& at) {
       return at.index() == replica.index && absl::EqualsIgnoreCase(at.role(), replica.role);
     });

@@ -28,6 +28,10 @@ void FillLine(const LogRecord& record, v1::LogLine& line) {
   }
 }
 
+bool HasOutput(const v1::StreamLogsResponse& batch) {
+  return !batch.lines().empty() || !batch.output().empty();
+}
+
 }  // namespace
 
 absl::StatusOr<uint64_t> LogReader::FindTail(int lines) const {
@@ -56,7 +60,7 @@ absl::Status LogReader::StopAtPresentEnd() {
 }
 
 absl::StatusOr<bool> LogReader::Read(v1::StreamLogsResponse& batch) {
-  while (offset_ < limit_ && batch.lines().empty()) {
+  while (offset_ < limit_ && !HasOutput(batch)) {
     // Listed before reading: a segment that has a successor is complete.
     const std::vector<uint64_t> segments = ListSegments(directory_);
     const auto next = std::ranges::upper_bound(segments, offset_);
@@ -73,18 +77,22 @@ absl::StatusOr<bool> LogReader::Read(v1::StreamLogsResponse& batch) {
     batch.set_dropped_bytes(batch.dropped_bytes() + *next - offset_);
     offset_ = *next;
   }
-  if (batch.lines().empty() && batch.dropped_bytes() == 0) return false;
+  if (!HasOutput(batch) && batch.dropped_bytes() == 0) return false;
   batch.set_offset(offset_);
   return true;
 }
 
 void LogReader::AddLines(absl::string_view records, v1::StreamLogsResponse& batch) {
+  std::string& output = *batch.mutable_output();
+  if (plain_) output.reserve(records.size());
   size_t begin = 0;
   for (size_t feed = records.find('\n'); feed != absl::string_view::npos;
        feed = records.find('\n', begin)) {
-    if (const auto record = ParseRecord(records.substr(begin, feed - begin))) {
-      FillLine(*record, *batch.add_lines());
-    }
+    const std::optional<LogRecord> record = ParseRecord(records.substr(begin, feed - begin));
+    // In `records`, a line feed follows the text.
+    if (record && plain_)
+      output.append(record->text.data(), record->text.size() + (record->partial ? 0 : 1));
+    if (record && !plain_) FillLine(*record, *batch.add_lines());
     begin = feed + 1;
   }
   // A whole batch without a line feed is damage, such as the zeros that a power cut leaves.

@@ -16,7 +16,9 @@ namespace slipway::submitter {
 // grow, lose its oldest part or not exist yet.
 class LogReader {
  public:
-  explicit LogReader(std::string directory) : directory_(std::move(directory)) {}
+  // A `plain` one fills in a batch's `output` in place of its `lines`.
+  explicit LogReader(std::string directory, bool plain = false)
+      : directory_(std::move(directory)), plain_(plain) {}
 
   // Takes the `offset` of an earlier batch.
   void Seek(uint64_t offset) { offset_ = offset; }
@@ -36,6 +38,7 @@ class LogReader {
   void AddLines(absl::string_view records, v1::StreamLogsResponse& batch);
 
   std::string directory_;
+  bool plain_;
   uint64_t offset_ = 0;
   uint64_t limit_ = std::numeric_limits<uint64_t>::max();
 };

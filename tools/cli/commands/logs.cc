@@ -63,7 +63,8 @@ class LogsCommand : public Command {
                      follow_ ? session.ConnectForGood() : session.Connect());
     ASSIGN_OR_RETURN(const v1::Experiment experiment,
                      FindExperiment(reference_, SharedName::kTakeNewest, *client, console));
-    ASSIGN_OR_RETURN(const v1::StreamLogsRequest request, MakeRequest(experiment));
+    ASSIGN_OR_RETURN(v1::StreamLogsRequest request, MakeRequest(experiment));
+    request.set_plain(session.format() == Format::kText && !timestamps_);
 
     const bool one_replica = !request.role().empty() && request.has_index();
     LogPrinter printer(console, {.name_replicas = !one_replica, .timestamps = timestamps_});

@@ -45,6 +45,7 @@ class Show {
     v1::StreamLogsRequest logs;
     logs.set_id(experiment.id());
     logs.set_attempt(1);
+    logs.set_plain(true);
     v1::Event shown;
     const auto on_event = [&](const v1::Event& event) {
       // A change of tags, or of one replica's state, is no news here.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
 #include "common/spec/names.h"
 
@@ -20,6 +21,15 @@ void LogPrinter::Print(const v1::StreamLogsResponse& response) {
   const bool repeat_prefix = !prefix.empty() && console_.IsTerminal(options_.stream);
   bool& mid_line = mid_line_[{response.attempt(), replica}];
   const bool began_mid_line = mid_line;
+  if (absl::string_view output = response.output(); !output.empty()) {
+    mid_line = output.back() != '\n';
+    if (prefix.empty()) return console_.PrintPiece(options_.stream, prefix, began_mid_line, output);
+    absl::ConsumeSuffix(&output, "\n");
+    std::string text = absl::StrReplaceAll(
+        output, {{"\n", "\n" + prefix}, {"\r", repeat_prefix ? "\r" + prefix : "\r"}});
+    if (!mid_line) text += '\n';
+    return console_.PrintPiece(options_.stream, prefix, began_mid_line, text);
+  }
   std::string text;
   for (const v1::LogLine& line : response.lines()) {
     if (!mid_line && !text.empty()) text += prefix;

@@ -1,0 +1,147 @@
+"""PostgreSQL as the store, and several replicas of the services on it."""
+
+import contextlib
+import dataclasses
+import os
+
+import pytest
+
+from support.api import pb
+from support.campaign import Campaign
+from support.checker import check, witnessed_job
+from support.client import phases, refused
+from support.postgres import PASSWORD, Postgres
+from support.replicated import Replicated, paused
+from support.server import refusal
+from support.specs import job
+from support.waiting import wait_until
+
+pytestmark = pytest.mark.xdist_group("postgres")
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with contextlib.closing(Postgres(megabytes=256 if os.geteuid() == 0 else None)) as server:
+        yield server
+
+
+@pytest.fixture
+def replicated(tmp_path, postgres, show_logs_of):
+    with contextlib.closing(Replicated(tmp_path, postgres)) as deployment:
+        show_logs_of(deployment)
+        deployment.start()
+        yield deployment
+
+
+def held_job(deployment, client):
+    """Starts a job that notes its start, and runs until `release` is called."""
+    spec = job("echo started >> starts; until [ -e go ]; do sleep 0.05; done")
+    context = pb.LaunchContext(working_directory=str(deployment.directory))
+    experiment_id = client.create(spec, launch_context=context).id
+    client.wait(experiment_id, pb.PHASE_RUNNING)
+    return experiment_id, (deployment.directory / "go").touch
+
+
+def test_slipwayd_keeps_its_experiments_there_and_shares_it_with_nobody(deploy, postgres, tmp_path):
+    url = postgres.url(postgres.new_database(), password=None)
+    deployment = deploy("--database", url, env={"PGPASSWORD": PASSWORD})
+    done = deployment.client.run(job('echo "[$PGPASSWORD]"'))
+    deployment.servers["slipwayd"].restart()
+
+    assert deployment.client.get(done.id) == done
+    assert deployment.client.logs(done.id) == ["[]"]
+    assert not (deployment.data_dir / "experiment" / "experiments.db").exists()
+    second = refusal("slipwayd", tmp_path / "second", "--database", f"{url}&password={PASSWORD}")
+    assert "another server is using this database" in second
+    assert PASSWORD not in second
+
+
+def test_a_wrong_password_is_named_and_not_repeated(postgres, tmp_path):
+    url = postgres.url(postgres.new_database(), password="not-the-one")
+
+    said = refusal("slipwayd", tmp_path, "--database", url)
+
+    assert "password authentication failed" in said
+    assert "not-the-one" not in said
+
+
+def test_what_a_follower_accepts_is_run_and_seen_by_every_replica(replicated):
+    leader = replicated.leader()
+    follower = replicated.client_of(replicated.peers_of(leader)[0])
+
+    done = follower.run(job("echo hello"))
+
+    assert replicated.client_of(leader).get(done.id) == done
+    assert follower.logs(done.id) == ["hello"]
+    for watcher in replicated.replicas["watcher"]:
+        events = replicated.client_of(watcher).events(done.id)
+        assert phases(events) == ["PENDING", "RUNNING", "SUCCEEDED"]
+
+
+def test_a_paused_leader_is_replaced_and_does_nothing_when_it_wakes(replicated):
+    old = replicated.leader()
+    (new,) = replicated.peers_of(old)
+    client = replicated.client_of(new)
+    experiment_id, release = held_job(replicated, client)
+
+    with paused(old):
+        replicated.leader(among=[new])
+        release()
+        done = client.wait(experiment_id, pb.PHASE_SUCCEEDED)
+
+    assert replicated.leader() is new
+    assert replicated.client_of(old).get(experiment_id) == done
+    assert (replicated.directory / "starts").read_text() == "started\n"
+
+
+def test_a_commit_whose_answer_is_lost_runs_once_when_it_is_repeated(replicated):
+    (follower,) = replicated.peers_of(replicated.leader())
+    client = replicated.client_of(follower)
+    context = pb.LaunchContext(working_directory=str(replicated.directory))
+    request = {"request_id": "only-once", "launch_context": context}
+    # Its spec passes on the way to the database only in the commit.
+    replicated.proxies[follower].lose_answer(b"a-name-to-look-for", b"COMMIT")
+
+    with refused("UNAVAILABLE"):
+        client.create(witnessed_job("quick", name="a-name-to-look-for"), **request)
+    (stored,) = wait_until(client.list, "the commit to show")
+    done = client.run(witnessed_job("quick", name="a-name-to-look-for"), **request)
+
+    assert done.id == stored.id
+    starts = (replicated.directory / "starts").read_text().splitlines()
+    assert sorted(starts) == [f"{done.id} 1 0", f"{done.id} 1 1"]
+
+
+def test_a_writer_that_falls_silent_in_its_turn_does_not_stop_the_others(replicated):
+    leader = replicated.leader()
+    (follower,) = replicated.peers_of(leader)
+    proxy = replicated.proxies[follower]
+    proxy.stall_at(b"never-committed")
+    stalled = replicated.client_of(follower)
+    request = pb.CreateExperimentRequest(
+        text="meta: {name: never-committed, framework: Generic, cmd: x}\nspec: {Worker: {}}"
+    )
+    call = stalled.call(stalled.experiments.CreateExperiment.future, request)
+    wait_until(proxy.tripped.is_set, "the writer to have its turn")
+
+    done = replicated.client_of(leader).run(job("true"))
+
+    assert call.code().name == "UNAVAILABLE"
+    assert [each.id for each in stalled.list()] == [done.id]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="filling PostgreSQL's disk needs root")
+def test_a_round_of_every_fault_breaks_no_promise_and_the_checker_would_notice(replicated):
+    history = Campaign(replicated, seed=1, longest_outage=1).run(rounds=1, experiments=100)
+
+    check(history)
+
+    first, *others = history.subscribers
+    swapped = [first[1], first[0], *first[2:]]
+    for complaint, damage in {
+        "acknowledged, and lost": {"experiments": history.experiments[1:]},
+        "started twice": {"starts": [*history.starts, history.starts[0]]},
+        "once each, in order": {"subscribers": [*others, swapped]},
+    }.items():
+        with pytest.raises(AssertionError, match=complaint):
+            check(dataclasses.replace(history, **damage))
