@@ -101,7 +101,7 @@ class HttpServer : public testing::Test, private Site {
   }
 
   Response Refuse(const Request&, const Refusal& refusal) const override {
-    return {.status = refusal.http_status, .body = std::string(refusal.status.message())};
+    return MakeResponse(refusal.http_status, "text/plain", std::string(refusal.status.message()));
   }
 
   ListenAddress address_{"127.0.0.1", 0};
