@@ -1,0 +1,83 @@
+"""A kept-alive connection to the API server, which parses as little as it can.
+
+The client shares its cores with the server, so what it spends is taken from the peer's figure.
+"""
+
+import json
+import socket
+import ssl
+
+from test_cluster.state import ClusterError, State
+
+_PATIENCE_SECONDS = 60
+
+
+class Connection:
+    """HTTP/1.1 over TLS, as the administrator, with one request at a time."""
+
+    def __init__(self, state: State) -> None:
+        token = json.loads(state.kubeconfig.read_text())["users"][0]["user"]["token"]
+        self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
+        plain = socket.create_connection(("127.0.0.1", state.read()["port"]), _PATIENCE_SECONDS)
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        context = ssl.create_default_context(cafile=state.pki / "ca.crt")
+        self._socket = context.wrap_socket(plain, server_hostname="127.0.0.1")
+        self._reader = self._socket.makefile("rb")
+
+    def close(self) -> None:
+        self._reader.close()
+        self._socket.close()
+
+    def send(self, method: str, path: str, body: bytes = b"") -> None:
+        kind = "merge-patch+json" if method == "PATCH" else "json"
+        head = (
+            f"{method} {path} HTTP/1.1\r\n{self._headers}"
+            f"Content-Type: application/{kind}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        self._socket.sendall(head.encode() + body)
+
+    def receive(self) -> bytes:
+        """The body of the next response. Raises unless it is a success."""
+        status, length = self._read_head()
+        body = (
+            b"".join(iter(self._read_chunk, b"")) if length is None else self._reader.read(length)
+        )
+        if status >= 300:
+            raise ClusterError(f"the API server answered {status}: {body.decode()}")
+        return body
+
+    def call(self, method: str, path: str, body: bytes = b"") -> bytes:
+        self.send(method, path, body)
+        return self.receive()
+
+    def watch(self, path: str) -> None:
+        """Turns the connection into a stream, to be read with `next_event`."""
+        self.send("GET", path)
+        if (status := self._read_head()[0]) != 200:
+            raise ClusterError(f"the API server answered {status} to a watch")
+
+    def next_event(self) -> bytes:
+        """Only for a watch that has one event under way at a time."""
+        event = b""
+        while not event.endswith(b"\n"):
+            if not (chunk := self._read_chunk()):
+                raise ClusterError("the API server ended the watch")
+            event += chunk
+        return event
+
+    def _read_line(self) -> bytes:
+        if not (line := self._reader.readline()):
+            raise ClusterError("the API server closed the connection")
+        return line
+
+    def _read_head(self) -> tuple[int, int | None]:
+        """The status, and the length of the body unless that comes in chunks."""
+        status = int(self._read_line().split()[1])
+        length = None
+        while (line := self._read_line()) != b"\r\n":
+            if line.startswith(b"Content-Length:"):
+                length = int(line.split(b":")[1])
+        return status, length
+
+    def _read_chunk(self) -> bytes:
+        return self._reader.read(int(self._read_line(), 16) + 2)[:-2]
