@@ -40,8 +40,14 @@ std::string RandomName(size_t length) {
   // Crockford's alphabet: nothing that is misread when copied by eye.
   constexpr absl::string_view kAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
   thread_local std::random_device device("getentropy");
-  std::string name(length, '0');
-  for (char& character : name) character = kAlphabet[device() % kAlphabet.size()];
+  constexpr int kCharactersInDraw = 6;  // Of 5 bits each, in 32. Each draw is a system call.
+  std::string name;
+  while (name.size() < length) {
+    unsigned bits = device();
+    for (int left = kCharactersInDraw; left > 0 && name.size() < length; --left, bits >>= 5) {
+      name += kAlphabet[bits % kAlphabet.size()];
+    }
+  }
   return name;
 }
 

@@ -58,6 +58,10 @@ absl::StatusOr<Group> Group::FromSpec(const v1::ExperimentSpec& spec) {
   return group;
 }
 
+std::string HostsVariable(const Role& role) {
+  return "SLIPWAY_HOSTS_" + absl::StrReplaceAll(absl::AsciiStrToUpper(role.name), {{"-", "_"}});
+}
+
 std::vector<std::vector<Variable>> WireGroup(
     const Group& group, const std::string& experiment_id, int attempt,
     absl::FunctionRef<Address(const Role& role, int index)> address_of) {
@@ -74,8 +78,7 @@ std::vector<std::vector<Variable>> WireGroup(
     for (int index = 0; index < role.replicas; ++index) {
       peers.addresses.push_back(address_of(role, index));
     }
-    const std::string suffix = absl::StrReplaceAll(absl::AsciiStrToUpper(role.name), {{"-", "_"}});
-    shared.push_back({"SLIPWAY_HOSTS_" + suffix, JoinAddresses(peers)});
+    shared.push_back({HostsVariable(role), JoinAddresses(peers)});
     all_peers.push_back(std::move(peers));
   }
 

@@ -41,6 +41,9 @@ struct Group {
   std::vector<Role> roles;
 };
 
+// The name of the variable that lists the addresses of a role's replicas.
+std::string HostsVariable(const Role& role);
+
 // For each role of `group`, in order: the variables that Slipway and the framework give its
 // replicas. They win over the spec's own.
 std::vector<std::vector<Variable>> WireGroup(

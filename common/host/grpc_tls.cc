@@ -43,8 +43,9 @@ class ReloadingCredentials : public grpc::ServerCredentials {
     if (latest == self.in_use_) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     self.in_use_ = latest;
     const grpc_ssl_pem_key_cert_pair pair{latest->key.c_str(), latest->chain.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(
-        self.mutual_ ? latest->authorities.c_str() : nullptr, &pair, 1);
+    // gRPC aborts without roots, even if it will ask for no client's certificate.
+    const std::string& roots = self.mutual_ ? latest->authorities : latest->chain;
+    *config = grpc_ssl_server_certificate_config_create(roots.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 

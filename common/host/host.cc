@@ -2,6 +2,7 @@
 
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <prometheus/exposer.h>
@@ -41,6 +42,22 @@ sigset_t StopSignals() {
 void LogFromGrpc(gpr_log_func_args* entry) {
   const auto write = entry->severity == GPR_LOG_SEVERITY_ERROR ? log::Warning : log::Debug;
   write("gRPC reports", {{"detail", entry->message}});
+}
+
+// The threads behind gRPC's callback API sleep for 100 ms whenever they have been idle for a
+// second, and every stream waits for them. This gives them a call to complete, which nothing
+// serves.
+void KeepCallbackThreadsAwake(const std::shared_ptr<grpc::ChannelInterface>& channel) {
+  struct Pulse {
+    grpc::ClientContext context;
+    grpc::Slice nothing;
+    grpc::ByteBuffer request{&nothing, 1};
+    grpc::ByteBuffer response;
+  };
+  const auto pulse = std::make_shared<Pulse>();
+  pulse->context.set_deadline(std::chrono::system_clock::now());
+  grpc::GenericStub(channel).UnaryCall(&pulse->context, "/pulse", {}, &pulse->request,
+                                       &pulse->response, [pulse](const grpc::Status&) {});
 }
 
 class ProcessHost : public Host {
@@ -191,13 +208,11 @@ class ProcessHost : public Host {
   void WaitForTheEnd() {
     const sigset_t signals = StopSignals();
     const bool may_idle = options_.idle_exit > absl::ZeroDuration();
-    const absl::Duration pause =
-        std::min(may_idle ? options_.idle_exit / 4 : absl::InfiniteDuration(),
-                 security_.may_change ? kRefreshPause : absl::InfiniteDuration());
-    const timespec interval = absl::ToTimespec(pause);
-    const bool wakes = pause != absl::InfiniteDuration();
+    const timespec interval = absl::ToTimespec(
+        may_idle ? std::min(options_.idle_exit / 4, kRefreshPause) : kRefreshPause);
     absl::Time last_busy = absl::Now();
-    while (sigtimedwait(&signals, nullptr, wakes ? &interval : nullptr) < 0) {
+    while (sigtimedwait(&signals, nullptr, &interval) < 0) {
+      KeepCallbackThreadsAwake(own_channel_future_.get());
       security_.Refresh();
       if (std::ranges::any_of(components_, &Component::busy)) last_busy = absl::Now();
       if (may_idle &&

@@ -44,18 +44,13 @@ bool IsKnownMethod(absl::string_view path) {
 
 class RpcMetrics::Call : public grpc::experimental::Interceptor {
  public:
-  Call(RpcMetrics& metrics, const ServerRpcInfo& info)
-      : metrics_(metrics), unary_(info.type() == ServerRpcInfo::Type::UNARY) {
-    const std::pair<std::string, std::string> name =
-        absl::StrSplit(info.method(), '/', absl::SkipEmpty());
-    labels_ = {{"grpc_service", name.first}, {"grpc_method", name.second}};
-    public_ = IsPublic(name.first);
-    if (public_) ++metrics_.open_public_calls_;
-    metrics_.started_.Add(labels_).Increment();
+  Call(RpcMetrics& metrics, Method& method) : metrics_(metrics), method_(method) {
+    if (method_.is_public) ++metrics_.open_public_calls_;
+    method_.started->Increment();
   }
 
   ~Call() override {
-    if (!public_) return;
+    if (!method_.is_public) return;
     metrics_.last_public_call_nanos_ = absl::GetCurrentTimeNanos();
     --metrics_.open_public_calls_;
   }
@@ -69,21 +64,23 @@ class RpcMetrics::Call : public grpc::experimental::Interceptor {
 
  private:
   void Record(grpc::StatusCode code) {
-    static const prometheus::Histogram::BucketBoundaries kBuckets = {
-        0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10};
-    if (unary_) {
+    if (method_.seconds != nullptr) {
       const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start_;
-      metrics_.seconds_.Add(labels_, kBuckets).Observe(took.count());
+      method_.seconds->Observe(took.count());
     }
-    labels_["grpc_code"] = kCodeNames[code < std::ssize(kCodeNames) ? code : grpc::UNKNOWN];
-    metrics_.handled_.Add(labels_).Increment();
+    prometheus::Counter* handled = code == grpc::OK ? method_.succeeded.load() : nullptr;
+    if (handled == nullptr) {
+      prometheus::Labels labels = method_.labels;
+      labels["grpc_code"] = kCodeNames[code < std::ssize(kCodeNames) ? code : grpc::UNKNOWN];
+      handled = &metrics_.handled_.Add(labels);
+      if (code == grpc::OK) method_.succeeded = handled;
+    }
+    handled->Increment();
   }
 
   RpcMetrics& metrics_;
-  const bool unary_;
+  Method& method_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  bool public_;
-  prometheus::Labels labels_;
 };
 
 RpcMetrics::RpcMetrics(prometheus::Registry& registry)
@@ -101,9 +98,29 @@ RpcMetrics::RpcMetrics(prometheus::Registry& registry)
                    .Register(registry)) {}
 
 grpc::experimental::Interceptor* RpcMetrics::CreateServerInterceptor(ServerRpcInfo* info) {
+  Method* const method = FindMethod(*info);
+  return method == nullptr ? nullptr : new Call(*this, *method);
+}
+
+RpcMetrics::Method* RpcMetrics::FindMethod(const ServerRpcInfo& info) {
+  if (info.method() == nullptr) return nullptr;
+  const std::lock_guard lock(methods_mutex_);
+  if (const auto found = methods_.find(info.method()); found != methods_.end())
+    return &found->second;
   // Other calls are not counted, or callers could invent labels without end.
-  if (info->method() == nullptr || !IsKnownMethod(info->method())) return nullptr;
-  return new Call(*this, *info);
+  if (!IsKnownMethod(info.method())) return nullptr;
+  const std::pair<std::string, std::string> name =
+      absl::StrSplit(info.method(), '/', absl::SkipEmpty());
+  Method& method = methods_[info.method()];
+  method.labels = {{"grpc_service", name.first}, {"grpc_method", name.second}};
+  method.is_public = IsPublic(name.first);
+  method.started = &started_.Add(method.labels);
+  if (info.type() == ServerRpcInfo::Type::UNARY) {
+    method.seconds = &seconds_.Add(method.labels, prometheus::Histogram::BucketBoundaries{
+                                                      0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
+                                                      0.05, 0.1, 0.25, 0.5, 1, 2.5, 10});
+  }
+  return &method;
 }
 
 absl::Duration RpcMetrics::IdleFor() const {

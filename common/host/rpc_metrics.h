@@ -7,6 +7,9 @@
 #include <prometheus/registry.h>
 
 #include <atomic>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -28,9 +31,23 @@ class RpcMetrics : public grpc::experimental::ServerInterceptorFactoryInterface 
  private:
   class Call;
 
+  // Finding a series by its labels would cost each call more than the rest of its counting.
+  struct Method {
+    prometheus::Labels labels;
+    bool is_public = false;
+    prometheus::Counter* started = nullptr;
+    prometheus::Histogram* seconds = nullptr;  // Of a unary one.
+    std::atomic<prometheus::Counter*> succeeded = nullptr;
+  };
+
+  // Null for one that is not known.
+  Method* FindMethod(const grpc::experimental::ServerRpcInfo& info);
+
   prometheus::Family<prometheus::Counter>& started_;
   prometheus::Family<prometheus::Counter>& handled_;
   prometheus::Family<prometheus::Histogram>& seconds_;
+  std::mutex methods_mutex_;
+  std::map<std::string, Method, std::less<>> methods_;
   std::atomic<int> open_public_calls_ = 0;
   std::atomic<int64_t> last_public_call_nanos_ = absl::GetCurrentTimeNanos();
 };

@@ -54,8 +54,7 @@ absl::Status CheckSecurityFlags(const HostOptions& options) {
 
 absl::StatusOr<Security> Security::Load(const HostOptions& options, prometheus::Registry& metrics) {
   RETURN_IF_ERROR(CheckSecurityFlags(options));
-  Security security{.may_change = !options.tokens_file.empty() || !options.tls_cert_file.empty() ||
-                                  !options.tls_ca_file.empty()};
+  Security security;
   ASSIGN_OR_RETURN(security.root_token, options.token_file.empty()
                                             ? ReadOrCreateToken(options.data_dir + "/token")
                                             : ReadToken(options.token_file));

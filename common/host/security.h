@@ -19,8 +19,6 @@ struct Security {
   // Takes up changed files, and ends the streams that have lost their rights.
   void Refresh();
 
-  // Whether Refresh can have anything to do.
-  bool may_change = false;
   std::string root_token;
   std::unique_ptr<Identities> identities;
   std::unique_ptr<Certificates> certificates;

@@ -41,6 +41,8 @@ size_t EditDistance(absl::string_view first, absl::string_view second) {
 }  // namespace
 
 std::string Printable(absl::string_view text) {
+  if (text.size() <= kMaxEchoBytes && std::ranges::all_of(text, absl::ascii_isprint))
+    return std::string(text);
   std::string printable;
   for (const char byte : Abridge(text, kMaxEchoBytes)) {
     if (absl::ascii_iscntrl(byte)) {

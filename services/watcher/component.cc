@@ -44,12 +44,7 @@ class WatcherComponent : public Component {
 
   absl::Status Start() override {
     tail_.Start([this](grpc::ClientContext& context) { Tail(context); });
-    ticker_ = std::thread([this] {
-      while (!stopped_.WaitForNotificationWithTimeout(bookmark_interval_)) {
-        lag_.Set(static_cast<double>(hub_.GreatestLag()));
-        hub_.SendBookmarks();
-      }
-    });
+    ticker_ = std::thread([this] { SendBookmarksUntilStopped(); });
     if (is_remote_) watchdog_ = std::thread([this] { InterruptSilentTails(); });
     return absl::OkStatus();
   }
@@ -64,6 +59,19 @@ class WatcherComponent : public Component {
   }
 
  private:
+  // A few at a time: thousands at once would hold up the events behind them.
+  void SendBookmarksUntilStopped() {
+    constexpr size_t kBookmarksAtOnce = 16;
+    while (true) {
+      const size_t parts = hub_.size() / kBookmarksAtOnce + 1;
+      for (size_t part = 0; part < parts; ++part) {
+        if (stopped_.WaitForNotificationWithTimeout(bookmark_interval_ / parts)) return;
+        if (part == 0) lag_.Set(static_cast<double>(hub_.GreatestLag()));
+        hub_.SendBookmarks(part, parts);
+      }
+    }
+  }
+
   // The next call goes to the next replica.
   void InterruptSilentTails() {
     while (!stopped_.WaitForNotificationWithTimeout(kSilenceCheck)) {

@@ -52,9 +52,22 @@ void Hub::Publish(v1::TailEventsResponse response) {
   for (const auto& subscription : concerned) subscription->Pump();
 }
 
-void Hub::SendBookmarks() {
-  Broadcast(std::unique_lock(mutex_),
-            [this](Subscription& one) { one.Bookmark(head_.value_or(0)); });
+void Hub::SendBookmarks(size_t part, size_t parts) {
+  std::vector<std::shared_ptr<Subscription>> some;
+  std::unique_lock lock(mutex_);
+  for (size_t bucket = part; bucket < by_experiment_.bucket_count(); bucket += parts) {
+    for (auto entry = by_experiment_.begin(bucket); entry != by_experiment_.end(bucket); ++entry) {
+      some.insert(some.end(), entry->second.begin(), entry->second.end());
+    }
+  }
+  for (const auto& subscription : some) subscription->Bookmark(head_.value_or(0));
+  lock.unlock();
+  for (const auto& subscription : some) subscription->Pump();
+}
+
+size_t Hub::size() const {
+  const std::lock_guard lock(mutex_);
+  return count_;
 }
 
 void Hub::Reset(const absl::Status& status) {

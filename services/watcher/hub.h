@@ -31,7 +31,10 @@ class Hub {
   // Takes the next response of the tail.
   void Publish(v1::TailEventsResponse response);
 
-  void SendBookmarks();
+  // To one of so many `parts` of the subscriptions. Each is in one part, unless many come or go.
+  void SendBookmarks(size_t part = 0, size_t parts = 1);
+
+  size_t size() const;
 
   // The log is not the one that was being followed: ends every subscription, and starts afresh.
   void Reset(const absl::Status& status);

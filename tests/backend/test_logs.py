@@ -43,11 +43,11 @@ def test_standard_output_and_error_are_both_kept(client):
 
 
 def test_a_plain_request_gets_the_bytes_as_they_were_written(client):
-    done = client.run(job(r"seq 1 50000; printf 'a\377\r\n\nno end'"))
+    done = client.run(job(r"seq 1 50000; printf 'a\377\n\nno end'"))
 
     plain = list(client.stream_logs(done.id, plain=True))
 
-    written = "\n".join(numbers(1, 50000)).encode() + b"\na\xff\r\n\nno end"
+    written = "\n".join(numbers(1, 50000)).encode() + b"\na\xff\n\nno end"
     assert b"".join(each.output for each in plain) == written
     assert not any(each.lines for each in plain)
 

@@ -83,8 +83,7 @@ def test_a_restore_goes_back_and_starts_nothing_twice(deploy, tmp_path):
         client.get(unknown.id)
     pid = unknown.status.attempts[0].replicas[0].pid
     [survivor] = [process for process in slipwayd.job_processes() if process.pid == pid]
-    for process in [*survivor.children(recursive=True), survivor]:
-        process.terminate()
+    survivor.terminate()
 
 
 def test_with_the_ledger_lost_too_a_job_in_doubt_fails(deploy, tmp_path):

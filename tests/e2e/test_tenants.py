@@ -196,7 +196,10 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
     for token in (None, "not-a-token", token_of("expired")):
         assert statuses(token) == {401}
     assert statuses(token_of("roleless")) == {403}
-    assert statuses(token_of("ops-admin"), only="{id}") == {404}
+    assert statuses(token_of("ops-admin"), only="(?<!artifacts/){id}") == {404}
+    # As for an id that does not exist.
+    outsider = Rest(address, token_of("ops-admin"))
+    assert outsider.call("GET", f"/api/v1/experiment/artifacts/{things.id}")["result"] == []
     assert users["ana"].get(things.id) == before
 
 

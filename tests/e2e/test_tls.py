@@ -109,7 +109,8 @@ def test_large_bodies_and_streams_cross_https_whole(site):
     padded = json.dumps({"spec": job()}) + " " * (2 << 20)
 
     assert site.rest.call("POST", "/v1/specs:validate", padded)["violations"] == []
-    assert site.rest.send("GET", f"/v1/experiments/{done.id}/outputs/big").body == content
+    download = f"/v1/experiments/{done.id}/outputs:download?path=big"
+    assert site.rest.send("GET", download).body == content
     watched = site.rest.send("GET", f"/v1/events:watch?experimentId={done.id}").lines
     assert watched[-1]["result"]["events"][-1]["phase"] == "PHASE_SUCCEEDED"
 

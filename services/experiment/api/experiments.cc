@@ -159,13 +159,23 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
   const v1::Meta& meta = valid.spec().meta();
   RETURN_IF_ERROR(RequireSubmitter(caller, meta.namespace_()));
 
-  std::optional<RequestKey> key;
-  if (!request.request_id().empty()) {
-    key = {caller.user, meta.namespace_(), request.request_id()};
-    if (std::optional<Result> repeat = Repeat(caller, *key, valid.spec())) return *repeat;
-  }
+  if (request.request_id().empty())
+    return Add(caller, request, valid, std::move(record), original, std::nullopt);
+  // Repeats are rare, and the insert would find one. So it is looked for only when nothing is
+  // stored.
+  const RequestKey key{caller.user, meta.namespace_(), request.request_id()};
+  Result result = Add(caller, request, valid, std::move(record), original, key);
+  if (result.ok() && !request.validate_only()) return result;
+  return Repeat(caller, key, valid.spec()).value_or(std::move(result));
+}
 
-  ASSIGN_OR_RETURN(*record.mutable_target(), admission_.ResolveTarget(meta.target()));
+Experiments::Result Experiments::Add(const Caller& caller,
+                                     const v1::CreateExperimentRequest& request,
+                                     const v1::ValidateSpecResponse& valid, Record record,
+                                     const v1::Experiment& original,
+                                     const std::optional<RequestKey>& key) {
+  ASSIGN_OR_RETURN(*record.mutable_target(),
+                   admission_.ResolveTarget(valid.spec().meta().target()));
   record.set_outage(reconciler_.OutageOf(record.target()));
   *record.mutable_launch_context() = request.launch_context();
   v1::Experiment& experiment = *record.mutable_experiment();
@@ -185,12 +195,10 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
 
   RETURN_IF_ERROR(RequireTimeToCommit());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
-  const absl::StatusOr<RecordPtr> stored = Await([&](Store::Done done) {
-    store_.Insert(std::move(record), std::move(change), key, std::move(done));
-  });
-  if (stored.ok()) return (*stored)->experiment();
-  if (!absl::IsAlreadyExists(stored.status())) return stored.status();
-  return Repeat(caller, *key, valid.spec()).value_or(stored.status());  // Its twin came first.
+  ASSIGN_OR_RETURN(const RecordPtr stored, Await([&](Store::Done done) {
+                     store_.Insert(std::move(record), std::move(change), key, std::move(done));
+                   }));
+  return stored->experiment();
 }
 
 std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, const RequestKey& key,

@@ -51,6 +51,10 @@ class Experiments {
   // Create, from a `record` that holds what a request cannot give. `original` is a clone's.
   Result CreateFrom(const Caller& caller, const v1::CreateExperimentRequest& request, Record record,
                     const v1::Experiment& original = {});
+  // The rest of that, once the spec is `valid`. ALREADY_EXISTS if `key` has been used.
+  Result Add(const Caller& caller, const v1::CreateExperimentRequest& request,
+             const v1::ValidateSpecResponse& valid, Record record, const v1::Experiment& original,
+             const std::optional<RequestKey>& key);
   // The answer to a repeat of `key`, or nothing if this is its first use.
   std::optional<Result> Repeat(const Caller& caller, const RequestKey& key,
                                v1::ExperimentSpec spec);

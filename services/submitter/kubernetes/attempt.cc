@@ -1,5 +1,6 @@
 #include "services/submitter/kubernetes/attempt.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -16,7 +17,10 @@ namespace {
 constexpr absl::Duration kNotableWait = absl::Milliseconds(700);
 // What a node gets, beyond the grace, to stop or remove its pods.
 constexpr absl::Duration kNodePatience = absl::Seconds(30);
-// What the garbage collector gets to delete the pods of deleted objects.
+// Reconciling walks every replica, and its report has every replica stored. A wide job's news
+// therefore gathers for longer, so that its cost grows no faster than its size.
+constexpr absl::Duration kPausePerReplica = absl::Milliseconds(2);
+// What the garbage collector gets to delete the next pod of deleted objects.
 constexpr absl::Duration kCollectorPatience = absl::Seconds(2);
 
 // Up to half as much again, so that of two groups in each other's way one gives up first, and the
@@ -82,8 +86,10 @@ void Attempt::Stop() {
 
 void Attempt::Schedule() {
   if (reconcile_timer_ || stage_ == Stage::kGone) return;
-  reconcile_timer_ = cluster_.client.loop().After(absl::ZeroDuration(), [this] {
+  const absl::Duration pause = reconciled_at_ + kPausePerReplica * replicas_.size() - absl::Now();
+  reconcile_timer_ = cluster_.client.loop().After(std::max(pause, absl::ZeroDuration()), [this] {
     reconcile_timer_ = nullptr;
+    reconciled_at_ = absl::Now();
     Reconcile();
   });
 }
@@ -181,11 +187,15 @@ void Attempt::Remove() {
   if (sweeping_) pods_.ForEach(&Pod::Delete);
   if (pods_.Any(&Pod::exists) && !overdue_) {
     // Pods outlive a job that was deleted with --cascade=orphan.
-    if (!sweep_timer_) {
-      sweep_timer_ = cluster_.client.loop().After(kCollectorPatience, [this] {
-        sweeping_ = true;
-        Schedule();
-      });
+    int undeleted = 0;
+    pods_.ForEach(
+        [&](const Pod& pod) { undeleted += pod.exists() && !pod.diagnosis().deleting ? 1 : 0; });
+    if (std::exchange(undeleted_, undeleted) != undeleted || !sweep_timer_) {
+      sweep_timer_ = cluster_.client.loop().After(
+          kCollectorPatience + kPausePerReplica * replicas_.size(), [this] {
+            sweeping_ = true;
+            Schedule();
+          });
     }
     SetDeadline(cluster_.settings.backend.stop_grace + kNodePatience);
     return;

@@ -71,6 +71,10 @@ class Attempt {
   std::string sent_waiting_;
   bool sent_interrupted_ = false;
 
+  absl::Time reconciled_at_;
+  // How many pods the garbage collector had yet to delete, when it last deleted one.
+  int undeleted_ = 0;
+
   Ticket reconcile_timer_;
   Ticket gang_timer_;
   Ticket waiting_timer_;

@@ -25,6 +25,11 @@ interface Props {
 export function LogView({ lines, pattern, placeholder }: Props) {
   const pane = useRef<HTMLDivElement>(null);
   const pinnedTop = useRef(0);
+  // While lines pour in, the browser too moves the view, and that must not end the following.
+  const handled = useRef(false);
+  const takeHold = () => {
+    handled.current = true;
+  };
   const [top, setTop] = useState(0);
   const [following, setFollowing] = useState(true);
   const [rows, setRows] = useState(0);
@@ -53,10 +58,13 @@ export function LogView({ lines, pattern, placeholder }: Props) {
         aria-live="off"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
         tabIndex={0}
+        onWheel={takeHold}
+        onPointerDown={takeHold}
+        onKeyDown={takeHold}
         onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
           setTop(scrollTop);
           // The event for the view's own scrolling can come after more lines have.
-          if (following && scrollTop >= pinnedTop.current) return;
+          if (following && (!handled.current || scrollTop >= pinnedTop.current)) return;
           setFollowing(scrollHeight - scrollTop - clientHeight < ROW_PX);
         }}
       >

@@ -14,6 +14,13 @@ constexpr char kWaitForPeers[] = R"sh(resolves() {
     case $(nslookup "$1.$domain") in *Name:*) ;; *) false ;; esac
   fi
 }
+list() (
+  index=0 comma=
+  while [ $index -lt "$2" ]; do
+    printf %s "$comma$1$index$3"
+    index=$((index + 1)) comma=,
+  done
+)
 wait_for() (
   while read -r key domain rest && [ "$key" != search ]; do :; done </etc/resolv.conf
   index=0 tries=0 pause=0.2
@@ -68,6 +75,8 @@ std::string LauncherScript(const std::vector<Variable>& exports,
   }
   // In the background, because a shell runs no trap while it waits for a foreground command.
   for (const HostRange& hosts : peers) {
+    absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
+                    hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
     absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", hosts.count, " ",
                     Quote(hosts.suffix), " & wait $!\n");
   }

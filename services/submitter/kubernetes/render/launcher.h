@@ -9,6 +9,8 @@
 // as its arguments. It does what Kubernetes does not:
 //
 //  - It adds to the index, as for RANK; the index itself is all that a pod can be given.
+//  - It spells out the lists of peers. In every pod's spec, they would make the cost of a job to
+//    the cluster grow with the square of its size.
 //  - It waits until the names of all peers resolve.
 //  - It passes SIGTERM on to the command and its children, and outlives them. The end of process 1
 //    would kill them in the middle of a checkpoint.
@@ -26,6 +28,9 @@ struct HostRange {
   std::string prefix;
   int count = 0;
   std::string suffix;
+  // Where they are peers: the variable that lists them, each with this port.
+  std::string variable;
+  int port = 0;
 };
 
 // `exports` win over the container's variables, of which SLIPWAY_INDEX must be one.

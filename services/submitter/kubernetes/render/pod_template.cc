@@ -201,7 +201,13 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
   const std::vector<Role>& roles = job.group.roles;
   const bool alone = roles.size() == 1 && roles.front().replicas == 1;
   std::vector<HostRange> peers;
-  if (!alone) std::ranges::transform(roles, std::back_inserter(peers), conventions.hosts);
+  if (!alone) {
+    for (const Role& role : roles) {
+      HostRange& hosts = peers.emplace_back(conventions.hosts(role));
+      hosts.variable = HostsVariable(role);
+      hosts.port = job.group.framework->default_port;
+    }
+  }
 
   const auto address_of = [&](const Role& role, int index) {
     const HostRange hosts = conventions.hosts(role);
@@ -213,7 +219,10 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
 
   std::vector<Json> templates;
   for (const Role& role : roles) {
-    const std::vector<Variable>& variables = wired[templates.size()];
+    std::vector<Variable> variables = wired[templates.size()];
+    std::erase_if(variables, [&peers](const Variable& variable) {
+      return std::ranges::count(peers, variable.name, &HostRange::variable) > 0;
+    });
     std::vector<Variable> exports;
     std::ranges::copy_if(variables, std::back_inserter(exports), [&](const Variable& variable) {
       return variable.index_offset.value_or(0) != 0 ||
