@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -12,12 +11,12 @@
 #include <thread>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
+#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::client {
@@ -43,45 +42,12 @@ std::vector<std::string> CommandLine(const std::string& program, const std::stri
   return words;
 }
 
-// Starts a process in a session of its own, with none of this one's descriptors, signal settings
-// or directory.
-absl::StatusOr<pid_t> SpawnDetached(std::vector<std::string> words, int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup release = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  std::vector<char*> environment;
+std::vector<std::string> EnvironmentWithoutToken() {
+  std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!absl::StartsWith(*entry, "SLIPWAY_TOKEN=")) environment.push_back(*entry);
+    if (!absl::StartsWith(*entry, "SLIPWAY_TOKEN=")) environment.emplace_back(*entry);
   }
-  environment.push_back(nullptr);
-
-  pid_t pid = 0;
-  const int error =
-      posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environment.data());
-  if (error != 0) return absl::ErrnoToStatus(error, absl::StrCat("cannot start ", words[0]));
-  return pid;
+  return environment;
 }
 
 // A data directory may be shared with another machine or container, where a process id means
@@ -120,7 +86,9 @@ absl::StatusOr<Endpoints> OwnServer::Start() const {
       open(log_path().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.valid()) return FileError("open", log_path());
   const auto earlier_bytes = static_cast<size_t>(lseek(log.get(), 0, SEEK_END));
-  ASSIGN_OR_RETURN(const pid_t pid, SpawnDetached(CommandLine(program_, data_dir_), log.get()));
+  ASSIGN_OR_RETURN(const pid_t pid, SpawnDetached({.arguments = CommandLine(program_, data_dir_),
+                                                   .environment = EnvironmentWithoutToken(),
+                                                   .output = log.get()}));
 
   const absl::Time deadline = absl::Now() + kStartTimeout;
   while (waitpid(pid, nullptr, WNOHANG) == 0) {

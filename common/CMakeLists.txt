@@ -1,5 +1,5 @@
 slipway_library(common_base
-  SOURCES base/files.cc base/log.cc base/request_id.cc base/retention.cc base/text.cc
+  SOURCES base/files.cc base/log.cc base/request_id.cc base/retention.cc base/spawn.cc base/text.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads)
 
@@ -44,8 +44,8 @@ slipway_library(common_gate
   DEPS common_identities common_rpc)
 
 slipway_library(common_host
-  SOURCES host/flags.cc host/grpc_tls.cc host/host.cc host/rpc_metrics.cc host/security.cc
-          host/tls_exposer.cc
+  SOURCES host/flags.cc host/grpc_tls.cc host/host.cc host/host_options.cc host/rpc_metrics.cc
+          host/security.cc host/tls_exposer.cc
   DEPS common_gate absl::synchronization CLI11::CLI11 gRPC::grpc++_reflection
        prometheus-cpp::pull yaml-cpp)
 set_source_files_properties(host/flags.cc

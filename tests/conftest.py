@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("support")
 from support.backend import Backend  # noqa: E402
 from support.cli import Cli  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
+from support.git_server import PASSWORD, USERNAME, Repository, over_http  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
 BACKENDS = ["local", "kubernetes", "kubeflow"]
@@ -76,6 +77,18 @@ def cli(tmp_path):
     """The `slipway` command, with a data directory of its own."""
     with contextlib.closing(Cli(tmp_path)) as command:
         yield command
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "code.git")
+
+
+@pytest.fixture
+def git(repository):
+    """A spec's `code.git`."""
+    with over_http(repository) as url:
+        yield {"url": url, "username": USERNAME, "password": PASSWORD}
 
 
 @pytest.fixture(params=BACKENDS)

@@ -36,6 +36,8 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
                        migrations.size(), "; run the release that wrote it, or a later one"));
     }
     connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    // A checkpoint holds up its commit, and copies a page once however often it was written.
+    connection.exec("PRAGMA wal_autocheckpoint = 4000");
     if (version == migrations.size()) return database;
     RETURN_IF_ERROR(database->Write([&] {
       for (const char* migration : migrations.subspan(version)) connection.exec(migration);

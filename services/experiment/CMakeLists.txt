@@ -5,13 +5,13 @@ slipway_proto_library(experiment_record
 
 # All that needs no transport.
 slipway_library(experiment_core
-  SOURCES api/list_request.cc api/log_request.cc environments/resolution.cc
+  SOURCES api/access.cc api/list_request.cc api/log_request.cc environments/resolution.cc
           lifecycle/duties.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
           lifecycle/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
           limits/places.cc limits/usher.cc retention/pruner.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
           store/herald.cc store/schema.cc store/sql_catalog.cc store/sql_pool.cc store/sql_store.cc
-          store/store.cc store/tables.cc store/upkeep.cc
+          store/matches.cc store/store.cc store/tables.cc store/upkeep.cc
           store/sqlite_backup.cc store/sqlite_sql.cc store/sqlite_store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
 

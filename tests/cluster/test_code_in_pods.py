@@ -2,27 +2,15 @@
 
 import json
 
-import pytest
 import yaml
 
 from support.api import pb
 from support.cluster import HOST_IMAGE, host_files
-from support.git_server import PASSWORD, USERNAME, Repository, over_http
+from support.git_server import PASSWORD
 from support.history import reasons
 from support.waiting import wait_until
 
 NODE = "10.244.0.1"
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return Repository(tmp_path / "code.git")
-
-
-@pytest.fixture
-def git(repository):
-    with over_http(repository) as url:
-        yield {"url": url, "username": USERNAME, "password": PASSWORD}
 
 
 def start(tenant, git, url_in_pods):

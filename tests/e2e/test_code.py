@@ -6,24 +6,12 @@ import subprocess
 import pytest
 
 from support.api import pb
-from support.git_server import PASSWORD, USERNAME, Repository, over_http, over_ssh
+from support.git_server import PASSWORD, over_http, over_ssh
 from support.history import reasons
 from support.rest import Rest
 from support.specs import job
 
 SHOW = 'cat "$CODE_PATH/current/version"'
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return Repository(tmp_path / "code.git")
-
-
-@pytest.fixture
-def git(repository):
-    """A spec's `code.git`."""
-    with over_http(repository) as url:
-        yield {"url": url, "username": USERNAME, "password": PASSWORD}
 
 
 def with_code(git, cmd=SHOW, **options):

@@ -1,6 +1,5 @@
 """kill -9 at seeded random moments, under load. SLIPWAY_CRASH_SEEDS=1,2,3 tries other seeds."""
 
-import collections
 import itertools
 import os
 import random
@@ -11,26 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
+from support.checker import KINDS, History, check, witnessed_job
 from support.client import TERMINAL
 from support.deployment import SERVICES
-from support.history import assert_attempts_take_turns, assert_unbroken, reasons
-from support.specs import job
 from support.waiting import wait_until
 
 SEEDS = [int(seed) for seed in os.environ.get("SLIPWAY_CRASH_SEEDS", "1").split(",")]
 KILLS = 10
 USERS = 4
-REPLICAS = 2
-
-# The jobs themselves are the witnesses of how often they start.
-NOTE_START = 'echo "$SLIPWAY_EXPERIMENT_ID $SLIPWAY_ATTEMPT $SLIPWAY_INDEX" >> starts'
-# A command, and how its attempts must end.
-KINDS = {
-    "quick": ("true", ["UNSPECIFIED"]),
-    "slow": ("sleep 0.3", ["UNSPECIFIED"]),
-    "flaky": ('[ "$SLIPWAY_ATTEMPT$SLIPWAY_INDEX" != 11 ]', ["EXIT_CODE", "UNSPECIFIED"]),
-    "cancelled": ("sleep 3600", ["CANCELLED"]),
-}
 
 
 def insist(call):
@@ -61,7 +48,7 @@ class Load:
     def use(self, user):
         chance = random.Random(f"{self.seed}/{user}")
         for number in itertools.count():
-            self._run(chance.choice(list(KINDS)), f"{user}/{number}")
+            self.run(chance.choice(list(KINDS)), f"{user}/{number}")
             if self.stopping.is_set():
                 return
 
@@ -73,9 +60,9 @@ class Load:
             if "last" in event.tags and event.phase in TERMINAL:
                 return
 
-    def _run(self, kind, request_id):
+    def run(self, kind, request_id, **meta):
         client = self.client
-        spec = job(f"{NOTE_START}; {KINDS[kind][0]}", roles={"Worker": REPLICAS})
+        spec = witnessed_job(kind, **meta)
         context = {"working_directory": str(self.directory)}
         created = insist(lambda: client.create(spec, request_id=request_id, launch_context=context))
         self.acknowledged[created.id] = kind
@@ -107,33 +94,12 @@ def test_nothing_is_lost_repeated_or_left_behind(deploy, tmp_path, victims, seed
             load.stopping.set()
             for user in users:
                 user.result()
-            spec = job(meta={"tags": ["last"]})
-            last = insist(lambda: client.run(spec, request_id="last"))
+            load.run("quick", "last", tags=["last"])
             subscriber.result()
         finally:
             load.stopping.set()
             load.client.close()  # After a failure, this frees the threads.
 
-    experiments = {each.id: each for each in client.list() if each.id != last.id}
-    assert experiments.keys() == load.acknowledged.keys()
-    assert [event.sequence for event in load.events] == list(range(1, last.status.sequence + 1))
-
-    starts = collections.Counter((tmp_path / "starts").read_text().splitlines())
-    assert [start for start, times in starts.items() if times > 1] == []
-    for experiment_id, experiment in experiments.items():
-        kind = load.acknowledged[experiment_id]
-        assert reasons(experiment) == KINDS[kind][1], experiment
-        assert_attempts_take_turns(experiment)
-        attempts = range(1, len(experiment.status.attempts) + 1)
-        expected = [f"{experiment_id} {n} {index}" for n in attempts for index in range(REPLICAS)]
-        if kind != "cancelled":
-            assert all(starts[start] for start in expected[-REPLICAS:])
-        for start in expected:
-            del starts[start]
-
-        events = [event for event in load.events if event.experiment_id == experiment_id]
-        assert_unbroken(events)
-        assert events[-1].phase == experiment.status.phase
-        assert events[-1].sequence == experiment.status.sequence
-    assert not starts, "these starts belong to no recorded attempt"
+    starts = (tmp_path / "starts").read_text().splitlines()
+    check(History(load.acknowledged, client.list(), [load.events], starts))
     deployment.wait_for_no_job_processes()

@@ -37,9 +37,14 @@ Figures MeasureCreateRate(const Setup& setup) {
   const auto create = [&](int number) {
     return server->Call(&ScratchServer::Stub::CreateExperiment, NumberedCreate(number)).status();
   };
-  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(20'000), create));
+  const int count = setup.Samples(20'000);
+  ASSIGN_OR_RETURN(const Usage before, server->Measure());
+  ASSIGN_OR_RETURN(const double rate, Rate(count, create));
+  ASSIGN_OR_RETURN(const Usage after, server->Measure());
   return {{{"creates.rate", absl::StrCat("durable creates, submitter away, ", kClients, " clients"),
-            rate, "/s"}}};
+            rate, "/s"},
+           {"creates.cpu", "the server's CPU time for each",
+            (after.cpu_seconds - before.cpu_seconds) / count * 1000, "ms"}}};
 }
 
 void ServeEcho() {

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "common/base/files.h"
+#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::bench {
@@ -25,15 +26,12 @@ absl::StatusOr<double> ProcessFigure(int pid, const char* file, const std::strin
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> words,
+absl::StatusOr<std::unique_ptr<Child>> Child::Start(const std::vector<std::string>& words,
                                                     const std::string& output_path) {
   const FileDescriptor output(
       open(output_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!output.valid()) return FileError("create", output_path);
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = ToExecList(words);
   const pid_t pid = fork();
   if (pid < 0) return FileError("start", words[0]);
   if (pid > 0) return std::unique_ptr<Child>(new Child(pid));

@@ -22,7 +22,7 @@ struct Usage {
 class Child {
  public:
   // Its output and errors go to a new file.
-  static absl::StatusOr<std::unique_ptr<Child>> Start(std::vector<std::string> words,
+  static absl::StatusOr<std::unique_ptr<Child>> Start(const std::vector<std::string>& words,
                                                       const std::string& output_path);
   ~Child();
 

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/rpc/trace.h"
 #include "common/spec/credentials.h"
+#include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/lifecycle.h"
@@ -21,44 +22,6 @@ namespace {
 
 constexpr size_t kMaxRequestIdBytes = 128;
 constexpr size_t kMaxLaunchContextBytes = 1 << 20;
-
-absl::Status RequireVisible(const Caller& caller, const Record& record) {
-  if (record.deleted() || !caller.MaySee(record.experiment().spec().meta().namespace_())) {
-    return NoSuchExperiment(record.experiment().id());
-  }
-  return absl::OkStatus();
-}
-
-absl::Status RequireChangeable(const Caller& caller, const Record& record) {
-  RETURN_IF_ERROR(RequireVisible(caller, record));
-  const v1::Experiment& experiment = record.experiment();
-  const std::string& name_space = experiment.spec().meta().namespace_();
-  RETURN_IF_ERROR(caller.Require(UserRole::kSubmitter, name_space));
-  if (caller.user == experiment.owner() || caller.RoleIn(name_space) == UserRole::kAdmin) {
-    return absl::OkStatus();
-  }
-  return absl::PermissionDeniedError(
-      absl::StrCat(experiment.id(), " belongs to ", experiment.owner(),
-                   "; only they or an admin of \"", name_space, "\" may change it"));
-}
-
-// A job gets its owner's directories, which are not those of one namespace.
-absl::Status RequireOwnStorage(const Caller& caller, const std::string& owner,
-                               const v1::ExperimentSpec& spec) {
-  if (!spec.has_storage() || caller.user == owner || caller.IsServerAdmin()) {
-    return absl::OkStatus();
-  }
-  return absl::PermissionDeniedError(
-      absl::StrCat("storage: the job would run in the directories of ", owner,
-                   "; clone it, or have them update it"));
-}
-
-absl::Status RequireSubmitter(const Caller& caller, const std::string& name_space) {
-  absl::Status status = caller.Require(UserRole::kSubmitter, name_space);
-  if (status.ok() || caller.HighestRole() < UserRole::kSubmitter) return status;
-  return absl::PermissionDeniedError(
-      absl::StrCat(status.message(), "; choose one with meta.namespace"));
-}
 
 // A caller that has given up would not learn of the job, and the target may not have checked it.
 absl::Status RequireTimeToCommit() {

@@ -42,7 +42,9 @@ constexpr const char* kMigrations[] = {R"sql(
     ordinal INTEGER NOT NULL,
     PRIMARY KEY (tag, ordinal)) WITHOUT ROWID;
 
+  -- `ordinal` is that of the experiment.
   CREATE TABLE requests (
+    ordinal INTEGER PRIMARY KEY,
     owner TEXT NOT NULL,
     namespace TEXT NOT NULL,
     request_id TEXT NOT NULL,
@@ -50,7 +52,6 @@ constexpr const char* kMigrations[] = {R"sql(
     removal_time INTEGER,
     spec BLOB NOT NULL,
     UNIQUE (owner, namespace, request_id));
-  CREATE INDEX requests_by_experiment ON requests (experiment_id);
   CREATE INDEX requests_by_removal ON requests (removal_time) WHERE removal_time IS NOT NULL;
 
   CREATE TABLE events (

@@ -76,8 +76,8 @@ class SqlStore : public Store {
       if (const Limits& limits = limits_.Of(name_space); limits.any()) {
         RETURN_IF_ERROR(ApplyLimits(limits, tables::UsageOf(database, name_space), record, change));
       }
-      if (request) tables::InsertRequest(database, *request, record);
       tables::AppendEvents(database, standing.head, change.events, record);
+      if (request) tables::InsertRequest(database, *request, record);
       tables::InsertRecord(database, record);
       return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
     };

@@ -1,7 +1,6 @@
 #include "services/experiment/store/tables.h"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +11,7 @@
 #include "common/spec/events.h"
 #include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/limits/places.h"
+#include "services/experiment/store/matches.h"
 #include "services/experiment/store/upkeep.h"
 
 namespace slipway::experiment::tables {
@@ -81,50 +81,6 @@ void RemoveTags(Sql& database, const std::string& id,
   }
 }
 
-// The newest `count` matches below the ordinal `before`. One filter's index is walked backwards.
-// SQLite has no statistics, so it is told which: that of the filter most likely to be narrow.
-std::unique_ptr<Sql::Rows> SelectMatches(Sql& database, const ListQuery& query, int64_t before,
-                                         int64_t count) {
-  const bool has_phase = query.phase != v1::PHASE_UNSPECIFIED;
-  const bool has_rare_phase = has_phase && query.phase != v1::PHASE_SUCCEEDED;
-  bool has_index = !query.tag.empty() && query.name.empty() && !has_rare_phase;
-  std::string sql = has_index
-                        ? "SELECT listed.ordinal, record FROM tags listed CROSS JOIN experiments "
-                          "WHERE listed.ordinal = experiments.ordinal AND phase != 0"
-                        : "SELECT listed.ordinal, record FROM experiments listed WHERE phase != 0";
-  std::vector<Sql::Value> values;
-  const auto bind = [&](absl::string_view clause, Sql::Value value) {
-    absl::StrAppend(&sql, clause);
-    values.push_back(value);
-  };
-  const auto require = [&](const char* condition, Sql::Value value) {
-    bind(absl::StrCat(" AND ", std::exchange(has_index, true) ? database.Hint("+") : "", condition),
-         value);
-  };
-  if (!query.tag.empty()) {
-    bind(has_index
-             ? " AND tag = ?"
-             : " AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND tags.ordinal = listed.ordinal)",
-         query.tag);
-  }
-  if (!query.name.empty()) require("name = ?", query.name);
-  if (has_rare_phase) require("phase = ?", int64_t{query.phase});
-  if (!query.owner.empty()) require("owner = ?", query.owner);
-  if (!query.name_space.empty()) require("namespace = ?", query.name_space);
-  if (const size_t spaces = query.name_spaces.size(); spaces > 0) {
-    require("namespace IN (?", query.name_spaces.front());
-    // Some are repeated, so that only a few statements are ever prepared.
-    for (size_t index = 1; index < std::bit_ceil(spaces); ++index) {
-      bind(", ?", query.name_spaces[index % spaces]);
-    }
-    sql += ")";
-  }
-  if (has_phase && !has_rare_phase) require("phase = ?", int64_t{query.phase});
-  bind(" AND listed.ordinal < ?", before);
-  bind(" ORDER BY listed.ordinal DESC LIMIT ?", count);
-  return database.RunQuery(sql, values);
-}
-
 // Whether the experiment had ended by `cursor`.
 absl::StatusOr<bool> HadEnded(Sql& database, const v1::ListEventsRequest& request,
                               uint64_t cursor) {
@@ -180,11 +136,14 @@ void InsertRecord(Sql& database, const Record& record) {
 void UpdateRecord(Sql& database, const Record& record,
                   const google::protobuf::RepeatedPtrField<std::string>& old_tags) {
   const std::string& id = record.experiment().id();
+  database.Execute("UPDATE experiments SET record = ? WHERE id = ?",
+                   Blob{record.SerializeAsString()}, id);
+  // Setting a column rewrites its indexes, even to the value that it has.
   database.Execute(
-      "UPDATE experiments SET name = ?, phase = ?, active = ?, place = ?, end_time = ?, record = ? "
-      "WHERE id = ?",
+      "UPDATE experiments SET name = ?1, phase = ?2, active = ?3, place = ?4, end_time = ?5 "
+      "WHERE id = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
       MetaOf(record).name(), ListedPhase(record), IsActive(record),
-      static_cast<int>(PlaceOf(record)), EndTime(record), Blob{record.SerializeAsString()}, id);
+      static_cast<int>(PlaceOf(record)), EndTime(record), id);
   if (std::ranges::equal(old_tags, MetaOf(record).tags())) return;
   RemoveTags(database, id, old_tags);
   InsertTags(database, record);
@@ -193,11 +152,13 @@ void UpdateRecord(Sql& database, const Record& record,
 void RemoveRecord(Sql& database, const Record& record) {
   const std::string& id = record.experiment().id();
   RemoveTags(database, id, MetaOf(record).tags());
+  database.Execute(
+      "UPDATE requests SET removal_time = ? WHERE ordinal = (SELECT ordinal FROM experiments WHERE "
+      "id = ?)",
+      absl::ToUnixMicros(absl::Now()), id);
   database.Execute("DELETE FROM experiments WHERE id = ?", id);
   database.Execute("INSERT INTO removed VALUES (?, ?)", record.experiment().status().sequence(),
                    id);
-  database.Execute("UPDATE requests SET removal_time = ? WHERE experiment_id = ?",
-                   absl::ToUnixMicros(absl::Now()), id);
 }
 
 absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
@@ -273,7 +234,8 @@ absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const Requ
 }
 
 void InsertRequest(Sql& database, const RequestKey& key, const Record& record) {
-  database.Execute("INSERT INTO requests VALUES (?, ?, ?, ?, NULL, ?)", key.owner, key.name_space,
+  database.Execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?, NULL, ?)",
+                   record.experiment().status().sequence(), key.owner, key.name_space,
                    key.request_id, record.experiment().id(),
                    Blob{record.experiment().spec().SerializeAsString()});
 }

@@ -37,7 +37,7 @@ void SaveTotals(Sql& database, const Totals& totals);
 Totals ReadSavedTotals(Sql& database);
 
 absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const RequestKey& key);
-// The key must be unused.
+// The key must be unused, and the record new, with its events appended.
 void InsertRequest(Sql& database, const RequestKey& key, const Record& record);
 
 // Numbers the events on from `head`, which it raises, and notes the last number in the record's

@@ -58,8 +58,8 @@ bool DropEvents(Sql& database, int limit) {
 
 bool DropRequests(Sql& database, const Horizon& horizon) {
   return CountRows(database.Query(
-             "DELETE FROM requests WHERE experiment_id IN "
-             "(SELECT experiment_id FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
+             "DELETE FROM requests WHERE ordinal IN "
+             "(SELECT ordinal FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
              absl::ToUnixMicros(horizon.requests), horizon.limit)) >= horizon.limit;
 }
 

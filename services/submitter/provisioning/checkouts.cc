@@ -1,7 +1,6 @@
 #include "services/submitter/provisioning/checkouts.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -13,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/submitter/files/directory.h"
@@ -29,34 +29,11 @@ std::string OutputPath(const std::string& draft) { return draft + "/output"; }
 
 // In a process group of its own, so that git and ssh can be ended with it.
 absl::StatusOr<pid_t> SpawnScript(std::vector<std::string> environment, const std::string& output) {
-  std::vector<char*> entries;
-  entries.reserve(environment.size() + 1);
-  for (std::string& entry : environment) entries.push_back(entry.data());
-  entries.push_back(nullptr);
-  const char* const argv[] = {"sh", "-c", kGitScript, nullptr};
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  pid_t pid = 0;
-  const int error =
-      posix_spawn(&pid, "/bin/sh", &files, &attributes, const_cast<char**>(argv), entries.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) return absl::ErrnoToStatus(error, "cannot start /bin/sh");
-  return pid;
+  const FileDescriptor file(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!file.valid()) return FileError("create", output);
+  return SpawnDetached({.arguments = {"/bin/sh", "-c", kGitScript},
+                        .environment = std::move(environment),
+                        .output = file.get()});
 }
 
 // Until it is waited for, the script's id names no other process or group.

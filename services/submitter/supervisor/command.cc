@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
+#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::submitter::local {
@@ -51,14 +52,6 @@ absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const Memor
   const absl::Status failure = BecomeCommand(instructions, cgroup);
   WriteAll(STDERR_FILENO, absl::StrCat("slipway: ", failure.message(), "\n")).IgnoreError();
   _exit(absl::IsNotFound(failure) ? 127 : 126);
-}
-
-std::vector<char*> ToExecList(const std::vector<std::string>& strings) {
-  std::vector<char*> list;
-  list.reserve(strings.size() + 1);
-  for (const std::string& text : strings) list.push_back(const_cast<char*>(text.c_str()));
-  list.push_back(nullptr);
-  return list;
 }
 
 }  // namespace slipway::submitter::local

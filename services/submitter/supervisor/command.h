@@ -2,9 +2,6 @@
 
 #include <sys/types.h>
 
-#include <string>
-#include <vector>
-
 #include "absl/status/statusor.h"
 #include "services/submitter/supervisor/memory_cgroup.h"
 #include "services/submitter/supervisor/protocol.h"
@@ -16,8 +13,5 @@ namespace slipway::submitter::local {
 // `cgroup` may be null. The caller must have one thread.
 absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
                                    int output);
-
-// For exec: pointers into `strings`, and then null.
-std::vector<char*> ToExecList(const std::vector<std::string>& strings);
 
 }  // namespace slipway::submitter::local
