@@ -203,7 +203,7 @@ def test_teams_share_replicas_on_postgresql_over_mutual_tls(
         counter = ana.create(job_for(release, COUNT)).id
         queued = ana.create(job_for(release, "echo second")).id
         ana.wait(counter, pb.PHASE_RUNNING)
-        ana.wait_for(queued, lambda status: "limit" in status.message)
+        ana.wait_for(queued, lambda status: "maxRunning" in status.message)
 
         release.kube.delete("pods", names[True])
         finish_counting(release, *release.jobs.list("pods", f"slipway.io/experiment={counter}"))

@@ -103,7 +103,7 @@ def test_callers_cannot_add_series(slipwayd):
 
     def invent(word):
         for path in (f"/{word}.Service/Get", f"/slipway.v1.ExperimentService/{word}"):
-            with refused("UNIMPLEMENTED"):
+            with refused("PERMISSION_DENIED"):
                 client.call(client.channel("experiment").unary_unary(path), b"")
         assert rest.send("GET", f"/{word}").status == 404
         assert rest.send("GET", f"/v1/experiments/{word}").status == 404
