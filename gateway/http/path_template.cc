@@ -42,7 +42,7 @@ absl::StatusOr<Path> Path::Parse(absl::string_view text) {
 }
 
 absl::StatusOr<PathTemplate> PathTemplate::Parse(absl::string_view text) {
-  const absl::Status malformed =
+  absl::Status malformed =
       absl::InvalidArgumentError(absl::StrCat("\"", ToUtf8(text), "\" is not a path template"));
   PathTemplate result;
   if (text == "/") {

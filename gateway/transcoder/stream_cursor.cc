@@ -70,7 +70,7 @@ StreamCursor::StreamCursor(const pb::MethodDescriptor& rpc) : request_type_(*rpc
 }
 
 absl::Status StreamCursor::Resume(const std::string& id, pb::Message& request) {
-  const absl::Status foreign = absl::InvalidArgumentError(absl::StrCat(
+  absl::Status foreign = absl::InvalidArgumentError(absl::StrCat(
       "header Last-Event-ID: \"", Abridge(id, 100), "\" is not the id of an event of this stream"));
   if (!resumable()) return foreign;
   if (counter_ != nullptr) return SetField(request, {after_}, id).ok() ? absl::OkStatus() : foreign;
