@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import signal
+import statistics
 import sys
 import tempfile
 import threading
@@ -21,6 +22,7 @@ from torch import nn
 
 BATCH_SIZE = 32
 CHECKPOINT_EVERY = 100
+REPORT_EVERY = 40
 
 
 class Checkpoint:
@@ -75,6 +77,7 @@ def main() -> None:
     step = checkpoint.restore()
     model = nn.parallel.DistributedDataParallel(network)
 
+    losses: list[float] = []
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     try:
@@ -89,8 +92,12 @@ def main() -> None:
             step += 1
             if step % CHECKPOINT_EVERY == 0:
                 checkpoint.save(step)
+            losses.append(loss.item())
+            if step % REPORT_EVERY == 0:
                 if rank == 0:
-                    print("slipway-metrics", json.dumps({"step": step, "loss": loss.item()}))
+                    point = {"step": step, "loss": round(statistics.fmean(losses), 4)}
+                    print("slipway-metrics", json.dumps(point))
+                losses.clear()
     except (SystemExit, RuntimeError):
         # Told to stop, or a peer is gone. Either way the weights are those of a whole step.
         checkpoint.save(step)

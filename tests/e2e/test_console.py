@@ -90,6 +90,21 @@ def test_a_simple_job_succeeds_with_no_reload(browser, slipwayd, tmp_path):
     assert browser.driver.execute_script("return window.sameLoad")
 
 
+def test_the_curves_of_finished_jobs_are_drawn_across_their_chart(browser, slipwayd, client):
+    def run(first, last):
+        point = """echo 'slipway-metrics {"step": %d, "loss": %d}'"""
+        return client.run(job(f"{point % (100, first)}; {point % (200, last)}")).id
+
+    browser.sign_in(slipwayd, f"compare?id={run(2, 1)}&id={run(4, 3)}")
+    browser.see("loss", ".chart")
+
+    def both_are_drawn():
+        colours = ("3b74f0", "e8761c")
+        return all(browser.columns_in_colour(".chart canvas", each) > 0.7 for each in colours)
+
+    browser.until(both_are_drawn, "two curves")
+
+
 def test_with_storage_there_are_mounts_and_outputs(browser, deploy, tmp_path):
     browser.sign_in(deploy("--storage-root", tmp_path / "storage"), "new/single-task")
     browser.see("These directories are mounted")
@@ -210,6 +225,26 @@ def test_the_list_is_live_and_can_be_paged_searched_and_compared(browser, slipwa
     browser.see("oldest", ".u-legend")
     browser.see("run-24", ".u-legend")
     assert len(browser.all(".chart")) == 1
+
+
+def test_a_live_log_keeps_to_its_end_until_the_reader_leaves(browser, slipwayd, client, tmp_path):
+    steps = ["echo first", "echo second", "seq 1000 1999", "echo last"]
+    cmd = "; ".join(f"{step}; {after(tmp_path / str(n))}" for n, step in enumerate(steps))
+    browser.sign_in(slipwayd, f"experiments/{client.create(job(cmd)).id}/logs")
+    browser.see("first", ".log")
+    (tmp_path / "0").touch()
+    browser.see("second", ".log")
+    (tmp_path / "1").touch()
+    browser.see("1999", ".log")
+
+    browser.all(".log")[0].send_keys(Keys.HOME)
+    browser.see("first", ".log")
+    (tmp_path / "2").touch()
+    browser.see("1,003 lines", "#log-count")
+    assert "last" not in browser.text(".log")
+
+    browser.click("Go to the end")
+    browser.see("last", ".log")
 
 
 def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, client, tmp_path):

@@ -100,6 +100,6 @@ def test_pytorch_resumes_from_its_checkpoint_after_a_crash_and_after_an_update(c
     cause = done.status.attempts[0].cause
     assert (cause.role, cause.index) == ("Worker", worker.index)
     [first_stop], [second_stop] = (master_says("stopped at step", n) for n in (1, 2))
-    assert 100 <= first_stop < second_stop
+    assert 40 <= first_stop < second_stop
     assert master_says("resumed from step", 2) == [first_stop]
     assert master_says("resumed from step", 3) == [second_stop]

@@ -9,7 +9,7 @@ import pytest
 from support.api import pb
 from support.campaign import Campaign
 from support.checker import check, witnessed_job
-from support.client import phases, refused
+from support.client import phases
 from support.postgres import PASSWORD, Postgres
 from support.replicated import Replicated, paused
 from support.server import refusal
@@ -102,12 +102,12 @@ def test_a_commit_whose_answer_is_lost_runs_once_when_it_is_repeated(replicated)
     # Its spec passes on the way to the database only in the commit.
     replicated.proxies[follower].lose_answer(b"a-name-to-look-for", b"COMMIT")
 
-    with refused("UNAVAILABLE"):
-        client.create(witnessed_job("quick", name="a-name-to-look-for"), **request)
-    (stored,) = wait_until(client.list, "the commit to show")
+    # The server looks for the request again, and finds that its commit went through.
+    stored = client.create(witnessed_job("quick", name="a-name-to-look-for"), **request)
+    assert replicated.proxies[follower].tripped.is_set()
     done = client.run(witnessed_job("quick", name="a-name-to-look-for"), **request)
 
-    assert done.id == stored.id
+    assert [done.id] == [stored.id] == [each.id for each in client.list()]
     starts = (replicated.directory / "starts").read_text().splitlines()
     assert sorted(starts) == [f"{done.id} 1 0", f"{done.id} 1 1"]
 

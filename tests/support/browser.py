@@ -97,6 +97,25 @@ class Browser:
             ".filter((each) => 'value' in each).map((each) => [each.id, each.value]))"
         )
 
+    def columns_in_colour(self, selector, colour):
+        """The share of a canvas's columns that have a pixel of this "rrggbb"."""
+        return self.driver.execute_script(
+            """
+            const [canvas, colour] = [document.querySelector(arguments[0]), arguments[1]];
+            const { width, height } = canvas;
+            const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+            const columns = new Set();
+            for (let at = 0; at < data.length; at += 4) {
+              if (colour.every((part, n) => Math.abs(data[at + n] - part) < 8)) {
+                columns.add((at / 4) % width);
+              }
+            }
+            return columns.size / width;
+            """,
+            selector,
+            list(bytes.fromhex(colour)),
+        )
+
     def submit(self):
         """Submits the form, and returns the id of the experiment whose page opens."""
         self.click("Submit")

@@ -91,8 +91,10 @@ export function Chart({ name, curves }: { name: string; curves: Curve[] }) {
     const shown = plot.current;
     if (!shown) return;
     const [steps] = shown.data;
-    const { min, max } = shown.scales.x ?? {};
-    const zoomed = Number(min) > Number(steps[0]) || Number(max) < Number(steps[steps.length - 1]);
+    // A plot has no range until it has first been drawn.
+    const min = shown.scales.x?.min ?? -Infinity;
+    const max = shown.scales.x?.max ?? Infinity;
+    const zoomed = min > Number(steps[0]) || max < Number(steps[steps.length - 1]);
     shown.setData(aligned(curves), !zoomed);
     if (zoomed) shown.redraw();
   }, [curves]);

@@ -38,10 +38,11 @@ export class LogBuffer {
     if (this.#lines.length > MAX_LINES || this.#characters > MAX_CHARACTERS) this.#trim();
   }
 
+  /** A copy: a view is not drawn again for the same array. */
   get lines(): readonly Line[] {
     if (!this.#sorted) this.#lines.sort((a, b) => a.time - b.time);
     this.#sorted = true;
-    return this.#lines;
+    return this.#lines.slice();
   }
 
   #append(replica: string, written: string | null, piece: string, partial: boolean): void {
