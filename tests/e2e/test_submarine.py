@@ -184,3 +184,14 @@ def test_the_clients_user_agent_is_no_credential(slipwayd):
 
     assert submarine.send("GET", "/experiment")["status"] == "UNAUTHORIZED"
     assert submarine.result("GET", "/experiment", headers=Rest.of(slipwayd).headers) == []
+
+
+@pytest.mark.parametrize(("cmd", "status"), [("exit 3", "Failed"), (FOREVER, "Running")])
+def test_a_fetched_experiment_can_be_submitted_again(submarine, cmd, status):
+    first = submarine.create(job(cmd, backoffLimit=0))
+    submarine.wait(first, status)
+    envelope = submarine.send("GET", f"/experiment/{first}")
+
+    for body in (envelope, envelope["result"]):
+        again = submarine.create(body)
+        assert submarine.client.get(again).spec == submarine.client.get(first).spec

@@ -12,8 +12,10 @@ namespace {
 
 constexpr std::array<absl::string_view, 6> kSubmarineEnvelope = {"status",  "code",   "success",
                                                                  "message", "result", "attributes"};
-constexpr std::array<absl::string_view, 7> kSubmarineExperiment = {
-    "experimentId", "uid", "name", "acceptedTime", "createdTime", "runningTime", "finishedTime"};
+// The last two are not Submarine's own: the gateway adds them.
+constexpr std::array<absl::string_view, 9> kSubmarineExperiment = {
+    "experimentId", "uid",          "name",   "acceptedTime", "createdTime",
+    "runningTime",  "finishedTime", "reason", "message"};
 
 bool IsEnvelopeField(const Node& entry) {
   return std::ranges::count(kSubmarineEnvelope, entry.key) > 0;
