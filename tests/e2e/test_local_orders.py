@@ -133,8 +133,8 @@ def test_a_replaced_leader_is_refused_and_its_stream_ends(submitter):
     assert submitter.snapshot() == {}
 
 
-def test_a_purge_stops_the_job_and_removes_its_files_but_not_its_mark(submitter):
-    submitter.apply(start("a", job(f"touch checkpoint; {FOREVER}")))
+def test_a_purge_stops_the_job_and_removes_its_state_but_not_its_mark(submitter):
+    submitter.apply(start("a", job(FOREVER)))
     assert next(submitter.follow("a")) == "started"
 
     def files():

@@ -80,3 +80,15 @@ def test_a_finished_experiment_expires_and_its_files_stay(deploy):
     assert not list((submitter / "logs").iterdir())
     assert [path.name for path in (submitter / "backend/work").iterdir()] == [writer.id]
     assert (submitter / "backend/work" / writer.id / "model").read_text() == "weights\n"
+
+
+def test_a_delete_keeps_what_a_job_wrote_in_its_own_directory(slipwayd, client):
+    work = slipwayd.data_dir / "submitter/backend/work"
+    writer, idler = client.run(job("echo weights > model")), client.run(job())
+
+    client.delete(writer.id)
+    client.delete(idler.id)
+
+    # Purges are done in turn.
+    wait_until(lambda: not (work / idler.id).exists(), "the purge")
+    assert (work / writer.id / "model").read_text() == "weights\n"

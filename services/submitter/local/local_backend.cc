@@ -6,7 +6,6 @@
 
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/files/directory.h"
 #include "services/submitter/local/executor.h"
 #include "services/submitter/local/fit.h"
 
@@ -42,10 +41,9 @@ class LocalBackend : public Backend {
     return CheckFit(job, executor_->machine());
   }
 
-  absl::Status Purge(const std::string& experiment_id, bool keep_files) override {
-    const std::string directory = executor_->WorkDirectory(experiment_id);
-    if (!keep_files) return RemoveDirectory(directory);
-    rmdir(directory.c_str());  // Only if it is empty.
+  // What a job wrote is its user's, so its directory goes only if it is empty.
+  absl::Status Purge(const std::string& experiment_id, bool /*keep_files*/) override {
+    rmdir(executor_->WorkDirectory(experiment_id).c_str());
     return absl::OkStatus();
   }
 
