@@ -160,6 +160,11 @@ absl::Status CheckUserName(absl::string_view name) {
     return absl::InvalidArgumentError(
         absl::StrCat("must be a name of 1 to ", kMaxUserNameBytes, " bytes, on one line"));
   }
+  // A name is what makes an owner, so this one would own all that the root token has made.
+  if (name == kRootUser) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "must not be \"", kRootUser, "\", a name that the server reserves for its root token"));
+  }
   return absl::OkStatus();
 }
 

@@ -83,7 +83,7 @@ absl::StatusOr<Caller> Identities::FromJwt(absl::string_view token, const Grants
   ASSIGN_OR_RETURN(const Claims claims, CheckClaims(jwt.claims, options_.claims, now));
   RETURN_IF_ERROR(keys_->Verify(jwt, now));
   // A name is what makes an owner, and some providers let users choose theirs.
-  if (claims.user == kRootUser || (options_.anonymous && claims.user == options_.anonymous->user)) {
+  if (options_.anonymous && claims.user == options_.anonymous->user) {
     return absl::UnauthenticatedError(
         absl::StrCat("the JWT's user \"", claims.user, "\" is a name that the server reserves"));
   }
