@@ -14,9 +14,10 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from jwt.utils import base64url_encode
 
 from support.cli import until_file
-from support.client import refused
+from support.client import TERMINAL, refused
 from support.identity import Provider, Secret, log_lines, token_of, tokens_file
 from support.paths import BIN
+from support.server import refusal
 from support.specs import FOREVER, job
 from support.waiting import TIMEOUT, wait_until
 
@@ -256,3 +257,29 @@ def test_a_server_does_not_start_with_bad_settings(tmp_path, flags, words):
 
     assert result.returncode == 1
     assert words in result.stderr
+
+
+@pytest.mark.parametrize("command", ["cancel", "delete"])
+def test_a_tag_goes_on_past_the_experiments_of_others(deploy, cli, tmp_path, command):
+    (tmp_path / "tokens").write_text(tokens_file({"ana": {"default": "submitter"}}))
+    slipwayd = deploy("--tokens-file", tmp_path / "tokens")
+    ana, spec = slipwayd.connect(token_of("ana")), job(FOREVER, meta={"tags": ["sweep"]})
+    ids = [each.create(spec).id for each in (ana, slipwayd.client) * 2]
+    cli.use(slipwayd)
+    cli.env["SLIPWAY_TOKEN"] = token_of("ana")
+
+    said = cli(command, "--tag", "sweep", code=3)
+
+    assert [each for each in ids if each in said.stdout] == ids[::2]
+    assert [each for each in ids if each in said.stderr] == ids[1::2]
+    left = [each.id for each in slipwayd.client.list() if each.status.phase not in TERMINAL]
+    assert sorted(left) == sorted(ids[1::2])
+
+
+def test_no_token_can_take_the_name_of_the_root_tokens_user(cli, tmp_path):
+    (tmp_path / "tokens").write_text(tokens_file({"admin": {"lab": "submitter"}}))
+
+    assert "reserves" in cli("token", "admin", "--role", "lab=submitter", code=2).stderr
+    assert "reserves" in refusal(
+        "slipwayd", tmp_path / "data", "--tokens-file", tmp_path / "tokens"
+    )

@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
 #include "tools/cli/selection.h"
@@ -21,29 +22,38 @@ class CancelCommand : public Command {
     const bool by_tag = !selection_.tag.empty();
     ExitCode code = ExitCode::kSuccess;
     std::vector<v1::Experiment> stopping;
+    // An error that is not about one experiment, and would meet the rest too.
+    absl::Status fault;
     // Newest first, so that a job in the queue does not start in the place of an older one.
-    for (size_t left = selected.size(); left > 0; --left) {
+    for (size_t left = selected.size(); left > 0 && fault.ok(); --left) {
       if (by_tag && IsTerminal(selected[left - 1].status().phase())) continue;
       absl::StatusOr<v1::Experiment> experiment = client->Cancel(selected[left - 1].id());
       const absl::Status& status = experiment.status();
       if (status.ok()) {
         stopping.push_back(*std::move(experiment));
+      } else if (absl::IsPermissionDenied(status)) {
+        console.Error(
+            absl::StrCat("cannot cancel ", Title(selected[left - 1]), ": ", status.message()));
+        code = ExitCode::kError;
       } else if (!absl::IsFailedPrecondition(status) && !absl::IsNotFound(status)) {
-        return status;
+        fault = status;
       } else if (!by_tag) {
         console.Error(status.message());
         code = ExitCode::kError;
       }
     }
-    if (by_tag && stopping.empty()) console.Note("All of them have ended already.");
+    if (stopping.empty() && code == ExitCode::kSuccess && fault.ok()) {
+      console.Note("All of them have ended already.");
+    }
     std::ranges::reverse(stopping);
-    if (no_wait_) {
+    if (no_wait_ || !fault.ok()) {
       for (const v1::Experiment& experiment : stopping) {
         session.Print(experiment, DescribeBriefly(experiment, console.painter(Stream::kOut)));
       }
     } else {
       RETURN_IF_ERROR(WaitForAll(stopping, absl::InfiniteDuration(), session, *client).status());
     }
+    RETURN_IF_ERROR(fault);
     return code;
   }
 

@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
@@ -13,15 +14,22 @@ class DeleteCommand : public Command {
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const std::vector<v1::Experiment> selected,
                      selection_.Find(SharedName::kRefuse, *client, session.console()));
+    ExitCode code = ExitCode::kSuccess;
     // Newest first, so that a job in the queue does not start in the place of an older one.
     for (size_t left = selected.size(); left > 0; --left) {
       const v1::Experiment& known = selected[left - 1];
       const absl::StatusOr<v1::Experiment> last = client->Delete(known.id());
+      if (absl::IsPermissionDenied(last.status())) {
+        session.console().Error(
+            absl::StrCat("cannot delete ", Title(known), ": ", last.status().message()));
+        code = ExitCode::kError;
+        continue;
+      }
       // It existed a moment ago, so someone else has deleted it, or a try whose answer was lost.
       if (!absl::IsNotFound(last.status())) RETURN_IF_ERROR(last.status());
       session.Print(last.value_or(known), "Deleted " + Title(known) + "\n");
     }
-    return ExitCode::kSuccess;
+    return code;
   }
 
  private:
