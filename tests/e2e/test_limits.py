@@ -8,6 +8,7 @@ import grpc
 import pytest
 
 from support.api import pb
+from support.cli import until_file
 from support.client import refused
 from support.server import refusal
 from support.specs import FOREVER, job
@@ -122,3 +123,19 @@ def test_a_bad_setting_is_named(tmp_path, flag, value, words):
     said = refusal("slipwayd", tmp_path, f"{flag}={value}")
 
     assert flag in said and words in said
+
+
+def test_a_deleted_job_gives_up_its_place_when_its_submitter_dies(deploy, tmp_path):
+    flags_of = {"experiment": ["--max-running", "1"], "submitter": ["--stop-grace", "1h"]}
+    services = deploy(separate=True, flags_of=flags_of)
+    client, go = services.client, tmp_path / "go"
+    stubborn = client.create(job(f'trap "" TERM; echo started; {until_file(go)}'))
+    client.wait_for_log(stubborn.id, "started")
+    client.delete(stubborn.id)
+    waiting = client.create(job())
+    assert "maxRunning" in waiting.status.message
+
+    services.server("submitter").kill()
+
+    client.wait_for(waiting.id, lambda status: "maxRunning" not in status.message)
+    go.touch()

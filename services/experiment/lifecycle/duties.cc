@@ -36,7 +36,7 @@ bool IsEnding(const Record& record) {
 }
 
 bool NeedsOutageNews(const Record& record, const std::string& outage) {
-  return record.outage() != outage && HasOpenAttempt(record) && !record.deleted() &&
+  return record.outage() != outage && HasOpenAttempt(record) &&
          !IsTerminal(record.experiment().status().phase());
 }
 

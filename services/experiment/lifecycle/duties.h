@@ -20,7 +20,8 @@ bool HasOpenAttempt(const Record& record);
 // Whether it is being, or has been, stopped with no further attempt to come.
 bool IsEnding(const Record& record);
 
-// Whether its status should speak of `outage`, its target's present one, and does not yet.
+// Whether its status should speak of `outage`, its target's present one, and does not yet. That
+// goes for a tombstone too, whose place in its namespace depends on it.
 bool NeedsOutageNews(const Record& record, const std::string& outage);
 
 // Whether anything is still to be done for it.
