@@ -10,6 +10,7 @@ import pytest
 
 from support.api import pb
 from support.client import phases, refused
+from support.identity import log_lines
 from support.paths import BIN
 from support.server import refusal
 from support.specs import FOREVER, job
@@ -72,6 +73,9 @@ def test_a_restore_goes_back_and_starts_nothing_twice(deploy, tmp_path):
     client.wait(waiting.id, pb.PHASE_SUCCEEDED)
     for each in (ended_since, ran_since):
         assert client.wait(each.id).status.reason == pb.REASON_LOST
+    [lost] = client.get(ended_since.id).status.attempts[0].replicas
+    assert (lost.state, lost.reason) == (pb.REPLICA_STATE_FAILED, pb.REASON_LOST)
+    assert lost.HasField("end_time")
     assert client.get(lasting.id).status.phase == pb.PHASE_RUNNING
     started = (tmp_path / "started").read_text().split()
     assert len(started) == len(set(started)) == 6
@@ -82,6 +86,8 @@ def test_a_restore_goes_back_and_starts_nothing_twice(deploy, tmp_path):
     with refused("NOT_FOUND"):
         client.get(unknown.id)
     pid = unknown.status.attempts[0].replicas[0].pid
+    [line] = log_lines(server, "an attempt that the store does not know is running")
+    assert (line["experiment"], line["replicas"]) == (unknown.id, f"worker-0={pid}")
     [survivor] = [process for process in slipwayd.job_processes() if process.pid == pid]
     survivor.terminate()
 

@@ -44,6 +44,20 @@ absl::Status AlreadyFinished(const Record& record) {
                                                     ", which is final; clone it to run it again"));
 }
 
+// Ends the replicas of an ended attempt that were last seen waiting or running.
+void LoseUnendedReplicas(v1::Attempt& attempt) {
+  for (v1::Replica& replica : *attempt.mutable_replicas()) {
+    if (replica.state() != v1::REPLICA_STATE_WAITING &&
+        replica.state() != v1::REPLICA_STATE_RUNNING) {
+      continue;
+    }
+    replica.set_state(v1::REPLICA_STATE_FAILED);
+    replica.set_reason(v1::REASON_LOST);
+    replica.set_message("how it ended is not known");
+    *replica.mutable_end_time() = attempt.end_time();
+  }
+}
+
 // Writes how the open attempt ended into it.
 void CloseAttempt(const Record& record, const v1::AttemptObservation& seen, absl::Time now,
                   v1::Attempt& attempt) {
@@ -66,6 +80,7 @@ void CloseAttempt(const Record& record, const v1::AttemptObservation& seen, absl
   // Such attempts have no cap and ran nothing, so they are kept small.
   if (attempt.reason() == v1::REASON_REQUEUED) attempt.clear_replicas();
   *attempt.mutable_end_time() = seen.has_end_time() ? seen.end_time() : ToProto(now);
+  LoseUnendedReplicas(attempt);
 }
 
 void Retry(Record& record, Transition& transition, absl::Duration delay, std::string message) {

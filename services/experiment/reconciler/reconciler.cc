@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
+#include "common/spec/names.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 
 namespace slipway::experiment {
@@ -32,6 +34,21 @@ std::string DescribeOutage(const std::string& target, const absl::Status& error)
 }
 
 bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFound(write); }
+
+// "worker-0=4711 worker-1=4712", with process ids or pods. Empty until every replica has started or
+// has a pod.
+std::string Whereabouts(const v1::AttemptObservation& observation) {
+  std::vector<std::string> places;
+  for (const v1::Replica& replica : observation.replicas()) {
+    const bool has_pod = !replica.pod().empty();
+    if (replica.state() == v1::REPLICA_STATE_WAITING && !has_pod) return "";
+    // The id of a process that has ended may be another's by now.
+    if (!has_pod && replica.state() != v1::REPLICA_STATE_RUNNING) continue;
+    places.push_back(absl::StrCat(ReplicaName(replica.role(), replica.index()), "=",
+                                  has_pod ? replica.pod() : absl::StrCat(replica.pid())));
+  }
+  return absl::StrJoin(places, " ");
+}
 
 }  // namespace
 
@@ -176,7 +193,30 @@ void Reconciler::OnSnapshot(const std::string& name,
   connection.target->SendLiveExperiments(std::move(live_ids));
 }
 
+// After a restore, a submitter may run attempts that were ordered since the backup. No call of the
+// API can reach them, so the log is how an operator finds them.
+void Reconciler::LogIfUnknown(const std::string& name, const v1::AttemptObservation& observation) {
+  const std::pair attempt(observation.experiment_id(), observation.attempt());
+  if (HasEnded(observation)) {
+    logged_unknown_.erase(attempt);
+    return;
+  }
+  const auto entry = entries_.find(observation.experiment_id());
+  const bool known = entry != entries_.end() &&
+                     observation.attempt() <= LastAttempt(*entry->second.record).number();
+  if (known || logged_unknown_.contains(attempt)) return;
+  const std::string replicas = Whereabouts(observation);
+  if (replicas.empty()) return;
+  logged_unknown_.insert(attempt);
+  log::Warning("an attempt that the store does not know is running",
+               {{"experiment", observation.experiment_id()},
+                {"attempt", observation.attempt()},
+                {"target", name},
+                {"replicas", replicas}});
+}
+
 void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation observation) {
+  LogIfUnknown(name, observation);
   const v1::AttemptId attempt = MakeAttemptId(observation.experiment_id(), observation.attempt());
   const bool ended = HasEnded(observation);
   auto mutation = [name, observation = std::move(observation),

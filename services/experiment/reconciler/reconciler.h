@@ -5,8 +5,10 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "services/experiment/lifecycle/duties.h"
@@ -74,6 +76,7 @@ class Reconciler {
   void OnCommit(const RecordPtr& record);
   void OnSnapshot(const std::string& name, std::vector<v1::AttemptObservation> observations);
   void OnObservation(const std::string& name, v1::AttemptObservation observation);
+  void LogIfUnknown(const std::string& name, const v1::AttemptObservation& observation);
   void OnLost(const std::string& name, const std::string& id, int attempt);
   void OnDisconnect(const std::string& name, const absl::Status& status);
   void OnPurged(const std::string& name, const std::string& id);
@@ -103,6 +106,8 @@ class Reconciler {
   Lead lead_;
   std::map<std::string, Connection> connections_;
   std::unordered_map<std::string, Entry> entries_;
+  // By experiment and number.
+  std::set<std::pair<std::string, int>> logged_unknown_;
 
   EventLoop loop_;
 };
