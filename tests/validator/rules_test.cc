@@ -174,6 +174,24 @@ TEST(Commands, WhatCannotBeExecutedIsRefused) {
   EXPECT_THAT(With("meta.command=[python a.py]"), IsWarned("spaces included"));
 }
 
+TEST(Commands, ContinuedLinesThatYamlHasJoinedGetAWarning) {
+  const auto with_cmd = [](const std::string& cmd) {
+    return Check("spec: {a: {}}\nmeta:\n  name: a\n  framework: Generic\n  cmd: " + cmd + "\n");
+  };
+  EXPECT_THAT(with_cmd("train \\\n    --lr 0.1 \\\n    --epochs 5"), IsWarned("\"cmd: |\""));
+  EXPECT_THAT(with_cmd(">\n    train \\\n    -v"), IsWarned("meta.cmd: has a backslash"));
+  for (const char* sound : {"|\n    train \\\n    --lr 0.1", R"(cat a\ -\ b)", R"(echo \\ -n \)"}) {
+    EXPECT_THAT(Warnings(with_cmd(sound)), IsEmpty()) << sound;
+  }
+}
+
+TEST(Variables, OneThatRefersToItselfGetsAWarning) {
+  for (const std::string value : {"$PATH:/x", "/x:$PATH", "$HOME/bin:${PATH}", "${PATH:-/bin}"}) {
+    EXPECT_THAT(With("meta.envVars={PATH: '" + value + "'}"), IsWarned("are not expanded"));
+  }
+  EXPECT_THAT(Warnings(With("meta.envVars={PATH: '$PATH_2:$PYTHONPATH:PATH:$'}")), IsEmpty());
+}
+
 TEST(Variables, ThoseThatSlipwaySetsCannotBeOverridden) {
   for (const std::string name :
        {"JOB_ID", "SLIPWAY_ROLE", "SLIPWAY_HOSTS_ANY", "RANK", "PET_NNODES"}) {

@@ -1,5 +1,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "services/validator/limits.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/wording.h"
@@ -31,6 +32,17 @@ void CheckArgv(const google::protobuf::RepeatedPtrField<std::string>& argv, cons
   }
 }
 
+// Unless it is told to keep lines, YAML joins "a \" and "--lr" into "a \ --lr".
+bool HasFoldedContinuation(absl::string_view cmd) {
+  for (size_t at = cmd.find('\\'); at != cmd.npos; at = cmd.find('\\', at + 2)) {
+    absl::string_view rest = cmd.substr(at + 1);
+    if (!absl::ConsumePrefix(&rest, " -")) continue;
+    absl::ConsumePrefix(&rest, "-");
+    if (!rest.empty() && absl::ascii_isalpha(rest.front())) return true;
+  }
+  return false;
+}
+
 // Checks the command of `meta` or of a task, and returns whether its author gave one.
 template <typename Owner>
 bool CheckCommand(const Owner& owner, const std::string& path, Report& report) {
@@ -40,6 +52,11 @@ bool CheckCommand(const Owner& owner, const std::string& path, Report& report) {
     CheckArgument(owner.cmd(), cmd_path, report);
     if (absl::StripAsciiWhitespace(owner.cmd()).empty()) {
       report.Refuse(cmd_path, "is only white space; write the command to run");
+    }
+    if (HasFoldedContinuation(owner.cmd())) {
+      report.Warn(cmd_path,
+                  "has a backslash and a space before an option, as when YAML joins lines, so the "
+                  "program gets the space too; write \"cmd: |\" and put the lines below it");
     }
   }
   if (!owner.command().empty()) {

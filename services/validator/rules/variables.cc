@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "common/frameworks/group.h"
 #include "services/validator/limits.h"
 #include "services/validator/rules/names.h"
@@ -31,6 +32,18 @@ std::map<std::string, std::string> WiredVariables(const Framework& framework) {
 
 bool IsShellCharacter(char character) { return absl::ascii_isalnum(character) || character == '_'; }
 
+// Whether a shell would read the variable `name` in `value`.
+bool RefersTo(absl::string_view value, absl::string_view name) {
+  for (size_t at = value.find('$'); at != value.npos; at = value.find('$', at + 1)) {
+    absl::string_view rest = value.substr(at + 1);
+    absl::ConsumePrefix(&rest, "{");
+    if (absl::ConsumePrefix(&rest, name) && (rest.empty() || !IsShellCharacter(rest.front()))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // No description quotes a value, which may be a secret.
 class VariableRules {
  public:
@@ -52,6 +65,10 @@ class VariableRules {
       }
       if (const size_t bytes = name.size() + 1 + value.size(); bytes > kMaxArgumentBytes) {
         report_.Refuse(path, OverLimit(bytes, "bytes with its name", kMaxArgumentBytes));
+      } else if (RefersTo(value, name)) {
+        report_.Warn(path,
+                     "refers to itself, but values are not expanded; to add to a variable, export "
+                     "it in cmd");
       }
     }
   }
