@@ -83,6 +83,13 @@ def test_a_launch_context_gives_the_directory_and_the_environment(client, tmp_pa
     assert client.logs(done.id) == [str(tmp_path), "a=b ours none"]
 
 
+def test_a_lone_tensorflow_replica_does_not_inherit_the_callers_tf_config(client):
+    context = pb.LaunchContext(environment=[b"TF_CONFIG=stale", b"TF_OTHER=kept"])
+    spec = job('echo "${TF_CONFIG-unset} $TF_OTHER"', framework="TensorFlow")
+
+    assert client.logs(client.run(spec, launch_context=context).id) == ["unset kept"]
+
+
 def test_an_experiments_own_directory_lasts_across_its_attempts_only(client):
     spec = job("[ -e checkpoint ] || { touch checkpoint; exit 1; }")
 

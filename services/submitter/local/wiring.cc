@@ -40,6 +40,12 @@ Variables Inherited(const v1::LaunchContext& context) {
   return variables;
 }
 
+// A framework may leave these unset for a lone replica, and then the caller's would miswire it.
+void EraseGroupVariables(const Framework& framework, const Role& role, Variables& variables) {
+  const Peers pair{.role = role.name, .addresses = {Address(), Address()}};
+  for (const Variable& variable : framework.wire({&pair, 1}, pair)) variables.erase(variable.name);
+}
+
 }  // namespace
 
 std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
@@ -68,7 +74,8 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
       if (hide_other_gpus || !gpus.empty()) {
         variables["CUDA_VISIBLE_DEVICES"] = absl::StrJoin(gpus, ",");
       }
-      replicas.push_back({&role, index, std::move(variables), MemoryLimit(role, settings)});
+      replicas.push_back(
+          {job.group.framework, &role, index, std::move(variables), MemoryLimit(role, settings)});
     }
   }
   return replicas;
@@ -79,7 +86,9 @@ std::vector<std::string> EnvironmentFor(const WiredReplica& replica,
                                         const std::string& working_directory) {
   Variables variables = replica.variables;
   variables["PWD"] = working_directory;
-  variables.merge(Inherited(context));
+  Variables inherited = Inherited(context);
+  EraseGroupVariables(*replica.framework, *replica.role, inherited);
+  variables.merge(inherited);
   std::vector<std::string> entries;
   for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
   return entries;

@@ -14,6 +14,7 @@ using Variables = std::map<std::string, std::string>;
 
 struct WiredReplica {
   // Of the job that was wired.
+  const Framework* framework = nullptr;
   const Role* role = nullptr;
   int index = 0;
   // The spec's and the framework's.
@@ -27,7 +28,7 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
                                const BackendSettings& settings, bool hide_other_gpus);
 
 // NAME=value entries: the replica's variables over the caller's environment, or over a few harmless
-// ones of the server's where the caller sent none.
+// ones of the server's where the caller sent none. The framework's variables are never inherited.
 std::vector<std::string> EnvironmentFor(const WiredReplica& replica,
                                         const v1::LaunchContext& context,
                                         const std::string& working_directory);
