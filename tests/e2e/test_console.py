@@ -1,6 +1,7 @@
 """The web console, in headless Chromium against slipwayd."""
 
 import contextlib
+import json
 
 import pytest
 
@@ -36,6 +37,21 @@ def browser(chromium):
 def after(path):
     """Shell code that waits for a file."""
     return f"until [ -e {path} ]; do sleep 0.05; done"
+
+
+@contextlib.contextmanager
+def calls_held(browser):
+    """The page's new calls go out only when the block ends."""
+    browser.driver.execute_script(
+        """
+        const send = window.fetch;
+        const released = new Promise((resolve) => { window.release = resolve; });
+        window.held = 0;
+        window.fetch = (...words) => { window.held++; return released.then(() => send(...words)); };
+        """
+    )
+    yield lambda: browser.until(lambda: browser.driver.execute_script("return held"), "a call")
+    browser.driver.execute_script("release()")
 
 
 def test_the_page_is_public_and_under_a_strict_policy(slipwayd):
@@ -184,6 +200,62 @@ def test_a_failed_job_shows_its_cause_and_its_clone_can_be_mended(browser, slipw
     browser.fill("spec", browser.field("spec").get_property("value").replace("exit 3", "exit 0"))
     mended = client.wait(browser.submit(), pb.PHASE_SUCCEEDED)
     assert mended.spec.run_policy == failed.spec.run_policy
+
+
+def test_credentials_typed_into_a_clone_are_used(browser, slipwayd, client, repository, git):
+    repository.commit("one")
+    spec = job(backoffLimit=0)
+    browser.sign_in(slipwayd, f"clone/{client.run(spec).id}")
+
+    browser.fill("spec", json.dumps(spec | {"code": {"git": git}}))
+
+    assert client.wait(browser.submit(), pb.PHASE_SUCCEEDED).status.code_commit
+
+
+def test_erasing_a_filter_that_matched_nothing_keeps_its_box(browser, slipwayd, client):
+    done = client.run(job())
+    browser.sign_in(slipwayd, "?tag=x")
+    browser.see("No experiment matches")
+    box = browser.field("tag")
+
+    with calls_held(browser) as wait_for_a_call:
+        box.send_keys(Keys.END, Keys.BACKSPACE)
+        wait_for_a_call()
+        assert "No experiments yet" not in browser.text()
+
+    browser.see(done.id)
+    assert browser.driver.switch_to.active_element == box
+
+
+def test_a_second_click_on_older_goes_no_further(browser, deploy):
+    slipwayd = deploy("--max-running", "0")
+    oldest, *_ = [slipwayd.client.create(job()) for _ in range(26)]
+    browser.sign_in(slipwayd)
+    browser.see("Page 1.")
+
+    with calls_held(browser) as wait_for_a_call:
+        browser.click("Older")
+        wait_for_a_call()
+        browser.click("Older")
+
+    browser.see(oldest.id)
+    assert "Page 2." in browser.text()
+
+
+def test_a_second_click_on_next_goes_no_further(browser, deploy, tmp_path):
+    slipwayd = deploy("--storage-root", tmp_path / "storage")
+    spec = job('cd "$SLIPWAY_JOB_DIR"; touch $(seq 1000 2000)') | {"storage": {}}
+    browser.sign_in(slipwayd, f"experiments/{slipwayd.client.run(spec).id}/outputs")
+    browser.until(lambda: len(browser.all("td.name")) == 1000, "the first page")
+
+    with calls_held(browser) as wait_for_a_call:
+        browser.click("Next")
+        wait_for_a_call()
+        browser.click("Next")
+
+    browser.until(lambda: len(browser.all("td.name")) == 1, "the second page")
+    browser.click("Previous")
+    browser.until(lambda: not browser.driver.find_elements("xpath", '//*[.="Previous"]'), "page 1")
 
 
 def test_markup_is_shown_and_not_run(browser, slipwayd, client):

@@ -37,11 +37,13 @@ function Download({ id, file }: { id: string; file: string }) {
 
 function Files({ id, ended }: { id: string; ended: boolean }) {
   const [trail, setTrail] = useState<string[]>([]);
-  const { value: page, error } = useTask<OutputPage>(
+  // A page stays in view until the next has come, so it keeps the trail that led to it.
+  const { value: page, error } = useTask<OutputPage & { trail: string[] }>(
     async (signal, show) => {
       const query = { pageToken: trail.at(-1) };
       for (;;) {
-        show(await call(path`experiments/${id}/outputs`, { query, signal }));
+        const listed = await call<OutputPage>(path`experiments/${id}/outputs`, { query, signal });
+        show({ ...listed, trail });
         if (ended) return;
         await pause(REFRESH_MS);
       }
@@ -96,7 +98,7 @@ function Files({ id, ended }: { id: string; ended: boolean }) {
           </button>
         )}
         {page.nextPageToken && (
-          <button type="button" onClick={() => setTrail([...trail, page.nextPageToken])}>
+          <button type="button" onClick={() => setTrail([...page.trail, page.nextPageToken])}>
             Next
           </button>
         )}

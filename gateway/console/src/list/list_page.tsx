@@ -20,13 +20,20 @@ function matches({ id, owner, spec: { meta } }: Experiment, search: string): boo
   return search.split(/\s+/).every((word) => text.includes(word));
 }
 
-function usePage(pageSize: number, pageToken: string | undefined) {
+/** A page stays in view until the next has come, so it says what it was asked for. */
+interface ShownPage extends ExperimentPage {
+  trail: string[];
+  narrowed: boolean;
+}
+
+function usePage(pageSize: number, trail: string[]) {
   const [phase, tag, namespace, owner] = FILTERS.slice(1).map((name) => parameter(name).trim());
-  const query = { phase, tag, namespace, owner, pageSize, pageToken };
-  return useTask<ExperimentPage>(async (signal, show) => {
+  const query = { phase, tag, namespace, owner, pageSize, pageToken: trail.at(-1) };
+  const narrowed = Boolean(phase || tag || namespace || owner || trail.length);
+  return useTask<ShownPage>(async (signal, show) => {
     const refresh = async () => {
       const page = await call<ExperimentPage>("experiments", { query, signal });
-      show(page);
+      show({ ...page, trail, narrowed });
       return page.sequence;
     };
     if (tag || namespace || owner) await pause(TYPING_PAUSE_MS);
@@ -86,10 +93,10 @@ export function ListPage() {
   const search = parameter("q").trim().toLowerCase();
   // The tokens of all pages up to this one, which is how the way back is known.
   const trail = route.value.query.getAll("page");
-  const { value: page, error } = usePage(search ? SEARCH_PAGE_SIZE : PAGE_SIZE, trail.at(-1));
+  const { value: page, error } = usePage(search ? SEARCH_PAGE_SIZE : PAGE_SIZE, trail);
   const [chosen, setChosen] = useState<string[]>([]);
   const shown = page?.experiments.filter((each) => matches(each, search)) ?? [];
-  const narrowed = trail.length > 0 || FILTERS.some(parameter);
+  const narrowed = trail.length > 0 || FILTERS.some(parameter) || page?.narrowed;
   return (
     <>
       <div class="heading">
@@ -138,7 +145,7 @@ export function ListPage() {
               </a>
             )}
             {page.nextPageToken && (
-              <a class="button" href={amended({ page: [...trail, page.nextPageToken] })}>
+              <a class="button" href={amended({ page: [...page.trail, page.nextPageToken] })}>
                 Older
               </a>
             )}

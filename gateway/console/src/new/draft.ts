@@ -53,10 +53,11 @@ function cloneByForm({ form, text }: Draft, original?: Experiment) {
   };
 }
 
+/** A clone is made from the spec that comes back, so that must keep any credentials in the text. */
 function check({ form, text }: Draft, signal?: AbortSignal): Promise<Review> {
   return text === undefined && form
     ? call(path`templates/${form.name}:preview`, { body: form, signal })
-    : call("specs:validate", { body: { text }, signal });
+    : call("specs:validate", { body: { text, keepCredentials: true }, signal });
 }
 
 export async function review(
