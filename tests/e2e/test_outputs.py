@@ -86,6 +86,13 @@ def test_the_cli_prints_and_saves_files(slipwayd, experiment_id, tmp_path):
     outputs("--download", tmp_path / "saved")
     assert (tmp_path / "saved/a/deep/model 模型&.bin").read_bytes() == MODEL
     assert sorted(path.name for path in (tmp_path / "saved").iterdir()) == ["a", "a.txt", "b"]
+    for number, folder in enumerate(["a", "a/", "./a"]):
+        saved = tmp_path / f"folder-{number}"
+        outputs(folder, "--download", saved)
+        files = [str(path.relative_to(saved)) for path in saved.rglob("*") if path.is_file()]
+        assert sorted(files) == ["a/deep/model 模型&.bin", "a/empty"]
+    with pytest.raises(subprocess.CalledProcessError):
+        outputs("pipe", "--download", tmp_path / "none")
 
 
 @pytest.mark.parametrize(

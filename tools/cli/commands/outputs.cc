@@ -59,11 +59,30 @@ absl::Status Save(client::Client& client, const v1::DownloadOutputRequest& reque
   return status;
 }
 
+// Only a path that the server refuses as a file costs a listing.
+absl::Status SaveFileOrFolder(client::Client& client, v1::DownloadOutputRequest request,
+                              const std::string& directory) {
+  absl::Status as_file = Save(client, request, directory);
+  if (!absl::IsInvalidArgument(as_file)) return as_file;
+  ASSIGN_OR_RETURN(const v1::ListOutputsResponse list, ListAll(client, request.id()));
+  const std::filesystem::path folder = std::filesystem::path(request.path()).lexically_normal();
+  const std::string prefix = folder == "." ? "" : (folder / "").string();
+  bool is_folder = false;
+  for (const v1::Output& output : list.outputs()) {
+    if (!output.path().starts_with(prefix)) continue;
+    is_folder = true;
+    request.set_path(output.path());
+    RETURN_IF_ERROR(Save(client, request, directory));
+  }
+  return is_folder ? absl::OkStatus() : as_file;
+}
+
 class OutputsCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
     arguments.push_back(ExperimentArgument(reference_));
-    arguments.push_back({"PATH", &paths_, "Files to print, or with --download to save"});
+    arguments.push_back(
+        {"PATH", &paths_, "Files to print, or with --download files and folders to save"});
     arguments.push_back({.names = "-d,--download",
                          .value = &directory_,
                          .help = "Save the files, by default all, under this directory",
@@ -91,7 +110,7 @@ class OutputsCommand : public Command {
     for (const std::string& path : paths_) {
       request.set_path(path);
       RETURN_IF_ERROR(directory_.empty() ? client->DownloadOutput(request, print)
-                                         : Save(*client, request, directory_));
+                                         : SaveFileOrFolder(*client, request, directory_));
     }
     return ExitCode::kSuccess;
   }
