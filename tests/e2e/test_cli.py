@@ -264,3 +264,27 @@ def test_run_ends_when_a_job_times_out_waiting_for_its_submitter(cli, services):
     services.server("submitter").stop()
     result = cli("run", cli.write(job(pendingTimeoutSeconds=1)), code=1)
     assert "Failed (pending_timeout)" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "unknown", "group"),
+    [
+        (["status", "mine"], "status", "slipway"),
+        (["-o", "json", "job", "list"], "job", "slipway"),
+        (["server", "start"], "start", "slipway server"),
+    ],
+)
+def test_an_unknown_command_is_named(cli, words, unknown, group):
+    said = cli(*words, code=2).stderr
+    assert (
+        said == f'slipway: there is no command "{unknown}"; `{group} --help` lists the commands\n'
+    )
+
+
+def test_a_stray_argument_is_not_taken_for_a_command(cli):
+    assert "See `slipway list --help`" in cli("list", "mine", code=2).stderr
+
+
+def test_a_directory_that_does_not_exist_is_called_so(named):
+    said = named("submit", named.write(job()), "-C", "missing", code=2).stderr
+    assert 'missing" is not a directory on the machine that runs the job: No such file' in said

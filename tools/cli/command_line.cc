@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -82,6 +83,20 @@ std::pair<std::string, CLI::App*> Innermost(CLI::App& root) {
   return {words, app};
 }
 
+// What to say if a word stands where `app`, which `words` name, or a group below it takes a
+// command.
+std::optional<std::string> DescribeUnknownCommand(const CLI::App& app, const std::string& words) {
+  if (app.get_subcommands(nullptr).empty()) return std::nullopt;
+  const std::vector<std::string> unread = app.remaining();
+  if (!unread.empty() && !unread.front().starts_with('-')) {
+    return absl::StrCat("there is no command \"", Printable(unread.front()), "\"; `", words,
+                        " --help` lists the commands");
+  }
+  if (app.get_subcommands().empty()) return std::nullopt;
+  const CLI::App& chosen = *app.get_subcommands().front();
+  return DescribeUnknownCommand(chosen, absl::StrCat(words, " ", chosen.get_name()));
+}
+
 // Prints what the last of `words`, which is being typed, may become: a flag or a command.
 void PrintCompletions(const CLI::App& root, std::span<char*> words) {
   const CLI::App* app = &root;
@@ -141,8 +156,12 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
     root.exit(request);
     return ExitCode::kSuccess;
   } catch (const CLI::ParseError& error) {
-    std::cerr << "slipway: " << Printable(error.what()) << "\nSee `" << Innermost(root).first
-              << " --help`.\n";
+    if (const auto unknown = DescribeUnknownCommand(root, root.get_name())) {
+      std::cerr << "slipway: " << *unknown << "\n";
+    } else {
+      std::cerr << "slipway: " << Printable(error.what()) << "\nSee `" << Innermost(root).first
+                << " --help`.\n";
+    }
     return ExitCode::kBadInput;
   }
   if (Command* chosen = commands[Innermost(root).second]) return chosen;

@@ -84,8 +84,9 @@ Violations CheckForCluster(const Job& job) {
   Violations violations;
   if (!without_image.empty()) {
     *violations.Add() = MakeViolation(
-        "environment.image", absl::StrCat("is required on a cluster, and ",
-                                          absl::StrJoin(without_image, ", "), " has no image"));
+        "environment.image",
+        absl::StrCat("is required on a cluster, and ", absl::StrJoin(without_image, ", "),
+                     without_image.size() == 1 ? " has" : " have", " no image"));
   }
   return violations;
 }

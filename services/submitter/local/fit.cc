@@ -71,13 +71,18 @@ void WarnOfUnusedFields(const Job& job, const Machine& machine, Violations& warn
 }
 
 void CheckWorkingDirectory(const std::string& path, Violations& violations) {
+  if (path.empty()) return;
+  const auto refuse = [&](absl::string_view problem) {
+    violations.Add(MakeViolation("launchContext.workingDirectory",
+                                 absl::StrCat("\"", Abridge(path, 300), "\" ", problem)));
+  };
   std::error_code error;
-  if (path.empty() || (absl::StartsWith(path, "/") && std::filesystem::is_directory(path, error))) {
-    return;
+  if (!absl::StartsWith(path, "/")) {
+    refuse("is relative; write an absolute path");
+  } else if (!std::filesystem::is_directory(path, error)) {
+    refuse(absl::StrCat("is not a directory on the machine that runs the job",
+                        error ? ": " + error.message() : ""));
   }
-  violations.Add(MakeViolation(
-      "launchContext.workingDirectory",
-      absl::StrCat("\"", Abridge(path, 300), "\" is not the absolute path of a directory here")));
 }
 
 }  // namespace

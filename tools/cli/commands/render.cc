@@ -78,7 +78,9 @@ class RenderCommand : public Command {
     submitter::Findings findings{.violations = kubernetes::CheckForCluster(job)};
     workloads.Check(job, findings);
     if (!findings.violations.empty()) {
-      return ReportRefusal(BadRequest(findings.violations), source, console);
+      ReportRefusal(BadRequest(findings.violations), source, console).IgnoreError();
+      return absl::InvalidArgumentError(
+          absl::StrCat("the ", backend_, " backend cannot run the spec"));
     }
     PrintWarnings(findings.warnings, source, console);
     std::ranges::move(workloads.Render(job, settings_), std::back_inserter(manifests));
