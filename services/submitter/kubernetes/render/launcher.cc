@@ -34,6 +34,15 @@ wait_for() (
 )
 )sh";
 
+// A shell starts a background command with SIGINT and SIGQUIT ignored, and dash cannot undo that;
+// GNU env can. It hands over to a second shell, since it would take a program whose name holds "="
+// for a variable. The shell thus also gives codes 126 and 127, with or without env.
+constexpr char kRestoreSignals[] =
+    R"sh(if env --default-signal=INT,QUIT /bin/sh -c : 2>/dev/null; then
+  set -- env --default-signal=INT,QUIT /bin/sh -c 'exec "$@"' "$0" "$@"
+fi
+)sh";
+
 // A stopped command never counts as a success, even if it exits 0 after its checkpoint. Signal 0
 // to -1 only asks whether the container has another process.
 constexpr char kSupervise[] = R"sh(trap 'trap "" TERM; slipway_stopped=1; kill -TERM 0' TERM
@@ -80,7 +89,8 @@ std::string LauncherScript(const std::vector<Variable>& exports,
     absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", hosts.count, " ",
                     Quote(hosts.suffix), " & wait $!\n");
   }
-  return script + absl::StrReplaceAll(kSupervise, {{"@END_TIME@", kEndTimePrefix}});
+  return script + kRestoreSignals +
+         absl::StrReplaceAll(kSupervise, {{"@END_TIME@", kEndTimePrefix}});
 }
 
 }  // namespace slipway::submitter::kubernetes
