@@ -1,7 +1,5 @@
 """Jobs and timers outlive a kill -9 of the server."""
 
-import time
-
 from support.api import pb
 from support.client import phases
 from support.history import reasons
@@ -31,7 +29,7 @@ def test_what_a_job_does_while_the_server_is_down_is_not_lost(slipwayd, client):
     client.wait_for_log(created.id, "before")
 
     slipwayd.servers["slipwayd"].kill()
-    time.sleep(3)  # The outcome is the same if the job takes longer than this.
+    slipwayd.wait_for_no_job_processes()
     slipwayd.servers["slipwayd"].start()
 
     failed = client.wait(created.id, pb.PHASE_FAILED)

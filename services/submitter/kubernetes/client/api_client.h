@@ -25,7 +25,6 @@ inline constexpr int kNotFound = 404;
 inline constexpr int kTimeout = 408;
 inline constexpr int kConflict = 409;
 inline constexpr int kGone = 410;
-inline constexpr int kUnprocessable = 422;
 inline constexpr int kTooManyRequests = 429;
 inline constexpr int kServerError = 500;
 }  // namespace http

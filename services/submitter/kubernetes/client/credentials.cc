@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
+#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/kubernetes/client/json.h"
 
@@ -28,15 +29,9 @@ constexpr absl::Duration kPluginTimeout = absl::Minutes(1);
 constexpr absl::Duration kExpiryMargin = absl::Seconds(10);
 constexpr size_t kMaxPluginOutput = 1 << 20;
 
-std::vector<char*> Pointers(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
-
-// In a process group of its own, with this process's standard error.
-absl::StatusOr<pid_t> Spawn(const ExecPlugin& plugin, int output) {
-  std::vector<std::string> argv = plugin.argv;
+// In a process group of its own. SpawnDetached would mix the plugin's errors into the JSON that it
+// prints, and would run it in "/", where a relative path of the kubeconfig means something else.
+absl::StatusOr<pid_t> StartPlugin(const ExecPlugin& plugin, int output) {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
@@ -55,8 +50,8 @@ absl::StatusOr<pid_t> Spawn(const ExecPlugin& plugin, int output) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv.front().c_str(), &actions, &attributes,
-                                 Pointers(argv).data(), Pointers(variables).data());
+  const int error = posix_spawnp(&pid, plugin.argv.front().c_str(), &actions, &attributes,
+                                 ToExecList(plugin.argv).data(), ToExecList(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;
@@ -89,7 +84,7 @@ absl::StatusOr<Json> RunPlugin(const ExecPlugin& plugin, const std::stop_token& 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return FileError("open", "a pipe");
   const FileDescriptor reader(ends[0]);
-  ASSIGN_OR_RETURN(const pid_t pid, Spawn(plugin, FileDescriptor(ends[1]).get()));
+  ASSIGN_OR_RETURN(const pid_t pid, StartPlugin(plugin, FileDescriptor(ends[1]).get()));
   const absl::StatusOr<std::string> output = ReadToEnd(reader.get(), stop);
   if (!output.ok()) kill(-pid, SIGKILL);
   int result = 0;
