@@ -23,6 +23,7 @@
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
 #include "slipway/v1/template_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
@@ -221,6 +222,10 @@ absl::StatusOr<v1::Experiment> Client::Delete(const std::string& id) {
   v1::DeleteExperimentRequest request;
   request.set_id(id);
   return transport_->Call(&Experiments::DeleteExperiment, request);
+}
+
+absl::StatusOr<v1::Snapshot> Client::UploadSnapshot(const v1::UploadSnapshotRequest& request) {
+  return transport_->Call(&v1::SnapshotService::Stub::UploadSnapshot, request);
 }
 
 absl::StatusOr<v1::ListOutputsResponse> Client::ListOutputs(const v1::ListOutputsRequest& request) {

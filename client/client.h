@@ -12,6 +12,7 @@
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
+#include "slipway/v1/snapshot_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -42,6 +43,8 @@ class Client {
   absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
   absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
   absl::StatusOr<v1::Experiment> Delete(const std::string& id);
+
+  absl::StatusOr<v1::Snapshot> UploadSnapshot(const v1::UploadSnapshotRequest& request);
 
   absl::StatusOr<v1::ListOutputsResponse> ListOutputs(const v1::ListOutputsRequest& request);
   // Hands over the file piece by piece, until `on_piece` fails. A broken stream is an error.

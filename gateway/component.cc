@@ -15,6 +15,7 @@
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
+#include "slipway/v1/snapshot_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
@@ -39,6 +40,7 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
       {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ListOutputsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::Snapshot::descriptor()->file(), host.LinkTo(options.experiment)},
   };
 }
 

@@ -7,6 +7,7 @@ set(services
     slipway/v1/experiment_service.proto
     slipway/v1/metrics_service.proto
     slipway/v1/output_service.proto
+    slipway/v1/snapshot_service.proto
     slipway/v1/submitter_service.proto
     slipway/v1/target_service.proto
     slipway/v1/template_service.proto

@@ -20,6 +20,7 @@ constexpr Rule kRules[] = {
     {"MetricsService/GetMetrics", Need::kViewer},
     {"OutputService/ListOutputs", Need::kViewer},
     {"OutputService/DownloadOutput", Need::kViewer},
+    {"SnapshotService/UploadSnapshot", Need::kSubmitter, kAudited},
     {"SpecValidationService/ValidateSpec", Need::kViewer},
     {"TargetService/ListTargets", Need::kViewer},
 
@@ -44,6 +45,7 @@ constexpr Rule kRules[] = {
     {"MetricsSourceService/ReadMetrics", Need::kService},
     {"OutputSourceService/ListJobFiles", Need::kService},
     {"OutputSourceService/ReadJobFile", Need::kService},
+    {"SnapshotSinkService/KeepSnapshot", Need::kService},
     {"SubmitterService/CheckAttempt", Need::kService},
     {"SubmitterService/ApplyOrders", Need::kService},
     {"SubmitterService/ObserveAttempts", Need::kService},

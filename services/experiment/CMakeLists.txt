@@ -11,7 +11,7 @@ slipway_library(experiment_core
           limits/places.cc limits/usher.cc retention/pruner.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
           store/herald.cc store/schema.cc store/sql_catalog.cc store/sql_pool.cc store/sql_store.cc
-          store/matches.cc store/store.cc store/tables.cc store/upkeep.cc
+          store/matches.cc store/snapshot_tables.cc store/store.cc store/tables.cc store/upkeep.cc
           store/sqlite_backup.cc store/sqlite_sql.cc store/sqlite_store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
 
@@ -28,11 +28,13 @@ slipway_library(experiment_templates
 
 slipway_library(experiment_component
   SOURCES api/admission.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
-          api/metrics_service.cc api/output_service.cc api/targets.cc api/template_services.cc
+          api/metrics_service.cc api/output_service.cc api/snapshot_service.cc api/targets.cc
+          api/template_services.cc snapshots/inspection.cc
           environments/environments.cc templates/forms.cc templates/templates.cc
           limits/options.cc retention/options.cc store_commands.cc
           component.cc reconciler/remote_target.cc telemetry.cc
-  DEPS common_host experiment_postgres experiment_templates absl::str_format)
+  DEPS common_host experiment_postgres experiment_templates absl::str_format ${LIBARCHIVE}
+       ZLIB::ZLIB)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)
 slipway_confine(slipway-experiment services/experiment)

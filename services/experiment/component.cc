@@ -11,6 +11,7 @@
 #include "services/experiment/api/experiment_service.h"
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
+#include "services/experiment/api/snapshot_service.h"
 #include "services/experiment/api/template_services.h"
 #include "services/experiment/limits/usher.h"
 #include "services/experiment/reconciler/remote_target.h"
@@ -76,8 +77,9 @@ class ExperimentComponent : public Component {
     store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
     AddTelemetry(*store_, host.metrics());
     std::map<std::string, Target*> targets;
+    const auto archives = [this](const std::string& id) { return store_->GetSnapshot(id); };
     for (const auto& [name, link] : links) {
-      targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link)).get();
+      targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link, archives)).get();
     }
     ASSIGN_OR_RETURN(reconciler_, Reconciler::Create(*store_, targets,
                                                      {.limits = {options.max_preemptions},
@@ -92,6 +94,7 @@ class ExperimentComponent : public Component {
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeOutputService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeSnapshotService(host.authenticator(), *store_));
     services_.push_back(MakeEventLogService(host.authenticator(), *store_, head_));
     return absl::OkStatus();
   }

@@ -10,7 +10,7 @@ slipway_library(submitter_logs
 
 # All that a backend builds against.
 slipway_library(submitter_backend
-  SOURCES git_fetch.cc job.cc
+  SOURCES code_fetch.cc job.cc
   DEPS common_spec submitter_logs prometheus-cpp::core)
 
 slipway_library(submitter_core
@@ -48,6 +48,7 @@ add_subdirectory(kubeflow)
 slipway_library(submitter_provisioning
   SOURCES provisioning/areas.cc provisioning/catalog.cc provisioning/directories.cc
           provisioning/checkouts.cc provisioning/job_files.cc provisioning/provisioner.cc
+          provisioning/snapshots.cc
   DEPS submitter_backend yaml-cpp)
 
 # Every backend, and the flags that choose one.

@@ -21,11 +21,12 @@ using CatalogPtr = std::shared_ptr<const provisioning::Catalog>;
 class SubmitterComponent : public Component {
  public:
   SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter,
-                     const CatalogPtr& catalog)
+                     const CatalogPtr& catalog, std::shared_ptr<provisioning::Snapshots> snapshots)
       : submitter_(std::move(submitter)),
         services_{MakeService(authenticator, *submitter_),
                   MakeMetricsSource(authenticator, submitter_->logs()),
                   provisioning::MakeOutputSource(authenticator, catalog),
+                  provisioning::MakeSnapshotSink(authenticator, std::move(snapshots)),
                   provisioning::MakeTargetSource(authenticator, catalog)} {}
 
   std::vector<grpc::Service*> services() override {
@@ -76,9 +77,11 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
         "the local backend does not isolate tenants: every job runs as this server's user, and "
         "can read its root token and all other jobs' files");
   }
-  backend = provisioning::Provision(std::move(backend), catalog);
+  const auto snapshots = std::make_shared<provisioning::Snapshots>(catalog);
+  backend = provisioning::Provision(std::move(backend), catalog, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
-  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), catalog);
+  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), catalog,
+                                              snapshots);
 }
 
 }  // namespace slipway::submitter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace slipway::submitter {
 
 inline constexpr char kDefaultGitImage[] = "alpine/git";
+inline constexpr char kSnapshotFile[] = "code.tar.gz";
 
 // One of a job's directories on shared storage, as a pod mounts it.
 struct Volume {
@@ -38,7 +40,9 @@ struct Job {
   Group group;
   // Added by provisioning, as are the variables that name them.
   std::vector<Volume> volumes;
-  // With code, on a cluster: the image that fetches `plan.code_commit` into each pod.
+  // With a snapshot, on a cluster: the directory that holds its archive, as kSnapshotFile.
+  std::optional<Volume> snapshot_volume;
+  // With code, on a cluster: the image that brings it into each pod.
   std::string git_image = kDefaultGitImage;
 };
 

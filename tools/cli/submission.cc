@@ -39,7 +39,13 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
   return absl::OkStatus();
 }
 
+absl::Status SubmitOptions::CheckDirectory(const std::string& directory) const {
+  if (!code.given() || directory.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError("--code and --directory both say where the job runs; keep one");
+}
+
 void SubmitOptions::AddTo(Arguments& arguments) {
+  code.AddTo(arguments);
   arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
   arguments.push_back({"--request-id", &request_id,
                        "Make the command safe to repeat: the same id gives the same experiment",
@@ -57,6 +63,7 @@ void FileSubmitOptions::AddTo(Arguments& arguments) {
 
 absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options, Session& session,
                                                client::Client& client) {
+  RETURN_IF_ERROR(options.submit.CheckDirectory(options.directory));
   ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents,
                    options.files.Load(session.console()));
   Submission submission(session.console(), client);
@@ -69,6 +76,8 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
     if (!options.submit.tags.empty()) {
       request.add_overrides(TagsOverride(document.verdict.spec(), options.submit.tags));
     }
+    RETURN_IF_ERROR(
+        options.submit.code.Apply(client, session.console(), *request.mutable_overrides()));
     RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),
                                      *request.mutable_launch_context()));
     if (documents.size() > 1 && !options.submit.dry_run) {

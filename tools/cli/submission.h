@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tools/cli/code/option.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 
@@ -13,6 +14,10 @@ namespace slipway::cli {
 struct SubmitOptions {
   void AddTo(Arguments& arguments);
 
+  // `directory` is the value of -C.
+  absl::Status CheckDirectory(const std::string& directory) const;
+
+  CodeOption code;
   std::vector<std::string> tags;
   std::string request_id;
   bool dry_run = false;

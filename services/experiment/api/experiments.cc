@@ -181,6 +181,9 @@ std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, con
 }
 
 absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
+  // Otherwise the commit checks this.
+  const std::string& snapshot = record.experiment().spec().code().snapshot();
+  if (dry_run && !snapshot.empty()) RETURN_IF_ERROR(store_.CheckSnapshot(snapshot));
   if (!dry_run && !reconciler_.OutageOf(record.target()).empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(
       const Violations warnings,

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/status.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -20,8 +22,10 @@ constexpr absl::Duration kLongestRefusal = absl::Seconds(30);
 
 }  // namespace
 
-RemoteTarget::RemoteTarget(Link link)
-    : submitter_(std::make_unique<Peer<v1::SubmitterService>>(std::move(link))) {}
+RemoteTarget::RemoteTarget(const Link& link, Archives archives)
+    : submitter_(std::make_unique<Peer<v1::SubmitterService>>(link)),
+      snapshot_sink_(std::make_unique<Peer<v1::SnapshotSinkService>>(link)),
+      archives_(std::move(archives)) {}
 
 RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
 
@@ -111,15 +115,10 @@ void RemoteTarget::SendUntilDisconnected() {
     if (disconnected_) return;
     Request request = std::move(requests_.front());
     requests_.pop_front();
-    grpc::ClientContext context;
-    submitter_->link().Authorize(context);
-    context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-    call_ = &context;
     lock.unlock();
     const absl::Status status =
-        std::visit([&](auto& message) { return Call(context, message); }, request);
+        std::visit([this](auto& message) { return Deliver(message); }, request);
     lock.lock();
-    call_ = nullptr;
     if (status.ok()) continue;
     if (!absl::IsUnavailable(status)) {
       const bool again = absl::Now() < refusal_ends_ + kLongestRefusal;
@@ -132,10 +131,31 @@ void RemoteTarget::SendUntilDisconnected() {
   }
 }
 
-absl::Status RemoteTarget::Call(grpc::ClientContext& context, v1::ApplyOrdersRequest& request) {
+absl::Status RemoteTarget::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call) {
+  grpc::ClientContext context;
+  submitter_->link().Authorize(context);
+  context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
+  std::unique_lock lock(mutex_);
+  if (disconnected_) return absl::UnavailableError("the target has been disconnected");
+  call_ = &context;
+  lock.unlock();
+  const grpc::Status status = call(&context);
+  lock.lock();
+  call_ = nullptr;
+  return FromGrpc(status);
+}
+
+absl::Status RemoteTarget::Deliver(v1::ApplyOrdersRequest& request) {
+  std::set<std::string> snapshots;
+  for (const v1::Order& order : request.orders()) {
+    const std::string& id = order.start().spec().code().snapshot();
+    if (!id.empty() && snapshots.insert(id).second) RETURN_IF_ERROR(DeliverSnapshot(id));
+  }
   *request.mutable_leader() = leader_();
   v1::ApplyOrdersResponse response;
-  RETURN_IF_ERROR(FromGrpc((*submitter_)->ApplyOrders(&context, request, &response)));
+  RETURN_IF_ERROR(Invoke([&](grpc::ClientContext* context) {
+    return (*submitter_)->ApplyOrders(context, request, &response);
+  }));
   for (const v1::AttemptId& attempt : response.overtaken()) events_.overtaken(attempt);
   for (const v1::Order& order : request.orders()) {
     if (order.has_purge_experiment_id()) events_.purged(order.purge_experiment_id());
@@ -143,11 +163,35 @@ absl::Status RemoteTarget::Call(grpc::ClientContext& context, v1::ApplyOrdersReq
   return absl::OkStatus();
 }
 
+// Only an outage holds the orders up. Otherwise the attempt fails, for lack of its code.
+absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
+  v1::KeepSnapshotRequest request;
+  request.set_id(id);
+  const auto keep = [&](grpc::ClientContext* context) {
+    v1::KeepSnapshotResponse response;
+    return (*snapshot_sink_)->KeepSnapshot(context, request, &response);
+  };
+  absl::Status status = Invoke(keep);
+  if (absl::IsNotFound(status)) {
+    absl::StatusOr<std::string> archive = archives_(id);
+    if (archive.ok()) request.set_archive(*std::move(archive));
+    status = archive.ok() ? Invoke(keep) : archive.status();
+  }
+  if (status.ok() || absl::IsUnavailable(status) || absl::IsCancelled(status) ||
+      absl::IsDeadlineExceeded(status)) {
+    return status;
+  }
+  log::Warning("a snapshot did not reach the submitter", {{"snapshot", id}, {"error", status}});
+  return absl::OkStatus();
+}
+
 // Orphans can wait for the next connection, so a failure here does not break this one.
-absl::Status RemoteTarget::Call(grpc::ClientContext& context, v1::CollectOrphansRequest& request) {
+absl::Status RemoteTarget::Deliver(v1::CollectOrphansRequest& request) {
   *request.mutable_leader() = leader_();
-  v1::CollectOrphansResponse response;
-  const absl::Status status = FromGrpc((*submitter_)->CollectOrphans(&context, request, &response));
+  const absl::Status status = Invoke([&](grpc::ClientContext* context) {
+    v1::CollectOrphansResponse response;
+    return (*submitter_)->CollectOrphans(context, request, &response);
+  });
   if (!status.ok()) log::Warning("orphans were not collected", {{"error", status}});
   return absl::OkStatus();
 }

@@ -6,14 +6,21 @@
 #include <thread>
 #include <variant>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/rpc/link.h"
 #include "common/rpc/stream_keeper.h"
 #include "services/experiment/reconciler/target.h"
 
-namespace slipway::v1 {
-class SubmitterService;
+namespace grpc {
+class Status;
 }
+
+namespace slipway::v1 {
+class SnapshotSinkService;
+class SubmitterService;
+}  // namespace slipway::v1
 
 namespace slipway::experiment {
 
@@ -21,7 +28,11 @@ namespace slipway::experiment {
 // during a call in the next, so that they share the submitter's sync to disk.
 class RemoteTarget : public Target {
  public:
-  explicit RemoteTarget(Link link);
+  // Gives the archive of a snapshot, which goes ahead of an order to start an attempt that names
+  // it.
+  using Archives = std::function<absl::StatusOr<std::string>(const std::string& id)>;
+
+  RemoteTarget(const Link& link, Archives archives);
   ~RemoteTarget() override;
 
   void Connect(std::function<v1::Leader()> leader, Events events) override;
@@ -37,10 +48,15 @@ class RemoteTarget : public Target {
   absl::Status ReadObservations(grpc::ClientContext& context);
   absl::Status Refusal();
   void SendUntilDisconnected();
-  absl::Status Call(grpc::ClientContext& context, v1::ApplyOrdersRequest& request);
-  absl::Status Call(grpc::ClientContext& context, v1::CollectOrphansRequest& request);
+  absl::Status Deliver(v1::ApplyOrdersRequest& request);
+  absl::Status Deliver(v1::CollectOrphansRequest& request);
+  absl::Status DeliverSnapshot(const std::string& id);
+  // Makes one call, which Disconnect can end.
+  absl::Status Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call);
 
   const std::unique_ptr<Peer<v1::SubmitterService>> submitter_;
+  const std::unique_ptr<Peer<v1::SnapshotSinkService>> snapshot_sink_;
+  const Archives archives_;
   std::function<v1::Leader()> leader_;
   Events events_;
 

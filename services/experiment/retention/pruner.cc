@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kExperimentsInBatch = 50;
 constexpr int kRowsInBatch = 1000;
+constexpr absl::Duration kSpareSnapshotLife = absl::Hours(24);
 // Each expiry costs a submitter a sync, so a backlog is worked off at a pace.
 constexpr absl::Duration kPauseBetweenBatches = absl::Milliseconds(250);
 
@@ -57,6 +58,7 @@ void Pruner::Sweep() {
 absl::StatusOr<bool> Pruner::PruneOnce(absl::Time now) {
   const Horizon horizon{.events = now - options_.keep_events,
                         .requests = now - kRequestMemory,
+                        .snapshots = now - kSpareSnapshotLife,
                         .limit = kRowsInBatch};
   ASSIGN_OR_RETURN(const bool more_rows, store_.Prune(horizon));
   if (options_.keep_experiments == absl::InfiniteDuration()) return more_rows;

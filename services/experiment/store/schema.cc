@@ -70,6 +70,18 @@ constexpr const char* kMigrations[] = {R"sql(
   -- Experiments of which only events are left.
   CREATE TABLE removed (last_sequence INTEGER PRIMARY KEY, experiment_id TEXT NOT NULL);
 
+  -- Uploaded code. Each snapshot has uses, or else is spare. `owner` uploaded a spare one.
+  CREATE TABLE snapshots (id TEXT PRIMARY KEY, archive BLOB NOT NULL);
+  CREATE TABLE snapshot_uses (
+    snapshot TEXT NOT NULL,
+    experiment_id TEXT NOT NULL,
+    PRIMARY KEY (snapshot, experiment_id)) WITHOUT ROWID;
+  CREATE TABLE spare_snapshots (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    since INTEGER NOT NULL);
+
   CREATE TABLE catalog (
     kind TEXT NOT NULL,
     name TEXT NOT NULL,

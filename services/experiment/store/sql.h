@@ -24,7 +24,7 @@ class Sql {
   using Values = absl::Span<const Value>;
 
   // Valid until its transaction ends, or the same SQL is run again. PostgreSQL sends all rows at
-  // once, so a query needs a LIMIT.
+  // once, so a query needs a LIMIT unless all of them are wanted in memory.
   class Rows {
    public:
     virtual ~Rows() = default;

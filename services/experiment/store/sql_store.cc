@@ -11,6 +11,7 @@
 #include "common/base/status_macros.h"
 #include "services/experiment/limits/places.h"
 #include "services/experiment/store/herald.h"
+#include "services/experiment/store/snapshot_tables.h"
 #include "services/experiment/store/sql_catalog.h"
 #include "services/experiment/store/tables.h"
 #include "services/experiment/store/upkeep.h"
@@ -37,12 +38,18 @@ struct Write {
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
 
+const std::string& SnapshotOf(const Record& record) {
+  return record.experiment().spec().code().snapshot();
+}
+
 absl::StatusOr<Written> MutateRecord(Sql& database, Standing& standing, const std::string& id,
                                      const Store::Mutation& mutation) {
   ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
   const auto old_tags = record.experiment().spec().meta().tags();
+  const std::string old_snapshot = SnapshotOf(record);
   ASSIGN_OR_RETURN(Change change, mutation(record));
   if (change.modified) {
+    RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
     tables::AppendEvents(database, standing.head, change.events, record);
     tables::UpdateRecord(database, record, old_tags);
   }
@@ -76,6 +83,8 @@ class SqlStore : public Store {
       if (const Limits& limits = limits_.Of(name_space); limits.any()) {
         RETURN_IF_ERROR(ApplyLimits(limits, tables::UsageOf(database, name_space), record, change));
       }
+      RETURN_IF_ERROR(
+          tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
       tables::AppendEvents(database, standing.head, change.events, record);
       if (request) tables::InsertRequest(database, *request, record);
       tables::InsertRecord(database, record);
@@ -104,6 +113,7 @@ class SqlStore : public Store {
   void Remove(const std::string& id, Done done) override {
     auto apply = [id](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
       ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
+      RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, SnapshotOf(record), ""));
       tables::RemoveRecord(database, record);
       return Written{std::make_shared<const Record>(std::move(record))};
     };
@@ -129,6 +139,26 @@ class SqlStore : public Store {
     };
     RETURN_IF_ERROR(Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status());
     return more;
+  }
+
+  absl::Status PutSnapshot(const std::string& id, const std::string& owner,
+                           const std::string& archive) override {
+    const auto apply = [&](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
+      RETURN_IF_ERROR(tables::PutSnapshot(database, id, owner, archive));
+      return Written();
+    };
+    return Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status();
+  }
+
+  absl::Status CheckSnapshot(const std::string& id) override {
+    absl::Status found;
+    RETURN_IF_ERROR(
+        parts_.pool->Read([&](Sql& database) { found = tables::CheckSnapshot(database, id); }));
+    return found;
+  }
+
+  absl::StatusOr<std::string> GetSnapshot(const std::string& id) override {
+    return Read<std::string>(tables::GetSnapshot, id);
   }
 
   void Close() override {

@@ -86,6 +86,8 @@ struct Horizon {
   absl::Time events = absl::InfinitePast();
   // Requests whose experiment was removed before this.
   absl::Time requests = absl::InfinitePast();
+  // Snapshots that no experiment has named, and nobody has uploaded, since before this.
+  absl::Time snapshots = absl::InfinitePast();
   // About the most rows of each kind that one call touches.
   int limit = 1;
 };
@@ -132,6 +134,13 @@ class Store {
   virtual void GivePlace(const std::string& name_space, Done done) = 0;
   // Waits for its commit, and says whether more is due.
   virtual absl::StatusOr<bool> Prune(const Horizon& horizon) = 0;
+
+  // Waits for its commit. FAILED_PRECONDITION if `owner` has too many that no experiment names.
+  virtual absl::Status PutSnapshot(const std::string& id, const std::string& owner,
+                                   const std::string& archive) = 0;
+  // INVALID_ARGUMENT if there is none, as is the write of a record that names it.
+  virtual absl::Status CheckSnapshot(const std::string& id) = 0;
+  virtual absl::StatusOr<std::string> GetSnapshot(const std::string& id) = 0;
 
   // Finishes the writes that are under way; later ones are UNAVAILABLE.
   virtual void Close() = 0;

@@ -1,6 +1,7 @@
 #include "services/experiment/store/upkeep.h"
 
 #include "common/base/proto_time.h"
+#include "services/experiment/store/snapshot_tables.h"
 
 namespace slipway::experiment::tables {
 namespace {
@@ -103,7 +104,8 @@ bool Prune(Sql& database, const Horizon& horizon) {
   const bool more_to_pass = RaiseFloor(database, horizon);
   const bool more_events = DropEvents(database, horizon.limit);
   const bool more_requests = DropRequests(database, horizon);
-  return more_to_pass || more_events || more_requests;
+  const bool more_snapshots = DropSpareSnapshot(database, horizon.snapshots);
+  return more_to_pass || more_events || more_requests || more_snapshots;
 }
 
 }  // namespace slipway::experiment::tables

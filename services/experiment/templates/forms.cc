@@ -155,8 +155,9 @@ absl::StatusOr<Forms::Checked> Forms::Refill(const Caller& caller, const Record&
   const v1::TemplateOrigin& origin = original.experiment().template_();
   Checked before;
   if (origin.name().empty()) {
-    return BadRequest("params", absl::StrCat(original.experiment().id(),
-                                             " was not made from a template; use overrides"));
+    return BadRequest("params",
+                      absl::StrCat(original.experiment().id(),
+                                   " was not made from a template; use overrides (--set)"));
   }
   if (original.definition().empty()) {
     ASSIGN_OR_RETURN(before.definition, templates_.Find(origin.name()));

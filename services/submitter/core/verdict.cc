@@ -58,8 +58,7 @@ std::string DescribeFailure(const Role& role, const v1::Replica& replica) {
 // A replica's message is a predicate where ExplainFailure wrote it, and else a backend's own words.
 std::string DescribeCause(const Role& role, const v1::Replica& replica) {
   const std::string what = DescribeFailure(role, replica);
-  const std::string sentence =
-      absl::StrCat(ReplicaName(replica.role(), replica.index()), " ", what);
+  std::string sentence = absl::StrCat(ReplicaName(replica.role(), replica.index()), " ", what);
   if (replica.message().empty() || replica.message() == what) return sentence;
   return absl::StrCat(sentence, ": ", replica.message());
 }

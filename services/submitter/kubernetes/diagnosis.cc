@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
-#include "services/submitter/git_fetch.h"
+#include "services/submitter/code_fetch.h"
 #include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/launcher.h"
 #include "services/submitter/kubernetes/render/names.h"

@@ -59,6 +59,8 @@ void RefuseUncheckable(const v1::StorageSpec& spec, const Storage& storage,
   if (storage.data_writable && spec.data().sub_path() != ".") refuse("data", "\".\"");
 }
 
+}  // namespace
+
 Volume VolumeOf(const Storage& storage, const Directory& directory) {
   Volume volume{directory.name,       storage.kind,         storage.source,     storage.path,
                 directory.FullPath(), directory.mount_path, directory.read_only};
@@ -68,8 +70,6 @@ Volume VolumeOf(const Storage& storage, const Directory& directory) {
   }
   return volume;
 }
-
-}  // namespace
 
 std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec,
                              const std::string& owner, const std::string& experiment_id,

@@ -14,10 +14,11 @@
 //   users/OWNER/SUB_PATH             work
 //   data/SUB_PATH                    data
 //   users/OWNER/SUB_PATH/EXPERIMENT  job
+//   code/SUBMITTER/SNAPSHOT          the archive of a snapshot, for pods to unpack
 namespace slipway::submitter::provisioning {
 
 struct Directory {
-  // work, data or job.
+  // work, data, job or snapshot.
   std::string name;
   // Relative to the storage's root. Users cannot change what this path leads to.
   std::string area;
@@ -43,6 +44,8 @@ struct Layout {
 std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec,
                              const std::string& owner, const std::string& experiment_id,
                              Violations& violations);
+
+Volume VolumeOf(const Storage& storage, const Directory& directory);
 
 // Gives `job` its volumes, and the variables that name them.
 void Attach(const Layout& layout, bool is_local, Job& job);

@@ -146,7 +146,7 @@ absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& 
   catalog->description.set_backend(backend);
   if (!options.git_image.empty()) catalog->git_image = options.git_image;
   const auto add = [&catalog](const char* flag, const std::string& text, const auto& step) {
-    const absl::Status status = text.empty() ? absl::OkStatus() : step(text, *catalog);
+    absl::Status status = text.empty() ? absl::OkStatus() : step(text, *catalog);
     if (status.ok()) return status;
     return absl::InvalidArgumentError(absl::StrCat(flag, ": ", text, ": ", status.message()));
   };

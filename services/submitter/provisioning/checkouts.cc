@@ -28,10 +28,11 @@ constexpr const char* kInherited[] = {"PATH",     "GIT_SSL_CAINFO", "http_proxy"
 std::string OutputPath(const std::string& draft) { return draft + "/output"; }
 
 // In a process group of its own, so that git and ssh can be ended with it.
-absl::StatusOr<pid_t> SpawnScript(std::vector<std::string> environment, const std::string& output) {
+absl::StatusOr<pid_t> SpawnScript(const char* script, std::vector<std::string> environment,
+                                  const std::string& output) {
   const FileDescriptor file(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file.valid()) return FileError("create", output);
-  return SpawnDetached({.arguments = {"/bin/sh", "-c", kGitScript},
+  return SpawnDetached({.arguments = {"/bin/sh", "-c", script},
                         .environment = std::move(environment),
                         .output = file.get()});
 }
@@ -77,11 +78,10 @@ std::string Checkouts::CommitOf(const AttemptKey& key) const {
   return Abridge(absl::StripAsciiWhitespace(line), 64);
 }
 
-void Checkouts::Fetch(const AttemptKey& key, std::vector<GitVariable> variables, bool keep_files,
-                      Done done) {
-  loop_->Post([this, key, variables = std::move(variables), keep_files, done = std::move(done)] {
-    if (!CommitOf(key).empty()) return done(absl::OkStatus());
-    waiting_.push_back({key, variables, keep_files, done});
+void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, bool keep_files, Done done) {
+  loop_->Post([this, key, fetcher = std::move(fetcher), keep_files, done = std::move(done)] {
+    if (access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
+    waiting_.push_back({key, fetcher, keep_files, done});
     StartWaiting();
   });
 }
@@ -122,10 +122,11 @@ absl::Status Checkouts::Spawn(Task& task) {
     if (const char* value = std::getenv(name))
       environment.push_back(absl::StrCat(name, "=", value));
   }
-  for (const GitVariable& variable : task.variables) {
+  for (const FetchVariable& variable : task.fetcher.variables) {
     environment.push_back(absl::StrCat(variable.name, "=", variable.value));
   }
-  ASSIGN_OR_RETURN(task.pid, SpawnScript(std::move(environment), OutputPath(task.draft)));
+  ASSIGN_OR_RETURN(
+      task.pid, SpawnScript(task.fetcher.script, std::move(environment), OutputPath(task.draft)));
   task.exit_notice = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, task.pid, 0)));
   absl::Status watched =
       loop_->Watch(task.exit_notice.get(), [this, key = task.key] { OnExit(key); });
@@ -145,7 +146,7 @@ void Checkouts::OnExit(const AttemptKey& key) {
 absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
   if (wait_status != 0) {
     const std::string words = ReadFile(OutputPath(task.draft)).value_or("");
-    return absl::UnavailableError(words.empty() ? "git was stopped" : words);
+    return absl::UnavailableError(words.empty() ? "it was stopped" : words);
   }
   unlink(OutputPath(task.draft).c_str());
   if (!task.keep_files) RETURN_IF_ERROR(RemoveDirectory(task.draft + "/current"));

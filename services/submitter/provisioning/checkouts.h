@@ -5,12 +5,11 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "services/submitter/attempt_key.h"
+#include "services/submitter/code_fetch.h"
 #include "services/submitter/events/event_loop.h"
-#include "services/submitter/git_fetch.h"
 
 namespace slipway::submitter::provisioning {
 
@@ -18,7 +17,7 @@ namespace slipway::submitter::provisioning {
 // once it is whole, so after a restart it is either used as it is or fetched again. Thread-safe.
 class Checkouts {
  public:
-  // Called on another thread. An error holds git's words.
+  // Called on another thread. An error holds the script's words.
   using Done = std::function<void(const absl::Status&)>;
 
   static absl::StatusOr<std::unique_ptr<Checkouts>> Create(std::string root);
@@ -26,13 +25,13 @@ class Checkouts {
   ~Checkouts();
 
   // Without `keep_files`, only the commit is kept.
-  void Fetch(const AttemptKey& key, std::vector<GitVariable> variables, bool keep_files, Done done);
+  void Fetch(const AttemptKey& key, Fetcher fetcher, bool keep_files, Done done);
   // Its `done` may or may not be called.
   void Cancel(const AttemptKey& key);
 
   // The job's CODE_PATH.
   std::string PathOf(const AttemptKey& key) const;
-  // Empty unless it has been fetched.
+  // Empty unless it has been fetched from git.
   std::string CommitOf(const AttemptKey& key) const;
 
   // In the background.
@@ -42,7 +41,7 @@ class Checkouts {
  private:
   struct Task {
     AttemptKey key;
-    std::vector<GitVariable> variables;
+    Fetcher fetcher;
     bool keep_files = false;
     Done done;
     // Once it runs.

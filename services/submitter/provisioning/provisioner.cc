@@ -1,12 +1,13 @@
 #include "services/submitter/provisioning/provisioner.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include "common/base/status_macros.h"
+#include "services/submitter/code_fetch.h"
 #include "services/submitter/events/event_loop.h"
-#include "services/submitter/git_fetch.h"
 #include "services/submitter/provisioning/areas.h"
 #include "services/submitter/provisioning/checkouts.h"
 #include "services/submitter/provisioning/directories.h"
@@ -18,10 +19,33 @@ namespace {
 struct Resolved {
   Job job;
   std::optional<Layout> layout;
+  // What takes its snapshot to its pods.
+  const Storage* snapshot_storage = nullptr;
   Violations violations;
 };
 
-Resolved Resolve(const Catalog& catalog, const Job& job) {
+const std::string& SnapshotOf(const Job& job) { return job.plan.spec().code().snapshot(); }
+
+// The job's own storage if that will do, since its namespace may have no other.
+void RouteSnapshot(const Catalog& catalog, const Snapshots& snapshots, Resolved& resolved) {
+  resolved.job.plan.mutable_launch_context()->clear_working_directory();
+  if (catalog.is_local()) return;
+  const auto is_reached = [](const Storage& storage) { return !storage.local_path.empty(); };
+  const auto first = std::ranges::find_if(catalog.storages, is_reached);
+  if (first == catalog.storages.end()) {
+    resolved.violations.Add(MakeViolation(
+        "code.snapshot",
+        "reaches pods through a storage with a localPath, and this target has none; use code.git, "
+        "or have the admin set one up with --storages"));
+    return;
+  }
+  const bool has_own = resolved.layout && is_reached(*resolved.layout->storage);
+  resolved.snapshot_storage = has_own ? resolved.layout->storage : &*first;
+  resolved.job.snapshot_volume =
+      VolumeOf(*resolved.snapshot_storage, snapshots.DirectoryOf(SnapshotOf(resolved.job)));
+}
+
+Resolved Resolve(const Catalog& catalog, const Snapshots& snapshots, const Job& job) {
   Resolved resolved{job};
   resolved.job.git_image = catalog.git_image;
   const auto& images = catalog.description.default_images();
@@ -36,6 +60,7 @@ Resolved Resolve(const Catalog& catalog, const Job& job) {
                              job.plan.experiment_id(), resolved.violations);
   }
   if (resolved.layout) Attach(*resolved.layout, catalog.is_local(), resolved.job);
+  if (!SnapshotOf(job).empty()) RouteSnapshot(catalog, snapshots, resolved);
   return resolved;
 }
 
@@ -51,22 +76,26 @@ void OpenDirectories(Resolved& resolved, IfMissing if_missing) {
 
 class Provisioner : public Backend {
  public:
-  Provisioner(std::unique_ptr<Backend> backend, std::shared_ptr<const Catalog> catalog)
-      : backend_(std::move(backend)), catalog_(std::move(catalog)) {}
+  Provisioner(std::unique_ptr<Backend> backend, std::shared_ptr<const Catalog> catalog,
+              std::shared_ptr<Snapshots> snapshots)
+      : backend_(std::move(backend)),
+        catalog_(std::move(catalog)),
+        snapshots_(std::move(snapshots)) {}
 
   absl::StatusOr<std::string> Render(const Job& job) const override {
-    return backend_->Render(Resolve(*catalog_, job).job);
+    return backend_->Render(Resolve(*catalog_, *snapshots_, job).job);
   }
 
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
     ASSIGN_OR_RETURN(storage_loop_, EventLoop::Create());
     ASSIGN_OR_RETURN(checkouts_, Checkouts::Create(context.directory + "/code"));
+    RETURN_IF_ERROR(snapshots_->Open(context.directory + "/snapshots"));
     return backend_->Start(context);
   }
 
   absl::StatusOr<Findings> Check(const Job& job, bool dry_run) override {
-    Resolved resolved = Resolve(*catalog_, job);
+    Resolved resolved = Resolve(*catalog_, *snapshots_, job);
     OpenDirectories(resolved, IfMissing::kFail);
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
@@ -79,15 +108,17 @@ class Provisioner : public Backend {
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
-    const auto resolved = std::make_shared<Resolved>(Resolve(*catalog_, *job));
+    const auto resolved = std::make_shared<Resolved>(Resolve(*catalog_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
     const v1::ExperimentSpec& spec = job->plan.spec();
     const std::lock_guard lock(mutex_);
     held_.emplace(job->key(), Held{resolved, std::move(history)});
+    const bool has_snapshot = !SnapshotOf(*job).empty();
+    if (has_snapshot) snapshots_->Hold(SnapshotOf(*job), job->key());
     if (has_begun || (!spec.has_storage() && !spec.has_code())) {
       HandOver(job->key(), /*may_start=*/true);
-    } else if (spec.has_storage()) {
-      storage_loop_->Post([this, resolved = *resolved]() mutable { MakeDirectories(resolved); });
+    } else if (spec.has_storage() || (has_snapshot && !catalog_->is_local())) {
+      storage_loop_->Post([this, resolved = *resolved]() mutable { PrepareStorage(resolved); });
     } else {
       FetchCode(*job);
     }
@@ -109,6 +140,7 @@ class Provisioner : public Backend {
     const std::lock_guard lock(mutex_);
     backend_->Forget(key);
     if (with_code_.erase(key) > 0) checkouts_->Remove(key);
+    snapshots_->Release(key);
   }
 
   void CollectOrphans(const std::string& installation_id,
@@ -126,13 +158,19 @@ class Provisioner : public Backend {
     History history;
   };
 
-  void MakeDirectories(Resolved& resolved) {
+  void PrepareStorage(Resolved& resolved) {
     OpenDirectories(resolved, IfMissing::kMake);
+    absl::Status published;
+    if (resolved.snapshot_storage != nullptr) {
+      published = snapshots_->Publish(SnapshotOf(resolved.job), *resolved.snapshot_storage);
+    }
     const AttemptKey key = resolved.job.key();
     const std::lock_guard lock(mutex_);
     if (!held_.contains(key)) return;
     if (!resolved.violations.empty()) {
       Fail(key, {v1::REASON_REJECTED, Describe(resolved.violations[0])});
+    } else if (!published.ok()) {
+      Fail(key, {v1::REASON_CODE_UNAVAILABLE, DescribeFetchFailure(published.message())});
     } else if (resolved.job.plan.spec().has_code()) {
       FetchCode(resolved.job);
     } else {
@@ -144,11 +182,13 @@ class Provisioner : public Backend {
   void FetchCode(const Job& job) {
     const AttemptKey key = job.key();
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
-    if (!catalog_->is_local() && !job.plan.code_commit().empty()) {
+    const std::string& snapshot = SnapshotOf(job);
+    if (!catalog_->is_local() && (!snapshot.empty() || !job.plan.code_commit().empty())) {
       return HandOver(key, /*may_start=*/true);
     }
     const v1::GitSource& git = job.plan.spec().code().git();
-    sink_->Send(key, {.waiting = "fetching " + git.url()});
+    sink_->Send(key,
+                {.waiting = snapshot.empty() ? "fetching " + git.url() : "unpacking the code"});
     const auto done = [this, key](const absl::Status& fetched) {
       const std::lock_guard lock(mutex_);
       if (!held_.contains(key)) return;
@@ -158,7 +198,9 @@ class Provisioner : public Backend {
       sink_->Send(key, {.waiting = ""});
       HandOver(key, /*may_start=*/true);
     };
-    checkouts_->Fetch(key, GitVariables(git, job.plan.code_commit()), catalog_->is_local(), done);
+    Fetcher fetcher = snapshot.empty() ? GitFetcher(git, job.plan.code_commit())
+                                       : SnapshotFetcher(snapshots_->PathOf(snapshot));
+    checkouts_->Fetch(key, std::move(fetcher), catalog_->is_local(), done);
   }
 
   void Fail(const AttemptKey& key, Failure failure) {
@@ -172,6 +214,10 @@ class Provisioner : public Backend {
     if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
     sink_->Send(key, {.code_commit = job.plan.code_commit()});
     if (!catalog_->is_local()) return;
+    if (!SnapshotOf(job).empty()) {
+      job.plan.mutable_launch_context()->set_working_directory(checkouts_->PathOf(key) +
+                                                               "/current");
+    }
     for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = checkouts_->PathOf(key);
   }
 
@@ -188,6 +234,7 @@ class Provisioner : public Backend {
 
   const std::unique_ptr<Backend> backend_;
   const std::shared_ptr<const Catalog> catalog_;
+  const std::shared_ptr<Snapshots> snapshots_;
   ReportSink* sink_ = nullptr;
   // Also keeps the calls of the backend one at a time.
   std::mutex mutex_;
@@ -201,8 +248,10 @@ class Provisioner : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> Provision(std::unique_ptr<Backend> backend,
-                                   std::shared_ptr<const Catalog> catalog) {
-  return std::make_unique<Provisioner>(std::move(backend), std::move(catalog));
+                                   std::shared_ptr<const Catalog> catalog,
+                                   std::shared_ptr<Snapshots> snapshots) {
+  return std::make_unique<Provisioner>(std::move(backend), std::move(catalog),
+                                       std::move(snapshots));
 }
 
 }  // namespace slipway::submitter::provisioning

@@ -7,6 +7,7 @@
 #include "services/submitter/provisioning/directories.h"
 #include "services/submitter/provisioning/job_files.h"
 #include "slipway/v1/output_service.grpc.pb.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
 #include "slipway/v1/target_service.grpc.pb.h"
 
 namespace slipway::submitter::provisioning {
@@ -91,7 +92,28 @@ class OutputSource : public v1::OutputSourceService::Service {
   const std::shared_ptr<const Catalog> catalog_;
 };
 
+class SnapshotSink : public v1::SnapshotSinkService::Service {
+ public:
+  SnapshotSink(const Authenticator& authenticator, std::shared_ptr<Snapshots> snapshots)
+      : authenticator_(authenticator), snapshots_(std::move(snapshots)) {}
+
+  grpc::Status KeepSnapshot(grpc::ServerContext* context, const v1::KeepSnapshotRequest* request,
+                            v1::KeepSnapshotResponse* /*response*/) override {
+    const absl::Status allowed = RequireTrusted(authenticator_, *context);
+    return ToGrpc(allowed.ok() ? snapshots_->Keep(request->id(), request->archive()) : allowed);
+  }
+
+ private:
+  const Authenticator& authenticator_;
+  const std::shared_ptr<Snapshots> snapshots_;
+};
+
 }  // namespace
+
+std::shared_ptr<grpc::Service> MakeSnapshotSink(const Authenticator& authenticator,
+                                                std::shared_ptr<Snapshots> snapshots) {
+  return std::make_shared<SnapshotSink>(authenticator, std::move(snapshots));
+}
 
 std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticator,
                                                 std::shared_ptr<const Catalog> catalog) {

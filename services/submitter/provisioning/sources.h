@@ -4,6 +4,7 @@
 
 #include "common/auth/authenticator.h"
 #include "services/submitter/provisioning/catalog.h"
+#include "services/submitter/provisioning/snapshots.h"
 
 namespace grpc {
 class Service;
@@ -18,5 +19,8 @@ std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticat
 // slipway.v1.OutputSourceService.
 std::shared_ptr<grpc::Service> MakeOutputSource(const Authenticator& authenticator,
                                                 std::shared_ptr<const Catalog> catalog);
+
+std::shared_ptr<grpc::Service> MakeSnapshotSink(const Authenticator& authenticator,
+                                                std::shared_ptr<Snapshots> snapshots);
 
 }  // namespace slipway::submitter::provisioning

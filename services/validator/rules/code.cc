@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/spec/snapshot.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/wording.h"
@@ -62,16 +63,33 @@ void CheckCredentials(const v1::GitSource& git, Report& report) {
   }
 }
 
+void NormaliseSnapshot(v1::CodeSpec& code, Report& report) {
+  if (code.git().ByteSizeLong() > 0 || absl::EqualsIgnoreCase(code.sync_mode(), "git")) {
+    report.Refuse("code", "names both git and a snapshot; keep one");
+  } else if (!IsSnapshotId(code.snapshot())) {
+    report.Refuse("code.snapshot",
+                  absl::StrCat(code.snapshot().empty() ? "is missing"
+                                                       : Quote(code.snapshot()) + " is not an id",
+                               "; `slipway submit --code DIR` uploads a directory, and sets this"));
+  }
+  code.clear_git();
+  code.set_sync_mode("snapshot");
+}
+
 }  // namespace
 
 void NormaliseCode(v1::ExperimentSpec& spec, Report& report) {
   const std::string mode = spec.code().sync_mode();
-  if (mode.empty() && spec.code().git().ByteSizeLong() == 0) {
-    spec.clear_code();
+  const bool is_snapshot = absl::EqualsIgnoreCase(mode, "snapshot");
+  if (!mode.empty() && !is_snapshot && !absl::EqualsIgnoreCase(mode, "git")) {
+    report.Refuse("code.syncMode", Quote(mode) + " is not supported; write git, or remove code");
     return;
   }
-  if (!mode.empty() && !absl::EqualsIgnoreCase(mode, "git")) {
-    report.Refuse("code.syncMode", Quote(mode) + " is not supported; write git, or remove code");
+  if (is_snapshot || !spec.code().snapshot().empty()) {
+    return NormaliseSnapshot(*spec.mutable_code(), report);
+  }
+  if (mode.empty() && spec.code().git().ByteSizeLong() == 0) {
+    spec.clear_code();
     return;
   }
   spec.mutable_code()->set_sync_mode("git");

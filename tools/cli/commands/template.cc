@@ -83,6 +83,7 @@ class SubmitTemplateCommand : public Command {
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
+    RETURN_IF_ERROR(options_.CheckDirectory(directory_));
     ASSIGN_OR_RETURN(auto request, form_.ToRequest<v1::SubmitTemplateRequest>());
     request.mutable_tags()->Add(options_.tags.begin(), options_.tags.end());
     request.set_request_id(options_.request_id);
@@ -96,6 +97,7 @@ class SubmitTemplateCommand : public Command {
     const bool follows = follows_ && !options_.dry_run;
     ASSIGN_OR_RETURN(client::Client* const client,
                      follows ? session.ConnectForGood() : session.Connect());
+    RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
     const auto send = [&](size_t /*index*/) -> absl::StatusOr<v1::Experiment> {
       absl::StatusOr<v1::Experiment> experiment = client->Submit(request);
       if (!experiment.ok()) return ReportRefusal(experiment.status(), "", session.console(), "job");

@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
+#include "tools/cli/code/option.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
@@ -16,6 +17,7 @@ class UpdateCommand : public Command {
                          .help = "The new spec; - for standard input; default: the present spec",
                          .is_path = true});
     arguments.push_back(OverridesArgument(overrides_));
+    code_.AddTo(arguments);
     arguments.push_back(
         {"--etag", &etag_, "Refuse unless the experiment still has this etag", "ETAG"});
     arguments.push_back({"--dry-run", &dry_run_, "Let the server check it, and change nothing"});
@@ -23,8 +25,8 @@ class UpdateCommand : public Command {
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
     Console& console = session.console();
-    if (path_.empty() && overrides_.empty()) {
-      return absl::InvalidArgumentError("nothing to change; give a spec file, or --set");
+    if (path_.empty() && overrides_.empty() && !code_.given()) {
+      return absl::InvalidArgumentError("nothing to change; give a spec file, --set or --code");
     }
     v1::UpdateExperimentRequest request;
     std::string source;
@@ -42,6 +44,7 @@ class UpdateCommand : public Command {
                      FindExperiment(reference_, SharedName::kRefuse, *client, console));
     request.set_id(before.id());
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
+    RETURN_IF_ERROR(code_.Apply(*client, console, *request.mutable_overrides()));
     request.set_etag(etag_);
     request.set_validate_only(dry_run_);
     const absl::StatusOr<v1::Experiment> after = client->Update(request);
@@ -56,6 +59,7 @@ class UpdateCommand : public Command {
   std::string reference_;
   std::string path_;
   std::vector<std::string> overrides_;
+  CodeOption code_;
   std::string etag_;
   bool dry_run_ = false;
 };

@@ -84,6 +84,15 @@ std::string DescribeSpec(const v1::ExperimentSpec& spec, const View& view) {
   return text;
 }
 
+std::string CodeOf(const v1::Experiment& experiment) {
+  constexpr size_t kShownDigits = 12;
+  const v1::CodeSpec& code = experiment.spec().code();
+  if (!code.snapshot().empty()) return "snapshot " + code.snapshot().substr(0, kShownDigits);
+  const std::string& commit = experiment.status().code_commit();
+  const std::string& version = commit.empty() ? code.git().branch() : commit;
+  return version.empty() ? code.git().url() : absl::StrCat(code.git().url(), " at ", version);
+}
+
 std::string DescribeOrigins(const v1::Experiment& experiment, const View& view) {
   const v1::TemplateOrigin& origin = experiment.template_();
   const std::string& image = experiment.resolved_environment().image();
@@ -94,7 +103,8 @@ std::string DescribeOrigins(const v1::Experiment& experiment, const View& view) 
                view) +
          Field("Env",
                experiment.spec().environment().name() + (image.empty() ? "" : " (" + image + ")"),
-               view);
+               view) +
+         Field("Code", CodeOf(experiment), view);
 }
 
 std::string DescribeCause(const v1::Experiment& experiment, const View& view) {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "services/submitter/git_fetch.h"
+#include "services/submitter/code_fetch.h"
 #include "services/submitter/kubernetes/render/names.h"
 
 namespace slipway::submitter::kubernetes {
@@ -13,8 +13,11 @@ constexpr char kCodePath[] = "/code";
 
 std::string SecretName(const Job& job) { return AttemptName(job.key()) + "-git"; }
 
-std::vector<GitVariable> VariablesOf(const Job& job) {
-  return GitVariables(job.plan.spec().code().git(), job.plan.code_commit());
+Fetcher FetcherOf(const Job& job) {
+  if (job.snapshot_volume) {
+    return SnapshotFetcher(job.snapshot_volume->mount_path + "/" + kSnapshotFile);
+  }
+  return GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
 }
 
 // Kubernetes gives a pod the larger of the two containers' requests, so this costs nothing, and it
@@ -32,22 +35,25 @@ Json CpuAndMemory(const Json& resources) {
 }  // namespace
 
 void AddCode(const Job& job, Json& pod_spec) {
-  if (!job.plan.spec().has_code()) return;
+  // Only a target knows where a snapshot lies.
+  if (!job.plan.spec().code().has_git() && !job.snapshot_volume) return;
+  const Fetcher how = FetcherOf(job);
   const Json mount = {{"name", kCodeContainer}, {"mountPath", kCodePath}};
   const Json code_path = {{"name", kCodePathVariable}, {"value", kCodePath}};
   Json& main = pod_spec["containers"][0];
   main["env"].push_back(code_path);
   main["volumeMounts"].push_back(mount);
+  if (job.snapshot_volume) main["workingDir"] = std::string(kCodePath) + "/current";
 
   Json fetcher = {{"name", kCodeContainer},
                   {"image", job.git_image},
                   {"imagePullPolicy", "IfNotPresent"},
-                  {"command", {"/bin/sh", "-c", Literal(kGitScript)}},
+                  {"command", {"/bin/sh", "-c", Literal(how.script)}},
                   {"env", Json::array({code_path})},
                   {"resources", CpuAndMemory(main["resources"])},
                   {"terminationMessagePolicy", "FallbackToLogsOnError"},
                   {"volumeMounts", Json::array({mount})}};
-  for (const GitVariable& variable : VariablesOf(job)) {
+  for (const FetchVariable& variable : how.variables) {
     Json entry = {{"name", variable.name}};
     if (variable.secret) {
       entry["valueFrom"]["secretKeyRef"] = {{"name", SecretName(job)}, {"key", variable.name}};
@@ -63,7 +69,7 @@ void AddCode(const Job& job, Json& pod_spec) {
 std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,
                                      std::vector<Manifest> manifests) {
   Json secret;
-  for (const GitVariable& variable : VariablesOf(job)) {
+  for (const FetchVariable& variable : FetcherOf(job).variables) {
     if (variable.secret) secret["stringData"][variable.name] = variable.value;
   }
   if (secret.is_null()) return manifests;

@@ -88,7 +88,8 @@ void AddVolume(Json& spec, const char* name, const char* mount_path, Json volume
   spec["containers"][0]["volumeMounts"].push_back({{"name", name}, {"mountPath", mount_path}});
 }
 
-void AddStorage(const Volume& volume, Json& spec) {
+// Returns the mount, for a container to take.
+Json AddStorage(const Volume& volume, Json& spec) {
   Json source;
   if (volume.kind == Volume::Kind::kHost) {
     source["hostPath"] = {{"path", volume.path}, {"type", "DirectoryOrCreate"}};
@@ -109,7 +110,19 @@ void AddStorage(const Volume& volume, Json& spec) {
   }
   Json mount = {{"name", name}, {"mountPath", volume.mount_path}, {"readOnly", volume.read_only}};
   SetIfAny(mount, "subPath", volume.sub_path);
-  spec["containers"][0]["volumeMounts"].push_back(std::move(mount));
+  return mount;
+}
+
+void AddFiles(const Job& job, Json& spec) {
+  for (const Volume& volume : job.volumes) {
+    Json mount = AddStorage(volume, spec);
+    spec["containers"][0]["volumeMounts"].push_back(std::move(mount));
+  }
+  AddCode(job, spec);
+  if (job.snapshot_volume) {
+    Json mount = AddStorage(*job.snapshot_volume, spec);
+    spec["initContainers"].back()["volumeMounts"].push_back(std::move(mount));
+  }
 }
 
 void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
@@ -244,8 +257,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
         absl::ToInt64Seconds(absl::Ceil(settings.backend.stop_grace, absl::Seconds(1)));
     SetCommand(role, exports, peers, pod["spec"]);
     ApplyOptions(options, pod);
-    for (const Volume& volume : job.volumes) AddStorage(volume, pod["spec"]);
-    AddCode(job, pod["spec"]);
+    AddFiles(job, pod["spec"]);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
     Seal(job, role, settings, conventions.container, pod);
     templates.push_back(std::move(pod));

@@ -1,4 +1,4 @@
-#include "services/submitter/git_fetch.h"
+#include "services/submitter/code_fetch.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 
 namespace slipway::submitter {
+namespace {
 
 // Credentials reach git through variables, and never a command line. A shortened commit, or one
 // that no branch ends in, may be had only with the whole history.
@@ -41,9 +42,23 @@ git checkout --quiet --detach "$wanted"
 git rev-parse HEAD >../commit
 )sh";
 
-std::vector<GitVariable> GitVariables(const v1::GitSource& git, const std::string& commit) {
+// Files get the present time and user, as from git. BusyBox has these options too.
+constexpr char kSnapshotScript[] = R"sh(set -eu
+cd "$CODE_PATH"
+rm -rf current
+mkdir current
+tar -xzmof "$FETCH_ARCHIVE" -C current
+)sh";
+
+}  // namespace
+
+Fetcher SnapshotFetcher(const std::string& archive) {
+  return {kSnapshotScript, {{"FETCH_ARCHIVE", archive}}};
+}
+
+Fetcher GitFetcher(const v1::GitSource& git, const std::string& commit) {
   const std::string& branch = commit.empty() ? git.branch() : commit;
-  std::vector<GitVariable> variables = {
+  std::vector<FetchVariable> variables = {
       {"FETCH_URL", git.url()},
       {"FETCH_REF", branch.empty() ? "HEAD" : branch},
       {"FETCH_KNOWN_HOSTS", git.known_hosts()},
@@ -52,8 +67,9 @@ std::vector<GitVariable> GitVariables(const v1::GitSource& git, const std::strin
       {"FETCH_PASSWORD", git.password(), /*secret=*/true},
       {"FETCH_SSH_KEY", git.ssh_key(), /*secret=*/true},
   };
-  std::erase_if(variables, [](const GitVariable& one) { return one.secret && one.value.empty(); });
-  return variables;
+  std::erase_if(variables,
+                [](const FetchVariable& one) { return one.secret && one.value.empty(); });
+  return {kGitScript, std::move(variables)};
 }
 
 std::string DescribeFetchFailure(absl::string_view output) {

@@ -1,0 +1,132 @@
+#include "services/submitter/provisioning/snapshots.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/spec/snapshot.h"
+#include "services/submitter/files/directory.h"
+#include "services/submitter/provisioning/directories.h"
+
+namespace slipway::submitter::provisioning {
+namespace {
+
+constexpr char kNameFile[] = "name";
+
+// The file appears whole or not at all, and any pod's user can read it.
+absl::Status WriteWhole(const std::string& path, const std::string& bytes) {
+  const std::string draft = absl::StrCat(path, ".", RandomName(8));
+  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!file.valid()) return FileError("create", path);
+  absl::Status status = WriteAll(file.get(), bytes);
+  if (status.ok() && (fchmod(file.get(), 0644) != 0 || fsync(file.get()) != 0 ||
+                      std::rename(draft.c_str(), path.c_str()) != 0)) {
+    status = FileError("write", path);
+  }
+  if (!status.ok()) unlink(draft.c_str());
+  return status;
+}
+
+}  // namespace
+
+absl::Status Snapshots::Open(const std::string& root) {
+  root_ = root;
+  ASSIGN_OR_RETURN(loop_, EventLoop::Create());
+  RETURN_IF_ERROR(MakeDirectories(root_));
+  name_ = ReadFile(PathOf(kNameFile)).value_or("");
+  if (name_.empty() && !catalog_->is_local()) {
+    name_ = RandomName(12);
+    RETURN_IF_ERROR(WriteWhole(PathOf(kNameFile), name_));
+  }
+  const std::lock_guard lock(mutex_);
+  for (const std::string& entry : ListDirectory(root_)) {
+    if (IsSnapshotId(entry)) {
+      Touch(entry);
+    } else if (entry != kNameFile) {
+      unlink(PathOf(entry).c_str());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Snapshots::Keep(const std::string& id, const std::string& archive) {
+  if (!IsSnapshotId(id)) return absl::InvalidArgumentError("id: is not that of a snapshot");
+  {
+    const std::lock_guard lock(mutex_);
+    Touch(id);
+  }
+  if (access(PathOf(id).c_str(), F_OK) == 0) return absl::OkStatus();
+  if (archive.empty()) return absl::NotFoundError("the submitter lacks this snapshot");
+  return WriteWhole(PathOf(id), archive);
+}
+
+void Snapshots::Hold(const std::string& id, const AttemptKey& key) {
+  const std::lock_guard lock(mutex_);
+  if (holders_.emplace(key, id).second) held_.insert(id);
+}
+
+void Snapshots::Release(const AttemptKey& key) {
+  const std::lock_guard lock(mutex_);
+  const auto holder = holders_.extract(key);
+  if (holder.empty()) return;
+  held_.erase(held_.find(holder.mapped()));
+  Touch(holder.mapped());
+}
+
+Directory Snapshots::DirectoryOf(const std::string& id) const {
+  return {.name = "snapshot",
+          .area = "code",
+          .path = absl::StrCat(name_, "/", id),
+          .mount_path = "/snapshot",
+          .read_only = true};
+}
+
+absl::Status Snapshots::Publish(const std::string& id, const Storage& storage) {
+  const std::lock_guard lock(storage_mutex_);
+  const Directory directory = DirectoryOf(id);
+  RETURN_IF_ERROR(OpenDirectory(storage, directory, IfMissing::kMake).status());
+  const std::string path =
+      absl::StrCat(storage.local_path, "/", directory.FullPath(), "/", kSnapshotFile);
+  if (access(path.c_str(), F_OK) == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string archive, ReadFile(PathOf(id)));
+  return WriteWhole(path, archive);
+}
+
+void Snapshots::Touch(const std::string& id) {
+  const absl::Time now = absl::Now();
+  last_wanted_[id] = now;
+  loop_->Post([this, id, now] { loop_->At(now + linger_, [this, id] { RemoveIfIdle(id); }); });
+}
+
+// The copy here goes last, since it is what tells a later process of the others.
+void Snapshots::RemoveIfIdle(const std::string& id) {
+  const auto is_idle = [&] {
+    const auto wanted = last_wanted_.find(id);
+    return wanted != last_wanted_.end() && absl::Now() >= wanted->second + linger_ &&
+           !held_.contains(id);
+  };
+  const std::lock_guard storage_lock(storage_mutex_);
+  std::unique_lock lock(mutex_);
+  if (!is_idle()) return;
+  lock.unlock();
+  for (const Storage& storage : catalog_->storages) {
+    if (catalog_->is_local() || storage.local_path.empty()) continue;
+    const absl::Status removed =
+        RemoveDirectory(absl::StrCat(storage.local_path, "/", DirectoryOf(id).FullPath()));
+    if (!removed.ok()) log::Warning("cannot remove a snapshot", {{"error", removed}});
+  }
+  lock.lock();
+  if (!is_idle()) return;
+  last_wanted_.erase(id);
+  unlink(PathOf(id).c_str());
+}
+
+}  // namespace slipway::submitter::provisioning

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "services/submitter/attempt_key.h"
+#include "services/submitter/events/event_loop.h"
+#include "services/submitter/provisioning/areas.h"
+
+namespace slipway::submitter::provisioning {
+
+// The archives of snapshots: one copy here, and on a cluster one on a storage, however many
+// attempts use it. Both go once none has for a while. Thread-safe.
+class Snapshots {
+ public:
+  // `linger` must outlast the way from Keep to Hold.
+  explicit Snapshots(std::shared_ptr<const Catalog> catalog,
+                     absl::Duration linger = absl::Minutes(5))
+      : catalog_(std::move(catalog)), linger_(linger) {}
+
+  // Before all else. Takes over what an earlier process left in `root`.
+  absl::Status Open(const std::string& root);
+
+  // As SnapshotSinkService.KeepSnapshot.
+  absl::Status Keep(const std::string& id, const std::string& archive);
+
+  void Hold(const std::string& id, const AttemptKey& key);
+  void Release(const AttemptKey& key);
+
+  std::string PathOf(const std::string& id) const { return root_ + "/" + id; }
+
+  // Where pods find it, once it is published.
+  Directory DirectoryOf(const std::string& id) const;
+  // Waits for the storage.
+  absl::Status Publish(const std::string& id, const Storage& storage);
+
+ private:
+  // With `mutex_` held.
+  void Touch(const std::string& id);
+  void RemoveIfIdle(const std::string& id);
+
+  const std::shared_ptr<const Catalog> catalog_;
+  const absl::Duration linger_;
+  std::string root_;
+  // Sets this submitter's copies apart from those of others that share a storage.
+  std::string name_;
+
+  // Taken before `mutex_`, so that a storage that hangs delays only those who wait for it.
+  std::mutex storage_mutex_;
+  std::mutex mutex_;
+  std::map<std::string, absl::Time> last_wanted_;
+  std::map<AttemptKey, std::string> holders_;
+  std::multiset<std::string> held_;
+  std::unique_ptr<EventLoop> loop_;
+};
+
+}  // namespace slipway::submitter::provisioning
