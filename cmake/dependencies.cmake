@@ -18,7 +18,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_library(LIBYAML yaml REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_package(ZLIB REQUIRED)
-# Statically, for tar and gzip alone: the shared library would load XML and ICU at every start.
+# Statically, to read tar and gzip: the shared library would load XML and ICU at every start.
 find_library(LIBARCHIVE libarchive.a REQUIRED)
 
 if(SLIPWAY_BUILD_TESTS)

@@ -62,9 +62,11 @@ def test_silence_is_a_stall_and_spends_the_budget(client):
 
 
 def test_output_from_any_one_replica_holds_off_a_stall(client):
-    talker = "for step in 1 2 3 4 5 6 7; do echo $step; sleep 1; done"
-    roles = {"Chief": {"cmd": talker}, "Ps": {"cmd": "sleep 3600"}}
+    # It does not end, since a busy kubelet may take longer than the timeout to say so.
+    roles = {"Chief": {"cmd": "while echo step; do sleep 1; done"}, "Ps": {"cmd": "sleep 3600"}}
+    created = client.create(job(framework="TensorFlow", roles=roles, stallTimeoutSeconds=8))
+    client.wait(created.id, pb.PHASE_RUNNING)
 
-    done = client.run(job(framework="TensorFlow", roles=roles, stallTimeoutSeconds=5))
+    client.wait_for_log(created.id, "step", count=len(client.logs(created.id)) + 11, attempt=1)
 
-    assert reasons(done) == ["UNSPECIFIED"]
+    assert reasons(client.get(created.id)) == ["UNSPECIFIED"]

@@ -1,10 +1,12 @@
-"""Code from git in pods. The fetcher runs this machine's git."""
+"""Code in pods. The fetcher runs this machine's git."""
 
 import json
 
 import yaml
 
 from support.api import pb
+from support.archives import archive
+from support.client import refused
 from support.cluster import HOST_IMAGE, host_files
 from support.git_server import PASSWORD
 from support.history import reasons
@@ -54,3 +56,13 @@ def test_a_fetch_that_fails_in_a_pod_is_told_in_gits_words(tenant, repository, g
 
     assert reasons(failed) == ["CODE_UNAVAILABLE"]
     assert "unable to access" in failed.status.message
+
+
+def test_a_snapshot_is_refused_where_no_storage_can_carry_it(kubernetes):
+    client = kubernetes.start("--storages", "{name: far, nfs: 'filer:/ml'}")
+    code = {"snapshot": client.upload(archive({"a": ""})).id}
+
+    with refused("INVALID_ARGUMENT") as error:
+        client.create(kubernetes.job() | {"code": code})
+
+    assert "code.snapshot: reaches pods through a storage" in error.value.details()

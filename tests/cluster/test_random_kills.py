@@ -31,6 +31,8 @@ def test_no_attempt_runs_twice_or_loses_its_outcome_or_a_line(tenant):
         submitter.kill()
         submitter.start()
 
+    # Only a submitter that has been reached again can end this one, or give logs.
+    client.run(tenant.job())
     for experiment_id, code in created.items():
         done = client.wait(experiment_id, pb.PHASE_FAILED if code else pb.PHASE_SUCCEEDED)
         assert reasons(done) == ["EXIT_CODE" if code else "UNSPECIFIED"]

@@ -1,5 +1,6 @@
 """/openapi.json is valid, and true."""
 
+import base64
 import json
 import subprocess
 
@@ -7,6 +8,7 @@ import jsonschema
 import pytest
 
 from support.api import pb
+from support.archives import archive
 from support.paths import conda_program
 from support.rest import Rest
 from support.specs import FOREVER, job
@@ -84,6 +86,7 @@ def test_every_route_answers_as_the_document_says(deploy, tmp_path):
     assert call("get", one + "/outputs", id=stored)["outputs"]
     call("get", one + "/outputs:download", id=stored, path="missing", status=404)
     call("get", "/v1/targets")
+    call("post", "/v1/snapshots", {"archive": base64.b64encode(archive({"a": ""})).decode()})
     call("post", "/v1/templates/{name}:submit", {"params": {"command": "true"}}, id="single-task")
     text = call("post", "/v1/templates/{name}:preview", {}, id="single-task")["text"]
     call("post", "/v1/templates:match", {"text": text})

@@ -63,6 +63,7 @@ EXPECTED = {
     "GetMetrics": READ,
     "ListOutputs": READ,
     "DownloadOutput": READ,
+    "UploadSnapshot": (DENIED, LET_IN, LET_IN, LET_IN),
     "ValidateSpec": OPEN,
     "ListTargets": OPEN,
     "CreateTemplate": DEFINE,

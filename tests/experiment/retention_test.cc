@@ -65,6 +65,50 @@ TEST_P(RetentionTest, AnExperimentsEventsLastAsLongAsItDoes) {
   EXPECT_EQ(Replay(0, "b"), "NOT_FOUND");
 }
 
+TEST_P(RetentionTest, ASnapshotLastsUntilNoExperimentHasNamedItForAWhile) {
+  const auto name = [this](const std::string& id, const std::string& snapshot) {
+    return Mutate(id,
+                  [&](Record& record) {
+                    record.mutable_experiment()->mutable_spec()->mutable_code()->set_snapshot(
+                        snapshot);
+                    return Change{.modified = true};
+                  })
+        .status();
+  };
+  const auto kept_after_pruning = [this](absl::Time horizon) {
+    while (store->Prune({.snapshots = horizon}).value()) {
+    }
+    std::string kept;
+    for (const char* id : {"1", "2", "3"}) kept += store->GetSnapshot(id).value_or("");
+    return kept;
+  };
+  const absl::Time earlier = absl::Now() - absl::Hours(1);
+  for (const char* id : {"1", "2", "3", "3"}) ASSERT_TRUE(store->PutSnapshot(id, "ana", id).ok());
+  for (const char* id : {"a", "b"}) {
+    ASSERT_TRUE(Insert(id).ok());
+    ASSERT_TRUE(name(id, "1").ok());
+  }
+  ASSERT_TRUE(name("b", "2").ok());
+  EXPECT_TRUE(absl::IsInvalidArgument(name("b", "4")));
+  ASSERT_TRUE(store->PutSnapshot("1", "ben", "1").ok());
+
+  EXPECT_EQ(kept_after_pruning(earlier), "123");
+  EXPECT_EQ(kept_after_pruning(tomorrow), "12");
+  Remove("a");
+  EXPECT_EQ(kept_after_pruning(earlier), "12");
+  EXPECT_EQ(kept_after_pruning(tomorrow), "2");
+}
+
+TEST_P(RetentionTest, AUserCanHaveOnlySoManySnapshotsThatNothingUses) {
+  for (int number = 0; number < 1000; ++number) {
+    ASSERT_TRUE(store->PutSnapshot(absl::StrCat(number), "ana", "x").ok());
+  }
+  EXPECT_TRUE(absl::IsFailedPrecondition(store->PutSnapshot("more", "ana", "x")));
+  EXPECT_TRUE(store->PutSnapshot("7", "ana", "x").ok());
+  EXPECT_TRUE(store->PutSnapshot("more", "ben", std::string(15 << 20, 'x')).ok());
+  EXPECT_EQ(store->GetSnapshot("more")->size(), 15 << 20);
+}
+
 TEST_P(RetentionTest, SequencesGoOnAfterEveryEventHasBeenDropped) {
   Finish("a");
   Remove("a");

@@ -3,5 +3,5 @@ slipway_test(submitter_test
   DEPS submitter_core submitter_local)
 
 slipway_test(submitter_core_test CONCURRENT
-  SOURCES core_test.cc
-  DEPS submitter_core)
+  SOURCES core_test.cc snapshots_test.cc
+  DEPS submitter_core submitter_provisioning)

@@ -136,6 +136,10 @@ class Client:
         stub = pb.MetricsServiceStub(self.channel("experiment"))
         return self.call(stub.GetMetrics, pb.GetMetricsRequest(id=experiment_id, **fields))
 
+    def upload(self, archive):
+        stub = pb.SnapshotServiceStub(self.channel("experiment"))
+        return self.call(stub.UploadSnapshot, pb.UploadSnapshotRequest(archive=archive))
+
     def outputs(self, experiment_id, **fields):
         stub = pb.OutputServiceStub(self.channel("experiment"))
         return self.call(stub.ListOutputs, pb.ListOutputsRequest(id=experiment_id, **fields))

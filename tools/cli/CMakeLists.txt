@@ -10,9 +10,10 @@ slipway_program(slipway
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
           commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
-          commands/token.cc commands/watch.cc code/listing.cc code/option.cc code/packing.cc
+          commands/token.cc commands/watch.cc
+          code/listing.cc code/option.cc code/packing.cc code/script.cc
   DEPS cli_output client common_grants kubeflow_render submitter_local validator_core
-       absl::synchronization CLI11::CLI11 ${LIBARCHIVE} ZLIB::ZLIB)
+       absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS "SLIPWAY_VERSION=\"${PROJECT_VERSION}\""

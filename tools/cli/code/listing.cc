@@ -1,19 +1,15 @@
 #include "tools/cli/code/listing.h"
 
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <set>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "common/base/files.h"
-#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
+#include "tools/cli/code/script.h"
 
 namespace slipway::cli {
 namespace {
@@ -42,22 +38,11 @@ bool IsInRepository(std::filesystem::path directory) {
 }
 
 absl::StatusOr<std::string> AskGit(const std::string& directory) {
-  const FileDescriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  const FileDescriptor names(memfd_create("names", MFD_CLOEXEC));
-  if (!errors.valid() || !names.valid()) return FileError("list", directory);
-  Spawn spawn{.arguments = {"/bin/sh", "-c", kListScript, "sh", directory,
-                            IsInRepository(directory) ? "within" : "alone"},
-              .output = errors.get(),
-              .extra = names.get()};
-  for (char** entry = environ; *entry != nullptr; ++entry) spawn.environment.emplace_back(*entry);
-  ASSIGN_OR_RETURN(const pid_t script, SpawnDetached(spawn));
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(script, &status, 0));
-  ASSIGN_OR_RETURN(std::string text,
-                   ReadFile(absl::StrCat("/proc/self/fd/", (status == 0 ? names : errors).get())));
-  if (status == 0) return text;
-  return absl::InvalidArgumentError(
-      absl::StrCat("git cannot list ", directory, ": ", absl::StripAsciiWhitespace(text)));
+  ASSIGN_OR_RETURN(
+      ScriptResult result,
+      RunScript(kListScript, {directory, IsInRepository(directory) ? "within" : "alone"}));
+  RETURN_IF_ERROR(result.status);
+  return std::move(result.product);
 }
 
 }  // namespace

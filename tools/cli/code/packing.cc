@@ -1,19 +1,26 @@
 #include "tools/cli/code/packing.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/stat.h>
 
-#include <filesystem>
-#include <memory>
-
 #include "absl/strings/str_cat.h"
-#include "common/base/files.h"
+#include "absl/strings/str_join.h"
 #include "common/base/status_macros.h"
 #include "common/spec/snapshot.h"
+#include "tools/cli/code/script.h"
 
 namespace slipway::cli {
 namespace {
+
+// The limit on a file's size stops it as soon as the archive is too large.
+constexpr char kPackScript[] = R"sh(set -eu
+cd "$1"
+unset TAR_OPTIONS GZIP
+ulimit -c 0
+ulimit -f "$2"
+tar --create --file=- --use-compress-program='gzip --no-name' --format=gnu --mtime=@0 --owner=0 \
+  --group=0 --numeric-owner --mode=a-st,u=rwX,go=rX --hard-dereference --no-recursion --null \
+  --files-from=- >&3
+)sh";
 
 struct CodeSizes {
   int64_t total = 0;
@@ -40,60 +47,6 @@ CodeSizes MeasureCode(const std::string& directory, const std::vector<std::strin
   return sizes;
 }
 
-absl::Status WriterFault(archive* writer) {
-  return absl::InternalError(absl::NullSafeStringView(archive_error_string(writer)));
-}
-
-absl::Status PackOne(archive* writer, const std::string& directory, const std::string& path) {
-  const std::string whole = absl::StrCat(directory, "/", path);
-  struct stat about = {};
-  if (lstat(whole.c_str(), &about) != 0) return FileError("read", whole);
-  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
-                                                                            archive_entry_free);
-  archive_entry_copy_pathname(entry.get(), path.c_str());
-  std::string contents;
-  if (S_ISLNK(about.st_mode)) {
-    std::error_code error;
-    const std::string target = std::filesystem::read_symlink(whole, error);
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + whole);
-    archive_entry_copy_symlink(entry.get(), target.c_str());
-    archive_entry_set_mode(entry.get(), AE_IFLNK | 0777);
-  } else {
-    ASSIGN_OR_RETURN(contents, ReadFile(whole));
-    archive_entry_set_mode(entry.get(), AE_IFREG | ((about.st_mode & S_IXUSR) != 0 ? 0755 : 0644));
-  }
-  archive_entry_set_size(entry.get(), std::ssize(contents));
-  if (archive_write_header(writer, entry.get()) != ARCHIVE_OK ||
-      archive_write_data(writer, contents.data(), contents.size()) < 0) {
-    return WriterFault(writer);
-  }
-  return absl::OkStatus();
-}
-
-// Fails once the archive is too large, so that no more is compressed.
-la_ssize_t AppendPacked(archive* /*writer*/, void* sink, const void* bytes, size_t size) {
-  auto& packed = *static_cast<std::string*>(sink);
-  packed.append(static_cast<const char*>(bytes), size);
-  return std::ssize(packed) > kMaxSnapshotBytes ? -1 : static_cast<la_ssize_t>(size);
-}
-
-absl::Status PackAll(const std::string& directory, const std::vector<std::string>& paths,
-                     std::string& packed) {
-  const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(),
-                                                                       archive_write_free);
-  // Unlike pax, it keeps a name's bytes whatever the locale.
-  archive_write_set_format_gnutar(writer.get());
-  archive_write_add_filter_gzip(writer.get());
-  archive_write_set_filter_option(writer.get(), "gzip", "timestamp", nullptr);
-  archive_write_set_bytes_in_last_block(writer.get(), 1);
-  if (archive_write_open(writer.get(), &packed, nullptr, AppendPacked, nullptr) != ARCHIVE_OK) {
-    return WriterFault(writer.get());
-  }
-  for (const std::string& path : paths) RETURN_IF_ERROR(PackOne(writer.get(), directory, path));
-  if (archive_write_close(writer.get()) != ARCHIVE_OK) return WriterFault(writer.get());
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> PackCode(const std::string& directory,
@@ -107,13 +60,14 @@ absl::StatusOr<std::string> PackCode(const std::string& directory,
   if (sizes.total > kMaxUnpackedSnapshotBytes) {
     return sizes.Excess(absl::StrCat("more than ", kMaxUnpackedSnapshotBytes >> 20, " MiB"));
   }
-  std::string packed;
-  const absl::Status status = PackAll(directory, paths, packed);
-  if (std::ssize(packed) > kMaxSnapshotBytes) {
+  const std::string blocks = absl::StrCat(kMaxSnapshotBytes / 512 + 1);
+  const std::string names = absl::StrJoin(paths, absl::string_view("\0", 1));
+  ASSIGN_OR_RETURN(ScriptResult packed, RunScript(kPackScript, {directory, blocks}, names));
+  if (std::ssize(packed.product) > kMaxSnapshotBytes) {
     return sizes.Excess(absl::StrCat("more than ", kMaxSnapshotBytes >> 20, " MiB, compressed"));
   }
-  RETURN_IF_ERROR(status);
-  return packed;
+  RETURN_IF_ERROR(packed.status);
+  return std::move(packed.product);
 }
 
 }  // namespace slipway::cli
