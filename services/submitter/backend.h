@@ -121,10 +121,8 @@ class Backend {
   virtual absl::StatusOr<Findings> Check(const Job& job, bool dry_run) = 0;
 
   // Removes what the backend keeps of a deleted experiment, whose attempts have all ended. Called
-  // on a thread of its own, so it may take its time. With `keep_files`, what the job wrote stays.
-  virtual absl::Status Purge(const std::string& /*experiment_id*/, bool /*keep_files*/) {
-    return absl::OkStatus();
-  }
+  // on a thread of its own, so it may take its time. What the job wrote stays.
+  virtual absl::Status Purge(const std::string& /*experiment_id*/) { return absl::OkStatus(); }
 
   // The rest are called from one thread, which they must not keep waiting for the network or for a
   // job. The backend retries passing faults by itself, and says so in `waiting`.

@@ -150,7 +150,7 @@ TEST_P(RetentionTest, OnlyExperimentsThatEndedLongAgoExpire) {
   Pruner pruner(*store, {.keep_experiments = absl::Hours(1)});
   for (int sweep = 0; sweep < 2; ++sweep) ASSERT_TRUE(pruner.PruneOnce(tomorrow).ok());
   EXPECT_TRUE(store->Get("old")->deleted());
-  EXPECT_TRUE(store->Get("old")->expired());
+  EXPECT_THAT(store->Get("old")->experiment().status().message(), testing::StartsWith("expired"));
   EXPECT_EQ(Replay(7), "8");
 }
 

@@ -316,7 +316,6 @@ void Reconciler::SendDemand(Entry& entry, Target& target) {
       break;
     case Demand::Kind::kPurge:
       order.set_purge_experiment_id(id);
-      order.set_keep_files(entry.record->expired());
       break;
   }
   target.Send(std::move(order));

@@ -21,7 +21,6 @@ constexpr absl::Duration kSpareSnapshotLife = absl::Hours(24);
 constexpr absl::Duration kPauseBetweenBatches = absl::Milliseconds(250);
 
 Change Expire(Record& record, absl::Time now) {
-  record.set_expired(true);
   record.mutable_experiment()->mutable_status()->set_message(
       "expired: it ended longer ago than this server keeps experiments (keepExperiments)");
   return Delete(record, now);

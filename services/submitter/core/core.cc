@@ -40,7 +40,7 @@ absl::Status Core::Resume() {
   for (Ledger::Entry& entry : unended) Launch(std::move(entry), /*resumed=*/true);
   parts_.backend.FinishResuming();
   ASSIGN_OR_RETURN(const auto purges, parts_.ledger.UnfinishedPurges());
-  for (const auto& [experiment_id, keep_files] : purges) Purge(experiment_id, keep_files);
+  for (const std::string& experiment_id : purges) Purge(experiment_id);
   Settle();
   return absl::OkStatus();
 }
@@ -85,7 +85,7 @@ absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest
       }
       case Ledger::Effect::kDone:
         board_.Release(key);
-        if (order.has_purge_experiment_id()) Purge(key.experiment_id, order.keep_files());
+        if (order.has_purge_experiment_id()) Purge(key.experiment_id);
         break;
     }
   }
@@ -131,12 +131,12 @@ void Core::Stop(const AttemptKey& key) {
   touched_.insert(key);
 }
 
-void Core::Purge(const std::string& experiment_id, bool keep_files) {
+void Core::Purge(const std::string& experiment_id) {
   for (auto entry = open_.lower_bound({experiment_id, 0});
        entry != open_.end() && entry->first.experiment_id == experiment_id; ++entry) {
     Stop(entry->first);
   }
-  purges_.emplace(experiment_id, keep_files);
+  purges_.emplace(experiment_id);
   PurgeIfIdle(experiment_id);
 }
 
@@ -146,9 +146,9 @@ void Core::PurgeIfIdle(const std::string& experiment_id) {
   const auto purge = purges_.extract(experiment_id);
   if (purge.empty()) return;
   parts_.on_purged(experiment_id);
-  parts_.janitor.Post([this, experiment_id, keep_files = purge.mapped()] {
+  parts_.janitor.Post([this, experiment_id] {
     absl::Status status = parts_.logs.Remove(experiment_id);
-    status.Update(parts_.backend.Purge(experiment_id, keep_files));
+    status.Update(parts_.backend.Purge(experiment_id));
     parts_.loop.Post([this, experiment_id, status]() mutable {
       if (status.ok()) status = parts_.ledger.FinishPurge(experiment_id);
       if (status.ok()) {

@@ -77,7 +77,7 @@ class Core : public ReportSink {
   void Launch(Ledger::Entry entry, bool resumed);
   void Reject(const AttemptKey& key, const absl::Status& why);
   void Stop(const AttemptKey& key);
-  void Purge(const std::string& experiment_id, bool keep_files);
+  void Purge(const std::string& experiment_id);
   void PurgeIfIdle(const std::string& experiment_id);
 
   void AbsorbReports();
@@ -92,8 +92,8 @@ class Core : public ReportSink {
   Board board_;
   std::map<AttemptKey, Open> open_;
   std::set<AttemptKey> touched_;
-  // Purges that wait for an attempt to end, each with its `keep_files`.
-  std::map<std::string, bool> purges_;
+  // Purges that wait for an attempt to end.
+  std::set<std::string> purges_;
   bool retry_scheduled_ = false;
   bool closed_ = false;
   std::atomic<bool> busy_ = false;

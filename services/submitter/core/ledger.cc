@@ -30,7 +30,7 @@ constexpr const char* kMigrations[] = {R"sql(
     release_time INTEGER
   ) WITHOUT ROWID;
   CREATE INDEX marks_by_release ON marks (release_time) WHERE release_time IS NOT NULL;
-  CREATE TABLE purges (experiment_id TEXT PRIMARY KEY, keep_files INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE purges (experiment_id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE attempts (
     arrival INTEGER PRIMARY KEY,
     experiment_id TEXT NOT NULL,
@@ -175,7 +175,7 @@ Ledger::Effect Ledger::Record(const v1::Order& order, const Installation& instal
   const std::string& id = order.purge_experiment_id();
   database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", id);
   database_->Execute("UPDATE attempts SET stop_ordered = 1 WHERE experiment_id = ?", id);
-  database_->Execute("INSERT OR IGNORE INTO purges VALUES (?, ?)", id, order.keep_files());
+  database_->Execute("INSERT OR IGNORE INTO purges VALUES (?)", id);
   return Effect::kDone;
 }
 
@@ -241,11 +241,11 @@ absl::StatusOr<int> Ledger::Mark(const std::string& experiment_id) {
   return mark;
 }
 
-absl::StatusOr<std::map<std::string, bool>> Ledger::UnfinishedPurges() {
-  std::map<std::string, bool> purges;
+absl::StatusOr<std::vector<std::string>> Ledger::UnfinishedPurges() {
+  std::vector<std::string> purges;
   RETURN_IF_ERROR(database_->Read([&] {
-    auto& row = database_->Query("SELECT experiment_id, keep_files FROM purges");
-    while (row.executeStep()) purges[row.getColumn(0).getString()] = row.getColumn(1).getInt() != 0;
+    auto& row = database_->Query("SELECT experiment_id FROM purges");
+    while (row.executeStep()) purges.push_back(row.getColumn(0).getString());
   }));
   return purges;
 }

@@ -56,9 +56,8 @@ class Ledger {
   // Zero for an experiment never heard of.
   absl::StatusOr<int> Mark(const std::string& experiment_id);
 
-  // Experiments whose purge was ordered, until FinishPurge says that their files are gone, each
-  // with the order's `keep_files`.
-  absl::StatusOr<std::map<std::string, bool>> UnfinishedPurges();
+  // Experiments whose purge was ordered, until FinishPurge says that their files are gone.
+  absl::StatusOr<std::vector<std::string>> UnfinishedPurges();
   absl::Status FinishPurge(const std::string& experiment_id);
 
   // The marks of experiments that have nothing held, and whose last release was before `time`,

@@ -42,7 +42,7 @@ class LocalBackend : public Backend {
   }
 
   // What a job wrote is its user's, so its directory goes only if it is empty.
-  absl::Status Purge(const std::string& experiment_id, bool /*keep_files*/) override {
+  absl::Status Purge(const std::string& experiment_id) override {
     rmdir(executor_->WorkDirectory(experiment_id).c_str());
     return absl::OkStatus();
   }

@@ -89,7 +89,7 @@ absl::StatusOr<std::vector<std::string>> SurveyGpus(const Options& options) {
 
 absl::StatusOr<std::string> FindSupervisor() {
   std::error_code error;
-  const std::string path =
+  std::string path =
       std::filesystem::read_symlink("/proc/self/exe", error).replace_filename(kSupervisorProgram);
   if (access(path.c_str(), X_OK) == 0) return path;
   return FileError("run", path + ", which must lie beside this program");

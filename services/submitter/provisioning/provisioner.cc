@@ -102,9 +102,9 @@ class Provisioner : public Backend {
     return findings;
   }
 
-  absl::Status Purge(const std::string& experiment_id, bool keep_files) override {
+  absl::Status Purge(const std::string& experiment_id) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
-    return backend_->Purge(experiment_id, keep_files);
+    return backend_->Purge(experiment_id);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
