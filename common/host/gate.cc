@@ -5,6 +5,7 @@
 #include <grpc/grpc_security_constants.h>
 #include <grpcpp/server_context.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <optional>
@@ -132,6 +133,10 @@ class Gate::Passage : public grpc::experimental::Interceptor {
     if (!refusal_.ok() && request != nullptr) request->Clear();
     gate_.passages_[call_] = this;
     inside_ = true;
+    if (authorization_.empty()) return;
+    const bool is_current = generation_ == gate_.checked_generation_;
+    gate_.recheck_time_ =
+        std::min(gate_.recheck_time_, is_current ? caller_.expires : absl::InfinitePast());
   }
 
   absl::Status Judge(const grpc::ServerContextBase& context, const Rule* rule) {
@@ -252,8 +257,11 @@ void Gate::RecheckStreams(absl::Time now) {
   {
     const uint64_t generation = identities_.generation();
     const std::lock_guard lock(mutex_);
+    if (std::exchange(checked_generation_, generation) == generation && now < recheck_time_) return;
+    recheck_time_ = absl::InfiniteFuture();
     for (const auto& [call, passage] : passages_) {
       if (passage->authorization_.empty()) continue;
+      recheck_time_ = std::min(recheck_time_, passage->caller_.expires);
       const bool changed = std::exchange(passage->generation_, generation) != generation;
       if (!changed && now < passage->caller_.expires) continue;
       grpc_call_ref(call);

@@ -57,6 +57,9 @@ class Gate : public Authenticator {
   std::unordered_map<grpc_call*, Passage*> passages_;
   int calls_ = 0;
   int streams_ = 0;
+  // No stream needs another check before this time, while the identities are of this generation.
+  absl::Time recheck_time_ = absl::InfiniteFuture();
+  uint64_t checked_generation_ = 0;
 };
 
 }  // namespace slipway

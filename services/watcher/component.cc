@@ -3,6 +3,7 @@
 #include <prometheus/gauge.h>
 #include <prometheus/registry.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -59,13 +60,18 @@ class WatcherComponent : public Component {
   }
 
  private:
-  // A few at a time: thousands at once would hold up the events behind them.
+  // A few at a time, and less often to a crowd: thousands would hold up the events behind them.
   void SendBookmarksUntilStopped() {
-    constexpr size_t kBookmarksAtOnce = 16;
+    constexpr size_t kBookmarksAtOnce = 4;
+    constexpr absl::Duration kLeastPause = absl::Milliseconds(12);
+    // Proxies end a stream that has been idle for a minute.
+    constexpr absl::Duration kLongestRound = absl::Seconds(30);
     while (true) {
       const size_t parts = hub_.size() / kBookmarksAtOnce + 1;
+      const absl::Duration round =
+          std::max(bookmark_interval_, std::min(kLeastPause * parts, kLongestRound));
       for (size_t part = 0; part < parts; ++part) {
-        if (stopped_.WaitForNotificationWithTimeout(bookmark_interval_ / parts)) return;
+        if (stopped_.WaitForNotificationWithTimeout(round / parts)) return;
         if (part == 0) lag_.Set(static_cast<double>(hub_.GreatestLag()));
         hub_.SendBookmarks(part, parts);
       }

@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
+#include <mutex>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -65,6 +67,24 @@ v1::ValidateSpecRequest ToValidation(const Request& request) {
   *validation.mutable_overrides() = request.overrides();
   validation.set_keep_credentials(true);
   return validation;
+}
+
+// Ids that are made together begin alike, so that a commit rewrites one page of each index on them,
+// and not one for each id.
+std::string NewExperimentId() {
+  constexpr int kIdsInRun = 64;
+  constexpr size_t kLength = 12;
+  constexpr size_t kSharedLength = 3;
+  static std::mutex mutex;
+  static std::string shared;
+  static int left = 0;
+  const std::string random = RandomName(kLength);
+  const std::lock_guard lock(mutex);
+  if (left-- == 0) {
+    shared = random.substr(0, kSharedLength);
+    left = kIdsInRun - 1;
+  }
+  return absl::StrCat("x-", shared, random.substr(kSharedLength));
 }
 
 // A repeat of a request must come to the same name, or it would count as another spec.
@@ -142,7 +162,7 @@ Experiments::Result Experiments::Add(const Caller& caller,
   record.set_outage(reconciler_.OutageOf(record.target()));
   *record.mutable_launch_context() = request.launch_context();
   v1::Experiment& experiment = *record.mutable_experiment();
-  experiment.set_id("x-" + RandomName(12));
+  experiment.set_id(NewExperimentId());
   experiment.set_owner(caller.user);
   *experiment.mutable_spec() = valid.spec();
   *experiment.mutable_warnings() = valid.warnings();

@@ -40,7 +40,7 @@ void AttemptPods::Observe(const Json& object, bool deleted) {
   if (replica) replicas_.Update(*replica, pod.diagnosis().replica);
   if (deleted) {
     pod.Vanish();
-    if (replica) replicas_.MarkMissing([&ref](const std::string& uid) { return uid != ref.uid; });
+    if (replica) replicas_.MarkMissing(*replica);
   }
 }
 

@@ -45,6 +45,11 @@ bool Replicas::Assign(const ReplicaId& id, const std::string& pod_uid) {
   return false;
 }
 
+void Replicas::MarkMissing(const ReplicaId& id) {
+  Slot& slot = slots_.at(id);
+  if (!std::exchange(slot.missing, true)) loss_ |= !HasEnded(slot.replica);
+}
+
 void Replicas::Update(const ReplicaId& id, v1::Replica replica) {
   Slot& slot = slots_.at(id);
   if (HasEnded(slot.replica)) return;
@@ -56,10 +61,8 @@ void Replicas::Update(const ReplicaId& id, v1::Replica replica) {
 }
 
 void Replicas::MarkMissing(absl::FunctionRef<bool(const std::string& pod_uid)> exists) {
-  for (auto& [id, slot] : slots_) {
-    if (slot.missing || slot.pod_uid.empty() || exists(slot.pod_uid)) continue;
-    loss_ |= !HasEnded(slot.replica);
-    slot.missing = true;
+  for (const auto& [id, slot] : slots_) {
+    if (!slot.pod_uid.empty() && !exists(slot.pod_uid)) MarkMissing(id);
   }
 }
 

@@ -20,6 +20,8 @@ class Replicas {
   bool Assign(const ReplicaId& id, const std::string& pod_uid);
   // From its own pod. A replica that has ended stays as it ended.
   void Update(const ReplicaId& id, v1::Replica replica);
+  // Notes that the pod that was assigned to it is gone.
+  void MarkMissing(const ReplicaId& id);
   // Notes that the pods for which `exists` is false are gone.
   void MarkMissing(absl::FunctionRef<bool(const std::string& pod_uid)> exists);
 
