@@ -348,13 +348,16 @@ void Reconciler::PostInTerm(uint64_t epoch, EventLoop::Task task) {
 }
 
 std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {
-  std::vector<Entry*> entries;
+  // The times are read once, since reaching one takes several misses of the cache.
+  std::vector<std::pair<absl::Time, Entry*>> timed;
   for (auto& [id, entry] : entries_) {
-    if (entry.record->target() == name) entries.push_back(&entry);
+    if (entry.record->target() != name) continue;
+    timed.emplace_back(FromProto(LastAttempt(*entry.record).create_time()), &entry);
   }
-  std::ranges::sort(entries, {}, [](const Entry* entry) {
-    return FromProto(LastAttempt(*entry->record).create_time());
-  });
+  std::ranges::sort(timed, {}, [](const auto& pair) { return pair.first; });
+  std::vector<Entry*> entries;
+  entries.reserve(timed.size());
+  for (const auto& [time, entry] : timed) entries.push_back(entry);
   return entries;
 }
 
