@@ -77,6 +77,11 @@ def main() -> None:
     step = checkpoint.restore()
     model = nn.parallel.DistributedDataParallel(network)
 
+    def accuracy() -> float:
+        with torch.no_grad():
+            hits = network(test_x).argmax(dim=1) == test_y
+        return round(float(hits.float().mean()), 4)
+
     losses: list[float] = []
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
@@ -95,7 +100,8 @@ def main() -> None:
             losses.append(loss.item())
             if step % REPORT_EVERY == 0:
                 if rank == 0:
-                    point = {"step": step, "loss": round(statistics.fmean(losses), 4)}
+                    mean = round(statistics.fmean(losses), 4)
+                    point = {"step": step, "loss": mean, "accuracy": accuracy()}
                     print("slipway-metrics", json.dumps(point))
                 losses.clear()
     except (SystemExit, RuntimeError):
@@ -105,10 +111,7 @@ def main() -> None:
         raise
 
     if rank == 0:
-        with torch.no_grad():
-            accuracy = (network(test_x).argmax(dim=1) == test_y).float().mean()
-        print("slipway-metrics", json.dumps({"step": step, "accuracy": accuracy.item()}))
-        print(f"test accuracy: {accuracy:.4f}")
+        print(f"test accuracy: {accuracy():.4f}")
         checkpoint.path.unlink(missing_ok=True)
     dist.barrier()
     dist.destroy_process_group()
