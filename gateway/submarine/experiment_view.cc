@@ -93,10 +93,14 @@ std::string ExperimentJson(const v1::Experiment& experiment, Occasion occasion) 
   json["runningTime"] = TimeJson(read && status.has_start_time(), status.start_time());
   json["finishedTime"] = TimeJson(read && status.has_end_time(), status.end_time());
   json["spec"] = SpecJson(experiment);
-  // Submarine has no place for why a job waits or has failed.
+  // Submarine has no place for why a job waits or has failed, or for warnings.
   FillWithNull(json, {"reason", "message"});
   if (status.reason() != v1::REASON_UNSPECIFIED) json["reason"] = ReasonWord(status.reason());
   if (!status.message().empty()) json["message"] = status.message();
+  json["warnings"] = Json::array();
+  for (const v1::Violation& warning : experiment.warnings()) {
+    json["warnings"].push_back(absl::StrCat(warning.field(), ": ", warning.description()));
+  }
   return json.dump();
 }
 

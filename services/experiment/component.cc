@@ -75,6 +75,8 @@ class ExperimentComponent : public Component {
     usher_ = std::make_unique<Usher>(*store_, limits);
     pruner_ = std::make_unique<Pruner>(*store_, retention);
     store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
+    write_gate_ = std::make_unique<WriteGate>(options.max_pending_writes, options.max_unfinished);
+    store_->AddFollower([this](const Totals& totals) { write_gate_->Follow(totals); });
     AddTelemetry(*store_, host.metrics());
     std::map<std::string, Target*> targets;
     const auto archives = [this](const std::string& id) { return store_->GetSnapshot(id); };
@@ -87,9 +89,8 @@ class ExperimentComponent : public Component {
     admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
-    experiments_ =
-        std::make_unique<Experiments>(*store_, *admission_, *reconciler_, parts_->environments,
-                                      parts_->forms, options.max_pending_writes);
+    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_,
+                                                 parts_->environments, parts_->forms, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
@@ -124,6 +125,7 @@ class ExperimentComponent : public Component {
 
  private:
   LogHead head_;
+  std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Usher> usher_;
   std::unique_ptr<Pruner> pruner_;
@@ -147,6 +149,8 @@ void Options::AddTo(Flags& flags) {
             "How often an experiment is retried free of charge after a preemption");
   flags.Add("max-pending-writes", max_pending_writes,
             "How many creates and updates may wait for the store; more are refused");
+  flags.Add("max-unfinished", max_unfinished,
+            "How many experiments may be unfinished, over all namespaces; more are refused");
   limits.AddTo(flags);
   retention.AddTo(flags);
 }
@@ -157,6 +161,9 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   }
   if (options.max_pending_writes < 1) {
     return absl::InvalidArgumentError("--max-pending-writes: must be at least 1");
+  }
+  if (options.max_unfinished < 1) {
+    return absl::InvalidArgumentError("--max-unfinished: must be at least 1");
   }
   auto component = std::make_unique<ExperimentComponent>();
   RETURN_IF_ERROR(component->Assemble(host, options));

@@ -21,6 +21,7 @@ struct Options {
   std::string database;
   int max_preemptions = 20;
   int max_pending_writes = 512;
+  int max_unfinished = 200'000;
   LimitOptions limits;
   RetentionOptions retention;
 

@@ -2,9 +2,11 @@
 
 #include <iostream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
+#include "services/experiment/store/postgres_store.h"
 #include "services/experiment/store/sqlite_backup.h"
 
 namespace slipway::experiment {
@@ -12,6 +14,16 @@ namespace {
 
 absl::StatusOr<std::string> RunStoreCommand(const StoreCommands& commands,
                                             const std::string& data_dir, absl::string_view url) {
+  if (commands.mark_restored) {
+    if (!absl::StartsWith(url, "postgres") || !commands.backup_to.empty() ||
+        !commands.restore_from.empty()) {
+      return absl::InvalidArgumentError(
+          "--mark-restored goes with --database postgresql://... alone; --restore-from marks the "
+          "embedded store by itself");
+    }
+    RETURN_IF_ERROR(MarkPostgresRestored(std::string(url)));
+    return "marked the database as restored\n";
+  }
   if (!commands.backup_to.empty() && !commands.restore_from.empty()) {
     return absl::InvalidArgumentError("give --backup-to or --restore-from, not both");
   }
@@ -43,6 +55,9 @@ void StoreCommands::AddTo(Flags& flags) {
             "running");
   flags.Add("restore-from", restore_from,
             "Replace the embedded store with this backup, and exit; stop the server first");
+  flags.Add("mark-restored", mark_restored,
+            "Tell a PostgreSQL store that it has been restored, and exit; do so before any server "
+            "starts on it");
 }
 
 int StoreCommands::Run(const std::string& data_dir, const std::string& database) const {

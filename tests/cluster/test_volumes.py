@@ -49,10 +49,13 @@ def test_the_kubelet_keeps_a_link_inside_the_area_of_a_storage_out_of_reach(tena
     [
         ({"nfs": "127.0.0.1:/ml"}, {"nfs": {"server": "127.0.0.1", "path": "/ml"}}),
         ({"pvc": "ml"}, {"persistentVolumeClaim": {"claimName": "ml"}}),
+        ({"pvc": "ml", "localPath": "TMP"}, {"persistentVolumeClaim": {"claimName": "ml"}}),
     ],
 )
-def test_the_api_server_takes_native_volumes_with_no_privilege(tenant, storage, source):
-    client = start(tenant, storage)
+def test_the_api_server_takes_native_volumes_with_no_privilege(tenant, storage, source, tmp_path):
+    client = start(
+        tenant, {key: text.replace("TMP", str(tmp_path)) for key, text in storage.items()}
+    )
     # No node has the label, so nothing tries to mount.
     spec = tenant.job(kubernetes={"nodeSelector": {"has": "storage"}})
 

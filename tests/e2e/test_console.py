@@ -339,7 +339,9 @@ def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, clie
     browser.see("1 of 100,000", "#log-count")
     browser.click("Download")
     saved = browser.downloaded(f"{running.id}-attempt-1.log")
-    assert saved.split() == [str(number) for number in range(1, 100_001)]
+    # Line by line, since pytest would take an hour to show how such lists differ.
+    for number, line in zip(range(1, 100_001), saved.splitlines(), strict=True):
+        assert line == str(number)
 
 
 def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):

@@ -35,6 +35,24 @@ def test_a_stream_past_the_limit_is_refused_with_a_hint_until_there_is_room(depl
     wait_until(lambda: b"hello" in Rest.of(slipwayd).send("GET", logs).body, "room for a stream")
 
 
+def test_unfinished_experiments_are_bounded_even_across_a_restart(deploy):
+    slipwayd = deploy("--max-unfinished=2", "--max-running=0")
+    client = slipwayd.client
+    first = client.create(job(), request_id="first")
+    client.create(job())
+    slipwayd.servers["slipwayd"].restart()
+
+    with refused("RESOURCE_EXHAUSTED") as caught:
+        client.create(job())
+
+    assert "maxUnfinished" in caught.value.details()
+    assert client.create(job(), request_id="first").id == first.id
+    client.cancel(first.id)
+    client.wait(first.id, pb.PHASE_CANCELLED)
+    client.create(job())
+    assert len(client.list()) == 3
+
+
 def test_the_cli_waits_for_room(deploy, cli):
     slipwayd = deploy("--grpc-max-streams=1")
     cli.use(slipwayd)

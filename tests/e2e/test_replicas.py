@@ -3,13 +3,16 @@
 import contextlib
 import dataclasses
 import os
+import shutil
+import subprocess
 
 import pytest
 
 from support.api import pb
 from support.campaign import Campaign
 from support.checker import check, witnessed_job
-from support.client import phases
+from support.client import phases, refused
+from support.paths import BIN
 from support.postgres import PASSWORD, Postgres
 from support.replicated import Replicated, paused
 from support.server import refusal
@@ -54,6 +57,30 @@ def test_slipwayd_keeps_its_experiments_there_and_shares_it_with_nobody(deploy, 
     second = refusal("slipwayd", tmp_path / "second", "--database", f"{url}&password={PASSWORD}")
     assert "another server is using this database" in second
     assert PASSWORD not in second
+
+
+def test_a_restored_database_starts_nothing_twice_and_ends_old_cursors(deploy, postgres, tmp_path):
+    database = postgres.new_database()
+    url = postgres.url(database)
+    deployment = deploy("--database", url, "--max-running=0")
+    client, server = deployment.client, deployment.servers["slipwayd"]
+    held = client.create(job(f"touch {tmp_path}/ran"))
+    dump = postgres.run("pg_dump", "--clean", database)
+    mark = [BIN / "slipway-experiment", "--database", url, "--mark-restored"]
+    assert b"another server" in subprocess.run(mark, capture_output=True).stderr
+    server.stop()
+    postgres.sql(dump, database)
+    shutil.rmtree(deployment.data_dir / "submitter")
+
+    subprocess.run(mark, check=True)
+    server.flags = ["--database", url]
+    server.start()
+
+    assert client.wait(held.id).status.reason == pb.REASON_LOST
+    client.run(job())
+    assert not (tmp_path / "ran").exists()
+    with refused("OUT_OF_RANGE"):
+        client.watch(after_sequence=held.status.sequence + 1)
 
 
 def test_a_wrong_password_is_named_and_not_repeated(postgres, tmp_path):

@@ -57,8 +57,28 @@ def test_in_a_repository_it_takes_what_git_would_with_all_edits(cli, client, tmp
     run_git(source / "vendored", "init")
     run_git(source, "add", "--force", "old.py", "removed.py", "forced.env")
     (source / "removed.py").unlink()
+    cli.env |= {"GIT_DIR": str(source.parent / ".git"), "GIT_INDEX_FILE": ".git/index"}  # A hook's.
 
     assert files_of(cli, client, source) == ["forced.env", "new.py", "old.py", "vendored/lib.py"]
+
+
+def test_what_the_job_will_miss_is_said(cli, client, tmp_path):
+    source = fill(tmp_path / "src", {"data/rows": "", "train.py": ""})
+    run_git(source, "init")
+    run_git(source, "add", ".")
+    run_git(source, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    (source / "module").mkdir()
+    (source / "data").rename(tmp_path / "moved")
+    (source / "data").symlink_to("../moved")
+    (source / "main.py").symlink_to("train.py")
+
+    said = cli("submit", cli.write(job()), "--code", source).stderr
+
+    assert "data is sent as a link, without ../moved" in said
+    assert "the submodule module is not checked out" in said
+    assert "a copy that goes when it ends" in said
+    assert "main.py" not in said
+    assert files_of(cli, client, source) == ["data", "main.py", "train.py"]
 
 
 def test_later_edits_change_no_job_until_they_are_sent(cli, client, tmp_path):
@@ -73,6 +93,8 @@ def test_later_edits_change_no_job_until_they_are_sent(cli, client, tmp_path):
     client.wait_for_log(cli("clone", first, "--code", source).stdout.strip(), "two")
     cli("update", first, "--code", source)
     client.wait_for_log(first, "two", attempt=2)
+    cli("update", first, cli.write(job(f"echo again $(cat v); {FOREVER}")))
+    client.wait_for_log(first, "again two", attempt=3)
     assert "two" in cli("template", "run", "single-task", "command=cat v", "--code", source).stdout
     assert f"snapshot {client.get(first).spec.code.snapshot[:12]}" in cli("get", first).stdout
 

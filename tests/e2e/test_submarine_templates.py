@@ -106,7 +106,8 @@ def test_an_environment_keeps_its_kernel_spec(submarine):
     assert submarine.send("POST", "/environment", ENVIRONMENT)["code"] == 400
     done = submarine.client.wait(submarine.create(spec), pb.PHASE_SUCCEEDED)
     assert done.resolved_environment.image == "example/conda:1"
-    assert any("not installed" in each.description for each in done.warnings)
+    warnings = submarine.result("GET", f"/experiment/{done.id}")["warnings"]
+    assert any("not installed" in each for each in warnings)
     changed = ENVIRONMENT | {"dockerImage": "example/conda:2"}
     patched = submarine.result("PATCH", "/environment/my-env", changed)
     assert patched == created | {"environmentSpec": changed}

@@ -1,7 +1,6 @@
 """A PostgreSQL server of a test's own, from the Debian packages that tools/setup unpacks."""
 
 import contextlib
-import errno
 import os
 import pwd
 import shutil
@@ -10,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from support import disks
 from support.paths import CACHE
 from support.waiting import wait_until
 
@@ -85,19 +85,8 @@ class Postgres:
 
     @contextlib.contextmanager
     def full_disk(self):
-        assert self._disk.is_mount()
-        ballast = self._disk / "ballast"
-        with open(ballast, "wb", buffering=0) as file:
-            try:
-                while True:
-                    file.write(bytes(1 << 20))
-            except OSError as error:
-                if error.errno != errno.ENOSPC:
-                    raise
-        try:
+        with disks.filled(self._disk):
             yield
-        finally:
-            ballast.unlink()
         self.start()  # With no room for its log, it ends.
 
     def log(self):
@@ -107,7 +96,7 @@ class Postgres:
         if self.process:
             self.stop(crash=True)
         if self._disk.is_mount():
-            subprocess.run(["umount", "--lazy", self._disk], check=True)
+            disks.unmount(self._disk)
         shutil.rmtree(self.directory)
 
     def _install(self, megabytes):
@@ -117,8 +106,7 @@ class Postgres:
             shutil.copytree(_UNPACKED / folder, self.directory / folder, ignore=unused)
         self._disk.mkdir()
         if megabytes:
-            mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "slipway-test", self._disk]
-            subprocess.run(mount, check=True)
+            disks.mount(self._disk, megabytes)
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             self._as_user |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

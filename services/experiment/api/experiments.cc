@@ -177,6 +177,7 @@ Experiments::Result Experiments::Add(const Caller& caller,
   }
 
   RETURN_IF_ERROR(RequireTimeToCommit());
+  RETURN_IF_ERROR(write_gate_.RequireRoomForAnother());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   ASSIGN_OR_RETURN(const RecordPtr stored, Await([&](Store::Done done) {
                      store_.Insert(std::move(record), std::move(change), key, std::move(done));

@@ -24,13 +24,13 @@ class Forms;
 class Experiments {
  public:
   Experiments(Store& store, Admission& admission, const Reconciler& reconciler,
-              Environments& environments, Forms& forms, int max_pending_writes)
+              Environments& environments, Forms& forms, WriteGate& write_gate)
       : store_(store),
         admission_(admission),
         reconciler_(reconciler),
         environments_(environments),
         forms_(forms),
-        write_gate_(max_pending_writes) {}
+        write_gate_(write_gate) {}
 
   using Result = absl::StatusOr<v1::Experiment>;
 
@@ -68,7 +68,7 @@ class Experiments {
   Environments& environments_;
   Forms& forms_;
   // Cancels and deletes go around it: they are what relieves a server.
-  WriteGate write_gate_;
+  WriteGate& write_gate_;
 };
 
 }  // namespace slipway::experiment

@@ -5,10 +5,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "common/spec/names.h"
+#include "services/experiment/store/store.h"
 
 namespace slipway::experiment {
 
-// Bounds the writes that callers have waiting for the store. Thread-safe.
+// Bounds what callers can pile up: writes that wait for the store, and unfinished experiments,
+// which are held in memory. Thread-safe.
 class WriteGate {
   struct Leave {
     void operator()(WriteGate* gate) const { --gate->inside_; }
@@ -18,7 +21,24 @@ class WriteGate {
   // Hold it until the write is done.
   using Pass = std::unique_ptr<WriteGate, Leave>;
 
-  explicit WriteGate(int capacity) : capacity_(capacity) {}
+  WriteGate(int capacity, int max_unfinished)
+      : capacity_(capacity), max_unfinished_(max_unfinished) {}
+
+  // For the store's totals.
+  void Follow(const Totals& totals) {
+    int64_t unfinished = 0;
+    for (const auto& [phase, count] : totals.by_phase) unfinished += IsTerminal(phase) ? 0 : count;
+    unfinished_ = unfinished;
+  }
+
+  // Creates that are already inside can still pass the limit.
+  absl::Status RequireRoomForAnother() const {
+    if (unfinished_ < max_unfinished_) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the server has ", max_unfinished_,
+                     " unfinished experiments, which is its limit (maxUnfinished); try again once "
+                     "some have ended"));
+  }
 
   // It never waits.
   absl::StatusOr<Pass> Enter() {
@@ -31,7 +51,9 @@ class WriteGate {
 
  private:
   const int capacity_;
+  const int max_unfinished_;
   std::atomic<int> inside_ = 0;
+  std::atomic<int64_t> unfinished_ = 0;
 };
 
 }  // namespace slipway::experiment

@@ -8,6 +8,7 @@
 #include "services/experiment/store/postgres_session.h"
 #include "services/experiment/store/postgres_sql.h"
 #include "services/experiment/store/sql_store.h"
+#include "services/experiment/store/tables.h"
 
 namespace slipway::experiment {
 
@@ -22,6 +23,19 @@ absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url,
   parts.writer = connect();
   parts.pool = std::make_shared<SqlPool>(connect, kConnections);
   return OpenSqlStore(std::move(parts));
+}
+
+absl::Status MarkPostgresRestored(const std::string& url) {
+  RETURN_IF_ERROR(CheckPostgresUrl(url));
+  const std::string name = RandomName(12);
+  ASSIGN_OR_RETURN(const auto keeps_servers_out, JoinPostgresReplicas(url, name, /*alone=*/true));
+  RETURN_IF_ERROR(MigratePostgres(url));
+  const std::unique_ptr<Sql> database = MakePostgresSql(url, name);
+  absl::Status marked = absl::FailedPreconditionError("this database holds no store to mark");
+  RETURN_IF_ERROR(database->Write([&] {
+    if (tables::ReadStanding(*database).epoch > 0) marked = tables::MarkRestored(*database, {});
+  }));
+  return marked;
 }
 
 }  // namespace slipway::experiment

@@ -12,4 +12,8 @@ namespace slipway::experiment {
 // repeats the URL.
 absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url, bool alone);
 
+// For a database that has been put back to an earlier state, and that no server uses yet: does to
+// it what a restore does to the embedded store.
+absl::Status MarkPostgresRestored(const std::string& url);
+
 }  // namespace slipway::experiment

@@ -147,20 +147,6 @@ absl::Status CheckBackup(const std::string& path, const std::string& file) {
   }
 }
 
-absl::Status MarkRestored(Sql& database, const StoreFacts& backup, const StoreFacts& replaced) {
-  ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, tables::ListActive(database));
-  for (const RecordPtr& stored : active) {
-    Record record = *stored;
-    if (record.backup_epoch() == 0) record.set_backup_epoch(backup.epoch);
-    tables::UpdateRecord(database, record, record.experiment().spec().meta().tags());
-  }
-  // The store that gave out the last sequences may be lost. None outruns a clock in microseconds.
-  const int64_t floor = std::max({backup.head, replaced.head, absl::ToUnixMicros(absl::Now())}) + 1;
-  database.Execute("UPDATE event_floor SET sequence = ?", floor);
-  database.Execute("UPDATE leader SET restored = 1, epoch = max(epoch, ?)", replaced.epoch);
-  return absl::OkStatus();
-}
-
 absl::StatusOr<StoreFacts> PrepareRestore(const std::string& path, const StoreFacts& replaced) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Sql> database, OpenSqliteSql(path));
   ASSIGN_OR_RETURN(StoreFacts backup, InspectStore(path));
@@ -170,7 +156,10 @@ absl::StatusOr<StoreFacts> PrepareRestore(const std::string& path, const StoreFa
         replaced.installation_id, ", with experiments of its own; restore into another directory"));
   }
   absl::Status marked;
-  RETURN_IF_ERROR(database->Write([&] { marked = MarkRestored(*database, backup, replaced); }));
+  RETURN_IF_ERROR(database->Write([&] {
+    marked = tables::MarkRestored(*database, {.head = static_cast<uint64_t>(replaced.head),
+                                              .epoch = static_cast<uint64_t>(replaced.epoch)});
+  }));
   RETURN_IF_ERROR(marked);
   return backup;
 }

@@ -288,6 +288,23 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
   return page;
 }
 
+absl::Status MarkRestored(Sql& database, const Standing& replaced) {
+  const Standing backup = ReadStanding(database);
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, ListActive(database));
+  for (const RecordPtr& stored : active) {
+    Record record = *stored;
+    if (record.backup_epoch() == 0) record.set_backup_epoch(backup.epoch);
+    UpdateRecord(database, record, MetaOf(record).tags());
+  }
+  // The store that gave out the last sequences may be lost. None outruns a clock in microseconds.
+  const uint64_t now = absl::ToUnixMicros(absl::Now());
+  database.Execute("UPDATE event_floor SET sequence = ?",
+                   std::max({backup.head, replaced.head, now}) + 1);
+  database.Execute("UPDATE leader SET restored = 1, epoch = ?",
+                   std::max(backup.epoch, replaced.epoch));
+  return absl::OkStatus();
+}
+
 Lead TakeLead(Sql& database) {
   const Standing standing = ReadStanding(database);
   // The clock keeps epochs rising when the store is put back to an earlier state.

@@ -48,4 +48,7 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
 
 Lead TakeLead(Sql& database);
 
+// Tells a store that it is a backup, put in the place of one that stood at `replaced` or later.
+absl::Status MarkRestored(Sql& database, const Standing& replaced);
+
 }  // namespace slipway::experiment::tables

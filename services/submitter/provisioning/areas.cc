@@ -41,15 +41,17 @@ bool MountsAreas(const Storage& storage) {
          (storage.kind == Volume::Kind::kNfs && !storage.local_path.empty());
 }
 
-// Where neither the kubelet nor the submitter can check for links, a path may pass only through
-// directories that no job can have mounted for writing.
+// Where the kubelet cannot check for links, a running job could put one in after any check of the
+// submitter's. So a path may pass only through directories that no job can have mounted for
+// writing.
 void RefuseUncheckable(const v1::StorageSpec& spec, const Storage& storage,
                        Violations& violations) {
   const auto refuse = [&](const char* name, const char* allowed) {
     violations.Add(MakeViolation(
         absl::StrCat("storage.", name, ".subPath"),
-        absl::StrCat("must be ", allowed, ", because the submitter cannot reach storage \"",
-                     storage.name, "\" to check a path for links")));
+        absl::StrCat(
+            "must be ", allowed, ", because storage \"", storage.name,
+            "\" is mounted whole, and a link in a longer path could lead anywhere in it")));
   };
   const std::string& work = spec.work().sub_path();
   if (absl::StrContains(work, '/') || work == "." || work == kJobs) {
@@ -87,7 +89,7 @@ std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec
                       absl::StrCat("the admin has not made the data of storage \"", storage->name,
                                    "\" writable; write to the work or job directory")));
   }
-  if (!MountsAreas(*storage) && storage->local_path.empty()) {
+  if (!catalog.is_local() && !MountsAreas(*storage)) {
     RefuseUncheckable(spec, *storage, violations);
   }
   if (violations.size() > before) return std::nullopt;

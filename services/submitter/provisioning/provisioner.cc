@@ -99,6 +99,13 @@ class Provisioner : public Backend {
     OpenDirectories(resolved, IfMissing::kFail);
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
+    // In a pod, nobody expects the container's files to last.
+    if (catalog_->is_local() && !SnapshotOf(job).empty() && !job.plan.spec().has_storage()) {
+      findings.warnings.Add(MakeViolation(
+          "code.snapshot",
+          "the job runs in a copy that goes when it ends; write results to an absolute path, or "
+          "add `storage` and use $SLIPWAY_JOB_DIR"));
+    }
     return findings;
   }
 

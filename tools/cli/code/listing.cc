@@ -14,10 +14,12 @@
 namespace slipway::cli {
 namespace {
 
-// Only git knows all of its rules. Outside a repository, it is lent an empty one.
+// Only git knows all of its rules. Outside a repository, it is lent an empty one. In a hook, git's
+// variables would name another top, and so hide some .gitignore files.
 constexpr char kListScript[] = R"sh(set -eu
 cd "$1"
-if [ "$2" = alone ]; then
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX
+if [ -z "$2" ]; then
   lent=$(mktemp -d)
   trap 'rm -rf "$lent"' EXIT
   git init --quiet --bare "$lent"
@@ -30,46 +32,75 @@ bool IsRepository(const std::filesystem::path& directory) {
   return access((directory / ".git").c_str(), F_OK) == 0;
 }
 
-bool IsInRepository(std::filesystem::path directory) {
+// Empty if it is in none.
+std::string RepositoryOf(std::filesystem::path directory) {
   while (!IsRepository(directory) && directory.has_relative_path()) {
     directory = directory.parent_path();
   }
-  return IsRepository(directory);
+  return IsRepository(directory) ? directory.string() : "";
 }
 
-absl::StatusOr<std::string> AskGit(const std::string& directory) {
-  ASSIGN_OR_RETURN(
-      ScriptResult result,
-      RunScript(kListScript, {directory, IsInRepository(directory) ? "within" : "alone"}));
-  RETURN_IF_ERROR(result.status);
-  return std::move(result.product);
-}
+class CodeLister {
+ public:
+  explicit CodeLister(std::filesystem::path top) : top_(std::move(top)) {}
+
+  absl::StatusOr<CodeListing> List() {
+    while (!prefixes_.empty()) {
+      const std::string prefix = prefixes_.back();
+      prefixes_.pop_back();
+      const std::string directory = top_ / prefix;
+      ASSIGN_OR_RETURN(const ScriptResult git,
+                       RunScript(kListScript, {directory, RepositoryOf(directory)}));
+      RETURN_IF_ERROR(git.status);
+      if (!git.words.empty()) gaps_.push_back("git says: " + git.words);
+      for (const absl::string_view name : absl::StrSplit(git.product, '\0', absl::SkipEmpty())) {
+        RETURN_IF_ERROR(Take(absl::StrCat(prefix, absl::StripSuffix(name, "/"))));
+      }
+    }
+    if (!found_.empty()) return CodeListing{{found_.begin(), found_.end()}, gaps_};
+    const std::string repository = RepositoryOf(top_);
+    return absl::InvalidArgumentError(
+        absl::StrCat("it holds no file that git would not ignore",
+                     repository.empty() ? "" : ", by the rules of the repository ", repository));
+  }
+
+ private:
+  absl::Status Take(const std::string& path) {
+    const std::filesystem::path whole = top_ / path;
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::symlink_status(whole, error);
+    if (status.type() == std::filesystem::file_type::not_found) return absl::OkStatus();
+    if (error) {
+      return absl::InvalidArgumentError(absl::StrCat("cannot read ", path, ": ", error.message()));
+    }
+    // The index may still list what was in a directory that a link has replaced.
+    if (canonical(whole.parent_path(), error) != whole.parent_path()) return absl::OkStatus();
+    if (is_regular_file(status) || is_symlink(status)) found_.insert(path);
+    if (is_symlink(status)) {
+      const std::filesystem::path target = read_symlink(whole, error);
+      const auto reached = (std::filesystem::path(path).parent_path() / target).lexically_normal();
+      if (target.is_absolute() || *reached.begin() == "..") {
+        gaps_.push_back(absl::StrCat(path, " is sent as a link, without ", target.string()));
+      }
+    } else if (is_directory(status) && IsRepository(whole)) {
+      prefixes_.push_back(path + "/");
+    } else if (is_directory(status) && is_empty(whole, error)) {
+      gaps_.push_back(absl::StrCat("the submodule ", path, " is not checked out"));
+    }
+    return absl::OkStatus();
+  }
+
+  const std::filesystem::path top_;
+  // Repositories that are still to be listed.
+  std::vector<std::string> prefixes_ = {""};
+  std::set<std::string> found_;
+  std::vector<std::string> gaps_;
+};
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ListCode(const std::string& directory) {
-  std::set<std::string> found;
-  std::vector<std::string> prefixes = {""};
-  while (!prefixes.empty()) {
-    const std::string prefix = prefixes.back();
-    prefixes.pop_back();
-    ASSIGN_OR_RETURN(const std::string names, AskGit(absl::StrCat(directory, "/", prefix)));
-    for (const absl::string_view name : absl::StrSplit(names, '\0', absl::SkipEmpty())) {
-      const std::string path = absl::StrCat(prefix, absl::StripSuffix(name, "/"));
-      const std::filesystem::path whole = absl::StrCat(directory, "/", path);
-      std::error_code error;
-      const std::filesystem::file_status status = std::filesystem::symlink_status(whole, error);
-      if (is_regular_file(status) || is_symlink(status)) {
-        found.insert(path);
-      } else if (is_directory(status) && IsRepository(whole)) {
-        prefixes.push_back(path + "/");
-      } else if (error && status.type() != std::filesystem::file_type::not_found) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("cannot read ", path, ": ", error.message()));
-      }
-    }
-  }
-  return std::vector<std::string>(found.begin(), found.end());
+absl::StatusOr<CodeListing> ListCode(const std::string& directory) {
+  return CodeLister(directory).List();
 }
 
 }  // namespace slipway::cli

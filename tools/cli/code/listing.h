@@ -7,8 +7,15 @@
 
 namespace slipway::cli {
 
-// The files and links under an absolute `directory` that git would not ignore, sorted, and relative
-// to it. It need not be in a repository, and those inside it are entered.
-absl::StatusOr<std::vector<std::string>> ListCode(const std::string& directory);
+struct CodeListing {
+  // Of files and links: sorted, and relative to the directory.
+  std::vector<std::string> paths;
+  // What a job may miss, though the user sees it there.
+  std::vector<std::string> gaps;
+};
+
+// What git would not ignore under an absolute `directory`, which is an error if it is nothing. It
+// need not be in a repository, and those inside it are entered.
+absl::StatusOr<CodeListing> ListCode(const std::string& directory);
 
 }  // namespace slipway::cli

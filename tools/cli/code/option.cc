@@ -10,15 +10,16 @@
 namespace slipway::cli {
 namespace {
 
-absl::StatusOr<std::string> ArchiveOf(const std::string& given) {
+absl::StatusOr<std::string> ArchiveOf(const std::string& given, Console& console) {
   std::error_code error;
   const std::string directory = std::filesystem::canonical(given, error);
   if (error) return absl::InvalidArgumentError(error.message());
   if (!std::filesystem::is_directory(directory, error)) {
     return absl::InvalidArgumentError("it is not a directory");
   }
-  ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListCode(directory));
-  return PackCode(directory, paths);
+  ASSIGN_OR_RETURN(const CodeListing listing, ListCode(directory));
+  for (const std::string& gap : listing.gaps) console.Note("warning: --code: " + gap);
+  return PackCode(directory, listing.paths);
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ absl::Status CodeOption::Apply(client::Client& client, Console& console,
                                google::protobuf::RepeatedPtrField<std::string>& overrides) const {
   if (!given()) return absl::OkStatus();
   if (snapshot_.empty()) {
-    absl::StatusOr<std::string> archive = ArchiveOf(directory_);
+    absl::StatusOr<std::string> archive = ArchiveOf(directory_, console);
     if (!archive.ok()) {
       return absl::InvalidArgumentError(
           absl::StrCat("--code ", directory_, ": ", archive.status().message()));
@@ -49,8 +50,12 @@ absl::Status CodeOption::Apply(client::Client& client, Console& console,
                               snapshot.size(), " bytes"));
     snapshot_ = snapshot.id();
   }
-  overrides.Add(absl::StrCat("code={snapshot: \"", snapshot_, "\"}"));
+  overrides.Add(SnapshotOverride(snapshot_));
   return absl::OkStatus();
+}
+
+std::string SnapshotOverride(const std::string& id) {
+  return absl::StrCat("code={snapshot: \"", id, "\"}");
 }
 
 }  // namespace slipway::cli

@@ -23,4 +23,7 @@ class CodeOption {
   mutable std::string snapshot_;
 };
 
+// The override that gives a spec this snapshot, in place of any other code.
+std::string SnapshotOverride(const std::string& id);
+
 }  // namespace slipway::cli

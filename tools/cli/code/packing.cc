@@ -51,8 +51,6 @@ CodeSizes MeasureCode(const std::string& directory, const std::vector<std::strin
 
 absl::StatusOr<std::string> PackCode(const std::string& directory,
                                      const std::vector<std::string>& paths) {
-  if (paths.empty())
-    return absl::InvalidArgumentError("it holds no file that git would not ignore");
   const CodeSizes sizes = MeasureCode(directory, paths);
   if (std::ssize(paths) > kMaxSnapshotEntries) {
     return sizes.Excess(absl::StrCat("more than ", kMaxSnapshotEntries, " files"));
@@ -66,7 +64,9 @@ absl::StatusOr<std::string> PackCode(const std::string& directory,
   if (std::ssize(packed.product) > kMaxSnapshotBytes) {
     return sizes.Excess(absl::StrCat("more than ", kMaxSnapshotBytes >> 20, " MiB, compressed"));
   }
-  RETURN_IF_ERROR(packed.status);
+  if (!packed.status.ok()) {
+    return absl::InvalidArgumentError(packed.words + "; name what is not code in .gitignore");
+  }
   return std::move(packed.product);
 }
 

@@ -34,7 +34,8 @@ absl::StatusOr<ScriptResult> RunScript(const char* script,
   ScriptResult result;
   ASSIGN_OR_RETURN(result.product, ReadFile(absl::StrCat("/proc/self/fd/", product.get())));
   ASSIGN_OR_RETURN(const std::string words, ReadFile(absl::StrCat("/proc/self/fd/", output.get())));
-  if (status != 0) result.status = absl::InvalidArgumentError(absl::StripAsciiWhitespace(words));
+  result.words = std::string(absl::StripAsciiWhitespace(words));
+  if (status != 0) result.status = absl::InvalidArgumentError(result.words);
   return result;
 }
 

@@ -10,7 +10,9 @@ namespace slipway::cli {
 struct ScriptResult {
   // What it wrote to descriptor 3, even if it failed.
   std::string product;
-  // With its output as the message, unless it exited 0.
+  // What it printed.
+  std::string words;
+  // With those words, unless it exited 0.
   absl::Status status;
 };
 

@@ -56,6 +56,10 @@ class RenderCommand : public Command {
       if (document.verdict.spec().has_storage()) {
         warnings.Add(MakeViolation("storage", "is not rendered: only a target knows its storages"));
       }
+      if (!document.verdict.spec().code().snapshot().empty()) {
+        warnings.Add(
+            MakeViolation("code.snapshot", "is not rendered: only a target knows where it lies"));
+      }
       PrintWarnings(warnings, document.source, session.console());
       ASSIGN_OR_RETURN(const submitter::Job job,
                        PlaceholderJob(document.verdict.spec(), position++));

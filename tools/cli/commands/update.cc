@@ -30,6 +30,7 @@ class UpdateCommand : public Command {
     }
     v1::UpdateExperimentRequest request;
     std::string source;
+    bool lacks_code = false;
     if (!path_.empty()) {
       ASSIGN_OR_RETURN(const auto documents, (SpecFiles{{path_}, overrides_}.Load(console)));
       source = documents.front().source;
@@ -38,11 +39,15 @@ class UpdateCommand : public Command {
             absl::StrCat(source, " holds ", documents.size(), " specs; an update takes one"));
       }
       request.set_text(documents.front().text);
+      lacks_code = !documents.front().verdict.spec().has_code();
     }
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const v1::Experiment before,
                      FindExperiment(reference_, SharedName::kRefuse, *client, console));
     request.set_id(before.id());
+    // The user's file does not know of the snapshot that --code gave the experiment.
+    const std::string& snapshot = before.spec().code().snapshot();
+    if (lacks_code && !snapshot.empty()) request.add_overrides(SnapshotOverride(snapshot));
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
     RETURN_IF_ERROR(code_.Apply(*client, console, *request.mutable_overrides()));
     request.set_etag(etag_);

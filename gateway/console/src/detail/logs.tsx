@@ -17,12 +17,12 @@ const REDRAW_MS = 100;
 const SILENCE_MS = 2000;
 
 type Selection = { attempt: number; role: string; index: string };
-type Props = { id: string; selection: Selection };
+type Props = { id: string; selection: Selection; replicas: number };
 
 /** All of the selected log, which may be more than the page holds. */
-async function download({ id, selection }: Props): Promise<void> {
+async function download({ id, selection, replicas }: Props): Promise<void> {
   const parts: string[] = [];
-  const single = selection.role && selection.index;
+  const single = replicas === 1;
   const unfinished = new Map<string, string>();
   for await (const batch of stream<LogBatch>(path`experiments/${id}/logs`, { query: selection })) {
     const replica = replicaName(batch);
@@ -37,7 +37,7 @@ async function download({ id, selection }: Props): Promise<void> {
   save(`${id}-attempt-${selection.attempt}.log`, [parts.join("")]);
 }
 
-function LogPane({ id, selection, replicas }: Props & { replicas: number }) {
+function LogPane({ id, selection, replicas }: Props) {
   const [{ buffer, cursor }] = useState(() => ({ buffer: new LogBuffer(), cursor: {} as Cursor }));
   const tailLines = Math.ceil(MAX_LINES / replicas);
   const { value: ended, error } = useTask<boolean>(async (signal, show) => {
@@ -139,7 +139,7 @@ export function Logs({ experiment: { id, spec, status } }: { experiment: Experim
         <button
           type="button"
           disabled={busy}
-          onClick={() => run(() => download({ id, selection }))}
+          onClick={() => run(() => download({ id, selection, replicas }))}
         >
           <Icon name="download" />
           Download
