@@ -174,8 +174,12 @@ absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
   absl::Status status = Invoke(keep);
   if (absl::IsNotFound(status)) {
     absl::StatusOr<std::string> archive = archives_(id);
-    if (archive.ok()) request.set_archive(*std::move(archive));
-    status = archive.ok() ? Invoke(keep) : archive.status();
+    if (archive.ok()) {
+      request.set_archive(*std::move(archive));
+      status = Invoke(keep);
+    } else {
+      status = archive.status();
+    }
   }
   if (status.ok() || absl::IsUnavailable(status) || absl::IsCancelled(status) ||
       absl::IsDeadlineExceeded(status)) {
