@@ -1,12 +1,13 @@
 """The stand-in keeps the operator's rules, so that passing against it means something."""
 
+import contextlib
 import json
 
 import pytest
 
 from support.cluster import BUSYBOX
 from support.kube import ApiError
-from support.kubeflow import status
+from support.kubeflow import ABSENT, MODE, status
 from support.kubeflow.kinds import KINDS
 from support.tenant import names
 from support.waiting import wait_until
@@ -36,6 +37,19 @@ def finished(kube, plural):
 
 def variables(pod):
     return {each["name"]: each["value"] for each in pod["spec"]["containers"][0]["env"]}
+
+
+def test_its_watch_misses_no_job_when_other_resources_changed_last(cluster):
+    kube = cluster.new_namespace({MODE: ABSENT})
+    job = native_job("XGBoostJob", {"Master": "true"})
+    kube.create("xgboostjobs", job)
+    kube.create("configmaps", {"metadata": {"name": "newer"}})
+
+    with contextlib.closing(kube.watch("xgboostjobs")) as watch:
+        before = next(watch)
+        kube.create("xgboostjobs", job | {"metadata": {"name": "k"}})
+
+        assert names([before, next(watch)]) == ["j", "k"]
 
 
 def test_the_webhook_refuses_what_the_operator_does(cluster):

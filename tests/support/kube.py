@@ -79,8 +79,14 @@ class Kube:
 
     def watch(self, plural, selector=""):
         """Yields every object, then each one that changes, until the server ends the watch."""
-        with self._request("GET", plural, None, None, {"watch": 1, "labelSelector": selector}) as r:
-            for line in r:
+        # A watch with no version waits for the server's cache to reach etcd's latest revision.
+        # With Debian's etcd, which reports no progress, a quiet resource's cache never does.
+        listed = self._json("GET", plural, labelSelector=selector)
+        yield from listed["items"]
+        version = listed["metadata"]["resourceVersion"]
+        query = {"watch": 1, "labelSelector": selector, "resourceVersion": version}
+        with self._request("GET", plural, None, None, query) as response:
+            for line in response:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     return
