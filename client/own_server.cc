@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <thread>
 #include <vector>
@@ -34,6 +36,7 @@ std::vector<std::string> CommandLine(const std::string& program, const std::stri
                                     "--grpc-listen=127.0.0.1:0",
                                     "--http-listen=127.0.0.1:0",
                                     "--metrics-listen=127.0.0.1:0",
+                                    "--default-storage-root=" + data_dir + "/storage",
                                     "--idle-exit=1h",
                                     "--log-format=text"};
   if (const std::string config = data_dir + "/slipwayd.yaml"; access(config.c_str(), F_OK) == 0) {
@@ -48,6 +51,19 @@ std::vector<std::string> EnvironmentWithoutToken() {
     if (!absl::StartsWith(*entry, "SLIPWAY_TOKEN=")) environment.emplace_back(*entry);
   }
   return environment;
+}
+
+// The server counts the CPUs that jobs may request by its own, which must not be the few that the
+// shell which happens to start it is confined to.
+absl::StatusOr<pid_t> SpawnOnAllCpus(const Spawn& spawn) {
+  absl::StatusOr<pid_t> pid;
+  std::thread([&] {
+    cpu_set_t all;
+    std::memset(&all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, &all);
+    pid = SpawnDetached(spawn);
+  }).join();
+  return pid;
 }
 
 // A data directory may be shared with another machine or container, where a process id means
@@ -86,9 +102,9 @@ absl::StatusOr<Endpoints> OwnServer::Start() const {
       open(log_path().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.valid()) return FileError("open", log_path());
   const auto earlier_bytes = static_cast<size_t>(lseek(log.get(), 0, SEEK_END));
-  ASSIGN_OR_RETURN(const pid_t pid, SpawnDetached({.arguments = CommandLine(program_, data_dir_),
-                                                   .environment = EnvironmentWithoutToken(),
-                                                   .output = log.get()}));
+  ASSIGN_OR_RETURN(const pid_t pid, SpawnOnAllCpus({.arguments = CommandLine(program_, data_dir_),
+                                                    .environment = EnvironmentWithoutToken(),
+                                                    .output = log.get()}));
 
   const absl::Time deadline = absl::Now() + kStartTimeout;
   while (waitpid(pid, nullptr, WNOHANG) == 0) {

@@ -7,11 +7,16 @@ slipway_library(common_documents
   SOURCES base/documents.cc
   DEPS common_base yaml-cpp)
 
+slipway_library(common_shell
+  SOURCES shell/outline.cc shell/programs.cc shell/word_reader.cc
+  DEPS absl::strings)
+
 slipway_library(common_spec
-  SOURCES frameworks/framework.cc frameworks/generic.cc frameworks/group.cc frameworks/pytorch.cc
-          frameworks/tensorflow.cc frameworks/xgboost.cc
-          spec/credentials.cc spec/names.cc spec/quantity.cc spec/resources.cc spec/violations.cc
-  DEPS common_base slipway_messages absl::int128)
+  SOURCES frameworks/framework.cc frameworks/generic.cc frameworks/group.cc frameworks/jax.cc
+          frameworks/pytorch.cc frameworks/tensorflow.cc frameworks/xgboost.cc
+          spec/credentials.cc spec/names.cc spec/process_settings.cc spec/quantity.cc
+          spec/resources.cc spec/violations.cc
+  DEPS common_base common_shell slipway_messages absl::int128)
 
 slipway_library(common_sqlite
   SOURCES sqlite/database.cc

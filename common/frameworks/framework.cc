@@ -20,7 +20,7 @@ const RoleRule* Framework::FindRole(absl::string_view role) const {
 }
 
 absl::Span<const Framework* const> AllFrameworks() {
-  static constexpr std::array kAll = {&kTensorFlow, &kPyTorch, &kXGBoost, &kGeneric};
+  static constexpr std::array kAll = {&kTensorFlow, &kPyTorch, &kJax, &kXGBoost, &kGeneric};
   return kAll;
 }
 

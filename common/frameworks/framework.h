@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,10 +13,10 @@
 namespace slipway {
 
 enum class Duty {
-  kLeader,     // At most one replica in the job. Its exit 0 is the job's success.
-  kWorker,     // With no leader, the job succeeds when all of these have.
-  kServer,     // Never exits of itself, so it is stopped with no grace once the job succeeds.
-  kAssistant,  // Has no say in success.
+  kLeader,     // At most one replica in the job. It has rank 0.
+  kWorker,     // Trains.
+  kServer,     // Never exits of itself, so the job does not wait for it.
+  kAssistant,  // May never exit, so the job waits for it only for a grace period.
 };
 
 struct RoleRule {
@@ -33,6 +34,8 @@ struct Peers {
   std::string role;
   std::vector<Address> addresses;
   int processes_per_replica = 1;
+  // Of each replica: GPUs and other extended resources.
+  int64_t accelerators = 0;
 };
 
 // A variable of all replicas of one role. Its value may hold the replica's index, which is kept
@@ -43,8 +46,17 @@ struct Variable {
   // If set, the index plus this number follows the prefix, and then the suffix.
   std::optional<int> index_offset;
   std::string suffix;
+  // A value that the user gives wins over this one.
+  bool is_default = false;
 
   std::string ValueAt(int index) const;
+};
+
+// How the port of one replica shows that the processes of a job have found each other.
+enum class Rendezvous {
+  kNone,      // The framework has no convention.
+  kAnyUse,    // The port is used.
+  kAllRanks,  // Every process keeps a connection to the port of rank 0.
 };
 
 struct Framework {
@@ -53,6 +65,7 @@ struct Framework {
   absl::Span<const RoleRule> roles;
   // The port of a replica that has an address to itself.
   int default_port;
+  Rendezvous rendezvous = Rendezvous::kNone;
   // The framework's own variables for `self`, an element of `group`, which is in order of rank.
   std::vector<Variable> (*wire)(absl::Span<const Peers> group, const Peers& self);
 
@@ -74,6 +87,7 @@ int CountReplicas(absl::Span<const Peers> group);
 std::string JoinAddresses(const Peers& peers, absl::string_view quote = "");
 
 extern const Framework kGeneric;
+extern const Framework kJax;
 extern const Framework kPyTorch;
 extern const Framework kTensorFlow;
 extern const Framework kXGBoost;

@@ -30,7 +30,10 @@ std::vector<Variable> WireTensorFlow(absl::Span<const Peers> group, const Peers&
 
 }  // namespace
 
-constinit const Framework kTensorFlow = {
-    .name = "TensorFlow", .roles = kTensorFlowRoles, .default_port = 2222, .wire = WireTensorFlow};
+constinit const Framework kTensorFlow = {.name = "TensorFlow",
+                                         .roles = kTensorFlowRoles,
+                                         .default_port = 2222,
+                                         .rendezvous = Rendezvous::kAnyUse,
+                                         .wire = WireTensorFlow};
 
 }  // namespace slipway

@@ -26,7 +26,10 @@ std::vector<Variable> WireXgBoost(absl::Span<const Peers> group, const Peers& se
 
 }  // namespace
 
-constinit const Framework kXGBoost = {
-    .name = "XGBoost", .roles = kXgBoostRoles, .default_port = 9999, .wire = WireXgBoost};
+constinit const Framework kXGBoost = {.name = "XGBoost",
+                                      .roles = kXgBoostRoles,
+                                      .default_port = 9999,
+                                      .rendezvous = Rendezvous::kAnyUse,
+                                      .wire = WireXgBoost};
 
 }  // namespace slipway

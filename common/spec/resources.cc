@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -26,6 +27,14 @@ int64_t Resources::cpu_millis() const { return Millis(kCpu); }
 int64_t Resources::memory_bytes() const { return (Millis(kMemory) + 999) / 1000; }
 
 int64_t Resources::gpus() const { return (Millis(kGpu) + 999) / 1000; }
+
+int64_t Resources::extended() const {
+  int64_t count = 0;
+  for (const auto& [name, quantity] : quantities_) {
+    if (absl::StrContains(name, '/')) count += Millis(name) / 1000;
+  }
+  return count;
+}
 
 void Resources::set_memory_bytes(int64_t bytes) { quantities_[kMemory] = FormatBytes(bytes); }
 

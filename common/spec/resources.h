@@ -23,6 +23,8 @@ class Resources {
   int64_t cpu_millis() const;
   int64_t memory_bytes() const;
   int64_t gpus() const;
+  // All extended resources together: GPUs of any maker, and the like.
+  int64_t extended() const;
 
   // Name to quantity, as written.
   const std::map<std::string, std::string>& quantities() const { return quantities_; }

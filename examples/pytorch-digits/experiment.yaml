@@ -3,8 +3,6 @@ meta:
   name: pytorch-digits
   framework: PyTorch
   cmd: python3 train.py --steps 600
-  envVars:
-    OMP_NUM_THREADS: "1"
 spec:
   Master:
     replicas: 1

@@ -5,8 +5,6 @@ meta:
   framework: PyTorch
   # Under Python 3.11, PyTorch 1.13 cannot parse its own defaults of --redirects and --tee.
   cmd: python3 -m torch.distributed.run --redirects 1 --tee 1 train.py --steps 600
-  envVars:
-    OMP_NUM_THREADS: "1"
 spec:
   Master:
     replicas: 1

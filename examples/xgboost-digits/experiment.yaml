@@ -3,8 +3,6 @@ meta:
   name: xgboost-digits
   framework: XGBoost
   cmd: python3 train.py --rounds 20
-  envVars:
-    OMP_NUM_THREADS: "1"
 spec:
   Master:
     replicas: 1

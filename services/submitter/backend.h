@@ -32,6 +32,12 @@ struct Failure {
   std::string message;
 };
 
+// Where an attempt runs and keeps its files, as in ExperimentStatus.
+struct JobPlaces {
+  std::string working_directory;
+  std::string job_directory;
+};
+
 // News of one attempt. What is left out stays as it was, and repeating old news costs little.
 struct Report {
   // Replicas by role (as the spec spells it) and index; each replaces what was known, except that
@@ -40,7 +46,8 @@ struct Report {
   // One that exited is SUCCEEDED or FAILED, with `exit_code`, `start_time` and `end_time`. Set
   // `reason` only for OOM_KILLED (FAILED even with code 0) and PREEMPTED; the core reads the exit
   // code, and words a `message` if there is none. Those that end after Stop may be reported by
-  // their exit code too: the core makes them STOPPED.
+  // their exit code too: the core makes them STOPPED. The `message` of one that is RUNNING or
+  // SUCCEEDED is its notes (command/notes.h).
   std::vector<v1::Replica> replicas;
   // What the attempt waits for, or empty for nothing worth telling. Each change costs the
   // experiment service a commit, so leave out what changes by itself: times, places in a queue.
@@ -52,6 +59,8 @@ struct Report {
   std::optional<std::string> memo;
   // The commit of the job's code. It is not stored, so say it again after a restart.
   std::optional<std::string> code_commit;
+  // Not stored either.
+  std::optional<JobPlaces> places;
   // Output cannot be collected at present, so silence is no sign of a stall.
   std::optional<bool> logs_interrupted;
   // Nothing runs or will run, and all logs are saved. Replicas that have not been reported as ended
@@ -76,7 +85,7 @@ struct History {
   std::string memo;
   // The replicas as last stored, which is at least whenever one ends. Empty if none was reported.
   std::vector<v1::Replica> replicas;
-  // Adopt what exists but start nothing: Stop follows, at once or after the stragglers' grace.
+  // Adopt what exists but start nothing: Stop follows.
   bool adopt_only = false;
 };
 

@@ -50,7 +50,60 @@ mkdir current
 tar -xzmof "$FETCH_ARCHIVE" -C current
 )sh";
 
+// The list's time lies in the past, so that no write of the job's can have the same. `version` goes
+// first and comes last, so that a run that is cut short is done again.
+constexpr char kKeepScript[] = R"sh(state=$KEEP_DIR/.slipway
+is_kept() { [ "$KEEP_VERSION" ] && [ "$(cat "$state/version" 2>/dev/null)" = "$KEEP_VERSION" ]; }
+if is_kept; then exit 0; fi
+mkdir -p "$state"
+if [ "$KEEP_SHARED" ] && ! mkdir "$state/attempt-$KEEP_ATTEMPT" 2>/dev/null; then
+  [ -d "$state/attempt-$KEEP_ATTEMPT" ] || { echo "cannot write to the job directory" >&2 && exit 1; }
+  trap 'exit 143' TERM
+  until is_kept; do sleep 0.2; done
+  exit 0
+fi
+fetch_code
+[ "$KEEP_VERSION" ] || KEEP_VERSION=$(cat "$CODE_PATH/commit")
+if is_kept; then exit 0; fi
+
+new=$CODE_PATH/current list=$state/files
+rm -rf "$state/version" "$new/.slipway"
+echo '*' >"$state/.gitignore"
+cd "$KEEP_DIR"
+if [ -f "$list" ]; then
+  while IFS= read -r file; do
+    if [ -L "$file" ] || { [ -f "$file" ] && [ ! "$file" -nt "$list" ] && [ ! "$file" -ot "$list" ]; }; then
+      printf '%s\0' "$file"
+    fi
+  done <"$list" | xargs -0 rm -f
+fi
+(cd "$new" && find . -name '*
+*' -prune -o ! -type d -print) >"$list"
+touch -d "@$(($(date +%s) - 2))" "$list"
+while IFS= read -r file; do
+  if [ -f "$file" ] && cmp -s "$file" "$new/$file"; then
+    rm -f "$file"
+  elif [ -e "$file" ] || [ -L "$file" ]; then
+    mv "$file" "$file.before-attempt-$KEEP_ATTEMPT"
+  fi
+done <"$list"
+find "$new" -type d -exec chmod "$(stat -c %a .)" {} +
+(umask 0 && find "$new" -mindepth 1 -maxdepth 1 -exec cp -RP {} . \;)
+tr '\n' '\0' <"$list" | xargs -0 -r touch -h -r "$list"
+rm -rf "$new"
+echo "$KEEP_VERSION" >"$state/version"
+)sh";
+
 }  // namespace
+
+Fetcher KeepIn(const CodeHome& home, Fetcher fetcher) {
+  fetcher.script = absl::StrCat("set -eu\nfetch_code() (\n", fetcher.script, ")\n", kKeepScript);
+  fetcher.variables.insert(fetcher.variables.end(), {{"KEEP_DIR", home.directory},
+                                                     {"KEEP_VERSION", home.version},
+                                                     {"KEEP_ATTEMPT", absl::StrCat(home.attempt)},
+                                                     {"KEEP_SHARED", home.shared ? "1" : ""}});
+  return fetcher;
+}
 
 Fetcher SnapshotFetcher(const std::string& archive) {
   return {kSnapshotScript, {{"FETCH_ARCHIVE", archive}}};

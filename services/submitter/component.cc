@@ -57,7 +57,8 @@ absl::StatusOr<int64_t> ParseLogSize(const std::string& text) {
 void Options::AddTo(Flags& flags) {
   backend.AddTo(flags);
   flags.Add("finish-grace", finish_grace,
-            "How long replicas may go on once their job has succeeded");
+            "How long an Evaluator may go on once the rest of its job has succeeded, unless the "
+            "spec says");
   flags.Add("max-log-size", max_log_size,
             "The most that is kept of each replica's log; the oldest output goes first");
   flags.Add("keep-logs", keep_logs,
@@ -71,7 +72,8 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
   ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
   ASSIGN_OR_RETURN(const CatalogPtr catalog,
-                   provisioning::Catalog::Load(options.backend.name, options.backend.provisioning));
+                   provisioning::Catalog::Load(options.backend.name, options.backend.provisioning,
+                                               settings.backend_directory()));
   if (catalog->is_local() && !host.options().tokens_file.empty()) {
     log::Warning(
         "the local backend does not isolate tenants: every job runs as this server's user, and "

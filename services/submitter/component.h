@@ -12,7 +12,7 @@ namespace slipway::submitter {
 
 struct Options {
   BackendOptions backend;
-  absl::Duration finish_grace = absl::Seconds(10);
+  absl::Duration finish_grace = absl::Hours(1);
   std::string max_log_size = "256Mi";
   std::string keep_logs = "forever";
 

@@ -12,6 +12,8 @@
 namespace slipway::submitter {
 
 inline constexpr char kDefaultGitImage[] = "alpine/git";
+// CODE_PATH in a pod, where Submarine has it.
+inline constexpr char kPodCodePath[] = "/code";
 inline constexpr char kSnapshotFile[] = "code.tar.gz";
 
 // One of a job's directories on shared storage, as a pod mounts it.
@@ -34,12 +36,28 @@ struct Job {
   // Takes a plan with a validated spec.
   static absl::StatusOr<Job> FromPlan(v1::AttemptPlan plan);
 
+  // On this machine.
+  const std::string& working_directory() const {
+    const std::string& named = plan.launch_context().working_directory();
+    return named.empty() ? own_directory : named;
+  }
+
+  // The snapshot or commit of its code, if that is known.
+  const std::string& code_version() const {
+    return plan.spec().code().has_git() ? plan.code_commit() : plan.spec().code().snapshot();
+  }
+
   AttemptKey key() const { return {plan.experiment_id(), plan.attempt()}; }
 
   v1::AttemptPlan plan;
   Group group;
   // Added by provisioning, as are the variables that name them.
   std::vector<Volume> volumes;
+  // On this machine: the experiment's own directory, which the backend makes if it is missing. The
+  // job starts there unless its launch context names another.
+  std::string own_directory;
+  // With code, on a cluster: the job directory, which keeps the code and what is written beside it.
+  std::optional<Volume> code_volume;
   // With a snapshot, on a cluster: the directory that holds its archive, as kSnapshotFile.
   std::optional<Volume> snapshot_volume;
   // With code, on a cluster: the image that brings it into each pod.

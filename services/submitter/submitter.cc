@@ -40,7 +40,7 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .finish_grace = settings.finish_grace,
                                              .on_standing_changed = reconsider,
                                              .on_purged = abandon});
-  RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.directory + "/backend"}));
+  RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.backend_directory()}));
   log_expiry_ = std::make_unique<LogExpiry>(*core_loop_, *janitor_, *ledger_, logs_, metrics,
                                             settings.keep_logs);
   return core_loop_->Call([this] {

@@ -19,6 +19,8 @@ class Submitter {
     int64_t max_log_bytes = 0;
     absl::Duration finish_grace;
     absl::Duration keep_logs = absl::InfiniteDuration();
+
+    std::string backend_directory() const { return directory + "/backend"; }
   };
 
   // Locks the directory, starts the backend, and takes up the attempts that an earlier process

@@ -2,7 +2,8 @@ slipway_library(validator_core
   SOURCES definitions.cc decode.cc edits.cc encode.cc fields.cc node.cc report.cc resource_list.cc validate.cc
           wording.cc
           dialects/dialects.cc dialects/job_form.cc dialects/responses.cc dialects/task_resources.cc
-          rules/code.cc rules/commands.cc rules/kubernetes.cc rules/names.cc rules/resources.cc
+          rules/code.cc rules/commands.cc rules/kubernetes.cc rules/launchers.cc rules/names.cc
+          rules/resources.cc
           rules/roles.cc rules/run_policy.cc rules/spec.cc rules/storage.cc rules/variables.cc
           text/json_reader.cc text/parse.cc text/split.cc text/tree_builder.cc text/yaml_reader.cc
   DEPS common_spec "${LIBYAML}" "${RE2}")

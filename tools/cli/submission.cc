@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/spec/process_settings.h"
 
 namespace slipway::cli {
 
@@ -31,6 +32,7 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
   }
   context.set_working_directory(directory);
   if (!own) return absl::OkStatus();
+  *context.mutable_process() = OwnProcessSettings();
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (absl::StartsWith(*entry, "SLIPWAY_TOKEN=") || absl::StartsWith(*entry, "PWD=")) continue;
     context.add_environment(*entry);

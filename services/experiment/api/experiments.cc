@@ -12,6 +12,7 @@
 #include "common/base/text.h"
 #include "common/rpc/trace.h"
 #include "common/spec/credentials.h"
+#include "common/spec/process_settings.h"
 #include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/lifecycle/duties.h"
@@ -56,7 +57,7 @@ absl::Status CheckFields(const v1::CreateExperimentRequest& request) {
       return BadRequest("launchContext.environment", "each entry must be NAME=value, with no NUL");
     }
   }
-  return absl::OkStatus();
+  return CheckProcessSettings(context.process());
 }
 
 template <typename Request>

@@ -62,13 +62,11 @@ class OutputService : public v1::OutputService::Service {
                                      v1::JobDirectory& directory) {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, id));
-    if (!record.experiment().spec().has_storage()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(id, " has no job directory, as its spec has no `storage`"));
-    }
+    const v1::ExperimentSpec& spec = record.experiment().spec();
     directory.set_experiment_id(id);
     directory.set_owner(record.experiment().owner());
-    *directory.mutable_storage() = record.experiment().spec().storage();
+    if (spec.has_storage()) *directory.mutable_storage() = spec.storage();
+    directory.set_with_code(spec.has_code());
     return record.target();
   }
 

@@ -30,6 +30,10 @@ const v1::Attempt& LastAttempt(const Record& record) {
 
 bool HasOpenAttempt(const Record& record) { return !LastAttempt(record).has_end_time(); }
 
+bool IsOutdated(const Record& record) {
+  return record.attempt_outdated() || record.stop_reason() == v1::REASON_UPDATED;
+}
+
 bool IsEnding(const Record& record) {
   return record.stop_reason() != v1::REASON_UNSPECIFIED &&
          record.stop_reason() != v1::REASON_UPDATED;

@@ -17,6 +17,9 @@ const v1::Attempt& LastAttempt(const Record& record);
 // experiment is given up while its submitter is away.
 bool HasOpenAttempt(const Record& record);
 
+// Whether the open attempt runs a spec that an update has since replaced.
+bool IsOutdated(const Record& record);
+
 // Whether it is being, or has been, stopped with no further attempt to come.
 bool IsEnding(const Record& record);
 

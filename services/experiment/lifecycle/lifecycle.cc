@@ -58,12 +58,19 @@ void LoseUnendedReplicas(v1::Attempt& attempt) {
   }
 }
 
+// They are stored with the next change, and are worth no event of their own.
+void NotePlaces(const v1::AttemptObservation& seen, v1::ExperimentStatus& status) {
+  if (seen.working_directory().empty() && seen.job_directory().empty()) return;
+  status.set_working_directory(seen.working_directory());
+  status.set_job_directory(seen.job_directory());
+}
+
 // Writes how the open attempt ended into it.
 void CloseAttempt(const Record& record, const v1::AttemptObservation& seen, absl::Time now,
                   v1::Attempt& attempt) {
   const v1::Reason stop = record.stop_reason();
   // Work that was done before a stop arrived counts, unless it is no longer the work asked for.
-  if (seen.state() == v1::ATTEMPT_STATE_SUCCEEDED && stop != v1::REASON_UPDATED) {
+  if (seen.state() == v1::ATTEMPT_STATE_SUCCEEDED && !IsOutdated(record)) {
     attempt.clear_reason();
     attempt.set_message(seen.message());
   } else if (stop != v1::REASON_UNSPECIFIED) {
@@ -152,9 +159,9 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
   const v1::Attempt before = attempt;
   // An attempt that an update has overtaken may have other code than the spec now names.
   const bool pins = transition.status().code_commit().empty() &&
-                    !observation.code_commit().empty() &&
-                    record.stop_reason() != v1::REASON_UPDATED;
+                    !observation.code_commit().empty() && !IsOutdated(record);
   if (pins) transition.status().set_code_commit(observation.code_commit());
+  NotePlaces(observation, transition.status());
   const bool was_news = pins || !record.attempt_seen() || !record.outage().empty();
   const bool finished = IsTerminal(transition.status().phase());
   const bool ended = HasEnded(observation);
@@ -268,7 +275,7 @@ absl::StatusOr<Change> Cancel(Record& record, absl::Time now) {
 Change Delete(Record& record, absl::Time now) {
   Transition transition(record, now);
   record.set_deleted(true);
-  record.set_stop_reason(v1::REASON_CANCELLED);
+  transition.SetStopReason(v1::REASON_CANCELLED);
   transition.Announce(v1::EVENT_TYPE_DELETED, record.experiment().status().phase());
   return transition.Finish();
 }

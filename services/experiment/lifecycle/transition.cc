@@ -21,6 +21,7 @@ void Transition::OpenAttempt() {
   status().clear_retry_time();
   record_.clear_stop_reason();
   record_.clear_attempt_seen();
+  record_.clear_attempt_outdated();
 }
 
 void Transition::ScheduleRetry(absl::Duration delay) {
@@ -29,8 +30,13 @@ void Transition::ScheduleRetry(absl::Duration delay) {
   change_.retries = true;
 }
 
-void Transition::Stop(v1::Reason reason) {
+void Transition::SetStopReason(v1::Reason reason) {
+  record_.set_attempt_outdated(IsOutdated(record_));
   record_.set_stop_reason(reason);
+}
+
+void Transition::Stop(v1::Reason reason) {
+  SetStopReason(reason);
   if (HasOpenAttempt(record_)) {
     Refresh();
   } else {

@@ -23,6 +23,9 @@ class Transition {
   // Notes that the attempt which has ended is followed by another, after `delay`.
   void ScheduleRetry(absl::Duration delay);
 
+  // Notes why the open attempt is to be stopped. It announces nothing.
+  void SetStopReason(v1::Reason reason);
+
   // Has the open attempt stopped for `reason`; with none open, ends the experiment.
   void Stop(v1::Reason reason);
 

@@ -7,12 +7,15 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "common/spec/names.h"
+#include "services/submitter/core/summary.h"
 
 namespace slipway::submitter {
 namespace {
 
 constexpr size_t kLongestMessage = 2000;
 constexpr absl::Duration kLogCatchUp = absl::Seconds(10);
+// How long a replica that may have failed first gets to exit by itself.
+constexpr absl::Duration kSuspectPatience = absl::Seconds(10);
 
 void MarkStopped(v1::Replica& replica) {
   replica.set_state(v1::REPLICA_STATE_STOPPED);
@@ -23,13 +26,19 @@ void MarkStopped(v1::Replica& replica) {
 }  // namespace
 
 Attempt::Attempt(std::shared_ptr<const Job> job, Progress progress, absl::Duration finish_grace)
-    : job_(std::move(job)), progress_(std::move(progress)), finish_grace_(finish_grace) {}
+    : job_(std::move(job)), progress_(std::move(progress)), evaluator_grace_(finish_grace) {
+  const v1::RunPolicy& policy = job_->plan.spec().run_policy();
+  if (policy.has_evaluator_grace_seconds()) {
+    evaluator_grace_ = absl::Seconds(policy.evaluator_grace_seconds());
+  }
+}
 
 void Attempt::Absorb(Report report, absl::Time now) {
   if (ended()) return;
   for (v1::Replica& replica : report.replicas) AbsorbReplica(std::move(replica), now);
   if (report.waiting) waiting_ = Abridge(*report.waiting, kLongestMessage);
   if (report.code_commit) code_commit_ = *std::move(report.code_commit);
+  if (report.places) places_ = *std::move(report.places);
   if (!failure_) failure_ = std::move(report.failure);
   if (report.memo && *report.memo != progress_.memo) {
     progress_.memo = *std::move(report.memo);
@@ -76,7 +85,7 @@ void Attempt::AbsorbReplica(v1::Replica replica, absl::Time now) {
   if (replica.pid() == 0) replica.set_pid(known.pid());
   if (HasEnded(replica)) {
     if (!replica.has_end_time()) *replica.mutable_end_time() = ToProto(now);
-    if (progress_.stopping) {
+    if (progress_.verdict) {
       const std::optional<int> cause = progress_.verdict->cause;
       if (!cause || !EndedUnaided(replica, progress_.replicas[*cause])) MarkStopped(replica);
     }
@@ -90,30 +99,29 @@ void Attempt::AllowLogsToCatchUp(absl::Time now) {
   logs_caught_up_ = now + std::min(kLogCatchUp, StallTimeout());
 }
 
-void Attempt::Decide(absl::Time now, absl::FunctionRef<absl::Time()> last_output) {
+void Attempt::Decide(absl::Time now, const LogQueries& logs) {
   std::optional<Verdict>& verdict = progress_.verdict;
+  if (crash_report_) return;
   if (!verdict) {
-    verdict = FirstVerdict(now, last_output);
-    if (!verdict) return;
-    progress_.stop_time = now + finish_grace_;
-    unsaved_ = true;
+    verdict = FirstVerdict(now, logs);
+    unsaved_ |= verdict.has_value();
   } else if (verdict->cause) {
     // News travels unevenly, so an earlier end may have come to light since.
     verdict = Judge(job_->group, progress_.replicas);
   }
-  if (progress_.stopping) return;
-  const bool lingers = verdict->state == v1::ATTEMPT_STATE_SUCCEEDED && !stop_ordered_ &&
-                       !failure_ && now < progress_.stop_time &&
-                       HasStragglers(job_->group, progress_.replicas);
-  if (lingers) return;
-  progress_.stopping = true;
-  unsaved_ = true;
+  if (ended() && verdict->cause) FindCause(logs);
 }
 
-std::optional<Verdict> Attempt::FirstVerdict(absl::Time now,
-                                             absl::FunctionRef<absl::Time()> last_output) {
+std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& logs) {
+  held_until_.reset();
   std::optional<Verdict> judged = Judge(job_->group, progress_.replicas);
-  if (judged && (judged->state == v1::ATTEMPT_STATE_SUCCEEDED || !failure_)) return judged;
+  if (judged && (judged->state == v1::ATTEMPT_STATE_SUCCEEDED || !failure_)) {
+    if (ended() || stop_ordered_ || failure_) return judged;
+    const absl::Time patience = PatienceFor(*judged, now, logs);
+    if (now >= patience) return judged;
+    held_until_ = patience;
+    return std::nullopt;
+  }
   if (failure_) {
     return Verdict{v1::ATTEMPT_STATE_FAILED, failure_->reason,
                    Abridge(failure_->message, kLongestMessage)};
@@ -124,16 +132,49 @@ std::optional<Verdict> Attempt::FirstVerdict(absl::Time now,
                    "the job is gone from its backend, and left no result"};
   }
   if (now < StallTime()) return std::nullopt;
-  last_output_ = last_output();
+  last_output_ = logs.last_output();
   if (now < StallTime()) return std::nullopt;
+  const std::string summary = RunningMessage();
   return Verdict{
       v1::ATTEMPT_STATE_FAILED, v1::REASON_STALLED,
-      absl::StrCat("no replica wrote any output for ", absl::FormatDuration(StallTimeout()))};
+      absl::StrCat("no replica wrote any output for ", absl::FormatDuration(StallTimeout()),
+                   summary.empty() ? "" : "; ", summary)};
+}
+
+absl::Time Attempt::PatienceFor(const Verdict& judged, absl::Time now, const LogQueries& logs) {
+  const Replicas& replicas = progress_.replicas;
+  if (!judged.cause) {
+    if (!HasStragglers(job_->group, replicas)) return now;
+    return SuccessTime(job_->group, replicas) + evaluator_grace_;
+  }
+  if (!first_failure_seen_) first_failure_seen_ = now;
+  if (!cause_finder_.SuspectsRunningReplica(replicas, *judged.cause, logs.crash_report)) return now;
+  return *first_failure_seen_ + kSuspectPatience;
+}
+
+void Attempt::FindCause(const LogQueries& logs) {
+  auto [rank, report] =
+      CauseFinder::Find(progress_.replicas, *progress_.verdict->cause, logs.crash_report);
+  v1::Replica& replica = progress_.replicas[rank];
+  replica.set_state(v1::REPLICA_STATE_FAILED);
+  if (!report.exception.empty()) {
+    replica.set_reason(v1::REASON_EXIT_CODE);
+    replica.set_message("raised " + report.exception);
+  }
+  progress_.verdict = Blame(job_->group, progress_.replicas, rank, report.exception);
+  crash_report_ = std::move(report);
 }
 
 absl::Time Attempt::NextDeadline() const {
-  if (progress_.stopping) return absl::InfiniteFuture();
-  return progress_.verdict ? progress_.stop_time : StallTime();
+  if (progress_.verdict) return absl::InfiniteFuture();
+  return held_until_.value_or(StallTime());
+}
+
+std::string Attempt::RunningMessage() const {
+  if (progress_.verdict) return "";
+  if (first_failure_seen_) return "a replica has failed; waiting to see whether another did first";
+  return Abridge(SummariseRunning(job_->group, progress_.replicas, evaluator_grace_),
+                 kLongestMessage);
 }
 
 std::optional<absl::Time> Attempt::StartTime() const {
@@ -171,18 +212,23 @@ v1::AttemptObservation Attempt::Observe() const {
   observation.set_experiment_id(job_->plan.experiment_id());
   observation.set_attempt(job_->plan.attempt());
   observation.set_code_commit(code_commit_);
+  observation.set_working_directory(ToUtf8(places_.working_directory));
+  observation.set_job_directory(ToUtf8(places_.job_directory));
   *observation.mutable_replicas() = progress_.replicas;
   const std::optional<absl::Time> start = StartTime();
   if (start) *observation.mutable_start_time() = ToProto(*start);
   if (!ended()) {
     observation.set_state(start ? v1::ATTEMPT_STATE_RUNNING : v1::ATTEMPT_STATE_WAITING);
-    if (!start) observation.set_message(WaitingMessage());
+    observation.set_message(start ? RunningMessage() : WaitingMessage());
     return observation;
   }
   const Verdict& verdict = *progress_.verdict;
   observation.set_state(verdict.state);
   observation.set_reason(verdict.reason);
-  observation.set_message(verdict.message);
+  observation.set_message(
+      verdict.state == v1::ATTEMPT_STATE_SUCCEEDED
+          ? Abridge(SummariseSuccess(job_->group, progress_.replicas), kLongestMessage)
+          : verdict.message);
   *observation.mutable_end_time() = ToProto(*end_time_);
   if (verdict.cause) {
     const v1::Replica& replica = progress_.replicas[*verdict.cause];
@@ -190,6 +236,8 @@ v1::AttemptObservation Attempt::Observe() const {
     cause.set_role(replica.role());
     cause.set_index(replica.index());
     if (replica.has_exit_code()) cause.set_exit_code(replica.exit_code());
+    cause.set_exception(crash_report_->exception);
+    cause.mutable_last_log_lines()->Add(crash_report_->lines.begin(), crash_report_->lines.end());
   }
   return observation;
 }

@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "services/submitter/backend.h"
+#include "services/submitter/core/cause.h"
 #include "services/submitter/core/verdict.h"
 
 namespace slipway::submitter {
@@ -16,17 +17,21 @@ struct Progress {
   // Empty until the backend reports one.
   Replicas replicas;
   std::string memo;
+  // Once there is one, whatever still runs is stopped.
   std::optional<Verdict> verdict;
-  // With a verdict: when whatever still runs is stopped.
-  absl::Time stop_time = absl::InfiniteFuture();
-  // That time has come, so replicas that end from now on did not end by themselves.
-  bool stopping = false;
+};
+
+// What an attempt may ask of its replicas' logs.
+struct LogQueries {
+  absl::FunctionRef<absl::Time()> last_output;
+  CauseFinder::ReadReport crash_report;
 };
 
 // One attempt, from its order to its end. It does no I/O and reads no clock: its owner feeds it
 // news, calls Decide, and stores the progress before acting on it.
 class Attempt {
  public:
+  // `finish_grace` is for an Evaluator whose spec sets none.
   Attempt(std::shared_ptr<const Job> job, Progress progress, absl::Duration finish_grace);
 
   void Absorb(Report report, absl::Time now);
@@ -36,13 +41,12 @@ class Attempt {
   // Gives logs that are behind, as after a restart, time to catch up before silence counts.
   void AllowLogsToCatchUp(absl::Time now);
 
-  // Draws the conclusions that are due. `last_output` is asked only when a stall is suspected.
-  void Decide(absl::Time now, absl::FunctionRef<absl::Time()> last_output);
+  // Draws the conclusions that are due. It asks the logs only about a failure or a likely stall.
+  void Decide(absl::Time now, const LogQueries& logs);
 
   // When Decide must run again even if nothing happens.
   absl::Time NextDeadline() const;
 
-  // Without the cause's log lines.
   v1::AttemptObservation Observe() const;
 
   const std::shared_ptr<const Job>& job() const { return job_; }
@@ -56,7 +60,11 @@ class Attempt {
  private:
   void ListReplicas();
   void AbsorbReplica(v1::Replica replica, absl::Time now);
-  std::optional<Verdict> FirstVerdict(absl::Time now, absl::FunctionRef<absl::Time()> last_output);
+  std::optional<Verdict> FirstVerdict(absl::Time now, const LogQueries& logs);
+  // Until when replicas that still run may change what `judged` says.
+  absl::Time PatienceFor(const Verdict& judged, absl::Time now, const LogQueries& logs);
+  void FindCause(const LogQueries& logs);
+  std::string RunningMessage() const;
   std::optional<absl::Time> StartTime() const;
   absl::Duration StallTimeout() const;
   absl::Time StallTime() const;
@@ -64,7 +72,13 @@ class Attempt {
 
   std::shared_ptr<const Job> job_;
   Progress progress_;
-  absl::Duration finish_grace_;
+  absl::Duration evaluator_grace_;
+  // While a verdict is held back for replicas that still run: until when.
+  std::optional<absl::Time> held_until_;
+  std::optional<absl::Time> first_failure_seen_;
+  CauseFinder cause_finder_;
+  std::optional<CrashReport> crash_report_;
+  JobPlaces places_;
   std::string waiting_;
   std::string code_commit_;
   std::optional<Failure> failure_;

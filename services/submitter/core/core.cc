@@ -10,7 +10,6 @@
 namespace slipway::submitter {
 namespace {
 
-constexpr int kCauseLogLines = 20;
 constexpr absl::Duration kLedgerRetry = absl::Seconds(1);
 constexpr int kEveryAttempt = std::numeric_limits<int>::max();
 
@@ -230,8 +229,8 @@ void Core::Settle() {
   std::vector<const v1::AttemptObservation*> ended;
   for (const AttemptKey& key : touched_) {
     Attempt& attempt = open_.at(key).attempt;
-    attempt.Decide(now, [&] { return parts_.logs.LastOutputTime(key); });
-    const auto& observation = observations[key] = ObserveWithLog(key, attempt);
+    Decide(key, attempt, now);
+    const auto& observation = observations[key] = attempt.Observe();
     if (attempt.ended()) {
       ended.push_back(&observation);
     } else if (attempt.unsaved()) {
@@ -256,16 +255,13 @@ void Core::Settle() {
   busy_ = !open_.empty();
 }
 
-v1::AttemptObservation Core::ObserveWithLog(const AttemptKey& key, const Attempt& attempt) const {
-  v1::AttemptObservation observation = attempt.Observe();
-  if (observation.has_cause()) {
-    v1::Cause& cause = *observation.mutable_cause();
-    const std::string directory = parts_.logs.Directory(key, {cause.role(), cause.index()});
-    for (std::string& line : LastLines(directory, kCauseLogLines)) {
-      cause.add_last_log_lines(std::move(line));
-    }
-  }
-  return observation;
+void Core::Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const {
+  const auto last_output = [&] { return parts_.logs.LastOutputTime(key); };
+  const auto crash_report = [&](const v1::Replica& replica) {
+    const std::string directory = parts_.logs.Directory(key, {replica.role(), replica.index()});
+    return CrashReport::Read(LastLines(directory, CrashReport::kLinesToRead));
+  };
+  attempt.Decide(now, {last_output, crash_report});
 }
 
 void Core::Proceed(const AttemptKey& key, Open& open) {
@@ -273,7 +269,7 @@ void Core::Proceed(const AttemptKey& key, Open& open) {
   if (open.timer) parts_.loop.Cancel(*std::exchange(open.timer, std::nullopt));
   if (open.attempt.ended()) {
     Conclude(key);
-  } else if (open.attempt.progress().stopping) {
+  } else if (open.attempt.progress().verdict) {
     if (!std::exchange(open.backend_told_to_stop, true)) parts_.backend.Stop(key);
   } else if (const absl::Time deadline = open.attempt.NextDeadline();
              deadline != absl::InfiniteFuture()) {

@@ -37,7 +37,7 @@ class Core : public ReportSink {
     Backend& backend;
     const LogStore& logs;
     prometheus::Registry& metrics;
-    // How long replicas may go on after their job has succeeded.
+    // How long an Evaluator may go on after the rest of its job has succeeded, by default.
     absl::Duration finish_grace;
     // Both take an experiment: one of its attempts was ordered or has ended; it was purged.
     std::function<void(const std::string&)> on_standing_changed;
@@ -83,7 +83,7 @@ class Core : public ReportSink {
   void AbsorbReports();
   // Decides, stores and acts on the attempts in `touched_`.
   void Settle();
-  v1::AttemptObservation ObserveWithLog(const AttemptKey& key, const Attempt& attempt) const;
+  void Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const;
   void Proceed(const AttemptKey& key, Open& open);
   void Conclude(const AttemptKey& key);
 

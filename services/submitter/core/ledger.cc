@@ -15,6 +15,7 @@ namespace {
 using Blob = sqlite::Database::Blob;
 
 // `observation` is the end of an attempt that has ended, and else holds only its replicas.
+// `stop_time` is not used.
 // `release_time` is set from the release of the marked attempt until the logs have expired.
 constexpr const char* kMigrations[] = {R"sql(
   CREATE TABLE installations (
@@ -64,15 +65,15 @@ bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
   Progress& progress = entry.progress;
   progress.replicas.Swap(observation.mutable_replicas());
   progress.memo = row.getColumn("memo").getString();
-  progress.stopping = row.getColumn("stopping").getInt() != 0;
-  if (const int state = row.getColumn("verdict_state").getInt(); state != 0) {
+  // A verdict counts only once the replicas are being stopped for it.
+  if (row.getColumn("stopping").getInt() != 0) {
+    const int state = row.getColumn("verdict_state").getInt();
     progress.verdict = Verdict{static_cast<v1::AttemptState>(state),
                                static_cast<v1::Reason>(row.getColumn("verdict_reason").getInt()),
                                row.getColumn("verdict_message").getString()};
     if (const int cause = row.getColumn("verdict_cause").getInt(); cause != kNoCause) {
       progress.verdict->cause = cause;
     }
-    progress.stop_time = absl::FromUnixMicros(row.getColumn("stop_time").getInt64());
   }
   return entry.plan.ParseFromString(row.getColumn("plan").getString());
 }
@@ -205,12 +206,11 @@ absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
       v1::AttemptObservation replicas;
       *replicas.mutable_replicas() = progress.replicas;
       database_->Execute(
-          "UPDATE attempts SET stopping = ?, stop_time = ?, verdict_state = ?, verdict_reason = ?, "
+          "UPDATE attempts SET stopping = ?, verdict_state = ?, verdict_reason = ?, "
           "verdict_message = ?, verdict_cause = ?, memo = ?, observation = ? "
           "WHERE experiment_id = ? AND attempt = ?",
-          progress.stopping, absl::ToUnixMicros(progress.stop_time), int{verdict.state},
-          int{verdict.reason}, verdict.message, verdict.cause.value_or(kNoCause),
-          Blob{progress.memo}, Blob{replicas.SerializeAsString()},
+          progress.verdict.has_value(), int{verdict.state}, int{verdict.reason}, verdict.message,
+          verdict.cause.value_or(kNoCause), Blob{progress.memo}, Blob{replicas.SerializeAsString()},
           attempt->job()->plan.experiment_id(), attempt->job()->plan.attempt());
     }
     for (const v1::AttemptObservation* end : ended) {

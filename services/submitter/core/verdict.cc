@@ -15,7 +15,6 @@ namespace {
 
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
-constexpr int kSignalBase = 128;
 
 absl::Time EndTime(const v1::Replica& replica) { return FromProto(replica.end_time()); }
 
@@ -41,7 +40,7 @@ std::string DescribeExit(int code) {
   const std::string exited = absl::StrCat("exited with code ", code);
   if (code == kNotFound) return exited + " (command not found)";
   if (code == kNotExecutable) return exited + " (command not executable)";
-  const char* signal = code > kSignalBase ? sigabbrev_np(code - kSignalBase) : nullptr;
+  const char* signal = code > kSignalExitBase ? sigabbrev_np(code - kSignalExitBase) : nullptr;
   return signal == nullptr ? exited : absl::StrCat(exited, " (SIG", signal, ")");
 }
 
@@ -80,44 +79,51 @@ void ExplainFailure(const Role& role, v1::Replica& replica) {
   if (replica.message().empty()) replica.set_message(DescribeFailure(role, replica));
 }
 
+const Role& RoleOf(const Group& group, const v1::Replica& replica) {
+  return *std::ranges::find(group.roles, replica.role(), &Role::name);
+}
+
+absl::Time SuccessTime(const Group& group, const Replicas& replicas) {
+  absl::Time last = replicas.empty() ? absl::InfiniteFuture() : absl::InfinitePast();
+  for (const v1::Replica& replica : replicas) {
+    if (RoleOf(group, replica).awaited != Awaited::kAlways) continue;
+    if (replica.state() != v1::REPLICA_STATE_SUCCEEDED) return absl::InfiniteFuture();
+    last = std::max(last, EndTime(replica));
+  }
+  return last;
+}
+
 std::optional<Verdict> Judge(const Group& group, const Replicas& replicas) {
-  if (replicas.empty()) return std::nullopt;
-  absl::Time success_time = absl::InfinitePast();
-  int cause = 0;
-  const Role* cause_role = nullptr;
-  int rank = 0;
-  for (const Role& role : group.roles) {
-    for (int index = 0; index < role.replicas; ++index, ++rank) {
-      const v1::Replica& replica = replicas[rank];
-      if (role.decides_success) {
-        const bool succeeded = replica.state() == v1::REPLICA_STATE_SUCCEEDED;
-        success_time =
-            succeeded ? std::max(success_time, EndTime(replica)) : absl::InfiniteFuture();
-      }
-      if (replica.state() == v1::REPLICA_STATE_FAILED &&
-          (cause_role == nullptr || Precedence(replica) < Precedence(replicas[cause]))) {
-        cause = rank;
-        cause_role = &role;
-      }
+  const absl::Time success_time = SuccessTime(group, replicas);
+  std::optional<int> cause;
+  for (int rank = 0; rank < replicas.size(); ++rank) {
+    const v1::Replica& replica = replicas[rank];
+    if (replica.state() != v1::REPLICA_STATE_FAILED) continue;
+    // One that is not waited for often dies of the others' leaving, so a tie goes to success.
+    if (RoleOf(group, replica).awaited == Awaited::kNever && EndTime(replica) >= success_time) {
+      continue;
     }
+    if (!cause || Precedence(replica) < Precedence(replicas[*cause])) cause = rank;
   }
-  // A tie goes to success: peers often die of their leader's leaving.
-  if (cause_role != nullptr && EndTime(replicas[cause]) < success_time) {
-    return Verdict{v1::ATTEMPT_STATE_FAILED, replicas[cause].reason(),
-                   DescribeCause(*cause_role, replicas[cause]), cause};
-  }
+  if (cause) return Blame(group, replicas, *cause, "");
   if (success_time == absl::InfiniteFuture()) return std::nullopt;
   return Verdict{v1::ATTEMPT_STATE_SUCCEEDED};
 }
 
+Verdict Blame(const Group& group, const Replicas& replicas, int rank,
+              const std::string& exception) {
+  const v1::Replica& replica = replicas[rank];
+  std::string message =
+      exception.empty()
+          ? DescribeCause(RoleOf(group, replica), replica)
+          : absl::StrCat(ReplicaName(replica.role(), replica.index()), " raised ", exception);
+  return {v1::ATTEMPT_STATE_FAILED, replica.reason(), std::move(message), rank};
+}
+
 bool HasStragglers(const Group& group, const Replicas& replicas) {
-  auto first = replicas.begin();
-  for (const Role& role : group.roles) {
-    const auto last = first + role.replicas;
-    if (role.duty != Duty::kServer && !std::all_of(first, last, HasEnded)) return true;
-    first = last;
-  }
-  return false;
+  return std::ranges::any_of(replicas, [&group](const v1::Replica& replica) {
+    return RoleOf(group, replica).awaited == Awaited::kForGrace && !HasEnded(replica);
+  });
 }
 
 bool EndedUnaided(const v1::Replica& late, const v1::Replica& cause) {
@@ -125,7 +131,7 @@ bool EndedUnaided(const v1::Replica& late, const v1::Replica& cause) {
     return EndTime(late) <= EndTime(cause);
   }
   // The clocks of two nodes may differ, so the marks of our own signals overrule them.
-  const int signal = late.exit_code() - kSignalBase;
+  const int signal = late.exit_code() - kSignalExitBase;
   return EndTime(late) < EndTime(cause) && signal != SIGTERM && signal != SIGKILL;
 }
 

@@ -95,13 +95,12 @@ Json RenderSpec(const Job& job, const Kind& kind, const PodSettings& settings) {
   return spec;
 }
 
-std::vector<ReplicaId> DecidingReplicas(const Job& job) {
+// The operator calls a job Succeeded once its leader has, or with none all of its workers.
+std::vector<ReplicaId> ReplicasBehindSuccess(const Job& job) {
+  const Role& first = job.group.roles.front();
   std::vector<ReplicaId> replicas;
-  for (const Role& role : job.group.roles) {
-    for (int index = 0; role.decides_success && index < role.replicas; ++index) {
-      replicas.push_back({role.name, index});
-    }
-  }
+  replicas.reserve(first.replicas);
+  for (int index = 0; index < first.replicas; ++index) replicas.push_back({first.name, index});
   return replicas;
 }
 
@@ -151,7 +150,7 @@ class TrainingJobWorkloads final : public kubernetes::Workloads {
                         absl::StrCat("the training operator failed ", kind.kind, " ", name, ": ",
                                      Abridge(condition.message, kMaxMessageBytes))};
     } else if (condition.state == JobState::kSucceeded) {
-      status.succeeded = DecidingReplicas(job);
+      status.succeeded = ReplicasBehindSuccess(job);
     } else if (condition.state == JobState::kSuspended ||
                kubernetes::IsTrue(object, {"spec", "runPolicy", "suspend"})) {
       status.waiting = WhySuspended(job, kind, name);

@@ -95,6 +95,7 @@ void Attempt::Schedule() {
 }
 
 void Attempt::Reconcile() {
+  pods_.TakeNotes();
   if (objects_.TakeAdopted()) pods_.Audit();
   // The pods of a job that someone has removed go too, and their watch may tell of it first.
   if (replicas_.TakeLoss() && undecided_) objects_.Verify();

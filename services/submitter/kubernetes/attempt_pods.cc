@@ -37,11 +37,17 @@ void AttemptPods::Observe(const Json& object, bool deleted) {
   Pod& pod =
       pods_.try_emplace(ref.uid, cluster_, job_.key(), replica, ref, on_change_).first->second;
   pod.Update(object);
-  if (replica) replicas_.Update(*replica, pod.diagnosis().replica);
+  if (replica) replicas_.Update(*replica, pod.Describe());
   if (deleted) {
     pod.Vanish();
     if (replica) replicas_.MarkMissing(*replica);
   }
+}
+
+void AttemptPods::TakeNotes() {
+  ForEach([this](const Pod& pod) {
+    if (pod.has_note() && pod.exists()) replicas_.Update(*pod.replica(), pod.Describe());
+  });
 }
 
 bool AttemptPods::UnseenSince(absl::Time time) const {

@@ -20,6 +20,8 @@ class AttemptPods {
 
   // News from a watch.
   void Observe(const Json& object, bool deleted);
+  // Passes on the notes that their logs have brought.
+  void TakeNotes();
   // Whether it has one that has not been seen since `time`.
   bool UnseenSince(absl::Time time) const;
 

@@ -10,6 +10,7 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "services/submitter/code_fetch.h"
+#include "services/submitter/command/notes.h"
 #include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/launcher.h"
 #include "services/submitter/kubernetes/render/names.h"
@@ -46,18 +47,20 @@ const Json& StateOf(const Json& pod, const std::string& container) {
   return Field(statuses, {"state"});
 }
 
-// The launcher's note, where it agrees with the kubelet's whole seconds. An OOM kill keeps the
-// whole second, so that it comes before the failures of peers in that second.
+// The launcher's time, where it agrees with the kubelet's whole seconds: the container ends a
+// little later. An OOM kill keeps the whole second, so that it comes before the failures of peers
+// in that second.
 absl::Time EndTime(const Json& terminated) {
   const absl::Time coarse = TimeAt(terminated, {"finishedAt"});
-  absl::string_view note = Text(terminated, {"message"});
+  const absl::string_view message = Text(terminated, {"message"});
+  absl::string_view note = absl::ClippedSubstr(message, message.rfind(kEndTimePrefix));
   absl::Duration since_epoch;
   if (Text(terminated, {"reason"}) == "OOMKilled" || !absl::ConsumePrefix(&note, kEndTimePrefix) ||
       !absl::ParseDuration(absl::StrCat(absl::StripAsciiWhitespace(note), "s"), &since_epoch)) {
     return coarse;
   }
   const absl::Time fine = absl::UnixEpoch() + since_epoch;
-  return absl::AbsDuration(fine - coarse) < absl::Seconds(2) ? fine : coarse;
+  return absl::AbsDuration(fine - coarse) < absl::Seconds(2) + kDrainTime ? fine : coarse;
 }
 
 void ReadExit(const Json& terminated, v1::Replica& replica) {
@@ -76,6 +79,7 @@ void ReadExit(const Json& terminated, v1::Replica& replica) {
   replica.set_exit_code(code);
   const bool succeeded = code == 0 && replica.reason() == v1::REASON_UNSPECIFIED;
   replica.set_state(succeeded ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);
+  if (succeeded) replica.set_message(JoinNotes(ReadNotes(message)));
   if (const absl::Time end = EndTime(terminated); end != absl::InfinitePast()) {
     *replica.mutable_end_time() = ToProto(end);
   }

@@ -5,6 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "common/base/log.h"
+#include "services/submitter/command/notes.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -75,6 +76,10 @@ void LogFollower::OnData(absl::string_view bytes) {
   cursor_.Read(bytes, [this](absl::Time time, absl::string_view output) {
     backoff_.Reset();
     Note(writer_.Append(time, output));
+    for (std::string& note : ReadNotes(output)) {
+      note_ = std::move(note);
+      on_change_();
+    }
   });
   Note(writer_.Flush());
   SetInterrupted(false);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "services/submitter/kubernetes/client/api_client.h"
@@ -13,8 +14,8 @@ namespace slipway::submitter::kubernetes {
 // the loop's thread.
 class LogFollower {
  public:
-  // `on_change` hears when `saved` or `interrupted` may have changed; it must not destroy this.
-  // With `ended`, it begins as after Finish.
+  // `on_change` hears when `saved`, `interrupted` or `note` may have changed; it must not destroy
+  // this. With `ended`, it begins as after Finish.
   LogFollower(ApiClient& client, ApiRequest request, LogWriter writer, bool ended,
               std::function<void()> on_change);
 
@@ -26,6 +27,8 @@ class LogFollower {
   // Whether the log is whole, or as whole as it will be.
   bool saved() const { return saved_; }
   bool interrupted() const { return interrupted_; }
+  // The launcher's latest note in what this has copied, if there was one.
+  const std::optional<std::string>& note() const { return note_; }
 
  private:
   void Open();
@@ -50,6 +53,7 @@ class LogFollower {
   bool write_failed_ = false;
   absl::Time refused_since_ = absl::InfiniteFuture();
   absl::Time last_data_ = absl::InfinitePast();
+  std::optional<std::string> note_;
   Backoff backoff_;
   Ticket step_;
   Ticket quiet_timer_;

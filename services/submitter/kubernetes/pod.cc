@@ -6,7 +6,10 @@
 
 #include "absl/time/clock.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
+#include "services/submitter/command/notes.h"
 #include "services/submitter/kubernetes/render/names.h"
+#include "services/submitter/logs/log_reader.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -39,11 +42,25 @@ void Pod::FollowLog() {
     log::Error("cannot store a log", {{"pod", ref_.name}, {"error", writer.status()}});
     return;
   }
+  // A replica that waits for its peers writes little, so its note is near the end.
+  constexpr int kLinesWithNote = 100;
+  for (const TailLine& line : LastLines(cluster_.logs.Directory(key_, *replica_), kLinesWithNote)) {
+    for (std::string& note : ReadNotes(line.text)) stored_note_ = std::move(note);
+  }
   ApiRequest request = GetRequest(ref_);
   request.path += "/log";
   request.query["container"] = diagnosis_.container;
   log_ = std::make_unique<LogFollower>(cluster_.client, std::move(request), *std::move(writer),
                                        diagnosis_.ended, on_change_);
+}
+
+v1::Replica Pod::Describe() const {
+  v1::Replica replica = diagnosis_.replica;
+  const std::string& note = log_ && log_->note() ? *log_->note() : stored_note_;
+  if (replica.state() == v1::REPLICA_STATE_RUNNING && note != kMetNote) {
+    replica.set_message(ToUtf8(note));
+  }
+  return replica;
 }
 
 void Pod::Vanish() {

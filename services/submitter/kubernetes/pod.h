@@ -33,6 +33,11 @@ class Pod {
   // Saves what there is of the log, without waiting for the container's end.
   void Abandon();
 
+  // As its diagnosis has it, with the launcher's note while it runs.
+  v1::Replica Describe() const;
+  const std::optional<ReplicaId>& replica() const { return replica_; }
+  bool has_note() const { return !stored_note_.empty() || (log_ && log_->note()); }
+
   const PodDiagnosis& diagnosis() const { return diagnosis_; }
   bool exists() const { return exists_; }
   absl::Time seen() const { return seen_; }
@@ -60,6 +65,8 @@ class Pod {
   absl::Time seen_;
   std::unique_ptr<LogFollower> log_;
   bool log_opened_ = false;
+  // The last note in what an earlier process stored of its log.
+  std::string stored_note_;
 
   Change labelling_ = Change::kNotWanted;
   Change release_ = Change::kNotWanted;

@@ -24,6 +24,12 @@ Report Failed(v1::Reason reason, std::string message) {
   return {.failure = Failure{reason, std::move(message)}};
 }
 
+Meeting MeetingAt(const Group& group, const WiredReplica& replica, int port) {
+  const std::optional<MeetingPoint> point = group.FindMeetingPoint();
+  if (!point || point->role != replica.role || replica.index != 0) return {};
+  return {port, point->ranks, point->has_peers, point->needs_launcher};
+}
+
 }  // namespace
 
 Executor::Executor(EventLoop& loop, const BackendContext& context, const BackendSettings& settings,
@@ -36,10 +42,6 @@ Executor::Executor(EventLoop& loop, const BackendContext& context, const Backend
       admission_(machine_.capacity),
       allocator_(machine_),
       watcher_(loop) {}
-
-std::string Executor::WorkDirectory(const std::string& experiment_id) const {
-  return absl::StrCat(context_.directory, "/work/", experiment_id);
-}
 
 std::string Executor::StateDirectory(const AttemptKey& key) const {
   return absl::StrCat(context_.directory, "/runs/", key.experiment_id, ".", key.attempt);
@@ -105,9 +107,7 @@ void Executor::Admit() {
 
 absl::Status Executor::Begin(const std::shared_ptr<const Job>& job) {
   ASSIGN_OR_RETURN(Allocation allocation, allocator_.Choose(*job));
-  if (job->plan.launch_context().working_directory().empty()) {
-    RETURN_IF_ERROR(MakeDirectories(WorkDirectory(job->plan.experiment_id())));
-  }
+  RETURN_IF_ERROR(MakeDirectories(job->own_directory));
   RETURN_IF_ERROR(allocation.Save(StateDirectory(job->key())));
   Attend(job, std::move(allocation), /*may_start=*/true);
   return absl::OkStatus();
@@ -150,18 +150,21 @@ ReplicaProcess::Launch Executor::LaunchOf(const Run& run, const WiredReplica& re
                                           size_t rank) const {
   const AttemptKey& key = run.allocation.key;
   const v1::LaunchContext& launch_context = run.job->plan.launch_context();
-  std::string directory = launch_context.working_directory();
-  if (directory.empty()) directory = WorkDirectory(key.experiment_id);
+  const std::string& directory = run.job->working_directory();
+  const std::string notes_path = absl::StrCat(StateDirectory(key), "/", rank, ".notes");
   return {{machine_.supervisor_program, StateDirectory(key),
            ReplicaName(replica.role->name, replica.index)},
-          {.argv = replica.role->argv,
+          {.argv = CommandLineFor(*run.job, *replica.role, machine_.shell, notes_path),
            .environment = EnvironmentFor(replica, launch_context, directory),
            .working_directory = directory,
            .log_directory = context_.logs.Directory(key, {replica.role->name, replica.index}),
            .max_log_bytes = context_.logs.max_bytes(),
            .stop_grace = settings_.stop_grace,
            .memory_limit = replica.memory_limit,
-           .cgroup = replica.memory_limit > 0 ? run.allocation.CgroupOf(rank) : ""}};
+           .cgroup = replica.memory_limit > 0 ? run.allocation.CgroupOf(rank) : "",
+           .process = InheritedSettings(launch_context),
+           .notes_path = notes_path,
+           .meeting = MeetingAt(run.job->group, replica, run.allocation.ports[rank])}};
 }
 
 // Reads every replica, whichever has news, so that ends are reported in the order they happened.

@@ -31,9 +31,8 @@ class Executor {
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids);
 
-  // These two are thread-safe.
+  // Thread-safe.
   const Machine& machine() const { return machine_; }
-  std::string WorkDirectory(const std::string& experiment_id) const;
 
  private:
   // An attempt that has been admitted, and is not gone.

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "services/submitter/local/inheritance.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -41,7 +42,7 @@ void CheckCapacity(const Group& group, const Machine& machine, Findings& finding
   }
 }
 
-void WarnOfUnusedFields(const Job& job, const Machine& machine, Violations& warnings) {
+void WarnOfUnusedFields(const Job& job, Violations& warnings) {
   constexpr char kImage[] =
       "the local backend does not use images; the command runs on this machine's own software";
   constexpr char kKubernetes[] = "the local backend does not use Kubernetes options";
@@ -61,13 +62,29 @@ void WarnOfUnusedFields(const Job& job, const Machine& machine, Violations& warn
           MakeViolation(field + ".resources",
                         absl::StrCat("the local backend neither counts nor assigns ", name)));
     }
-    if (!machine.gpu_ids.empty() && role.env_vars.contains("CUDA_VISIBLE_DEVICES")) {
-      warnings.Add(MakeViolation(
-          task.env_vars().contains("CUDA_VISIBLE_DEVICES") ? field + ".envVars" : "meta.envVars",
-          absl::StrCat("CUDA_VISIBLE_DEVICES is replaced by the GPUs that ", role.name,
-                       " is given; request them as ", kGpu)));
-    }
   }
+}
+
+// On a machine with GPUs, each replica sees those that it requests and no other.
+void CheckVisibleGpus(const Job& job, const Machine& machine, Findings& findings) {
+  if (machine.gpu_ids.empty()) return;
+  const auto refuse_if_set = [&findings](const auto& variables, const std::string& field) {
+    if (!variables.contains(kVisibleGpusVariable)) return;
+    findings.violations.Add(MakeViolation(
+        absl::StrCat(field, ".envVars.", kVisibleGpusVariable),
+        absl::StrCat("is set by Slipway to the GPUs that each replica is given; remove it, and "
+                     "request them as ",
+                     kGpu)));
+  };
+  refuse_if_set(job.plan.spec().meta().env_vars(), "meta");
+  for (const Role& role : job.group.roles) {
+    refuse_if_set(job.plan.spec().spec().at(role.name).env_vars(), "spec." + role.name);
+  }
+  if (DemandOf(job.group)[kGpus] > 0) return;
+  findings.warnings.Add(MakeViolation(
+      absl::StrCat("spec.", job.group.roles.front().name, ".resources"),
+      absl::StrCat("requests no GPU, so the job sees none of this machine's ",
+                   DescribeAmount(kGpus, std::ssize(machine.gpu_ids)), "; add gpu=1 to use one")));
 }
 
 void CheckWorkingDirectory(const std::string& path, Violations& violations) {
@@ -91,7 +108,14 @@ Findings CheckFit(const Job& job, const Machine& machine) {
   Findings findings;
   CheckCapacity(job.group, machine, findings);
   CheckWorkingDirectory(job.plan.launch_context().working_directory(), findings.violations);
-  WarnOfUnusedFields(job, machine, findings.warnings);
+  return findings;
+}
+
+Findings CheckSubmission(const Job& job, const Machine& machine) {
+  Findings findings = CheckFit(job, machine);
+  CheckVisibleGpus(job, machine, findings);
+  WarnOfUnusedFields(job, findings.warnings);
+  WarnOfOverrides(job, !machine.gpu_ids.empty(), findings.warnings);
   return findings;
 }
 

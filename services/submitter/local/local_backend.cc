@@ -1,7 +1,5 @@
 #include "services/submitter/local/local_backend.h"
 
-#include <unistd.h>
-
 #include <utility>
 
 #include "common/base/log.h"
@@ -38,13 +36,7 @@ class LocalBackend : public Backend {
   }
 
   absl::StatusOr<Findings> Check(const Job& job, bool /*dry_run*/) override {
-    return CheckFit(job, executor_->machine());
-  }
-
-  // What a job wrote is its user's, so its directory goes only if it is empty.
-  absl::Status Purge(const std::string& experiment_id) override {
-    rmdir(executor_->WorkDirectory(experiment_id).c_str());
-    return absl::OkStatus();
+    return CheckSubmission(job, executor_->machine());
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {

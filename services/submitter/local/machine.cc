@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -95,6 +96,16 @@ absl::StatusOr<std::string> FindSupervisor() {
   return FileError("run", path + ", which must lie beside this program");
 }
 
+std::string FindShell() {
+  const std::string path =
+      absl::StrCat("/bin:/usr/bin:", absl::NullSafeStringView(std::getenv("PATH")));
+  for (const absl::string_view directory : absl::StrSplit(path, ':')) {
+    std::string bash = absl::StrCat(directory, "/bash");
+    if (absl::StartsWith(directory, "/") && access(bash.c_str(), X_OK) == 0) return bash;
+  }
+  return "/bin/sh";
+}
+
 }  // namespace
 
 absl::StatusOr<Machine> Machine::Survey(const Options& options) {
@@ -107,7 +118,8 @@ absl::StatusOr<Machine> Machine::Survey(const Options& options) {
   }
   Machine machine{.cgroup = FindOwnCgroup(ReadKernelFile("/proc/self/cgroup"),
                                           ReadKernelFile("/proc/self/mountinfo")),
-                  .boot_id = ReadKernelFile("/proc/sys/kernel/random/boot_id")};
+                  .boot_id = ReadKernelFile("/proc/sys/kernel/random/boot_id"),
+                  .shell = FindShell()};
   if (named) machine.cgroup = options.cgroups;
   ASSIGN_OR_RETURN(machine.supervisor_program, FindSupervisor());
   ASSIGN_OR_RETURN(machine.gpu_ids, SurveyGpus(options));

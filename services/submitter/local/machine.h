@@ -21,6 +21,8 @@ struct Machine {
   absl::StatusOr<std::string> cgroup;
   std::string boot_id;
   std::string supervisor_program;
+  // Runs a `cmd`: bash, or /bin/sh if there is none.
+  std::string shell;
 };
 
 }  // namespace slipway::submitter::local

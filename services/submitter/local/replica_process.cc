@@ -8,6 +8,8 @@
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/proto_time.h"
+#include "common/base/text.h"
+#include "services/submitter/command/notes.h"
 #include "services/submitter/supervisor/fields.h"
 #include "services/submitter/supervisor/memory_cgroup.h"
 #include "services/submitter/supervisor/processes.h"
@@ -31,6 +33,7 @@ void DescribeExit(const Exit& exit, v1::Replica& replica) {
   switch (exit.ender) {
     case Ender::kItself:
       replica.set_state(exit.code == 0 ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);
+      replica.set_message(ToUtf8(JoinNotes(exit.notes)));
       break;
     case Ender::kMemoryLimit:
       Fail(v1::REASON_OOM_KILLED, "", replica);
@@ -135,7 +138,8 @@ v1::Replica ReplicaProcess::Describe() const {
   replica.set_state(v1::REPLICA_STATE_WAITING);
   if (journal_.command != 0) {
     replica.set_state(v1::REPLICA_STATE_RUNNING);
-    replica.set_pid(journal_.command);
+    replica.set_pid(journal_.program);
+    if (!journal_.exit) replica.set_message(journal_.note);
     *replica.mutable_start_time() = ToProto(journal_.start_time);
   }
   if (journal_.exit) DescribeExit(*journal_.exit, replica);

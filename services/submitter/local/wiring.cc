@@ -4,46 +4,22 @@
 #include <yaml-cpp/stlemitter.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "common/shell/programs.h"
 #include "common/spec/names.h"
 #include "common/spec/quantity.h"
+#include "services/submitter/command/shell_call.h"
 
 namespace slipway::submitter::local {
 namespace {
 
-constexpr const char* kHarmless[] = {"HOME", "LANG",   "LC_ALL", "LOGNAME",
-                                     "PATH", "TMPDIR", "TZ",     "USER"};
-
 int64_t MemoryLimit(const Role& role, const BackendSettings& settings) {
   return static_cast<int64_t>(static_cast<double>(role.resources.memory_bytes()) *
                               settings.memory_limit_factor);
-}
-
-Variables Inherited(const v1::LaunchContext& context) {
-  Variables variables;
-  for (const std::string& entry : context.environment()) {
-    variables.insert(
-        std::pair<std::string, std::string>(absl::StrSplit(entry, absl::MaxSplits('=', 1))));
-  }
-  if (variables.empty()) {
-    for (const char* name : kHarmless) {
-      if (const char* value = std::getenv(name)) variables[name] = value;
-    }
-  }
-  variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
-  variables.erase("SLIPWAY_TOKEN");
-  return variables;
-}
-
-// A framework may leave these unset for a lone replica, and then the caller's would miswire it.
-void EraseGroupVariables(const Framework& framework, const Role& role, Variables& variables) {
-  const Peers pair{.role = role.name, .addresses = {Address(), Address()}};
-  for (const Variable& variable : framework.wire({&pair, 1}, pair)) variables.erase(variable.name);
 }
 
 }  // namespace
@@ -55,15 +31,19 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
   for (int rank = 0; const Role& role : roles) {
     first_ranks[role.name] = std::exchange(rank, rank + role.replicas);
   }
-  const auto by_role = WireGroup(
+  auto by_role = WireGroup(
       job.group, job.plan.experiment_id(), job.plan.attempt(), [&](const Role& role, int index) {
         return Address{"127.0.0.1", allocation.ports[first_ranks[role.name] + index]};
       });
 
+  const Variables inherited = InheritedVariables(job.plan.launch_context());
   std::vector<WiredReplica> replicas;
   absl::Span<const std::string> undealt = allocation.gpu_ids;
   for (size_t place = 0; place < roles.size(); ++place) {
     const Role& role = roles[place];
+    DropOverriddenDefaults(
+        role, [&inherited](const std::string& name) { return inherited.contains(name); },
+        by_role[place]);
     for (int index = 0; index < role.replicas; ++index) {
       Variables variables = role.env_vars;
       for (const Variable& variable : by_role[place]) {
@@ -72,10 +52,9 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
       const absl::Span<const std::string> gpus = undealt.subspan(0, role.resources.gpus());
       undealt.remove_prefix(gpus.size());
       if (hide_other_gpus || !gpus.empty()) {
-        variables["CUDA_VISIBLE_DEVICES"] = absl::StrJoin(gpus, ",");
+        variables[kVisibleGpusVariable] = absl::StrJoin(gpus, ",");
       }
-      replicas.push_back(
-          {job.group.framework, &role, index, std::move(variables), MemoryLimit(role, settings)});
+      replicas.push_back({&role, index, std::move(variables), MemoryLimit(role, settings)});
     }
   }
   return replicas;
@@ -86,12 +65,20 @@ std::vector<std::string> EnvironmentFor(const WiredReplica& replica,
                                         const std::string& working_directory) {
   Variables variables = replica.variables;
   variables["PWD"] = working_directory;
-  Variables inherited = Inherited(context);
-  EraseGroupVariables(*replica.framework, *replica.role, inherited);
-  variables.merge(inherited);
+  variables.merge(InheritedVariables(context));
   std::vector<std::string> entries;
   for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
   return entries;
+}
+
+std::vector<std::string> CommandLineFor(const Job& job, const Role& role, const std::string& shell,
+                                        const std::string& notes_path) {
+  std::vector<std::string> arguments = ShellArguments(job.group, role, notes_path);
+  if (arguments.empty()) return role.command;
+  // Debian's bash would otherwise read ~/.bashrc if the caller came in by SSH.
+  if (shell::BaseName(shell) == "bash") arguments.insert(arguments.begin(), "--norc");
+  arguments.insert(arguments.begin(), shell);
+  return arguments;
 }
 
 std::string RenderProcesses(const Job& job, const BackendSettings& settings) {
@@ -111,7 +98,9 @@ std::string RenderProcesses(const Job& job, const BackendSettings& settings) {
     yaml << "name" << ReplicaName(replica.role->name, replica.index);
     // Quoted, or a reader would take "1" and "true" for a number and a truth value.
     yaml << "command" << YAML::BeginSeq;
-    for (const std::string& argument : replica.role->argv) yaml << YAML::DoubleQuoted << argument;
+    for (const std::string& argument : CommandLineFor(job, *replica.role, "bash", "NOTES_FILE")) {
+      yaml << YAML::DoubleQuoted << argument;
+    }
     yaml << YAML::EndSeq << "env" << YAML::BeginMap;
     for (const auto& [name, value] : replica.variables) yaml << name << YAML::DoubleQuoted << value;
     yaml << YAML::EndMap;

@@ -1,20 +1,17 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "services/submitter/backend.h"
 #include "services/submitter/local/allocation.h"
+#include "services/submitter/local/inheritance.h"
 
 // What each replica's process is given.
 namespace slipway::submitter::local {
 
-using Variables = std::map<std::string, std::string>;
-
 struct WiredReplica {
   // Of the job that was wired.
-  const Framework* framework = nullptr;
   const Role* role = nullptr;
   int index = 0;
   // The spec's and the framework's.
@@ -27,11 +24,14 @@ struct WiredReplica {
 std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
                                const BackendSettings& settings, bool hide_other_gpus);
 
-// NAME=value entries: the replica's variables over the caller's environment, or over a few harmless
-// ones of the server's where the caller sent none. The framework's variables are never inherited.
+// NAME=value entries: the replica's variables over those that it inherits.
 std::vector<std::string> EnvironmentFor(const WiredReplica& replica,
                                         const v1::LaunchContext& context,
                                         const std::string& working_directory);
+
+// The replica's program and arguments. `shell` is the path of bash, or of another POSIX shell.
+std::vector<std::string> CommandLineFor(const Job& job, const Role& role, const std::string& shell,
+                                        const std::string& notes_path);
 
 // The processes that a job would get, with made-up ports and GPUs, as YAML documents.
 std::string RenderProcesses(const Job& job, const BackendSettings& settings);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/submitter/logs/log_format.h"
@@ -99,20 +98,22 @@ void LogReader::AddLines(absl::string_view records, v1::StreamLogsResponse& batc
   offset_ += begin == 0 && records.size() == kBatchBytes ? kBatchBytes : begin;
 }
 
-std::vector<std::string> LastLines(const std::string& directory, int count) {
+std::vector<TailLine> LastLines(const std::string& directory, int count) {
   LogReader reader(directory);
-  if (!reader.SeekToTail(count).ok()) return {};
-  std::string output;
+  if (!reader.SeekToTail(count).ok() || !reader.StopAtPresentEnd().ok()) return {};
+  std::vector<TailLine> lines;
+  bool continues = false;
   for (v1::StreamLogsResponse batch; reader.Read(batch).value_or(false); batch.Clear()) {
     for (const v1::LogLine& line : batch.lines()) {
-      output.append(line.text()).append(line.partial() ? "" : "\n");
+      if (!std::exchange(continues, line.partial())) lines.emplace_back();
+      lines.back().time = FromProto(line.time());
+      lines.back().text += line.text();
     }
   }
-  if (output.empty()) return {};
-  std::vector<std::string> lines;
-  for (absl::string_view line : absl::StrSplit(absl::StripSuffix(output, "\n"), '\n')) {
-    line = line.substr(0, line.find_last_not_of('\r') + 1);
-    lines.push_back(Abridge(line.substr(line.rfind('\r') + 1), kLongestStatusLine));
+  for (TailLine& line : lines) {
+    absl::string_view text = line.text;
+    text = text.substr(0, text.find_last_not_of('\r') + 1);
+    line.text = Abridge(text.substr(text.rfind('\r') + 1), kLongestStatusLine);
   }
   return lines;
 }

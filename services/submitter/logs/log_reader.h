@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "slipway/v1/logs.pb.h"
 
 namespace slipway::submitter {
@@ -43,7 +44,12 @@ class LogReader {
   uint64_t limit_ = std::numeric_limits<uint64_t>::max();
 };
 
+struct TailLine {
+  absl::Time time;
+  std::string text;
+};
+
 // The last lines of a log as a terminal would leave them, abridged to fit in a status.
-std::vector<std::string> LastLines(const std::string& directory, int count);
+std::vector<TailLine> LastLines(const std::string& directory, int count);
 
 }  // namespace slipway::submitter

@@ -34,6 +34,13 @@ const Storage* FindStorage(const Catalog& catalog, const std::string& name,
   return nullptr;
 }
 
+// One that the submitter can reach, if there is one, so that it can list the outputs.
+const Storage& StorageForCode(const Catalog& catalog) {
+  const auto reached = std::ranges::find_if(
+      catalog.storages, [](const Storage& storage) { return !storage.local_path.empty(); });
+  return reached == catalog.storages.end() ? catalog.storages.front() : *reached;
+}
+
 // Whether a pod's volume can begin at an area, so that the kubelet keeps links inside it. A claim
 // is mounted whole, and an NFS path must exist beforehand.
 bool MountsAreas(const Storage& storage) {
@@ -73,16 +80,41 @@ Volume VolumeOf(const Storage& storage, const Directory& directory) {
   return volume;
 }
 
-std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec,
-                             const std::string& owner, const std::string& experiment_id,
+std::string Layout::LocalPathOf(const Directory& directory) const {
+  return absl::StrCat(storage->local_path, "/", directory.FullPath());
+}
+
+std::string Layout::JobLocation() const {
+  return storage->name.empty() ? LocalPathOf(job())
+                               : absl::StrCat(storage->name, ":", job().FullPath());
+}
+
+Layout OwnLayout(const Catalog& catalog, const std::string& experiment_id) {
+  return {&catalog.own_storage, {{.name = "job", .area = "work", .path = experiment_id}}};
+}
+
+std::optional<Layout> LayOut(const Catalog& catalog, const v1::JobDirectory& job,
                              Violations& violations) {
+  if (!job.has_storage() && catalog.is_local()) return OwnLayout(catalog, job.experiment_id());
+  if (!job.has_storage() && (!job.with_code() || catalog.storages.empty())) return std::nullopt;
   const int before = violations.size();
+  const std::string& owner = job.owner();
+  if (owner.empty() || absl::StartsWith(owner, ".") || absl::StrContains(owner, '/')) {
+    violations.Add(
+        MakeViolation(job.has_storage() ? "storage" : "code",
+                      absl::StrCat("the user name \"", owner, "\" cannot name a directory")));
+    return std::nullopt;
+  }
+  const std::string home = "users/" + owner;
+  if (!job.has_storage()) {
+    return Layout{&StorageForCode(catalog),
+                  {{"job", home, absl::StrCat(kJobs, "/", job.experiment_id()),
+                    absl::StrCat(kPodCodePath, "/current")}}};
+  }
+
+  const v1::StorageSpec& spec = job.storage();
   const Storage* storage = FindStorage(catalog, spec.name(), violations);
   if (storage == nullptr) return std::nullopt;
-  if (owner.empty() || absl::StartsWith(owner, ".") || absl::StrContains(owner, '/')) {
-    violations.Add(MakeViolation(
-        "storage", absl::StrCat("the user name \"", owner, "\" cannot name a directory")));
-  }
   if (!spec.data().read_only() && !storage->data_writable) {
     violations.Add(
         MakeViolation("storage.data.readOnly",
@@ -94,26 +126,26 @@ std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec
   }
   if (violations.size() > before) return std::nullopt;
 
-  const std::string home = "users/" + owner;
-  Directory job = DirectoryOf("job", home, spec.job());
-  absl::StrAppend(&job.path, job.path.empty() ? "" : "/", experiment_id);
+  Directory outputs = DirectoryOf("job", home, spec.job());
+  absl::StrAppend(&outputs.path, outputs.path.empty() ? "" : "/", job.experiment_id());
   return Layout{storage,
                 {DirectoryOf("work", home, spec.work()), DirectoryOf("data", "data", spec.data()),
-                 std::move(job)}};
+                 std::move(outputs)}};
 }
 
 void Attach(const Layout& layout, bool is_local, Job& job) {
+  const v1::ExperimentSpec& spec = job.plan.spec();
   for (const Directory& directory : layout.directories) {
-    const std::string path =
-        is_local ? absl::StrCat(layout.storage->local_path, "/", directory.FullPath())
-                 : directory.mount_path;
-    if (!is_local) job.volumes.push_back(VolumeOf(*layout.storage, directory));
+    const std::string path = is_local ? layout.LocalPathOf(directory) : directory.mount_path;
+    if (!is_local && spec.has_storage())
+      job.volumes.push_back(VolumeOf(*layout.storage, directory));
     for (Role& role : job.group.roles) {
       role.env_vars[absl::StrCat("SLIPWAY_", absl::AsciiStrToUpper(directory.name), "_DIR")] = path;
-      if (&directory != &layout.job()) continue;
+      if (&directory != &layout.job() || !spec.has_storage()) continue;
       role.env_vars.try_emplace("SUBMARINE_TENSORBOARD_LOG_DIR", path + "/tensorboard");
     }
   }
+  if (!is_local && spec.has_code()) job.code_volume = VolumeOf(*layout.storage, layout.job());
 }
 
 }  // namespace slipway::submitter::provisioning

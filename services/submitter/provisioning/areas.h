@@ -1,13 +1,14 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/spec/violations.h"
 #include "services/submitter/job.h"
 #include "services/submitter/provisioning/catalog.h"
+#include "slipway/v1/output_service.pb.h"
 
 // Where a job's directories lie on a storage. Nothing here touches a file.
 //
@@ -35,14 +36,23 @@ struct Directory {
 
 struct Layout {
   const Storage* storage = nullptr;
-  std::array<Directory, 3> directories;
+  // The job directory comes last, and may be the only one.
+  std::vector<Directory> directories;
 
   const Directory& job() const { return directories.back(); }
+  // Where the submitter sees it.
+  std::string LocalPathOf(const Directory& directory) const;
+  // For people: STORAGE:PATH, or a path of this machine.
+  std::string JobLocation() const;
 };
 
-// Takes a validated spec. Adds to `violations`, and returns nothing, if it has no place here.
-std::optional<Layout> LayOut(const Catalog& catalog, const v1::StorageSpec& spec,
-                             const std::string& owner, const std::string& experiment_id,
+// The experiment's own directory on this machine, as a job directory.
+Layout OwnLayout(const Catalog& catalog, const std::string& experiment_id);
+
+// The directories of a validated `storage`. Without one, a job still has a job directory on this
+// machine, and on a cluster if it has code and the target a storage. Returns nothing if it has
+// none, or adds to `violations` too if it should have and has no place here.
+std::optional<Layout> LayOut(const Catalog& catalog, const v1::JobDirectory& job,
                              Violations& violations);
 
 Volume VolumeOf(const Storage& storage, const Directory& directory);

@@ -141,9 +141,11 @@ absl::Status AddDefaultImages(const std::string& text, Catalog& catalog) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& backend,
-                                                             const Options& options) {
+                                                             const Options& options,
+                                                             const std::string& backend_directory) {
   auto catalog = std::make_shared<Catalog>();
   catalog->description.set_backend(backend);
+  catalog->own_storage.local_path = backend_directory;
   if (!options.git_image.empty()) catalog->git_image = options.git_image;
   const auto add = [&catalog](const char* flag, const std::string& text, const auto& step) {
     absl::Status status = text.empty() ? absl::OkStatus() : step(text, *catalog);
@@ -153,6 +155,9 @@ absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& 
   RETURN_IF_ERROR(add("--storage-root", options.storage_root, AddStorageRoot));
   for (const std::string& text : options.storages) {
     RETURN_IF_ERROR(add("--storages", text, AddListedStorage));
+  }
+  if (catalog->is_local() && catalog->storages.empty()) {
+    RETURN_IF_ERROR(add("--default-storage-root", options.default_storage_root, AddStorageRoot));
   }
   for (const std::string& text : options.presets) {
     RETURN_IF_ERROR(add("--presets", text, AddPreset));

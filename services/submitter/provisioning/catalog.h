@@ -26,9 +26,10 @@ struct Storage {
 
 // What a target offers.
 struct Catalog {
-  // An error names the flag and the entry.
+  // An error names the flag and the entry. `backend_directory` is that of BackendContext.
   static absl::StatusOr<std::shared_ptr<const Catalog>> Load(const std::string& backend,
-                                                             const Options& options);
+                                                             const Options& options,
+                                                             const std::string& backend_directory);
 
   // Jobs run on this machine, so they use a storage in place instead of mounting it.
   bool is_local() const { return description.backend() == "local"; }
@@ -36,6 +37,8 @@ struct Catalog {
   // As users see it.
   v1::Target description;
   std::vector<Storage> storages;
+  // On this machine: holds each experiment's own directory. It has no name, and is not offered.
+  Storage own_storage;
   std::string git_image = kDefaultGitImage;
 };
 

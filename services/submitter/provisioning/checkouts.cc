@@ -28,7 +28,7 @@ constexpr const char* kInherited[] = {"PATH",     "GIT_SSL_CAINFO", "http_proxy"
 std::string OutputPath(const std::string& draft) { return draft + "/output"; }
 
 // In a process group of its own, so that git and ssh can be ended with it.
-absl::StatusOr<pid_t> SpawnScript(const char* script, std::vector<std::string> environment,
+absl::StatusOr<pid_t> SpawnScript(const std::string& script, std::vector<std::string> environment,
                                   const std::string& output) {
   const FileDescriptor file(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file.valid()) return FileError("create", output);
@@ -78,10 +78,13 @@ std::string Checkouts::CommitOf(const AttemptKey& key) const {
   return Abridge(absl::StripAsciiWhitespace(line), 64);
 }
 
-void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, bool keep_files, Done done) {
-  loop_->Post([this, key, fetcher = std::move(fetcher), keep_files, done = std::move(done)] {
+void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, const std::optional<CodeHome>& home,
+                      Done done) {
+  if (home) fetcher = KeepIn(*home, std::move(fetcher));
+  loop_->Post([this, key, fetcher = std::move(fetcher), directory = home ? home->directory : "",
+               done = std::move(done)] {
     if (access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
-    waiting_.push_back({key, fetcher, keep_files, done});
+    waiting_.push_back({key, fetcher, directory, done});
     StartWaiting();
   });
 }
@@ -117,6 +120,7 @@ void Checkouts::StartWaiting() {
 absl::Status Checkouts::Spawn(Task& task) {
   task.draft = absl::StrCat(root_, "/.drafts/", RandomName(12));
   RETURN_IF_ERROR(MakeDirectories(task.draft));
+  if (!task.home.empty()) RETURN_IF_ERROR(MakeDirectories(task.home));
   std::vector<std::string> environment = {absl::StrCat(kCodePathVariable, "=", task.draft)};
   for (const char* name : kInherited) {
     if (const char* value = std::getenv(name))
@@ -149,7 +153,11 @@ absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
     return absl::UnavailableError(words.empty() ? "it was stopped" : words);
   }
   unlink(OutputPath(task.draft).c_str());
-  if (!task.keep_files) RETURN_IF_ERROR(RemoveDirectory(task.draft + "/current"));
+  const std::string current = task.draft + "/current";
+  RETURN_IF_ERROR(RemoveDirectory(current));
+  if (!task.home.empty() && symlink(task.home.c_str(), current.c_str()) != 0) {
+    return FileError("create", current);
+  }
   RETURN_IF_ERROR(MakeDirectories(absl::StrCat(root_, "/", task.key.experiment_id)));
   const std::string path = PathOf(task.key);
   if (std::rename(task.draft.c_str(), path.c_str()) != 0) return FileError("create", path);

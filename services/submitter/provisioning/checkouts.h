@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -13,7 +14,7 @@
 
 namespace slipway::submitter::provisioning {
 
-// Each attempt's code on this machine, in ROOT/EXPERIMENT/ATTEMPT. That directory appears only
+// Each attempt's CODE_PATH on this machine, ROOT/EXPERIMENT/ATTEMPT. That directory appears only
 // once it is whole, so after a restart it is either used as it is or fetched again. Thread-safe.
 class Checkouts {
  public:
@@ -24,8 +25,10 @@ class Checkouts {
   // Ends the fetches that are under way.
   ~Checkouts();
 
-  // Without `keep_files`, only the commit is kept.
-  void Fetch(const AttemptKey& key, Fetcher fetcher, bool keep_files, Done done);
+  // The code goes into the directory of `home`, to which `current` then links. With no `home`, only
+  // the commit is kept.
+  void Fetch(const AttemptKey& key, Fetcher fetcher, const std::optional<CodeHome>& home,
+             Done done);
   // Its `done` may or may not be called.
   void Cancel(const AttemptKey& key);
 
@@ -42,7 +45,8 @@ class Checkouts {
   struct Task {
     AttemptKey key;
     Fetcher fetcher;
-    bool keep_files = false;
+    // Empty for none.
+    std::string home;
     Done done;
     // Once it runs.
     std::string draft;

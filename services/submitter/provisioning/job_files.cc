@@ -13,6 +13,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/submitter/files/directory.h"
+#include "services/submitter/provisioning/code_files.h"
 #include "services/submitter/provisioning/directories.h"
 
 namespace slipway::submitter::provisioning {
@@ -39,13 +40,14 @@ std::map<std::string, struct stat> Entries(int top, const std::string& prefix) {
 }
 
 // Adds the files under `prefix` that come after `after`, until there are `limit`.
-void Walk(int top, const std::string& prefix, const std::string& after, int limit,
-          v1::ListOutputsResponse& page) {
+void Walk(int top, const CodeFiles& code, const std::string& prefix, const std::string& after,
+          int limit, v1::ListOutputsResponse& page) {
   for (const auto& [path, about] : Entries(top, prefix)) {
     if (page.outputs_size() >= limit) return;
     if (S_ISDIR(about.st_mode)) {
-      if (path > after || absl::StartsWith(after, path)) Walk(top, path, after, limit, page);
-    } else if (path > after) {
+      if (code.IsBookkeeping(path)) continue;
+      if (path > after || absl::StartsWith(after, path)) Walk(top, code, path, after, limit, page);
+    } else if (path > after && !code.IsUnchanged(path, about)) {
       v1::Output& output = *page.add_outputs();
       output.set_path(path);
       output.set_size(about.st_size);
@@ -66,7 +68,7 @@ absl::StatusOr<v1::ListOutputsResponse> ListJobFiles(int directory,
   const int size =
       request.page_size() == 0 ? kMaxPageSize : std::min(request.page_size(), kMaxPageSize);
   v1::ListOutputsResponse page;
-  Walk(directory, "", after, size + 1, page);
+  Walk(directory, CodeFiles(directory), "", after, size + 1, page);
   if (page.outputs_size() > size) {
     page.mutable_outputs()->RemoveLast();
     page.set_next_page_token(absl::WebSafeBase64Escape(page.outputs().rbegin()->path()));

@@ -9,7 +9,7 @@
 // The regular files under an open job directory.
 namespace slipway::submitter::provisioning {
 
-// Links are not listed, and nor are names that are not UTF-8.
+// Links are not listed, nor are names that are not UTF-8, nor the job's unchanged code.
 absl::StatusOr<v1::ListOutputsResponse> ListJobFiles(int directory,
                                                      const v1::ListOutputsRequest& request);
 

@@ -12,6 +12,7 @@ namespace slipway::submitter::provisioning {
 // What the admin sets up for a target's users, as written. Catalog::Load reads it.
 struct Options {
   std::string storage_root;
+  std::string default_storage_root;
   // Each a YAML mapping.
   std::vector<std::string> storages;
   std::vector<std::string> presets;

@@ -5,11 +5,13 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/code_fetch.h"
 #include "services/submitter/events/event_loop.h"
 #include "services/submitter/provisioning/areas.h"
 #include "services/submitter/provisioning/checkouts.h"
+#include "services/submitter/provisioning/code_files.h"
 #include "services/submitter/provisioning/directories.h"
 
 namespace slipway::submitter::provisioning {
@@ -22,6 +24,9 @@ struct Resolved {
   // What takes its snapshot to its pods.
   const Storage* snapshot_storage = nullptr;
   Violations violations;
+
+  // The experiment's own directory is not on a storage that might hang.
+  bool uses_storage() const { return layout && !layout->storage->name.empty(); }
 };
 
 const std::string& SnapshotOf(const Job& job) { return job.plan.spec().code().snapshot(); }
@@ -55,9 +60,14 @@ Resolved Resolve(const Catalog& catalog, const Snapshots& snapshots, const Job& 
       if (role.image.empty()) role.image = image->second;
     }
   }
-  if (job.plan.spec().has_storage()) {
-    resolved.layout = LayOut(catalog, job.plan.spec().storage(), job.plan.owner(),
-                             job.plan.experiment_id(), resolved.violations);
+  v1::JobDirectory wanted;
+  wanted.set_experiment_id(job.plan.experiment_id());
+  wanted.set_owner(job.plan.owner());
+  if (job.plan.spec().has_storage()) *wanted.mutable_storage() = job.plan.spec().storage();
+  wanted.set_with_code(job.plan.spec().has_code());
+  resolved.layout = LayOut(catalog, wanted, resolved.violations);
+  if (catalog.is_local()) {
+    resolved.job.own_directory = OwnLayout(catalog, job.plan.experiment_id()).JobLocation();
   }
   if (resolved.layout) Attach(*resolved.layout, catalog.is_local(), resolved.job);
   if (!SnapshotOf(job).empty()) RouteSnapshot(catalog, snapshots, resolved);
@@ -65,13 +75,24 @@ Resolved Resolve(const Catalog& catalog, const Snapshots& snapshots, const Job& 
 }
 
 void OpenDirectories(Resolved& resolved, IfMissing if_missing) {
-  if (!resolved.layout || resolved.layout->storage->local_path.empty()) return;
+  if (!resolved.uses_storage() || resolved.layout->storage->local_path.empty()) return;
   for (const Directory& directory : resolved.layout->directories) {
     const absl::Status status =
         OpenDirectory(*resolved.layout->storage, directory, if_missing).status();
     if (status.ok() || (absl::IsNotFound(status) && if_missing == IfMissing::kFail)) continue;
     resolved.violations.Add(MakeViolation(directory.Field(), status.message()));
   }
+}
+
+JobPlaces PlacesOf(const Resolved& resolved, bool is_local) {
+  const std::optional<Layout>& layout = resolved.layout;
+  if (!layout) return {};
+  const bool starts_in_code = !SnapshotOf(resolved.job).empty();
+  if (!is_local) {
+    return {starts_in_code ? absl::StrCat(kPodCodePath, "/current") : "", layout->JobLocation()};
+  }
+  const std::string files = layout->LocalPathOf(layout->job());
+  return {starts_in_code ? files : resolved.job.working_directory(), files};
 }
 
 class Provisioner : public Backend {
@@ -99,18 +120,17 @@ class Provisioner : public Backend {
     OpenDirectories(resolved, IfMissing::kFail);
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
-    // In a pod, nobody expects the container's files to last.
-    if (catalog_->is_local() && !SnapshotOf(job).empty() && !job.plan.spec().has_storage()) {
+    if (job.plan.spec().code().has_git() && !resolved.layout && resolved.violations.empty()) {
       findings.warnings.Add(MakeViolation(
-          "code.snapshot",
-          "the job runs in a copy that goes when it ends; write results to an absolute path, or "
-          "add `storage` and use $SLIPWAY_JOB_DIR"));
+          "code.git",
+          "this target has no storage, so what the job writes in its checkout goes with its pod"));
     }
     return findings;
   }
 
   absl::Status Purge(const std::string& experiment_id) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
+    if (catalog_->is_local()) RemoveCode(OwnLayout(*catalog_, experiment_id).JobLocation());
     return backend_->Purge(experiment_id);
   }
 
@@ -124,10 +144,10 @@ class Provisioner : public Backend {
     if (has_snapshot) snapshots_->Hold(SnapshotOf(*job), job->key());
     if (has_begun || (!spec.has_storage() && !spec.has_code())) {
       HandOver(job->key(), /*may_start=*/true);
-    } else if (spec.has_storage() || (has_snapshot && !catalog_->is_local())) {
+    } else if (resolved->uses_storage() || !resolved->violations.empty()) {
       storage_loop_->Post([this, resolved = *resolved]() mutable { PrepareStorage(resolved); });
     } else {
-      FetchCode(*job);
+      FetchCode(*resolved);
     }
   }
 
@@ -179,14 +199,15 @@ class Provisioner : public Backend {
     } else if (!published.ok()) {
       Fail(key, {v1::REASON_CODE_UNAVAILABLE, DescribeFetchFailure(published.message())});
     } else if (resolved.job.plan.spec().has_code()) {
-      FetchCode(resolved.job);
+      FetchCode(resolved);
     } else {
       HandOver(key, /*may_start=*/true);
     }
   }
 
   // This and the rest: with `mutex_` held.
-  void FetchCode(const Job& job) {
+  void FetchCode(const Resolved& resolved) {
+    const Job& job = resolved.job;
     const AttemptKey key = job.key();
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
     const std::string& snapshot = SnapshotOf(job);
@@ -207,7 +228,12 @@ class Provisioner : public Backend {
     };
     Fetcher fetcher = snapshot.empty() ? GitFetcher(git, job.plan.code_commit())
                                        : SnapshotFetcher(snapshots_->PathOf(snapshot));
-    checkouts_->Fetch(key, std::move(fetcher), catalog_->is_local(), done);
+    std::optional<CodeHome> home;
+    if (catalog_->is_local()) {
+      home = {resolved.layout->LocalPathOf(resolved.layout->job()), job.code_version(),
+              key.attempt};
+    }
+    checkouts_->Fetch(key, std::move(fetcher), home, done);
   }
 
   void Fail(const AttemptKey& key, Failure failure) {
@@ -236,6 +262,7 @@ class Provisioner : public Backend {
     auto& [resolved, history] = node.mapped();
     history.adopt_only |= !may_start;
     if (resolved->job.plan.spec().has_code()) AttachCode(resolved->job);
+    if (resolved->layout) sink_->Send(key, {.places = PlacesOf(*resolved, catalog_->is_local())});
     backend_->Launch({resolved, &resolved->job}, std::move(history));
   }
 

@@ -56,7 +56,7 @@ class OutputSource : public v1::OutputSourceService::Service {
     } else if (!absl::IsNotFound(directory.status())) {
       return directory.status();
     }
-    response.set_location(absl::StrCat(layout.storage->name, ":", layout.job().FullPath()));
+    response.set_location(layout.JobLocation());
     return absl::OkStatus();
   }
 
@@ -77,9 +77,12 @@ class OutputSource : public v1::OutputSourceService::Service {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
     RETURN_IF_ERROR(CheckExperimentId(job.experiment_id()));
     Violations violations;
-    std::optional<Layout> layout =
-        LayOut(*catalog_, job.storage(), job.owner(), job.experiment_id(), violations);
-    if (!layout) return absl::FailedPreconditionError(Describe(violations[0]));
+    std::optional<Layout> layout = LayOut(*catalog_, job, violations);
+    if (!violations.empty()) return absl::FailedPreconditionError(Describe(violations[0]));
+    if (!layout) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(job.experiment_id(), " has no job directory, as its spec has no `storage`"));
+    }
     if (layout->storage->local_path.empty()) {
       return absl::FailedPreconditionError(
           absl::StrCat("the submitter cannot reach storage \"", layout->storage->name,

@@ -26,6 +26,7 @@ absl::Status BecomeCommand(const Instructions& instructions, const MemoryCgroup*
   const std::vector<char*> argv = ToExecList(instructions.argv);
   std::vector<char*> environment = ToExecList(instructions.environment);
   environ = environment.data();  // So that the job's own PATH is searched.
+  instructions.process.Apply();
   execvp(argv.front(), argv.data());
   return FileError("run", instructions.argv.front());
 }

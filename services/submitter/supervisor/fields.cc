@@ -33,6 +33,11 @@ std::string Fields::Text(absl::string_view name) const {
   return values.empty() ? "" : values.front();
 }
 
+std::string Fields::Last(absl::string_view name) const {
+  const std::vector<std::string> values = All(name);
+  return values.empty() ? "" : values.back();
+}
+
 int64_t Fields::Number(absl::string_view name) const {
   int64_t number = 0;
   return absl::SimpleAtoi(Text(name), &number) ? number : 0;

@@ -25,6 +25,8 @@ class Fields {
   // The first of that name; empty or zero if there is none.
   std::string Text(absl::string_view name) const;
   int64_t Number(absl::string_view name) const;
+  // The last of that name; empty if there is none.
+  std::string Last(absl::string_view name) const;
 
   const std::string& bytes() const { return bytes_; }
 

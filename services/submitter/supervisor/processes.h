@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,23 @@ struct Process {
   pid_t group = 0;
   pid_t session = 0;
   int64_t resident_bytes = 0;
+  // Tells it from a later process with the same id.
+  uint64_t start_ticks = 0;
+  // It has exited, and its parent has not collected it yet.
+  bool is_zombie = false;
+  // As a shell starts a command with `&`.
+  bool ignores_interrupts = false;
 };
+
+// Nothing if there is no such process.
+std::optional<Process> ReadProcess(pid_t pid);
+
+bool IsAlive(const Process& process);
+
+// Oldest first, and without zombies.
+std::vector<Process> ChildrenOf(pid_t parent);
+
+std::vector<std::string> CommandLineOf(pid_t pid);
 
 // All processes of this machine.
 std::vector<Process> ListProcesses();

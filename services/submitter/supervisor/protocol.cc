@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "services/submitter/supervisor/fields.h"
 
 namespace slipway::submitter::local {
@@ -13,8 +14,8 @@ constexpr int kVersion = 1;
 }  // namespace
 
 std::string Instructions::Encode() const {
-  return Fields()
-      .Add("version", kVersion)
+  Fields fields;
+  fields.Add("version", kVersion)
       .AddAll("argument", argv)
       .AddAll("variable", environment)
       .Add("working_directory", working_directory)
@@ -23,7 +24,13 @@ std::string Instructions::Encode() const {
       .Add("stop_grace_millis", absl::ToInt64Milliseconds(stop_grace))
       .Add("memory_limit", memory_limit)
       .Add("cgroup", cgroup)
-      .bytes();
+      .Add("notes_path", notes_path)
+      .Add("meeting_port", meeting.port)
+      .Add("meeting_ranks", meeting.ranks)
+      .Add("meeting_has_peers", meeting.has_peers ? 1 : 0)
+      .Add("meeting_needs_launcher", meeting.needs_launcher ? 1 : 0);
+  process.AddTo(fields);
+  return fields.bytes();
 }
 
 absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
@@ -39,7 +46,13 @@ absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
                       .max_log_bytes = fields.Number("max_log_bytes"),
                       .stop_grace = absl::Milliseconds(fields.Number("stop_grace_millis")),
                       .memory_limit = fields.Number("memory_limit"),
-                      .cgroup = fields.Text("cgroup")};
+                      .cgroup = fields.Text("cgroup"),
+                      .process = ProcessSettings::From(fields),
+                      .notes_path = fields.Text("notes_path"),
+                      .meeting = {.port = static_cast<int>(fields.Number("meeting_port")),
+                                  .ranks = static_cast<int>(fields.Number("meeting_ranks")),
+                                  .has_peers = fields.Number("meeting_has_peers") != 0,
+                                  .needs_launcher = fields.Number("meeting_needs_launcher") != 0}};
 }
 
 std::string Journal::EncodeClaim(pid_t supervisor) {
@@ -51,8 +64,17 @@ std::string Journal::EncodeStart(pid_t command, absl::Time time) {
   return Fields().Add("start_nanos", absl::ToUnixNanos(time)).Add("command", command).bytes();
 }
 
+std::string Journal::EncodeProgram(pid_t program) {
+  return Fields().Add("program", program).bytes();
+}
+
+std::string Journal::EncodeNote(absl::string_view note) {
+  return Fields().Add("note", note).bytes();
+}
+
 std::string Journal::EncodeExit(const Exit& exit) {
   return Fields()
+      .AddAll("exit_note", exit.notes)
       .Add("exit_code", exit.code)
       .Add("ender", static_cast<int>(exit.ender))
       .Add("exit_nanos", absl::ToUnixNanos(exit.time))
@@ -74,8 +96,12 @@ Journal Journal::Decode(std::string bytes) {
                   .done = fields.Number("done") != 0};
   if (const int64_t nanos = fields.Number("exit_nanos"); nanos != 0) {
     journal.exit = Exit{static_cast<int>(fields.Number("exit_code")), absl::FromUnixNanos(nanos),
-                        static_cast<Ender>(fields.Number("ender"))};
+                        static_cast<Ender>(fields.Number("ender")), fields.All("exit_note")};
   }
+  if (!absl::SimpleAtoi(fields.Last("program"), &journal.program)) {
+    journal.program = journal.command;
+  }
+  journal.note = fields.Last("note");
   return journal;
 }
 

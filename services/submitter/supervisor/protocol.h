@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "services/submitter/supervisor/process_settings.h"
 
 // What the local backend and a replica's supervisor say to each other.
 //
@@ -24,6 +25,15 @@ inline constexpr int kJournalDescriptor = 3;
 // Asks the supervisor to stop its replica. SIGTERM does too, but counts as a preemption.
 inline constexpr int kStopSignal = SIGUSR1;
 
+// The port that shows whether a job's processes have met, as in MeetingPoint.
+struct Meeting {
+  // Zero for a replica with none to watch.
+  int port = 0;
+  int ranks = 0;
+  bool has_peers = false;
+  bool needs_launcher = false;
+};
+
 struct Instructions {
   std::vector<std::string> argv;
   // NAME=value.
@@ -36,6 +46,10 @@ struct Instructions {
   int64_t memory_limit = 0;
   // The cgroup to make for that limit. Empty to enforce it by sampling.
   std::string cgroup;
+  ProcessSettings process;
+  // Where the command's shell leaves its notes.
+  std::string notes_path;
+  Meeting meeting;
 
   std::string Encode() const;
   static absl::StatusOr<Instructions> Decode(std::string bytes);
@@ -49,6 +63,8 @@ struct Exit {
   int code = 0;
   absl::Time time;
   Ender ender = Ender::kItself;
+  // For a command that succeeded: what the status is to say of it.
+  std::vector<std::string> notes;
 };
 
 // A replica's life so far. The file only grows, by the results of the Encode functions.
@@ -56,6 +72,9 @@ struct Journal {
   pid_t supervisor = 0;
   pid_t command = 0;
   absl::Time start_time;
+  // The latest of each: the user's program, which may be `command`, and a note while it runs.
+  pid_t program = 0;
+  std::string note;
   std::optional<Exit> exit;
   // Why the command could not be started, if the machine is to blame.
   std::string error;
@@ -64,6 +83,8 @@ struct Journal {
 
   static std::string EncodeClaim(pid_t supervisor);
   static std::string EncodeStart(pid_t command, absl::Time time);
+  static std::string EncodeProgram(pid_t program);
+  static std::string EncodeNote(absl::string_view note);
   static std::string EncodeExit(const Exit& exit);
   static std::string EncodeError(const absl::Status& error);
   static std::string EncodeDone();

@@ -13,12 +13,17 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
+#include "services/submitter/command/notes.h"
 #include "services/submitter/logs/log_writer.h"
 #include "services/submitter/supervisor/command.h"
-#include "services/submitter/supervisor/processes.h"
+#include "services/submitter/supervisor/graceful_stop.h"
+#include "services/submitter/supervisor/meeting_watch.h"
+#include "services/submitter/supervisor/process_tree.h"
+#include "services/submitter/supervisor/program_watch.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -38,15 +43,26 @@ void Record(const std::string& entry) { WriteAll(kJournalDescriptor, entry).Igno
 
 // By process group, which also reaches a child that is being forked. The supervisor leads a session
 // of its own, so these groups hold no strangers.
-void SignalDescendants(std::initializer_list<int> signals) {
+void KillDescendants() {
   std::set<pid_t> groups;
   for (const Process& process : DescendantsOf(getpid(), ListProcesses())) {
     groups.insert(process.group == getpid() ? process.pid : -process.group);
   }
   for (const pid_t target : groups) {
     if (target == 0 || target == -1) continue;  // To kill(), these mean far more.
-    for (const int signal : signals) kill(target, signal);
+    kill(target, SIGKILL);
   }
+}
+
+// The names of the processes that a command has left, each once. Empty if it has left none.
+std::string NameLeftovers() {
+  constexpr size_t kMostNames = 10;
+  std::set<std::string> names;
+  for (const Process& process : DescendantsOf(getpid(), ListProcesses())) {
+    if (!process.is_zombie && names.size() < kMostNames) names.insert(NameOf(process));
+  }
+  names.erase("");
+  return absl::StrJoin(names, ", ");
 }
 
 class Supervisor {
@@ -71,16 +87,15 @@ class Supervisor {
     ASSIGN_OR_RETURN(command_,
                      StartCommand(instructions_, cgroup_ ? &*cgroup_ : nullptr, write_end.get()));
     Record(Journal::EncodeStart(command_, start_time));
+    stop_.emplace(command_);
+    program_.emplace(command_, start_time);
+    meeting_.emplace(instructions_.meeting, start_time);
     return absl::OkStatus();
   }
 
   void Run() {
-    bool exit_recorded = false;
     while (Reap()) {
-      if (exit_ && !std::exchange(exit_recorded, true)) {
-        Record(Journal::EncodeExit(*exit_));
-        Terminate();
-      }
+      if (exit_ && !exit_recorded_ && leftovers_time_ == kNever) OutliveCommand();
       ActOnSignals();
       ActOnTime();
       Wait();
@@ -90,10 +105,38 @@ class Supervisor {
     log_.Finish().IgnoreError();
     if (cgroup_) cgroup_->Remove();
     // In one write where it can be, so that the backend makes one report of it.
-    Record((exit_recorded ? "" : Journal::EncodeExit(*exit_)) + Journal::EncodeDone());
+    Record((exit_recorded_ ? "" : EncodeExit("")) + Journal::EncodeDone());
   }
 
  private:
+  bool Succeeded() const { return exit_->code == 0 && exit_->ender == Ender::kItself; }
+
+  // The command has ended, and other processes have not. A failure is told at once, and a success
+  // once it is known which of them had to be stopped.
+  void OutliveCommand() {
+    leftovers_time_ = absl::Now() + (terminating_ ? absl::ZeroDuration() : kDrainTime);
+    if (Succeeded()) return;
+    CopyOutput();
+    Record(EncodeExit(""));
+  }
+
+  void StopLeftovers() {
+    leftovers_time_ = kNever;
+    if (!exit_recorded_) Record(EncodeExit(NameLeftovers()));
+    Terminate();
+  }
+
+  std::string EncodeExit(const std::string& leftovers) {
+    exit_recorded_ = true;
+    if (Succeeded()) {
+      std::vector<std::string>& notes = exit_->notes;
+      notes = ReadNotes(ReadFile(instructions_.notes_path).value_or(""));
+      if (!leftovers.empty()) notes.push_back(LeftoversNote(leftovers));
+      if (std::string note = meeting_->Conclude(); !note.empty()) notes.push_back(std::move(note));
+    }
+    return Journal::EncodeExit(*exit_);
+  }
+
   void LimitMemory() {
     if (!instructions_.cgroup.empty()) {
       MemoryCgroup cgroup(instructions_.cgroup);
@@ -118,6 +161,7 @@ class Supervisor {
       const absl::Time now = absl::Now();
       if (cgroup_ && cgroup_->SawOomKill()) Blame(Ender::kMemoryLimit);
       exit_ = Exit{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), now, ender_};
+      stop_->ForgetCommand();
     }
   }
 
@@ -128,7 +172,7 @@ class Supervisor {
   // The grace belongs to all processes, and does not end when the command's shell does.
   void Terminate() {
     if (std::exchange(terminating_, true)) return;
-    SignalDescendants({SIGTERM, SIGCONT});
+    stop_time_ = absl::Now();
     kill_time_ = std::min(kill_time_, absl::Now() + instructions_.stop_grace);
   }
 
@@ -136,6 +180,7 @@ class Supervisor {
     for (const int signal : std::exchange(received_, {})) {
       if (signal != kStopSignal && signal != SIGTERM && signal != SIGINT) continue;
       Blame(signal == kStopSignal ? Ender::kStopOrder : Ender::kOutsider);
+      if (exit_) StopLeftovers();
       Terminate();
     }
   }
@@ -143,13 +188,29 @@ class Supervisor {
   void ActOnTime() {
     const absl::Time now = absl::Now();
     if (now >= memory_check_time_) CheckMemory(now);
+    if (now >= leftovers_time_) StopLeftovers();
+    if (now >= stop_time_) stop_time_ = stop_->Advance(now);
+    if (IsWorking()) WatchWork(now);
     if (now >= kill_time_) {
-      SignalDescendants({SIGKILL});
+      KillDescendants();
       kill_time_ = now + kKillAgain;
     }
     if (now >= partial_line_time_) {
       log_.FlushPartial().IgnoreError();
       partial_line_time_ = kNever;
+    }
+  }
+
+  bool IsWorking() const { return !exit_ && !terminating_; }
+
+  void WatchWork(absl::Time now) {
+    if (now >= program_->next_look()) {
+      if (const auto program = program_->Look(now)) Record(Journal::EncodeProgram(*program));
+    }
+    if (now < meeting_->next_look()) return;
+    if (const std::optional<std::string> note = meeting_->Look(now)) {
+      Log(absl::StrCat(kNotePrefix, *note, "\n"));
+      Record(Journal::EncodeNote(*note == kMetNote ? "" : *note));
     }
   }
 
@@ -171,12 +232,18 @@ class Supervisor {
   // Signals are only noted here, so that a command that has already exited is not taken for one
   // that was stopped.
   void Wait() {
-    std::array<pollfd, 3> sources = {
-        {{output_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {alarm_.get(), POLLIN, 0}}};
-    const absl::Time deadline = std::min({kill_time_, memory_check_time_, partial_line_time_});
+    std::array<pollfd, 4> sources = {{{output_.get(), POLLIN, 0},
+                                      {signals_.get(), POLLIN, 0},
+                                      {alarm_.get(), POLLIN, 0},
+                                      {program_->exit_notice(), POLLIN, 0}}};
+    const absl::Time next_look =
+        IsWorking() ? std::min(program_->next_look(), meeting_->next_look()) : kNever;
+    const absl::Time deadline = std::min({kill_time_, stop_time_, leftovers_time_, next_look,
+                                          memory_check_time_, partial_line_time_});
     const timespec timeout = absl::ToTimespec(std::max(deadline - absl::Now(), absl::Duration()));
     ppoll(sources.data(), sources.size(), deadline == kNever ? nullptr : &timeout, nullptr);
     if (sources[0].revents != 0) CopyOutput();
+    if (sources[3].revents != 0) program_->NoteExit(absl::Now());
     signalfd_siginfo signal = {};
     while (sources[1].revents != 0 && read(signals_.get(), &signal, sizeof signal) > 0) {
       received_.insert(static_cast<int>(signal.ssi_signo));
@@ -219,8 +286,15 @@ class Supervisor {
   std::set<int> received_;
   Ender ender_ = Ender::kItself;
   std::optional<Exit> exit_;
+  bool exit_recorded_ = false;
+  // These three are set once the command has started.
+  std::optional<GracefulStop> stop_;
+  std::optional<ProgramWatch> program_;
+  std::optional<MeetingWatch> meeting_;
   bool terminating_ = false;
   int alarm_rechecks_left_ = 0;
+  absl::Time leftovers_time_ = kNever;
+  absl::Time stop_time_ = kNever;
   absl::Time kill_time_ = kNever;
   absl::Time memory_check_time_ = kNever;
   absl::Time partial_line_time_ = kNever;

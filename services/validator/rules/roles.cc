@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -55,7 +56,7 @@ void CheckDuties(const Tasks& tasks, const Framework& framework, Report& report)
   for (const auto& [role, task] : tasks) {
     if (task.replicas() == 0) continue;
     const RoleRule* rule = framework.FindRole(role);
-    if (rule == nullptr || Decides(rule->duty)) decided = true;
+    if ((rule == nullptr || Decides(rule->duty)) && !task.background()) decided = true;
     if (rule == nullptr || rule->duty != Duty::kLeader) continue;
     if (task.replicas() > 1) {
       report.Refuse(Path(Path("spec", role), "replicas"),
@@ -69,12 +70,44 @@ void CheckDuties(const Tasks& tasks, const Framework& framework, Report& report)
     leader = role;
   }
   if (decided) return;
+  if (std::ranges::any_of(tasks, [](const auto& entry) {
+        return entry.second.background() && entry.second.replicas() > 0;
+      })) {
+    report.Refuse("spec", "has no role that the job waits for; remove `background` from one");
+    return;
+  }
   std::vector<absl::string_view> deciding;
   for (const RoleRule& rule : framework.roles) {
     if (Decides(rule.duty)) deciding.push_back(rule.name);
   }
   report.Refuse("spec", absl::StrCat("has no replica whose exit ends the job; give ",
                                      deciding.empty() ? "a role" : OneOf(deciding), " a replica"));
+}
+
+// Only warnings, since a script that reads TF_CONFIG itself can use any layout.
+void WarnOfTensorFlowLayout(const Tasks& tasks, Report& report) {
+  std::map<std::string, std::pair<std::string, int>> by_usual_name;
+  int total = 0;
+  for (const auto& [role, task] : tasks) {
+    const RoleRule* rule = kTensorFlow.FindRole(role);
+    if (rule == nullptr || task.replicas() == 0) continue;
+    by_usual_name[std::string(rule->name)] = {Path("spec", role), task.replicas()};
+    total += task.replicas();
+  }
+  if (by_usual_name.contains("Master") && total > 1) {
+    report.Warn(by_usual_name["Master"].first,
+                "is a role that tf.distribute refuses, and only TensorFlow 1's Estimator knows; "
+                "name it Chief");
+  }
+  if (by_usual_name.contains("Evaluator") && by_usual_name["Evaluator"].second > 1) {
+    report.Warn(Path(by_usual_name["Evaluator"].first, "replicas"),
+                "is more than the one evaluator that tf.distribute allows; write 1");
+  }
+  if (by_usual_name.contains("Ps") && !by_usual_name.contains("Worker")) {
+    report.Warn(by_usual_name["Ps"].first,
+                "has no Worker to serve, which tf.distribute's ParameterServerStrategy refuses; "
+                "add one");
+  }
 }
 
 }  // namespace
@@ -96,6 +129,7 @@ void NormaliseRoles(v1::ExperimentSpec& spec, Report& report) {
   }
   if (framework == nullptr) return;
   CheckDuties(tasks, *framework, report);
+  if (framework == &kTensorFlow && report.ok()) WarnOfTensorFlowLayout(tasks, report);
 
   spec.clear_spec();
   std::map<std::string, std::string> spellings;

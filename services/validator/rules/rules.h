@@ -20,6 +20,8 @@ void NormaliseKubernetes(v1::KubernetesOptions& options, const std::string& path
 void NormaliseCode(v1::ExperimentSpec& spec, Report& report);
 void NormaliseStorage(v1::ExperimentSpec& spec, Report& report);
 void CheckCommands(const v1::ExperimentSpec& spec, Report& report);
+// After all others, and only if they have refused nothing.
+void WarnOfMissingLauncher(const v1::ExperimentSpec& spec, Report& report);
 void CheckVariables(const v1::ExperimentSpec& spec, Report& report);
 
 // What is wrong with a quantity of bytes, as the rest of a sentence about it. Empty if nothing.

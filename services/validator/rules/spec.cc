@@ -90,6 +90,7 @@ void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespac
   NormaliseRunPolicy(spec, report);
   // Last, so that the others name a role as its author spelled it.
   NormaliseRoles(spec, report);
+  if (report.ok()) WarnOfMissingLauncher(spec, report);
 }
 
 }  // namespace slipway::validator

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -14,20 +14,25 @@
 namespace slipway::validator {
 namespace {
 
-// A job cannot be miswired by this one, and many specs set it.
+// Many specs set it, and any value but these two means what Slipway's does.
 constexpr char kUnbuffered[] = "PYTHONUNBUFFERED";
+bool TurnsOff(const std::string& value) { return value.empty() || value == "0"; }
 
-// Name to value, of all that Slipway sets in some job of this framework.
-std::map<std::string, std::string> WiredVariables(const Framework& framework) {
+// All that Slipway sets in some job of this framework, and for which it takes no other value.
+std::set<std::string> ReservedVariables(const Framework& framework, bool has_code) {
   Group group{.framework = &framework};
   for (const RoleRule& rule : framework.roles) group.roles.push_back({std::string(rule.name)});
   if (group.roles.empty()) group.roles.push_back({"Worker"});
-  std::map<std::string, std::string> wired;
+  std::set<std::string> reserved = {"PWD", "SLIPWAY_DATA_DIR", "SLIPWAY_JOB_DIR",
+                                    "SLIPWAY_WORK_DIR"};
+  if (has_code) reserved.insert("CODE_PATH");
   for (const auto& variables :
        WireGroup(group, "", 1, [](const Role&, int) { return Address(); })) {
-    for (const Variable& variable : variables) wired[variable.name] = variable.ValueAt(0);
+    for (const Variable& variable : variables) {
+      if (!variable.is_default) reserved.insert(variable.name);
+    }
   }
-  return wired;
+  return reserved;
 }
 
 bool IsShellCharacter(char character) { return absl::ascii_isalnum(character) || character == '_'; }
@@ -47,19 +52,15 @@ bool RefersTo(absl::string_view value, absl::string_view name) {
 // No description quotes a value, which may be a secret.
 class VariableRules {
  public:
-  VariableRules(const Framework& framework, Report& report)
-      : wired_(WiredVariables(framework)), report_(report) {}
+  VariableRules(const Framework& framework, bool has_code, Report& report)
+      : reserved_(ReservedVariables(framework, has_code)), report_(report) {}
 
   void CheckValues(const google::protobuf::Map<std::string, std::string>& variables,
                    const std::string& map_path) {
     if (!CheckCount(variables.size(), map_path)) return;
     for (const auto& [name, value] : variables) {
       const std::string path = Path(map_path, name);
-      if (name != kUnbuffered) {
-        CheckVariableName(name, path);
-      } else if (const auto set = wired_.find(name); set != wired_.end() && set->second != value) {
-        report_.Warn(path, "has no effect: Slipway sets it to " + set->second);
-      }
+      if (name != kUnbuffered || TurnsOff(value)) CheckVariableName(name, path);
       if (absl::StrContains(value, '\0')) {
         report_.Refuse(path, "holds a NUL character, which no variable can; remove it");
       }
@@ -110,15 +111,15 @@ class VariableRules {
       report_.Refuse(
           path, "is not a variable's name; write letters, digits and \"_\", with no digit first");
     } else if (!std::ranges::all_of(name, IsShellCharacter)) {
-      report_.Warn(path, "has a \"-\" or \".\" in its name, so /bin/sh may not pass it on");
-    } else if (wired_.contains(name) || absl::StartsWith(name, "SLIPWAY_HOSTS_")) {
+      report_.Warn(path, "has a \"-\" or \".\" in its name, so a shell may not pass it on");
+    } else if (reserved_.contains(name) || absl::StartsWith(name, "SLIPWAY_HOSTS_")) {
       report_.Refuse(path,
                      "is set by Slipway for each replica; remove it, or export it in cmd to have "
                      "your own");
     }
   }
 
-  const std::map<std::string, std::string> wired_;
+  const std::set<std::string> reserved_;
   Report& report_;
 };
 
@@ -126,7 +127,7 @@ class VariableRules {
 
 void CheckVariables(const v1::ExperimentSpec& spec, Report& report) {
   const Framework* framework = FindFramework(spec.meta().framework());
-  VariableRules rules(framework != nullptr ? *framework : kGeneric, report);
+  VariableRules rules(framework != nullptr ? *framework : kGeneric, spec.has_code(), report);
   const std::string shared_values = "meta.envVars";
   const std::string shared_secrets = "kubernetes.secretEnvVars";
   rules.CheckValues(spec.meta().env_vars(), shared_values);

@@ -78,6 +78,7 @@ std::string DescribeSpec(const v1::ExperimentSpec& spec, const View& view) {
   for (const auto& [role, task] : Sorted(spec.spec())) {
     std::string line = absl::StrCat(task.replicas(), " x ", role);
     if (!task.resources().empty()) absl::StrAppend(&line, " (", task.resources(), ")");
+    if (task.background()) line += " in the background";
     if (!CommandOf(task).empty()) absl::StrAppend(&line, ": ", CommandOf(task));
     text += Field(std::exchange(label, ""), line, view);
   }
@@ -105,6 +106,11 @@ std::string DescribeOrigins(const v1::Experiment& experiment, const View& view) 
                experiment.spec().environment().name() + (image.empty() ? "" : " (" + image + ")"),
                view) +
          Field("Code", CodeOf(experiment), view);
+}
+
+std::string DescribePlaces(const v1::ExperimentStatus& status, const View& view) {
+  return Field("Directory", status.working_directory(), view) +
+         Field("Files", status.job_directory(), view);
 }
 
 std::string DescribeCause(const v1::Experiment& experiment, const View& view) {
@@ -187,8 +193,8 @@ std::string DescribeExperiment(const v1::Experiment& experiment, const View& vie
   std::string text = absl::StrCat(
       DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
       DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
-      DescribeSpec(experiment.spec(), view), DescribeAttempts(experiment.status(), view),
-      DescribeReplicas(experiment.status(), view));
+      DescribeSpec(experiment.spec(), view), DescribePlaces(experiment.status(), view),
+      DescribeAttempts(experiment.status(), view), DescribeReplicas(experiment.status(), view));
   if (!experiment.warnings().empty()) text += "\n";
   for (const v1::Violation& warning : experiment.warnings()) {
     text += DescribeViolation(warning, "", Severity::kWarning, view.paint);

@@ -53,6 +53,8 @@ export interface Status {
   retryTime: Time;
   sequence: string;
   codeCommit: string;
+  workingDirectory: string;
+  jobDirectory: string;
 }
 
 export interface Violation {

@@ -74,6 +74,8 @@ function Facts({ experiment: { id, spec, owner, createTime, status } }: Props) {
     Namespace: spec.meta.namespace,
     Target: spec.meta.target,
     Commit: status.codeCommit.slice(0, 12),
+    Directory: status.workingDirectory,
+    Files: status.jobDirectory,
     Id: id,
   };
   return (

@@ -13,10 +13,10 @@ function Countdown({ to }: { to: string }) {
   return <p>The next attempt begins in {duration(Date.parse(to) - now.value)}.</p>;
 }
 
-/** Why the experiment waits, restarts or has failed. Nothing while all is well. */
+/** Why the experiment waits, restarts or has failed, or what to know of its success. */
 export function Explanation({ experiment: { id, status } }: { experiment: Experiment }) {
   const { phase, message, reason, retryTime } = status;
-  if (phase === "PHASE_SUCCEEDED" || (phase === "PHASE_RUNNING" && !message)) return null;
+  if ((phase === "PHASE_SUCCEEDED" || phase === "PHASE_RUNNING") && !message) return null;
   // The attempt that the reason is about. While restarting, a newer one may be waiting.
   const attempt = status.attempts.findLast((each) => each.endTime);
   const cause = attempt?.reason === reason ? attempt.cause : null;

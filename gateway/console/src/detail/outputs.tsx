@@ -108,7 +108,7 @@ function Files({ id, ended }: { id: string; ended: boolean }) {
 }
 
 export function Outputs({ experiment: { id, spec, status } }: { experiment: Experiment }) {
-  if (spec.storage) return <Files id={id} ended={hasEnded(status)} />;
+  if (spec.storage || status.jobDirectory) return <Files id={id} ended={hasEnded(status)} />;
   return (
     <Empty icon="file" title="This job has no storage">
       <p>

@@ -8,16 +8,18 @@
 namespace slipway::submitter::kubernetes {
 namespace {
 
-// Where Submarine puts it.
-constexpr char kCodePath[] = "/code";
+// Where the init container has the job directory.
+constexpr char kKeptPath[] = "/kept";
 
 std::string SecretName(const Job& job) { return AttemptName(job.key()) + "-git"; }
 
 Fetcher FetcherOf(const Job& job) {
-  if (job.snapshot_volume) {
-    return SnapshotFetcher(job.snapshot_volume->mount_path + "/" + kSnapshotFile);
-  }
-  return GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
+  Fetcher fetcher = job.snapshot_volume
+                        ? SnapshotFetcher(job.snapshot_volume->mount_path + "/" + kSnapshotFile)
+                        : GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
+  if (!job.code_volume) return fetcher;
+  return KeepIn({kKeptPath, job.code_version(), job.plan.attempt(), /*shared=*/true},
+                std::move(fetcher));
 }
 
 // Kubernetes gives a pod the larger of the two containers' requests, so this costs nothing, and it
@@ -34,16 +36,17 @@ Json CpuAndMemory(const Json& resources) {
 
 }  // namespace
 
-void AddCode(const Job& job, Json& pod_spec) {
+void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec) {
   // Only a target knows where a snapshot lies.
   if (!job.plan.spec().code().has_git() && !job.snapshot_volume) return;
   const Fetcher how = FetcherOf(job);
-  const Json mount = {{"name", kCodeContainer}, {"mountPath", kCodePath}};
-  const Json code_path = {{"name", kCodePathVariable}, {"value", kCodePath}};
+  const Json mount = {{"name", kCodeContainer}, {"mountPath", kPodCodePath}};
+  const Json code_path = {{"name", kCodePathVariable}, {"value", kPodCodePath}};
   Json& main = pod_spec["containers"][0];
   main["env"].push_back(code_path);
   main["volumeMounts"].push_back(mount);
-  if (job.snapshot_volume) main["workingDir"] = std::string(kCodePath) + "/current";
+  const std::string current = std::string(kPodCodePath) + "/current";
+  if (job.snapshot_volume) main["workingDir"] = current;
 
   Json fetcher = {{"name", kCodeContainer},
                   {"image", job.git_image},
@@ -61,6 +64,15 @@ void AddCode(const Job& job, Json& pod_spec) {
       entry["value"] = Literal(variable.value);
     }
     fetcher["env"].push_back(std::move(entry));
+  }
+  if (job.snapshot_volume) fetcher["volumeMounts"].push_back(add_volume(*job.snapshot_volume));
+  if (job.code_volume) {
+    Volume kept = *job.code_volume;
+    kept.read_only = false;
+    kept.mount_path = kKeptPath;
+    fetcher["volumeMounts"].push_back(add_volume(kept));
+    kept.mount_path = current;
+    main["volumeMounts"].push_back(add_volume(kept));
   }
   pod_spec["initContainers"].push_back(std::move(fetcher));
   pod_spec["volumes"].push_back({{"name", kCodeContainer}, {"emptyDir", Json::object()}});

@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/shell/outline.h"
+#include "services/submitter/command/notes.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -43,33 +45,54 @@ constexpr char kRestoreSignals[] =
 fi
 )sh";
 
-// A stopped command never counts as a success, even if it exits 0 after its checkpoint. Signal 0
-// to -1 only asks whether the container has another process.
-constexpr char kSupervise[] = R"sh(trap 'trap "" TERM; slipway_stopped=1; kill -TERM 0' TERM
-exec "$@" &
-wait $! 2>/dev/null
+// Debian's bash would read ~/.bashrc if the image's variables speak of SSH.
+constexpr char kChooseShell[] = R"sh(if command -v bash >/dev/null; then
+  set -- bash --norc "$@"
+else
+  set -- /bin/sh "$@"
+fi
+)sh";
+
+// A stopped command never counts as a success, even if it exits 0 after its checkpoint. What a
+// failed one leaves gets no grace, since the failure is not known until the container ends.
+constexpr char kSupervise[] = R"sh(note() { echo "@NOTE@$1" >>@LOG@; }
+trap 'slipway_stopped=1' TERM
+exec "$@" 0<>/dev/null &
+command=$! watcher=
+exec 2>/dev/null
+@START_WATCHER@
+[ "$slipway_stopped" ] || wait $command
 code=$?
+trap : TERM
+[ "$slipway_stopped" ] || ended=$(date '+%s.%N')
+[ "$watcher" ] && { kill $watcher; wait $watcher; seen=$?; }
 if [ "$slipway_stopped" ]; then
-  wait 2>/dev/null
-  while [ $$ = 1 ] && kill -0 -1; do sleep 0.1 & wait $!; done 2>/dev/null
+  stop_all $command
   exit 143
 fi
-if [ $code != 0 ] && [ -w /dev/termination-log ] && [ ! -s /dev/termination-log ]; then
-  date '+@END_TIME@%s.%N' >/dev/termination-log
-fi 2>/dev/null
+children $$
+drain $found
+if [ $code = 0 ]; then
+  names=
+  name_leftovers $$
+  [ ! "$names" ] || note "@LEFTOVERS@"
+  [ ! "$watcher" ] || conclude_meeting $seen
+  stop_all
+fi
+echo "@END_TIME@$ended" >>@LOG@
 exit $code
 )sh";
 
-std::string Quote(absl::string_view text) {
-  return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}), "'");
-}
+// The others of its role have no watcher.
+constexpr char kStartWatcher[] =
+    R"sh([ "$SLIPWAY_INDEX" != 0 ] || { watch_meeting & watcher=$!; })sh";
 
 }  // namespace
 
-std::string LauncherScript(const std::vector<Variable>& exports,
-                           const std::vector<HostRange>& peers) {
+std::string LauncherScript(const LauncherPlan& plan) {
+  using shell::Quote;
   std::string script = "trap 'exit 143' TERM\n";
-  for (const Variable& variable : exports) {
+  for (const Variable& variable : plan.exports) {
     absl::StrAppend(&script, "export ", variable.name, "=");
     if (!variable.prefix.empty()) script += Quote(variable.prefix);
     if (variable.index_offset) {
@@ -78,19 +101,26 @@ std::string LauncherScript(const std::vector<Variable>& exports,
     if (!variable.suffix.empty()) script += Quote(variable.suffix);
     script += "\n";
   }
-  if (!peers.empty()) {
+  if (!plan.peers.empty()) {
     const std::string peer_ended = absl::StrCat(kLauncherDirectory, "/", kPeerEndedFile);
     script += absl::StrReplaceAll(kWaitForPeers, {{"@PEER_ENDED@", peer_ended}});
   }
   // In the background, because a shell runs no trap while it waits for a foreground command.
-  for (const HostRange& hosts : peers) {
+  for (const HostRange& hosts : plan.peers) {
     absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
                     hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
     absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", hosts.count, " ",
                     Quote(hosts.suffix), " & wait $!\n");
   }
-  return script + kRestoreSignals +
-         absl::StrReplaceAll(kSupervise, {{"@END_TIME@", kEndTimePrefix}});
+  script += StopFunctions(plan.stop_grace);
+  if (plan.meeting) script += MeetingFunctions(*plan.meeting, plan.port);
+  return absl::StrCat(
+      script, plan.runs_shell ? kChooseShell : "", kRestoreSignals,
+      absl::StrReplaceAll(kSupervise, {{"@NOTE@", kNotePrefix},
+                                       {"@LOG@", kTerminationLog},
+                                       {"@START_WATCHER@", plan.meeting ? kStartWatcher : ""},
+                                       {"@LEFTOVERS@", LeftoversNote("${names#, }")},
+                                       {"@END_TIME@", kEndTimePrefix}}));
 }
 
 }  // namespace slipway::submitter::kubernetes

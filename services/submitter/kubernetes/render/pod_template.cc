@@ -7,7 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/shell/programs.h"
 #include "common/spec/quantity.h"
+#include "services/submitter/command/shell_call.h"
 #include "services/submitter/kubernetes/render/code.h"
 #include "services/submitter/kubernetes/render/names.h"
 #include "services/submitter/kubernetes/render/pod_patch.h"
@@ -118,11 +120,8 @@ void AddFiles(const Job& job, Json& spec) {
     Json mount = AddStorage(volume, spec);
     spec["containers"][0]["volumeMounts"].push_back(std::move(mount));
   }
-  AddCode(job, spec);
-  if (job.snapshot_volume) {
-    Json mount = AddStorage(*job.snapshot_volume, spec);
-    spec["initContainers"].back()["volumeMounts"].push_back(std::move(mount));
-  }
+  AddCode(
+      job, [&spec](const Volume& volume) { return AddStorage(volume, spec); }, spec);
 }
 
 void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
@@ -159,21 +158,27 @@ void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
   }
 }
 
-void SetCommand(const Role& role, const std::vector<Variable>& exports,
-                const std::vector<HostRange>& peers, Json& spec) {
+void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec) {
+  std::vector<std::string> words = ShellArguments(job.group, role, kTerminationLog);
+  plan.runs_shell = !words.empty();
+  if (words.empty()) words = role.command;
   Json argv = Json::array();
-  for (const std::string& word : role.argv) argv.push_back(Literal(word));
-  if (peers.empty() && role.argv.front() != "/bin/sh") {
+  for (const std::string& word : words) argv.push_back(Literal(word));
+  if (plan.peers.empty() && !plan.runs_shell &&
+      shell::KindOf(shell::ProgramName(words)) == shell::ProgramKind::kProgram) {
     // A lone program needs no launcher, and so no shell in its image. It must not be process 1,
     // which ignores a SIGTERM that it does not handle.
     spec["containers"][0]["command"] = std::move(argv);
     spec["shareProcessNamespace"] = true;
     return;
   }
-  spec["containers"][0]["command"] = {"/bin/sh", "-c", Literal(LauncherScript(exports, peers)),
-                                      "slipway"};
+  if (const auto point = job.group.FindMeetingPoint(); point && point->role == &role) {
+    plan.meeting = point;
+    plan.port = job.group.framework->default_port;
+  }
+  spec["containers"][0]["command"] = {"/bin/sh", "-c", Literal(LauncherScript(plan)), "slipway"};
   spec["containers"][0]["args"] = std::move(argv);
-  if (peers.empty()) return;
+  if (plan.peers.empty()) return;
   Json item = {{"path", kPeerEndedFile}};
   item["fieldRef"]["fieldPath"] =
       absl::StrCat("metadata.annotations['", kPeerEndedAnnotation, "']");
@@ -232,7 +237,12 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
 
   std::vector<Json> templates;
   for (const Role& role : roles) {
+    const v1::KubernetesOptions options = OptionsOf(job, role);
     std::vector<Variable> variables = wired[templates.size()];
+    DropOverriddenDefaults(
+        role,
+        [&options](const std::string& name) { return options.secret_env_vars().contains(name); },
+        variables);
     std::erase_if(variables, [&peers](const Variable& variable) {
       return std::ranges::count(peers, variable.name, &HostRange::variable) > 0;
     });
@@ -241,7 +251,6 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
       return variable.index_offset.value_or(0) != 0 ||
              conventions.contested_variables.contains(variable.name);
     });
-    const v1::KubernetesOptions options = OptionsOf(job, role);
 
     Json pod;
     pod["metadata"]["labels"] = Json::object();
@@ -255,7 +264,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
     pod["spec"]["enableServiceLinks"] = false;
     pod["spec"]["terminationGracePeriodSeconds"] =
         absl::ToInt64Seconds(absl::Ceil(settings.backend.stop_grace, absl::Seconds(1)));
-    SetCommand(role, exports, peers, pod["spec"]);
+    SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod["spec"]);
     ApplyOptions(options, pod);
     AddFiles(job, pod["spec"]);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
