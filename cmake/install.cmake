@@ -16,7 +16,7 @@ install(DIRECTORY examples DESTINATION "${shared}" USE_SOURCE_PERMISSIONS PATTER
 install(FILES deploy/helm/slipway/files/alerts.yaml deploy/helm/slipway/files/dashboard.json
         DESTINATION "${shared}/monitoring")
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES CHANGELOG.md README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES deploy/completion/slipway.bash RENAME slipway
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")

@@ -96,24 +96,106 @@ def test_a_parameter_server_that_fails_ends_the_attempt(client):
     assert (cause.role, cause.exit_code) == ("Ps", 3)
 
 
-def test_after_the_master_a_late_worker_may_finish_and_an_endless_one_is_stopped(client):
-    worker = (
-        'echo began; if [ "$SLIPWAY_INDEX" = 0 ]; then sleep 1; else sleep 3600; fi; echo ended'
+@pytest.mark.parametrize(
+    ("framework", "leader"), [("PyTorch", "Master"), ("XGBoost", "Master"), ("TensorFlow", "Chief")]
+)
+def test_a_worker_is_waited_for_by_name_after_its_leader_has_exited(deploy, framework, leader):
+    client = deploy("--finish-grace", "0s").client
+    roles = {leader: 1, "Worker": {"cmd": "echo half; sleep 4; echo whole"}}
+
+    done = client.run(job(framework=framework, roles=roles))
+
+    assert client.logs(done.id, role="Worker") == ["half", "whole"]
+    assert set(replica_states(done.status.attempts[0]).values()) == {"SUCCEEDED"}
+    messages = [event.message for event in client.events(done.id)]
+    assert any(each.startswith("waiting for worker-0 to finish") for each in messages), messages
+
+
+def test_a_worker_that_fails_after_its_master_has_exited_fails_the_job(client):
+    roles = {"Master": 1, "Worker": {"cmd": "sleep 3; exit 1"}}
+
+    failed = client.run(
+        job(framework="PyTorch", roles=roles, backoffLimit=0), expect=pb.PHASE_FAILED
     )
-    roles = {"Master": 1, "Worker": {"replicas": 2, "cmd": worker}}
 
-    done = client.run(job(framework="PyTorch", roles=roles))
+    assert failed.status.message.startswith("worker-0 exited with code 1")
 
-    assert replica_states(done.status.attempts[0]) == {
-        "Master/0": "SUCCEEDED",
-        "Worker/0": "SUCCEEDED",
-        "Worker/1": "STOPPED",
+
+@pytest.mark.parametrize(
+    ("framework", "roles", "stopped"),
+    [
+        ("Generic", {"train": 1, "cache": {"cmd": FOREVER, "background": True}}, "cache-0"),
+        ("PyTorch", {"Worker": 1, "Master": {"cmd": FOREVER, "background": True}}, "master-0"),
+        (
+            "TensorFlow",
+            {"Chief": 1, "Worker": {"cmd": FOREVER}, "Ps": {"cmd": FOREVER}},
+            "worker-0 and ps-0",
+        ),
+    ],
+    ids=["background", "background leader", "serving workers"],
+)
+def test_what_a_job_does_not_wait_for_is_stopped_and_named(client, framework, roles, stopped):
+    done = client.run(job(framework=framework, roles=roles))
+
+    assert done.status.message == f"stopped {stopped}, which the job does not wait for"
+
+
+def test_a_background_role_that_fails_early_fails_the_job(client):
+    roles = {"train": 1, "cache": {"cmd": "exit 3", "background": True}}
+
+    failed = client.run(job(FOREVER, roles=roles, backoffLimit=0), expect=pb.PHASE_FAILED)
+
+    assert failed.status.message.startswith("cache-0 exited with code 3")
+
+
+@pytest.mark.parametrize(
+    ("cmd", "policy", "message"),
+    [
+        ("sleep 3", {}, ""),
+        (FOREVER, {"evaluatorGraceSeconds": 2}, "stopped evaluator-0, which had not finished"),
+    ],
+    ids=["ends", "endless"],
+)
+def test_an_evaluator_gets_the_grace_that_the_spec_sets(client, cmd, policy, message):
+    roles = {"Chief": 1, "Evaluator": {"cmd": cmd}}
+
+    done = client.run(job(framework="TensorFlow", roles=roles, **policy))
+
+    assert done.status.message == message
+
+
+def test_processes_that_a_command_leaves_are_stopped_gently_and_named(client):
+    uploader = "sh -c 'trap \"echo saved; exit\" TERM; echo up; tail -f /dev/null & wait'"
+
+    done = client.run(job(f"{uploader} &\nsleep 1"))
+
+    assert done.status.message == "worker-0 left processes running, which were stopped: sh, tail"
+    assert client.logs(done.id)[-1] == "saved"
+
+
+def test_replicas_that_never_meet_are_told_so(client):
+    done = client.run(job(framework="PyTorch", roles={"Master": 1, "Worker": 1}))
+
+    assert done.status.message.startswith("master-0 never met the other replicas")
+
+
+def test_the_replica_that_raised_is_the_cause_though_its_peer_exits_first(client):
+    traceback = 'Traceback (most recent call last):\\n  File "a.py", line 1, in <module>\\n%s\\n'
+    roles = {
+        "Master": {"cmd": f"printf '{traceback}' 'RuntimeError: Connection reset by peer'; exit 1"},
+        "Worker": {"cmd": f"sleep 1; printf '{traceback}' \"KeyError: 'label'\"; sleep 2; exit 1"},
     }
-    assert client.logs(done.id, role="Worker", index=0) == ["began", "ended"]
-    assert client.logs(done.id, role="Worker", index=1)[0] == "began"
+
+    failed = client.run(
+        job(framework="PyTorch", roles=roles, backoffLimit=0), expect=pb.PHASE_FAILED
+    )
+
+    assert failed.status.message.startswith("worker-0 raised KeyError: 'label'; ")
+    cause = failed.status.attempts[0].cause
+    assert (cause.role, cause.exception) == ("Worker", "KeyError: 'label'")
 
 
-@pytest.mark.parametrize("framework", ["TensorFlow", "PyTorch", "XGBoost", "Generic"])
+@pytest.mark.parametrize("framework", ["TensorFlow", "PyTorch", "JAX", "XGBoost", "Generic"])
 def test_without_a_leader_every_worker_must_succeed(client, framework):
     cmd = '[ "$SLIPWAY_INDEX" = 0 ] || { sleep 1; exit 5; }'
     spec = job(cmd, framework=framework, roles={"Worker": 2}, backoffLimit=0)

@@ -1,5 +1,7 @@
 """Update, cancel and delete, and how a program learns that it must stop."""
 
+import pytest
+
 from support.api import pb
 from support.client import phases, refused
 from support.history import assert_attempts_take_turns, reasons, replica_states
@@ -64,6 +66,48 @@ def test_cancel_lets_the_program_save_and_keeps_record_and_logs(client):
     assert replica_states(cancelled.status.attempts[0]) == {"Worker/0": "STOPPED"}
     assert "saved" in client.logs(running.id)
     assert client.cancel(running.id).status == cancelled.status
+
+
+SAVER = "python3 $PROGRAMS/save_with_helper.py"
+
+
+@pytest.mark.parametrize(
+    "cmd",
+    [
+        SAVER,
+        f"{SAVER} 2>&1 | tee /dev/null | cat; echo went on",
+        f"exec > >(cat); yes | {SAVER}",
+        f"timeout 1h sh -c '{SAVER}; echo went on'",
+        f"trap 'echo cleaned up' EXIT; {SAVER} & wait",
+        f"sleep 3600 & {SAVER} $!",
+    ],
+    ids=["alone", "tee", "between pipes", "wrapped", "background", "beside a helper"],
+)
+def test_a_stop_reaches_the_program_first_and_its_helpers_after_it(host_client, cmd):
+    running = start(host_client, job(cmd), "ready")
+
+    host_client.cancel(running.id)
+
+    host_client.wait(running.id, pb.PHASE_CANCELLED)
+    lines = [line for line in host_client.logs(running.id) if "Terminated" not in line]
+    expected = ["ready", "saved after 1 signal", *["cleaned up"] * ("EXIT" in cmd)]
+    assert [line for line in lines if line != "helper stopped"] == expected
+    assert lines.count("helper stopped") == 1
+
+
+def test_a_helper_in_the_background_outlives_the_command_in_the_foreground(client):
+    def script(name, pause):
+        on_term = f"sleep {pause}; echo {name} stopped; exit"
+        return f"sh -c 'trap \"{on_term}\" TERM; echo ready; sleep 3600 & wait'"
+
+    created = client.create(job(f"{script('helper', 0)} &\n{script('main', 1)}\necho went on"))
+    client.wait_for_log(created.id, "ready", count=2)
+
+    client.cancel(created.id)
+
+    client.wait(created.id, pb.PHASE_CANCELLED)
+    lines = [line for line in client.logs(created.id) if line != "Terminated"]
+    assert lines == ["ready", "ready", "main stopped", "helper stopped"]
 
 
 def test_a_program_that_ignores_sigterm_is_killed_after_the_grace(deploy):

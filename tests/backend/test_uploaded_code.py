@@ -7,7 +7,7 @@ import pytest
 from support.api import pb
 from support.archives import archive, entry
 from support.history import reasons
-from support.specs import job
+from support.specs import FOREVER, job
 
 
 @pytest.fixture
@@ -15,23 +15,52 @@ def slipwayd(backend, deploy, tmp_path):
     return deploy("--storage-root", tmp_path / "storage", "--git-image", backend.image or "unused")
 
 
+def paths(client, experiment_id):
+    return [output.path for output in client.outputs(experiment_id).outputs]
+
+
 @pytest.mark.parametrize("storage", [{}, {"storage": {}}], ids=["alone", "with-directories"])
-def test_every_replica_retry_and_clone_starts_in_a_fresh_copy(client, storage):
+def test_what_a_job_writes_beside_its_code_is_kept_for_retries_but_not_for_a_clone(client, storage):
     files = {
-        "train": "#!/bin/sh\ncat latest; [ $(pwd) = $CODE_PATH/current ] && echo within\n",
+        "train": "#!/bin/sh\ncat latest; [ . -ef $CODE_PATH/current ] && echo within\n",
         "данные/v 1": "first\n",
     }
     snapshot = client.upload(archive(files, entry("latest", tarfile.SYMTYPE, "данные/v 1")))
-    cmd = "./train; [ $SLIPWAY_ATTEMPT = 2 ] || { echo spoilt > latest; exit 1; }"
+    cmd = """
+        ./train
+        [ $SLIPWAY_ATTEMPT = 2 ] && exit
+        [ $SLIPWAY_INDEX = 0 ] || sleep 3600
+        mkdir checkpoints; echo weights >checkpoints/model.pt; echo second >latest; exit 1
+    """
     spec = job(cmd, roles={"Worker": 2}) | {"code": {"snapshot": snapshot.id}} | storage
 
     done = client.run(spec)
-    retried = client.logs(done.id)
-    clone = client.clone(done.id, overrides=["meta.cmd=./train"])
-    client.delete(done.id)
+    clone = client.wait(
+        client.clone(done.id, overrides=["meta.cmd=./train"]).id, pb.PHASE_SUCCEEDED
+    )
 
     assert reasons(done) == ["EXIT_CODE", "UNSPECIFIED"]
-    client.wait(clone.id, pb.PHASE_SUCCEEDED)
-    assert (
-        sorted(retried) == sorted(client.logs(clone.id)) == ["first", "first", "within", "within"]
-    )
+    assert sorted(client.logs(done.id)) == ["second", "second", "within", "within"]
+    assert paths(client, done.id) == ["checkpoints/model.pt", "данные/v 1"]
+    assert client.download(done.id, "checkpoints/model.pt") == b"weights\n"
+    assert done.status.job_directory.endswith(done.id)
+    assert sorted(client.logs(clone.id)) == ["first", "first", "within", "within"]
+    assert paths(client, clone.id) == []
+
+
+def test_new_code_replaces_the_old_and_loses_none_of_the_jobs_files(client):
+    def spec(cmd, files):
+        return job(cmd) | {"code": {"snapshot": client.upload(archive(files)).id}}
+
+    old = {"train.py": "old\n", "gone.py": "", "config": "uploaded\n"}
+    created = client.create(spec(f"echo 7 >step; echo tuned >config; {FOREVER}", old))
+    client.wait_for_log(created.id, "started")
+
+    new = {"train.py": "new\n", "config": "edited\n"}
+    client.update(created.id, spec("ls; cat train.py config step", new))
+
+    done = client.wait(created.id, pb.PHASE_SUCCEEDED)
+    listed = ["config", "config.before-attempt-2", "step", "train.py"]
+    assert client.logs(done.id) == [*listed, "new", "edited", "7"]
+    assert paths(client, done.id) == ["config.before-attempt-2", "step"]
+    assert client.download(done.id, "config.before-attempt-2") == b"tuned\n"

@@ -56,6 +56,35 @@ def test_torchrun_gets_its_settings(client):
     assert client.logs(done.id, role="Worker") == ["1 2 4 8"]
 
 
+@pytest.mark.parametrize(
+    ("cmd", "env_vars", "expected"),
+    [
+        ("", {}, "1 1 1"),
+        ("", {"MKL_NUM_THREADS": "3"}, "1 3 1"),
+        ("", {"OMP_NUM_THREADS": "3"}, "3"),
+        ("export OMP_NUM_THREADS=3; ", {}, "3"),
+    ],
+)
+def test_thread_pools_follow_the_cpu_request_unless_they_are_set(client, cmd, env_vars, expected):
+    cmd += "echo $OMP_NUM_THREADS $MKL_NUM_THREADS $OPENBLAS_NUM_THREADS"
+
+    done = client.run(job(cmd, roles={"Worker": {"resources": "cpu=10m", "envVars": env_vars}}))
+
+    assert client.logs(done.id) == [expected]
+
+
+def test_accelerate_launch_gets_the_jobs_flags_before_the_users_own(client):
+    command = ["env", "sh", "-c", 'echo "$@"', "accelerate", "launch", "--multi_gpu", "a b.py"]
+
+    done = client.run(
+        job(framework="PyTorch", roles={"Worker": {"replicas": 2, "command": command}})
+    )
+
+    [line] = client.logs(done.id, index=1)
+    assert line.startswith("launch --num_machines 2 --num_processes 2 --machine_rank 1 ")
+    assert line.endswith(" standard --multi_gpu a b.py")
+
+
 def test_tf_config_describes_the_cluster_and_the_task(client):
     roles = {"Chief": 1, "Ps": 1, "Worker": 2}
 

@@ -15,7 +15,7 @@ from support.waiting import wait_until
 NODE = "10.244.0.1"
 
 
-def start(tenant, git, url_in_pods):
+def start(tenant, git, url_in_pods, *flags):
     """Pods cannot reach this machine's loopback, so their git is told of another address."""
     volumes, mounts = host_files()
     settings = {
@@ -26,16 +26,21 @@ def start(tenant, git, url_in_pods):
     env = [{"name": name, "value": value} for name, value in settings.items()]
     fetcher = {"name": "slipway-code", "volumeMounts": mounts, "env": env}
     patch = yaml.safe_dump({"spec": {"volumes": volumes, "initContainers": [fetcher]}})
-    return tenant.start("--git-image", HOST_IMAGE, "--pod-patch", patch)
+    return tenant.start("--git-image", HOST_IMAGE, "--pod-patch", patch, *flags)
 
 
-def test_every_pod_gets_the_commit_and_only_a_secret_holds_the_password(tenant, repository, git):
-    commit = repository.commit("one")
+def serve_on_node(tenant, repository):
+    """Returns the address at which pods reach the repository."""
     program = ["/usr/bin/python3", "support/git_server.py", repository.path, NODE]
     tenant.cluster.start_on_node("git", *program)
     noted = repository.path / "port"
     port = wait_until(lambda: noted.exists() and noted.read_text(), "the git server")
-    client = start(tenant, git, f"http://{NODE}:{port}/code.git")
+    return f"http://{NODE}:{port}/code.git"
+
+
+def test_every_pod_gets_the_commit_and_only_a_secret_holds_the_password(tenant, repository, git):
+    commit = repository.commit("one")
+    client = start(tenant, git, serve_on_node(tenant, repository))
     cmd = "cat /code/current/version; echo $CODE_PATH $FETCH_PASSWORD"
 
     created = client.create(tenant.job(cmd, roles={"Worker": 2}) | {"code": {"git": git}})
@@ -46,6 +51,19 @@ def test_every_pod_gets_the_commit_and_only_a_secret_holds_the_password(tenant, 
     assert sorted(client.logs(done.id)) == ["/code", "/code", "one", "one"]
     assert done.status.code_commit == commit
     assert tenant.kube.list("secrets") == []
+    assert "goes with its pod" in created.warnings[0].description
+
+
+def test_a_checkout_is_kept_where_the_target_has_a_storage(tenant, repository, git, tmp_path):
+    repository.commit("one")
+    storage = ["--storage-root", tmp_path / "storage"]
+    client = start(tenant, git, serve_on_node(tenant, repository), *storage)
+    cmd = "cd $CODE_PATH/current; cat version >>tries; [ $SLIPWAY_ATTEMPT = 2 ]"
+
+    done = client.run(tenant.job(cmd) | {"code": {"git": git}})
+
+    assert [output.path for output in client.outputs(done.id).outputs] == ["tries"]
+    assert client.download(done.id, "tries") == b"one\none\n"
 
 
 def test_a_fetch_that_fails_in_a_pod_is_told_in_gits_words(tenant, repository, git):

@@ -32,21 +32,50 @@ std::map<std::string, std::string> Variables(const v1::ExperimentSpec& spec, siz
   return values;
 }
 
-std::vector<std::string> Deciding(const std::string& framework, const Counts& counts) {
-  const Group group = Group::FromSpec(Spec(framework, counts)).value();
+std::vector<std::string> AwaitedRoles(const v1::ExperimentSpec& spec) {
+  const Group group = Group::FromSpec(spec).value();
   std::vector<std::string> names;
   for (const Role& role : group.roles) {
-    if (role.decides_success) names.push_back(role.name);
+    if (role.awaited == Awaited::kAlways) names.push_back(role.name);
   }
   return names;
 }
 
-TEST(Group, TheLeaderDecidesSuccessOrElseTheWorkers) {
-  EXPECT_THAT(Deciding("TensorFlow", {{"Ps", 1}, {"Worker", 2}, {"Chief", 1}}),
+TEST(Group, AJobWaitsForAllButThoseThatNeverExit) {
+  EXPECT_THAT(AwaitedRoles(Spec("PyTorch", {{"Master", 1}, {"Worker", 2}})),
+              ElementsAre("Master", "Worker"));
+  EXPECT_THAT(AwaitedRoles(Spec("TensorFlow", {{"Worker", 2}, {"Chief", 1}, {"Ps", 0}})),
+              ElementsAre("Chief", "Worker"));
+  EXPECT_THAT(AwaitedRoles(Spec("TensorFlow", {{"Ps", 1}, {"Worker", 2}, {"Chief", 1}})),
               ElementsAre("Chief"));
-  EXPECT_THAT(Deciding("TensorFlow", {{"Evaluator", 1}, {"Worker", 2}}), ElementsAre("Worker"));
-  EXPECT_THAT(Deciding("PyTorch", {{"Master", 0}, {"Worker", 2}}), ElementsAre("Worker"));
-  EXPECT_THAT(Deciding("Generic", {{"Master", 1}, {"b", 1}}), ElementsAre("Master", "b"));
+  EXPECT_THAT(AwaitedRoles(Spec("TensorFlow", {{"Ps", 1}, {"Evaluator", 1}, {"Worker", 2}})),
+              ElementsAre("Worker"));
+  v1::ExperimentSpec spec = Spec("Generic", {{"a", 1}, {"b", 1}});
+  (*spec.mutable_spec())["a"].set_background(true);
+  EXPECT_THAT(AwaitedRoles(spec), ElementsAre("b"));
+}
+
+TEST(Group, LocalRankIsSetOnlyWhereAReplicaIsOneProcessAmongPeers) {
+  v1::ExperimentSpec spec = Spec("PyTorch", {{"Worker", 2}});
+  EXPECT_EQ(Variables(spec, 0, 1)["LOCAL_RANK"], "0");
+  EXPECT_EQ(Variables(spec, 0, 1)["ACCELERATE_USE_CPU"], "true");
+  EXPECT_FALSE(Variables(Spec("PyTorch", {{"Worker", 1}}), 0, 0).contains("LOCAL_RANK"));
+
+  (*spec.mutable_spec())["Worker"].set_resources("nvidia.com/gpu=2");
+  auto variables = Variables(spec, 0, 1);
+  EXPECT_FALSE(variables.contains("LOCAL_RANK") || variables.contains("ACCELERATE_USE_CPU"));
+  EXPECT_EQ(variables["NODE_RANK"], "1");
+  EXPECT_EQ(variables["PL_TRAINER_NUM_NODES"], "2");
+  EXPECT_EQ(variables["PL_TRAINER_DEVICES"], "2");
+}
+
+TEST(Group, TheProcessesOfAReplicaShareItsCores) {
+  v1::ExperimentSpec spec = Spec("PyTorch", {{"Worker", 1}});
+  EXPECT_FALSE(Variables(spec, 0, 0).contains("OMP_NUM_THREADS"));
+  (*spec.mutable_spec())["Worker"].set_resources("cpu=16,nvidia.com/gpu=4");
+  EXPECT_EQ(Variables(spec, 0, 0)["OMP_NUM_THREADS"], "4");
+  spec.mutable_meta()->set_framework("JAX");
+  EXPECT_EQ(Variables(spec, 0, 0)["OMP_NUM_THREADS"], "16");
 }
 
 TEST(Group, PyTorchRanksReplicasAndCountsProcesses) {
@@ -77,8 +106,9 @@ TEST(Group, ATaskOverridesTheCommandAndAddsVariables) {
   task.add_command("ls");
   (*task.mutable_env_vars())["Y"] = "task";
   const Group group = Group::FromSpec(spec).value();
-  EXPECT_THAT(group.roles[0].argv, ElementsAre("/bin/sh", "-c", "true"));
-  EXPECT_THAT(group.roles[1].argv, ElementsAre("ls"));
+  EXPECT_EQ(group.roles[0].cmd, "true");
+  EXPECT_EQ(group.roles[1].cmd, "");
+  EXPECT_THAT(group.roles[1].command, ElementsAre("ls"));
   EXPECT_THAT(group.roles[1].env_vars,
               ElementsAre(testing::Pair("X", "meta"), testing::Pair("Y", "task")));
 }

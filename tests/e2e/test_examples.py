@@ -21,10 +21,10 @@ pytestmark = pytest.mark.xdist_group("examples")
 def submit(client, tmp_path):
     """Submits a spec file from its own directory, as `slipway run` does."""
 
-    def submit(name, *overrides):
+    def submit(name, *overrides, packages=None):
         path = "/usr/bin:/bin"
-        if name.startswith("tensorflow"):
-            path = f"{conda_program('tensorflow', 'python3').parent}:{path}"
+        if packages:
+            path = f"{conda_program(packages, 'python3').parent}:{path}"
         env = {"PATH": path, "HOME": tmp_path, "TMPDIR": tmp_path}
         context = {
             "working_directory": str((EXAMPLES / name).parent),
@@ -52,21 +52,27 @@ def assert_trains(client, experiment_id):
 
 
 @pytest.mark.parametrize(
-    ("name", "ranks"),
+    ("name", "packages", "ranks"),
     [
-        ("pytorch-digits/experiment.yaml", 3),
-        ("pytorch-digits/torchrun.yaml", 4),
-        ("tensorflow-digits/experiment.yaml", 0),
-        ("tensorflow-ps-digits/experiment.yaml", 0),
-        ("xgboost-digits/experiment.yaml", 3),
+        ("accelerate-digits/experiment.yaml", "frameworks", 3),
+        ("jax-digits/experiment.yaml", "frameworks", 3),
+        ("lightning-digits/experiment.yaml", "frameworks", 3),
+        ("pytorch-digits/experiment.yaml", None, 3),
+        ("pytorch-digits/torchrun.yaml", None, 4),
+        ("tensorflow-digits/experiment.yaml", "tensorflow", 0),
+        ("tensorflow-ps-digits/experiment.yaml", "tensorflow", 0),
+        ("xgboost-digits/experiment.yaml", None, 3),
+        ("xgboost-digits/experiment.yaml", "frameworks", 3),
     ],
 )
-def test_an_example_trains_at_its_first_attempt(client, submit, name, ranks):
+def test_an_example_trains_at_its_first_attempt(client, submit, name, packages, ranks):
+    """With no `packages` it runs on Debian's."""
     files = set(EXAMPLES.rglob("*"))
 
-    done, lines = assert_trains(client, submit(name))
+    done, lines = assert_trains(client, submit(name, packages=packages))
 
     assert reasons(done) == ["UNSPECIFIED"]
+    assert "never met" not in done.status.message
     announced = re.findall(r"rank (\d+) of (\d+)", "\n".join(lines))
     assert sorted(announced) == [(str(rank), str(ranks)) for rank in range(ranks)]
     assert set(EXAMPLES.rglob("*")) == files

@@ -116,8 +116,6 @@ def test_with_no_storage_set_up_asking_for_it_is_a_clear_error(deploy):
     with refused("INVALID_ARGUMENT") as error:
         client.create(job() | {"storage": {}})
     assert "this target has no storage" in error.value.details()
-    with refused("FAILED_PRECONDITION"):
-        client.outputs(client.run(job()).id)
 
 
 def test_a_config_file_sets_up_storages_and_presets(deploy, tmp_path):

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import random
 import subprocess
+from pathlib import Path
 import tarfile
 
 import pytest
@@ -12,8 +13,9 @@ from support.api import pb
 from support.archives import archive, entry
 from support.client import refused
 from support.specs import FOREVER, job
+from support.waiting import wait_until
 
-LIST = "find . ! -type d | LC_ALL=C sort"
+LIST = "find . -name .slipway -prune -o ! -type d -print | LC_ALL=C sort"
 
 
 def fill(directory, files):
@@ -76,7 +78,6 @@ def test_what_the_job_will_miss_is_said(cli, client, tmp_path):
 
     assert "data is sent as a link, without ../moved" in said
     assert "the submodule module is not checked out" in said
-    assert "a copy that goes when it ends" in said
     assert "main.py" not in said
     assert files_of(cli, client, source) == ["data", "main.py", "train.py"]
 
@@ -180,3 +181,16 @@ def test_a_large_snapshot_waits_in_the_store_and_its_job_outlives_the_submitter(
     assert len(client.wait(created.id, pb.PHASE_SUCCEEDED).status.attempts) == 1
     digest = hashlib.sha256(text.encode()).hexdigest()
     assert client.logs(created.id) == ["started", f"{digest}  blob"]
+
+
+def test_deleting_an_experiment_removes_its_code_and_keeps_what_it_wrote(cli, client, tmp_path):
+    source = fill(tmp_path / "src", {"lib/model.py": "", "out/readme": "", "config": ""})
+    experiment_id = cli.submit(job("echo 1 >out/weights; echo 2 >config"), "--code", source)
+    kept = Path(client.wait(experiment_id, pb.PHASE_SUCCEEDED).status.job_directory)
+
+    client.delete(experiment_id)
+
+    def left():
+        return sorted(str(path.relative_to(kept)) for path in kept.rglob("*"))
+
+    wait_until(lambda: left() == ["config", "out", "out/weights"], left)

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <random>
 
 #include "common/spec/names.h"
@@ -67,6 +68,15 @@ TEST(Lifecycle, AJobSeenOnlyAtItsEndStillShowsRunning) {
   life.See(v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_THAT(life.Phases(), ElementsAre("Pending", "Running", "Succeeded"));
   EXPECT_FALSE(IsActive(life.record));
+}
+
+TEST(Lifecycle, TheSuccessOfASpecThatWasReplacedDoesNotCountAfterACancelEither) {
+  Life life;
+  life.See(v1::ATTEMPT_STATE_RUNNING);
+  ASSERT_TRUE(life.Edit(ChangeCommand).ok());
+  life.Keep(Cancel(life.record, life.now));
+  life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
 }
 
 TEST(Lifecycle, RepeatedAndLateObservationsChangeNothing) {
@@ -221,9 +231,9 @@ TEST(Delete, StopsTheJobAndThenPurgesWithNoFurtherEvent) {
 
 void TakeRandomStep(Life& life, std::mt19937& random) {
   const auto reason = static_cast<v1::Reason>(1 + random() % 7);
-  switch (random() % 12) {
+  switch (random() % 14) {
     case 0:
-      if (random() % 4 == 0) life.Keep(Cancel(life.record, life.now));
+      if (random() % 2 == 0) life.Keep(Cancel(life.record, life.now));
       break;
     case 1:
       life.Edit(ChangeCommand).IgnoreError();
@@ -241,19 +251,48 @@ void TakeRandomStep(Life& life, std::mt19937& random) {
     case 6:
       life.See(v1::ATTEMPT_STATE_RUNNING);
       break;
+    case 7:
+      life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+      break;
+    case 8:
+      life.Edit([](v1::ExperimentSpec& spec) { spec.mutable_meta()->add_tags("t"); }).IgnoreError();
+      break;
     default:
       life.now += absl::Seconds(random() % 8);
       life.Keep(Tick(life.record, life.now));
   }
 }
 
+// `commands` has what each attempt was given when it was first ordered to start.
+void CheckOutcome(const Life& life, std::map<int, std::string>& commands) {
+  const std::string& present = life.record.experiment().spec().meta().cmd();
+  if (const Demand demand = DemandOf(life.record); demand.kind == Kind::kStart) {
+    ASSERT_EQ(commands.try_emplace(demand.attempt, present).first->second, present);
+  }
+  const v1::Attempt& last = LastAttempt(life.record);
+  if (life.status().phase() == v1::PHASE_SUCCEEDED) {
+    ASSERT_EQ(commands.at(last.number()), present);
+    ASSERT_TRUE(last.has_start_time() && last.has_end_time());
+    ASSERT_EQ(last.reason(), v1::REASON_UNSPECIFIED);
+  } else if (IsTerminal(life.status().phase())) {
+    ASSERT_NE(life.status().reason(), v1::REASON_UNSPECIFIED);
+    ASSERT_NE(life.status().message(), "");
+  }
+  for (const v1::Attempt& attempt : life.status().attempts()) {
+    // No attempt follows a success.
+    ASSERT_TRUE(&attempt == &last || attempt.reason() != v1::REASON_UNSPECIFIED);
+  }
+}
+
 TEST(Lifecycle, HoldsItsInvariantsUnderAnyOrderOfInputs) {
-  for (unsigned seed = 0; seed < 500; ++seed) {
+  for (unsigned seed = 0; seed < 2000; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     Life life("run_policy { active_deadline_seconds: 60 pending_timeout_seconds: 20 }");
+    std::map<int, std::string> commands = {{1, "true"}};
     for (int step = 0; step < 40; ++step) {
       TakeRandomStep(life, random);
+      ASSERT_NO_FATAL_FAILURE(CheckOutcome(life, commands));
       ASSERT_EQ(life.events.back().phase(), life.status().phase());
       ASSERT_EQ(life.events.back().message(), life.status().message());
       // Something will always move an unfinished experiment on, and a wait says why.

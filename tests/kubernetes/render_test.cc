@@ -83,7 +83,7 @@ TEST(IndexedJobs, OnlySlipwaysOwnReferenceToTheIndexIsExpanded) {
   const Json pod = FirstPod(MakeJob("TensorFlow", R"yaml(
     meta: {cmd: "echo $(date) $$", envVars: {A: "$(HOME)"}}
     spec: {Worker: {replicas: 2}})yaml"));
-  EXPECT_EQ(Container(pod)["args"][2], "echo $$(date) $$$$");
+  EXPECT_EQ(Container(pod)["args"].back(), "echo $$(date) $$$$");
   EXPECT_EQ(VariableOf(pod, "A"), "$$(HOME)");
   EXPECT_THAT(VariableOf(pod, "TF_CONFIG").get<std::string>(), HasSubstr(":$(SLIPWAY_INDEX)}"));
   EXPECT_EQ(Container(pod)["env"][0]["name"], "SLIPWAY_INDEX");

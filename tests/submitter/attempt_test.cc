@@ -22,7 +22,8 @@ class AttemptTest : public testing::Test {
 
   void Tell(int second, Report report = {}) {
     attempt->Absorb(std::move(report), At(second));
-    attempt->Decide(At(second), [this] { return last_output; });
+    const auto read = [this](const v1::Replica& replica) { return reports[replica.index()]; };
+    attempt->Decide(At(second), {[this] { return last_output; }, read});
   }
 
   v1::AttemptObservation End(std::vector<v1::Replica> replicas = {}) {
@@ -30,10 +31,12 @@ class AttemptTest : public testing::Test {
     return attempt->Observe();
   }
 
-  bool stopping() const { return attempt->progress().stopping; }
+  bool stopping() const { return attempt->progress().verdict.has_value(); }
 
   std::optional<Attempt> attempt;
   absl::Time last_output = absl::InfinitePast();
+  // By the replica's index.
+  std::map<int, CrashReport> reports;
 };
 
 TEST_F(AttemptTest, AFailureStopsThePeersAndEndsOnlyOnceTheyAreGone) {
@@ -91,21 +94,84 @@ TEST_F(AttemptTest, ExitZeroOnOurSignalIsNoSuccess) {
   EXPECT_EQ(End({Exited("Chief", 0, 0, 5)}).state(), v1::ATTEMPT_STATE_STOPPED);
 }
 
-TEST_F(AttemptTest, AWorkerThatDiesOfItsLeadersSuccessDoesNotSpoilIt) {
-  Begin({{"Chief", 1}, {"Worker", 1}});
-  EXPECT_EQ(End({Exited("Worker", 0, 1, 5), Exited("Chief", 0, 0, 5)}).state(),
-            v1::ATTEMPT_STATE_SUCCEEDED);
+TEST_F(AttemptTest, AWorkerIsWaitedForAndItsLateFailureCounts) {
+  Begin({{"Chief", 1}, {"Worker", 2}});
+  Tell(5, {.replicas = {Exited("Chief", 0, 0, 5)}});
+  Tell(500);
+  EXPECT_FALSE(stopping());
+  EXPECT_EQ(attempt->Observe().message(), "waiting for worker-0 and worker-1 to finish");
+  EXPECT_EQ(End({Exited("Worker", 1, 1, 600)}).message(), "worker-1 exited with code 1");
 }
 
-TEST_F(AttemptTest, StragglersGetAGrace) {
-  Begin({{"Chief", 1}, {"Worker", 1}});
+TEST_F(AttemptTest, AWideJobNamesOnlySomeOfThoseThatItWaitsFor) {
+  Begin({{"Chief", 1}, {"Worker", 500}});
   Tell(5, {.replicas = {Exited("Chief", 0, 0, 5)}});
+  EXPECT_TRUE(attempt->Observe().message().ends_with("worker-7 and 492 more to finish"));
+}
+
+TEST_F(AttemptTest, AServerThatDiesOfItsLeadersSuccessDoesNotSpoilIt) {
+  Begin({{"Chief", 1}, {"Ps", 1}});
+  const v1::AttemptObservation end = End({Exited("Ps", 0, 1, 5), Exited("Chief", 0, 0, 5)});
+  EXPECT_EQ(end.state(), v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(end.message(), "ps-0 failed after the work was done");
+}
+
+TEST_F(AttemptTest, AnEvaluatorGetsAGraceFromTheSuccessOfTheRest) {
+  Begin({{"Chief", 1}, {"Evaluator", 1}});
+  Tell(8, {.replicas = {Exited("Chief", 0, 0, 5)}});
   EXPECT_EQ(attempt->NextDeadline(), At(15));
   Tell(14);
   EXPECT_FALSE(stopping());
   Tell(15);
   EXPECT_TRUE(stopping());
-  EXPECT_EQ(End().state(), v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(End().message(), "stopped evaluator-0, which had not finished");
+}
+
+TEST_F(AttemptTest, AnEvaluatorThatFailsInItsGraceFailsTheAttempt) {
+  Begin({{"Chief", 1}, {"Evaluator", 1}});
+  Tell(5, {.replicas = {Exited("Chief", 0, 0, 5)}});
+  EXPECT_EQ(End({Exited("Evaluator", 0, 1, 6)}).state(), v1::ATTEMPT_STATE_FAILED);
+}
+
+TEST_F(AttemptTest, AReplicaThatOnlyLostItsPeerIsNoCauseEvenIfItExitsFirst) {
+  Begin({{"Worker", 3}});
+  reports[0] = {.exception = "RuntimeError: Connection reset", .time = At(3), .lost_peer = true};
+  Tell(5, {.replicas = {Exited("Worker", 0, 1, 5)}});
+  EXPECT_FALSE(stopping());
+
+  reports[1] = {.exception = "KeyError: 'label'", .time = At(4)};
+  Tell(7, {.replicas = {Exited("Worker", 1, 1, 7)}});
+  EXPECT_TRUE(stopping());
+  const v1::AttemptObservation end = End();
+  EXPECT_EQ(end.message(), "worker-1 raised KeyError: 'label'");
+  EXPECT_EQ(end.cause().exception(), "KeyError: 'label'");
+}
+
+TEST_F(AttemptTest, AReplicaThatRaisedAndNeverExitsIsStoppedAndStillTheCause) {
+  Begin({{"Worker", 2}});
+  reports = {{0, {.lost_peer = true}}, {1, {.exception = "KeyError: 'label'", .time = At(4)}}};
+  Tell(5, {.replicas = {Exited("Worker", 0, 134, 5)}});
+  EXPECT_EQ(attempt->NextDeadline(), At(15));
+  Tell(15);
+  const v1::AttemptObservation end = End({Exited("Worker", 1, 143, 16)});
+  EXPECT_EQ(end.message(), "worker-1 raised KeyError: 'label'");
+  EXPECT_EQ(end.replicas(1).state(), v1::REPLICA_STATE_FAILED);
+}
+
+TEST_F(AttemptTest, ATracebackThatAReplicaSurvivesIsNoCause) {
+  Begin({{"Worker", 2}});
+  reports[0] = {.exception = "ImportError: optional", .time = At(1)};
+  Tell(5, {.replicas = {Exited("Worker", 1, 3, 5)}});
+  Tell(15);
+  EXPECT_EQ(End().message(), "worker-1 exited with code 3");
+}
+
+TEST_F(AttemptTest, AKillByTheKernelOutranksThePeerThatReportedItFirst) {
+  Begin({{"Worker", 2}});
+  reports[0] = {.lost_peer = true};
+  Tell(5, {.replicas = {Exited("Worker", 0, 1, 5)}});
+  Tell(6, {.replicas = {Exited("Worker", 1, 137, 6, v1::REASON_OOM_KILLED)}});
+  EXPECT_EQ(End().reason(), v1::REASON_OOM_KILLED);
 }
 
 TEST_F(AttemptTest, ServersGetNoGrace) {
@@ -115,7 +181,7 @@ TEST_F(AttemptTest, ServersGetNoGrace) {
 }
 
 TEST_F(AttemptTest, AStopOrderCutsTheGraceShortButKeepsTheSuccess) {
-  Begin({{"Chief", 1}, {"Worker", 1}});
+  Begin({{"Chief", 1}, {"Evaluator", 1}});
   Tell(5, {.replicas = {Exited("Chief", 0, 0, 5)}});
   attempt->OrderStop();
   Tell(6);

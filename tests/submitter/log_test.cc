@@ -140,7 +140,8 @@ TEST_F(LogTest, AReaderThatDoesNotFollowIgnoresLaterOutput) {
 
 TEST_F(LogTest, LastLinesShowAProgressBarAsATerminalLeavesIt) {
   Write({"skipped\n10%\r", "20%\r\n", "bad \xff"});
-  EXPECT_THAT(LastLines(directory, 2), ElementsAre("20%", "bad \uFFFD"));
+  EXPECT_THAT(LastLines(directory, 2), ElementsAre(testing::Field(&TailLine::text, "20%"),
+                                                   testing::Field(&TailLine::text, "bad \uFFFD")));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ class SnapshotsTest : public testing::Test {
 
   const std::string top = testing::TempDir() + "slipway-snapshots-" + RandomName(8);
   const std::shared_ptr<const Catalog> catalog =
-      Catalog::Load("kubernetes", {.storage_root = top + "/storage"}).value();
+      Catalog::Load("kubernetes", {.storage_root = top + "/storage"}, top).value();
   const std::string one = std::string(64, '1');
   const std::string two = std::string(64, '2');
 };

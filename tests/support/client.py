@@ -76,6 +76,8 @@ class Client:
     def __init__(self, address_of, token, credentials=None):
         # The image of every spec, given as a dict, that names none.
         self.image = None
+        # Added to the variables of every spec that is given as a dict.
+        self.env_vars = {}
         # See Backend.workers_framework.
         self.workers_framework = None
         self.seen_ids = set()
@@ -240,6 +242,7 @@ class Client:
             return {"text": spec}
         if isinstance(spec, dict):
             spec = json_format.ParseDict(spec, pb.ExperimentSpec())
+            spec.meta.env_vars.update(self.env_vars)
             if self.image and not spec.environment.image:
                 spec.environment.image = self.image
             if spec.meta.framework == "Generic" and list(spec.spec) == ["Worker"]:

@@ -98,7 +98,8 @@ TEST(Meta, NamesAreChecked) {
   EXPECT_THAT(With("meta.name=" + std::string(254, 'a')), IsRefused("the limit is 253"));
   EXPECT_THAT(With("meta.namespace=Team"), IsRefused("lower-case"));
   EXPECT_THAT(With("meta.framework=pytoch"), IsRefused("did you mean \"PyTorch\"?"));
-  EXPECT_THAT(With("meta.framework=null"), IsRefused("TensorFlow, PyTorch, XGBoost or Generic"));
+  EXPECT_THAT(With("meta.framework=null"),
+              IsRefused("TensorFlow, PyTorch, JAX, XGBoost or Generic"));
   EXPECT_THAT(With("meta.tags=[a, '']"), IsRefused("meta.tags[1]: is empty"));
   EXPECT_THAT(Accepted(With("meta.tags=[b, a, b]")).meta().tags(), ElementsAre("b", "a"));
 }
@@ -201,14 +202,50 @@ TEST(Variables, ThoseThatSlipwaySetsCannotBeOverridden) {
   EXPECT_THAT(Roles("XGBoost", "Worker: {envVars: {WORKER_PORT: 1}}"), IsRefused("by Slipway"));
   EXPECT_THAT(Kubernetes("secretEnvVars: {RANK: {name: a, key: b}}"), IsRefused("by Slipway"));
   EXPECT_THAT(Violations(Roles("Generic", "a: {envVars: {RANK: 1}}")), IsEmpty());
-  EXPECT_THAT(With("meta.envVars.PYTHONUNBUFFERED=0"), IsWarned("Slipway sets it to 1"));
+  EXPECT_THAT(With("meta.envVars.PYTHONUNBUFFERED=0"), IsRefused("by Slipway"));
+  for (const std::string name :
+       {"SLIPWAY_JOB_DIR", "SLIPWAY_WORK_DIR", "NODE_RANK", "LOCAL_RANK"}) {
+    EXPECT_THAT(With("meta.envVars." + name + "=1"), IsRefused("is set by Slipway"));
+  }
+  EXPECT_THAT(Check(kSpec + "code: {git: {url: 'https://a/b'}}", {"meta.envVars.CODE_PATH=a"}),
+              IsRefused("by Slipway"));
+  EXPECT_THAT(Violations(With("meta.envVars={CODE_PATH: a, ACCELERATE_USE_CPU: no}")), IsEmpty());
   EXPECT_THAT(Warnings(With("meta.envVars.PYTHONUNBUFFERED=1")), IsEmpty());
+}
+
+TEST(Roles, OneMustBeWaitedFor) {
+  EXPECT_THAT(Roles("Generic", "a: {background: true}"), IsRefused("remove `background`"));
+  EXPECT_THAT(Violations(Roles("Generic", "a: {background: true}, b: {}")), IsEmpty());
+  EXPECT_THAT(With("runPolicy.evaluatorGraceSeconds=-1"), IsRefused("write 0 or more"));
+}
+
+TEST(Roles, ALayoutThatTfDistributeRefusesIsReported) {
+  EXPECT_THAT(Roles("TensorFlow", "master: {}, Worker: {}"), IsWarned("name it Chief"));
+  EXPECT_THAT(Roles("TensorFlow", "Worker: {}, Evaluator: {replicas: 2}"), IsWarned("write 1"));
+  EXPECT_THAT(Roles("TensorFlow", "Chief: {}, Ps: {}"), IsWarned("has no Worker"));
+  EXPECT_THAT(Warnings(Roles("TensorFlow", "Chief: {}, Worker: {}, Ps: {}, Evaluator: {}")),
+              IsEmpty());
+}
+
+TEST(Launchers, PlainPythonForSeveralProcessesIsToldOfTorchrun) {
+  const auto with_two_gpus = [](const std::string& command) {
+    return Roles("PyTorch", "Worker: {replicas: 2, resources: gpu=2, " + command + "}");
+  };
+  for (const char* command : {"cmd: python train.py", "command: [./train.py]",
+                              "cmd: pip install accelerate && timeout 1h python3 a.py | tee log"}) {
+    EXPECT_THAT(with_two_gpus(command), IsWarned("Start it with torchrun, or set nprocPerNode: 1"));
+  }
+  for (const char* command : {"cmd: python prepare.py; torchrun train.py", "cmd: ./run.sh",
+                              "command: [python, -m, torch.distributed.run, a.py]",
+                              "cmd: python train.py, nprocPerNode: 1"}) {
+    EXPECT_THAT(Warnings(with_two_gpus(command)), IsEmpty()) << command;
+  }
 }
 
 TEST(Variables, NamesAndValuesMustReachAProgram) {
   EXPECT_THAT(With("meta.envVars={A=B: c}"), IsRefused("not a variable's name"));
   EXPECT_THAT(With("meta.envVars.1A=c"), IsRefused("not a variable's name"));
-  EXPECT_THAT(With("meta.envVars.a.b=c"), IsWarned("/bin/sh may not pass it on"));
+  EXPECT_THAT(With("meta.envVars.a.b=c"), IsWarned("a shell may not pass it on"));
   EXPECT_THAT(With("meta.envVars={A: }"), IsWarned("meta.envVars.A: has no value"));
   EXPECT_THAT(With(R"(meta.envVars.A="\0")"), IsRefused("NUL"));
   EXPECT_THAT(With("meta.envVars.A=" + std::string(131'070, 'a')), IsRefused("131072 bytes"));

@@ -21,6 +21,7 @@ constexpr absl::string_view kTracebackHeader = "Traceback (most recent call last
 constexpr absl::string_view kChainMarks[] = {"During handling of the above exception",
                                              "The above exception was the direct cause",
                                              "Original Traceback"};
+constexpr absl::string_view kSyntaxErrors[] = {"IndentationError", "SyntaxError", "TabError"};
 // What a launcher raises when one of its ranks has failed, or it is told to stop.
 constexpr absl::string_view kLauncherErrors[] = {"ChildFailedError", "ProcessExitedException",
                                                  "ProcessRaisedException", "SignalException"};
@@ -100,10 +101,15 @@ std::vector<Traceback> FindTracebacks(const std::vector<TailLine>& tail) {
   for (size_t number = 0; number < tail.size(); ++number) {
     const auto [rank, text] = SplitRankPrefix(tail[number].text);
     chains[rank] |= MentionsAny(text, kChainMarks);
-    if (absl::EndsWith(text, kTracebackHeader) && !absl::StartsWith(text, " ")) {
+    if (absl::EndsWith(text, kTracebackHeader)) {
       open[rank] = {.rank = rank, .time = tail[number].time, .chained = chains[rank]};
       chains[rank] = false;
       continue;
+    }
+    // A script that does not compile has no frames, and so no header.
+    if (std::ranges::count(kSyntaxErrors, ExceptionType(text)) > 0) {
+      open.try_emplace(rank,
+                       Traceback{rank, tail[number].time, /*from_main=*/true, /*has_frames=*/true});
     }
     const auto entry = open.find(rank);
     if (entry == open.end()) continue;
@@ -111,7 +117,7 @@ std::vector<Traceback> FindTracebacks(const std::vector<TailLine>& tail) {
     if (absl::StartsWith(text, "  File ") && !std::exchange(traceback.has_frames, true)) {
       traceback.from_main =
           absl::EndsWith(text, "in <module>") || absl::EndsWith(text, "in _run_module_as_main");
-    } else if (!ExceptionType(text).empty()) {
+    } else if (traceback.has_frames && !ExceptionType(text).empty()) {
       traceback.exception = absl::StripTrailingAsciiWhitespace(text);
       traceback.last_line = number;
       found.push_back(traceback);

@@ -48,7 +48,12 @@ void GracefulStop::BeginRound(absl::Time now) {
 }
 
 void GracefulStop::Choose(const Process& process, Round& round) {
-  if (ReadsPipe(process) && drained_.insert(process.pid).second) {
+  if (ReadsPipe(process) && !drained_.contains(process.pid)) {
+    // The helpers of a program that has ended may still hold its end of the pipe.
+    const std::vector<Process> writers = WritersTo(process, getpid());
+    round.targets.insert(round.targets.end(), writers.begin(), writers.end());
+    if (!writers.empty()) return;
+    drained_.insert(process.pid);
     round.readers.push_back(process);
     return;
   }

@@ -29,6 +29,15 @@ bool ReadsPipe(const Process& process) {
   return input != 0 && input != PipeOf(process.parent, STDIN_FILENO);
 }
 
+std::vector<Process> WritersTo(const Process& reader, pid_t parent) {
+  const ino_t input = PipeOf(reader.pid, STDIN_FILENO);
+  std::vector<Process> children = ChildrenOf(parent);
+  std::erase_if(children, [input](const Process& child) {
+    return PipeOf(child.pid, STDOUT_FILENO) != input && PipeOf(child.pid, STDERR_FILENO) != input;
+  });
+  return children;
+}
+
 std::vector<Process> MainChildrenOf(pid_t parent) {
   std::vector<Process> children = ChildrenOf(parent);
   std::set<ino_t> outputs = {PipeOf(parent, STDOUT_FILENO), PipeOf(parent, STDERR_FILENO)};

@@ -18,6 +18,9 @@ std::string NameOf(const Process& process);
 // Whether its input is a pipe other than its parent's, so that it may end once the writer has.
 bool ReadsPipe(const Process& process);
 
+// The children of `parent` whose output is the input of `reader`.
+std::vector<Process> WritersTo(const Process& reader, pid_t parent);
+
 // The children of `parent` that do the work, as opposed to helping with it. Those that read the
 // output of their parent or of a sibling are helpers. So are those in the background, if there is
 // one in the foreground.

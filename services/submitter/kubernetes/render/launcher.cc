@@ -46,16 +46,16 @@ fi
 )sh";
 
 // Debian's bash would read ~/.bashrc if the image's variables speak of SSH.
-constexpr char kChooseShell[] = R"sh(if command -v bash >/dev/null; then
+constexpr char kPreferBash[] = R"sh(if [ "$1" = /bin/sh ] && command -v bash >/dev/null; then
+  shift
   set -- bash --norc "$@"
-else
-  set -- /bin/sh "$@"
 fi
 )sh";
 
 // A stopped command never counts as a success, even if it exits 0 after its checkpoint. What a
 // failed one leaves gets no grace, since the failure is not known until the container ends.
-constexpr char kSupervise[] = R"sh(note() { echo "@NOTE@$1" >>@LOG@; }
+constexpr char kSupervise[] = R"sh(report() { [ -w @LOG@ ] && printf '%s\n' "$1" >>@LOG@; }
+note() { report "@NOTE@$1"; }
 trap 'slipway_stopped=1' TERM
 exec "$@" 0<>/dev/null &
 command=$! watcher=
@@ -79,7 +79,7 @@ if [ $code = 0 ]; then
   [ ! "$watcher" ] || conclude_meeting $seen
   stop_all
 fi
-echo "@END_TIME@$ended" >>@LOG@
+report "@END_TIME@$ended"
 exit $code
 )sh";
 
@@ -115,7 +115,7 @@ std::string LauncherScript(const LauncherPlan& plan) {
   script += StopFunctions(plan.stop_grace);
   if (plan.meeting) script += MeetingFunctions(*plan.meeting, plan.port);
   return absl::StrCat(
-      script, plan.runs_shell ? kChooseShell : "", kRestoreSignals,
+      script, plan.runs_shell ? kPreferBash : "", kRestoreSignals,
       absl::StrReplaceAll(kSupervise, {{"@NOTE@", kNotePrefix},
                                        {"@LOG@", kTerminationLog},
                                        {"@START_WATCHER@", plan.meeting ? kStartWatcher : ""},

@@ -43,7 +43,7 @@ struct LauncherPlan {
   std::vector<Variable> exports;
   std::vector<HostRange> peers;
   absl::Duration stop_grace;
-  // The arguments are for a shell, which the launcher chooses.
+  // The command is /bin/sh, in whose place bash is to run if the image has it.
   bool runs_shell = false;
   // If the role's first replica is the job's meeting point, at this port.
   std::optional<MeetingPoint> meeting;

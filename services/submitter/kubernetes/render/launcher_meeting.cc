@@ -13,10 +13,10 @@ constexpr char kMeetingFunctions[] = R"sh(sample() {
   listening= connections=0
   for table in /proc/net/tcp /proc/net/tcp6; do
     [ -r $table ] && while read -r line here there state line; do
-      case $here/$there/$state in
-        *:@PORT@/*/0A) used=1 listening=1 ;;
-        *:@PORT@/*) used=1 connections=$((connections + 1)) ;;
-        *:@PORT@/06) used=1 ;;
+      case ${here#*:}/${there#*:}/$state in
+        @PORT@/*/0A) used=1 listening=1 ;;
+        @PORT@/*) used=1 connections=$((connections + 1)) ;;
+        */@PORT@/06) used=1 ;;
       esac
     done <$table
   done

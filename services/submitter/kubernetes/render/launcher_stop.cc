@@ -31,13 +31,12 @@ in_foreground() {
   look $1 && [ $deaf != 6 ] && return
   { read -r line && read -r line; } 2>/dev/null </proc/$1/fdinfo/0 && [ "${line%2}" != "$line" ]
 }
+writes_to() { [ /proc/$2/fd/0 -ef /proc/$1/fd/1 ] || [ /proc/$2/fd/0 -ef /proc/$1/fd/2 ]; }
 main_children() {
   children $1
   front= back=
   for child in $found; do
-    [ -p /proc/$child/fd/0 ] && for other in $1 $found; do
-      [ /proc/$child/fd/0 -ef /proc/$other/fd/1 ] || [ /proc/$child/fd/0 -ef /proc/$other/fd/2 ] && continue 2
-    done
+    [ -p /proc/$child/fd/0 ] && for other in $1 $found; do writes_to $other $child && continue 2; done
     if in_foreground $child; then front="$front $child"; else back="$back $child"; fi
   done
   found=${front:-$back}
@@ -53,10 +52,16 @@ name_of() {
     esac
   done
 }
+choose_reader() {
+  children $$
+  writers=
+  for other in $found; do writes_to $other $1 && writers="$writers $other"; done
+  if [ "$writers" ]; then targets="$targets$writers"; else drained="$drained $1" readers="$readers $1"; fi
+}
 choose() {
   look $1 || return
   if [ -p /proc/$1/fd/0 ] && [ ! /proc/$1/fd/0 -ef /proc/$parent/fd/0 ]; then
-    case "$drained " in *" $1 "*) ;; *) drained="$drained $1" readers="$readers $1" && return ;; esac
+    case "$drained " in *" $1 "*) ;; *) choose_reader $1; return ;; esac
   fi
   name_of $1
   found=

@@ -161,10 +161,14 @@ void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
 void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec) {
   std::vector<std::string> words = ShellArguments(job.group, role, kTerminationLog);
   plan.runs_shell = !words.empty();
-  if (words.empty()) words = role.command;
+  if (plan.runs_shell) {
+    words.insert(words.begin(), "/bin/sh");
+  } else {
+    words = role.command;
+  }
   Json argv = Json::array();
   for (const std::string& word : words) argv.push_back(Literal(word));
-  if (plan.peers.empty() && !plan.runs_shell &&
+  if (plan.peers.empty() &&
       shell::KindOf(shell::ProgramName(words)) == shell::ProgramKind::kProgram) {
     // A lone program needs no launcher, and so no shell in its image. It must not be process 1,
     // which ignores a SIGTERM that it does not handle.
