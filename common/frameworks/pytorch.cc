@@ -14,7 +14,8 @@ Variable Default(std::string name, std::string value) {
 
 // What makes Lightning, Accelerate and Hugging Face's Trainer join the job, with a script that
 // says nothing about nodes.
-void WireLibraries(int replicas, const Peers& self, std::vector<Variable>& variables) {
+void WireLibraries(int replicas, int first_rank, const Peers& self,
+                   std::vector<Variable>& variables) {
   const int local_processes = self.processes_per_replica;
   if (replicas > 1) {
     variables.push_back(Default("PL_TRAINER_NUM_NODES", absl::StrCat(replicas)));
@@ -25,6 +26,10 @@ void WireLibraries(int replicas, const Peers& self, std::vector<Variable>& varia
   if (replicas > 1 && local_processes == 1) {
     variables.push_back({"LOCAL_RANK", "0"});
     variables.push_back({"LOCAL_WORLD_SIZE", "1"});
+    // As under torchrun, Lightning then refuses a script that asks for more devices than there are
+    // processes, where it would wait for them for ever.
+    variables.push_back(Default("TORCHELASTIC_RUN_ID", "slipway"));
+    variables.push_back({.name = "GROUP_RANK", .index_offset = first_rank, .is_default = true});
   }
   if (local_processes > 1 || (replicas > 1 && self.accelerators > 1)) {
     variables.push_back(Default("PL_TRAINER_DEVICES", absl::StrCat(local_processes)));
@@ -56,7 +61,7 @@ std::vector<Variable> WirePyTorch(absl::Span<const Peers> group, const Peers& se
       {"PET_NPROC_PER_NODE", absl::StrCat(self.processes_per_replica)},
       {"PET_NODE_RANK", "", first_rank},
   };
-  WireLibraries(CountReplicas(group), self, variables);
+  WireLibraries(CountReplicas(group), first_rank, self, variables);
   return variables;
 }
 

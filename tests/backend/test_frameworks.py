@@ -56,6 +56,15 @@ def test_a_library_starts_the_processes_of_each_replica(host_client, cmd):
     assert_one_job(host_client, pair(cmd, nprocPerNode=2), ranks=4)
 
 
+@pytest.mark.parametrize("backend", ["local"], indirect=True)
+def test_lightning_with_more_devices_than_processes_fails_and_does_not_hang(host_client):
+    created = host_client.create(pair("PL_TRAINER_DEVICES=2 python3 $PROGRAMS/with_lightning.py"))
+
+    failed = host_client.wait(created.id, pb.PHASE_FAILED, TIMEOUT)
+
+    assert "raised ValueError: You set `devices=2` and `num_nodes=2`" in failed.status.message
+
+
 def test_jax_gets_what_initialize_needs(host_client):
     script = """
 import os, jax

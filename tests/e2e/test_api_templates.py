@@ -263,6 +263,17 @@ def test_an_environment_is_fixed_at_submit_until_an_update_names_another(client,
     assert (list(kept.warnings), list(moved.warnings)) == (list(made.warnings), [])
 
 
+def test_an_environment_with_a_variable_of_the_framework_is_refused_at_submit(client, environments):
+    environments.create({"name": "ranked", "envVars": {"RANK": "7"}})
+    uses = {"environment": {"name": "ranked"}}
+
+    with refused("INVALID_ARGUMENT") as caught:
+        client.create(job(framework="PyTorch") | uses)
+
+    assert 'in "ranked", envVars.RANK: is set by Slipway' in caught.value.details()
+    assert client.logs(client.run(job("echo $RANK") | uses).id) == ["7"]
+
+
 def test_a_bad_environment_is_refused_with_its_fields(environments):
     with refused("INVALID_ARGUMENT") as caught:
         environments.create({"name": "e", "image": "No Such", "envVars": {"1A": "x"}})

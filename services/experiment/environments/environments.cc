@@ -15,12 +15,12 @@ Environments::Result Environments::Read(const Request& request) {
 }
 
 // The image and the variables follow the rules of a spec, so the validator is shown one.
-absl::Status Environments::Check(const v1::Environment& environment) {
-  RETURN_IF_ERROR(collection_.CheckNameAndSize(environment));
+absl::StatusOr<Violations> Environments::Judge(const v1::Environment& environment,
+                                               const std::string& framework) {
   v1::ValidateSpecRequest request;
   v1::ExperimentSpec& spec = *request.mutable_spec();
   spec.mutable_meta()->set_name("trial");
-  spec.mutable_meta()->set_framework("Generic");
+  spec.mutable_meta()->set_framework(framework);
   spec.mutable_meta()->set_cmd("true");
   (*spec.mutable_spec())["Worker"];
   *spec.mutable_meta()->mutable_env_vars() = environment.env_vars();
@@ -29,7 +29,13 @@ absl::Status Environments::Check(const v1::Environment& environment) {
   for (v1::Violation& violation : *verdict.mutable_violations()) {
     violation.set_field(violation.field().substr(violation.field().find('.') + 1));
   }
-  return verdict.violations().empty() ? absl::OkStatus() : BadRequest(verdict.violations());
+  return verdict.violations();
+}
+
+absl::Status Environments::Check(const v1::Environment& environment) {
+  RETURN_IF_ERROR(collection_.CheckNameAndSize(environment));
+  ASSIGN_OR_RETURN(const Violations violations, Judge(environment, "Generic"));
+  return violations.empty() ? absl::OkStatus() : BadRequest(violations);
 }
 
 Environments::Result Environments::Create(const Caller& caller,
@@ -86,6 +92,12 @@ absl::Status Environments::Resolve(v1::Experiment& experiment, const v1::Experim
                                            "; register it, or give environment.image"));
   }
   RETURN_IF_ERROR(environment.status());
+  // Which variables Slipway sets depends on the framework, which an environment does not know.
+  ASSIGN_OR_RETURN(const Violations violations,
+                   Judge(*environment, experiment.spec().meta().framework()));
+  if (!violations.empty()) {
+    return BadRequest(kField, absl::StrCat("in \"", name, "\", ", Describe(violations[0])));
+  }
   resolved.set_image(environment->image());
   *resolved.mutable_env_vars() = environment->env_vars();
   const v1::KernelSpec& kernel = environment->kernel_spec();

@@ -30,6 +30,8 @@ class Environments {
  private:
   template <typename Request>
   Result Read(const Request& request);
+  absl::StatusOr<Violations> Judge(const v1::Environment& environment,
+                                   const std::string& framework);
   absl::Status Check(const v1::Environment& environment);
 
   Collection<v1::Environment> collection_;
