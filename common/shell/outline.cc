@@ -49,42 +49,58 @@ class OutlineParser {
 
   void ReadList() {
     reader_.Enter();
+    size_t before_last = outline_.unchecked.size();
     for (reader_.SkipLines(); !SeesListEnd(); reader_.SkipLines()) {
-      ReadStatement();
-      if (SeesListEnd() || reader_.Take(";") || reader_.Sees("\n")) continue;
+      before_last = outline_.unchecked.size();
+      const std::vector<absl::string_view> producers = ReadStatement();
+      if (SeesListEnd() || reader_.Take(";") || reader_.Sees("\n")) {
+        outline_.producers.insert(outline_.producers.end(), producers.begin(), producers.end());
+        continue;
+      }
       if (!reader_.Take("&")) reader_.Fail();
       outline_.ampersands.push_back(Part(reader_.position() - 1, reader_.position()));
       has_structure_ = true;
     }
+    unchecked_before_last_statement_ = before_last;
     reader_.Leave();
   }
 
   // A list whose result may be looked at.
   void ReadTestedList() {
-    const size_t chains = outline_.unchecked_chains.size();
+    const size_t before = outline_.unchecked.size();
     ReadList();
-    outline_.unchecked_chains.resize(chains);
+    outline_.unchecked.resize(before);
   }
 
-  void ReadStatement() {
-    const size_t begin = reader_.position();
-    const size_t chains = outline_.unchecked_chains.size();
-    size_t chain_end = begin;
-    bool checked = false;
-    bool is_test = ReadPipeline();
-    while (reader_.Sees("&&") || reader_.Sees("||")) {
-      chain_end = end_;
-      checked |= is_test || reader_.Sees("||");
-      if (!reader_.Take("&&")) reader_.Take("||");
+  // Returns its producers if it is a single pipeline, and else records them.
+  std::vector<absl::string_view> ReadStatement() {
+    const size_t before = outline_.unchecked.size();
+    std::vector<absl::string_view> producers;
+    std::vector<absl::string_view> operands;
+    bool is_list = false;
+    while (true) {
+      reader_.SkipBlanks();
+      const size_t begin = reader_.position();
+      const bool is_test = ReadPipeline(producers);
+      if (reader_.Take("||")) {
+        operands.clear();
+      } else if (!reader_.Take("&&")) {
+        break;
+      } else if (!is_test) {
+        operands.push_back(Part(begin, end_));
+      }
+      outline_.unchecked.resize(before);
+      is_list = true;
       reader_.SkipLines();
-      outline_.unchecked_chains.resize(chains);
-      is_test = ReadPipeline();
     }
-    if (chain_end > begin && !checked) outline_.unchecked_chains.push_back(Part(begin, chain_end));
+    outline_.unchecked.insert(outline_.unchecked.end(), operands.begin(), operands.end());
+    if (!is_list) return producers;
+    outline_.producers.insert(outline_.producers.end(), producers.begin(), producers.end());
+    return {};
   }
 
   // This and the readers of commands return whether it is a test.
-  bool ReadPipeline() {
+  bool ReadPipeline(std::vector<absl::string_view>& producers) {
     bool negated = false;
     while (reader_.SeesKeyword("!") || reader_.SeesKeyword("time")) {
       negated |= reader_.ReadWord() == "!";
@@ -98,7 +114,7 @@ class OutlineParser {
       if (reader_.Sees("||") || !(reader_.Take("|&") || reader_.Take("|"))) {
         return is_test || negated;
       }
-      outline_.producers.push_back(Part(begin, end_));
+      producers.push_back(Part(begin, end_));
       reader_.SkipLines();
     }
   }
@@ -188,15 +204,16 @@ class OutlineParser {
     }
   }
 
-  // From after its name. Its caller may test its result.
+  // From after its name. The result of its last statement is its caller's to look at.
   void ReadFunction() {
     if (reader_.Take("(") && !reader_.Take(")")) reader_.Fail();
     reader_.SkipLines();
-    const size_t chains = outline_.unchecked_chains.size();
+    unchecked_before_last_statement_ = outline_.unchecked.size();
     reader_.Enter();
     ReadCommand();
     reader_.Leave();
-    outline_.unchecked_chains.resize(chains);
+    outline_.unchecked.resize(
+        std::min(outline_.unchecked.size(), unchecked_before_last_statement_));
   }
 
   bool ReadSimpleCommand() {
@@ -231,6 +248,8 @@ class OutlineParser {
   Outline outline_;
   // Where the last command ended, before any blanks or comment.
   size_t end_ = 0;
+  // Of the list that was read last.
+  size_t unchecked_before_last_statement_ = 0;
   bool has_structure_ = false;
 };
 

@@ -15,11 +15,11 @@ struct Outline {
 
   // Every simple command, as its words without assignments and redirections.
   std::vector<std::vector<absl::string_view>> commands;
-  // Every stage of a pipeline but its last.
+  // Every stage of a pipeline but its last, unless the pipeline is put in the background.
   std::vector<absl::string_view> producers;
-  // The `a && b` of each statement `a && b && c` whose result nothing tests, unless it holds a
-  // test itself. The shell goes on silently after such a statement fails, even under `set -e`.
-  std::vector<absl::string_view> unchecked_chains;
+  // The `a` and `b` of each statement `a && b && c` whose result nothing looks at, unless they are
+  // tests themselves. The shell goes on silently after they fail, even under `set -e`.
+  std::vector<absl::string_view> unchecked;
   // Each `&` that puts a statement in the background.
   std::vector<absl::string_view> ampersands;
   // The script is one simple command, and nothing else.

@@ -35,6 +35,12 @@ inline constexpr absl::string_view kWrappers[] = {
     "nsys",  "pdm",       "pipenv", "pixi",    "poetry", "runuser", "setsid",
     "su",    "sudo",      "time",   "timeout", "tini",   "uv",      "xargs"};
 
+// Programs that may feed a pipeline, and are never its point.
+inline constexpr absl::string_view kFeeders[] = {
+    "awk", "cat", "curl", "cut",  "find", "grep", "gunzip", "gzip", "head",
+    "jq",  "ls",  "pv",   "sed",  "seq",  "shuf", "sleep",  "sort", "tail",
+    "tar", "tee", "tr",   "wget", "xz",   "yes",  "zcat",   "zstd"};
+
 enum class ProgramKind { kShell, kRankLauncher, kWrapper, kProgram };
 
 absl::string_view BaseName(absl::string_view path);

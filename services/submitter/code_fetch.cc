@@ -70,22 +70,28 @@ new=$CODE_PATH/current list=$state/files
 rm -rf "$state/version" "$new/.slipway"
 echo '*' >"$state/.gitignore"
 cd "$KEEP_DIR"
+list_new() { (cd "$new" && find . -mindepth 1 -name '*
+*' -prune -o "$@" -print); }
+move_aside() { if [ -e "$1" ] || [ -L "$1" ]; then mv "$1" "$1.before-attempt-$KEEP_ATTEMPT"; fi; }
+is_unchanged() {
+  if [ -L "$1" ]; then
+    [ "$(stat -c %Y "$1")" = "$(stat -c %Y "$list")" ]
+  else
+    [ -f "$1" ] && [ ! "$1" -nt "$list" ] && [ ! "$1" -ot "$list" ]
+  fi
+}
 if [ -f "$list" ]; then
   while IFS= read -r file; do
-    if [ -L "$file" ] || { [ -f "$file" ] && [ ! "$file" -nt "$list" ] && [ ! "$file" -ot "$list" ]; }; then
-      printf '%s\0' "$file"
-    fi
+    if is_unchanged "$file"; then printf '%s\0' "$file"; fi
   done <"$list" | xargs -0 rm -f
 fi
-(cd "$new" && find . -name '*
-*' -prune -o ! -type d -print) >"$list"
+list_new -type d | while IFS= read -r directory; do
+  if [ -L "$directory" ] || [ ! -d "$directory" ]; then move_aside "$directory"; fi
+done
+list_new ! -type d >"$list"
 touch -d "@$(($(date +%s) - 2))" "$list"
 while IFS= read -r file; do
-  if [ -f "$file" ] && cmp -s "$file" "$new/$file"; then
-    rm -f "$file"
-  elif [ -e "$file" ] || [ -L "$file" ]; then
-    mv "$file" "$file.before-attempt-$KEEP_ATTEMPT"
-  fi
+  if [ -f "$file" ] && cmp -s "$file" "$new/$file"; then rm -f "$file"; else move_aside "$file"; fi
 done <"$list"
 find "$new" -type d -exec chmod "$(stat -c %a .)" {} +
 (umask 0 && find "$new" -mindepth 1 -maxdepth 1 -exec cp -RP {} . \;)

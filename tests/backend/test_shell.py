@@ -31,6 +31,8 @@ FLOWS = [
     (f"{CRASH} && echo trained; echo next", 3),
     (f"f() {{ {CRASH}; echo next; }}; f", 3),
     (f"{CRASH} & sleep 0.2; wait", 3),
+    (f"f() {{ [ -d / ] && {CRASH} && echo trained; echo next; }}; f", 3),
+    ("sh -c 'kill $$'; echo next", 143),
     (f"{CRASH} || true; if {CRASH}; then :; fi; [ -f none ] && echo found; yes | head -n 1", None),
     ("sleep 100 & kill $!; wait", None),
 ]
@@ -90,6 +92,28 @@ def test_bash_activates_an_environment_and_names_what_failed(host_client):
     assert done.status.message == (
         'worker-0 went on after "ls /none 2> /dev/null" failed with exit code 2'
     )
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        (
+            "f() { { sleep 1; echo saved; } & wait; yes | head -n 1 && echo done; :; }\n"
+            "export -f f; bash -euc f",
+            ["saved", "y", "done"],
+        ),
+        ("sleep 3600 | cat & sleep 0.2; kill $(jobs -p); wait $! || echo ended", ["ended"]),
+        (f"set -E; trap 'echo failed' ERR; yes | head -n 1; {CRASH} | cat; :", ["y", "failed"]),
+        (f'{CRASH} | cat && echo next; echo "${{PIPESTATUS[@]}}"', ["3 0"]),
+        ("trap : USR1; sleep 2 & (sleep 0.5; kill -USR1 $$) & wait; echo $?; wait", ["138"]),
+    ],
+    ids=["exported function", "jobs", "ERR trap", "PIPESTATUS", "interrupted wait"],
+)
+def test_what_slipway_adds_to_a_script_does_not_show(host_client, script, output):
+    done = host_client.run(job(script))
+
+    lines = [line for line in host_client.logs(done.id) if "Terminated" not in line]
+    assert (lines, done.status.message) == (output, "")
 
 
 def test_the_longest_cmd_has_room_for_its_pipelines(client):

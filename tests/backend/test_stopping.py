@@ -76,7 +76,7 @@ SAVER = "python3 $PROGRAMS/save_with_helper.py"
     [
         SAVER,
         f"{SAVER} 2>&1 | tee /dev/null | cat; echo went on",
-        f"exec > >(cat); yes | {SAVER}",
+        f"exec > >(cat); while :; do echo; sleep 0.1; done 2>/dev/null | {SAVER}",
         f"timeout 1h sh -c '{SAVER}; echo went on'",
         f"trap 'echo cleaned up' EXIT; {SAVER} & wait",
         f"sleep 3600 & {SAVER} $!",

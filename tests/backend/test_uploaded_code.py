@@ -28,9 +28,11 @@ def test_what_a_job_writes_beside_its_code_is_kept_for_retries_but_not_for_a_clo
     snapshot = client.upload(archive(files, entry("latest", tarfile.SYMTYPE, "данные/v 1")))
     cmd = """
         ./train
-        [ $SLIPWAY_ATTEMPT = 2 ] && exit
+        [ $SLIPWAY_ATTEMPT = 2 ] && exec test -f best.pt
         [ $SLIPWAY_INDEX = 0 ] || sleep 3600
-        mkdir checkpoints; echo weights >checkpoints/model.pt; echo second >latest; exit 1
+        mkdir checkpoints; echo weights >checkpoints/model.pt
+        ln -s $PWD/checkpoints/model.pt best.pt
+        echo second >latest; exit 1
     """
     spec = job(cmd, roles={"Worker": 2}) | {"code": {"snapshot": snapshot.id}} | storage
 
@@ -64,3 +66,19 @@ def test_new_code_replaces_the_old_and_loses_none_of_the_jobs_files(client):
     assert client.logs(done.id) == [*listed, "new", "edited", "7"]
     assert paths(client, done.id) == ["config.before-attempt-2", "step"]
     assert client.download(done.id, "config.before-attempt-2") == b"tuned\n"
+
+
+def test_new_code_goes_through_no_link_of_the_jobs_and_removes_none(client):
+    old = archive({"train.py": ""}, entry("last", tarfile.SYMTYPE, "train.py"))
+    cmd = "mkdir real; echo mine >real/notes; ln -s real data; touch out; ln -sf real/notes last"
+    created = client.create(
+        job(f"{cmd}; {FOREVER}") | {"code": {"snapshot": client.upload(old).id}}
+    )
+    client.wait_for_log(created.id, "started")
+
+    new = client.upload(archive({"data/notes": "theirs\n", "out/readme": ""}))
+    client.update(created.id, job("cat last data/notes") | {"code": {"snapshot": new.id}})
+
+    done = client.wait(created.id, pb.PHASE_SUCCEEDED)
+    assert client.logs(done.id) == ["mine", "theirs"]
+    assert paths(client, done.id) == ["out.before-attempt-2", "real/notes"]

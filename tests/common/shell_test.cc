@@ -16,7 +16,7 @@ std::vector<absl::string_view> Producers(absl::string_view script) {
 }
 
 std::vector<absl::string_view> Chains(absl::string_view script) {
-  return Outline::Read(script).value().unchecked_chains;
+  return Outline::Read(script).value().unchecked;
 }
 
 TEST(Outline, FindsEveryStageButTheLast) {
@@ -28,9 +28,10 @@ TEST(Outline, FindsEveryStageButTheLast) {
   EXPECT_THAT(Producers("f() { a | b; }; function g { c <(d | e); }"), ElementsAre("a", "d"));
 }
 
-TEST(Outline, TakesNoOtherBarForAPipe) {
+TEST(Outline, FindsNoProducerInOtherBarsOrInTheBackground) {
   for (const char* script : {
            R"(a 'b | c' "d | e" f\|g $'h\' | i' ${j:-k|l} $((1 | 2)) || m >| n)",
+           "a | b &",
            "case $a in b | c) d ;; (e|f) ;; esac",
            "[[ $a =~ ^(b|c)$ || -n d ]]; ((e |= 1)); f=(1 '|'); ls @(g|h)",
            "cat <<-'A' <<B\n\tc | d\n\tA\ne | 'f\nB\n",
@@ -40,7 +41,8 @@ TEST(Outline, TakesNoOtherBarForAPipe) {
 }
 
 TEST(Outline, AChainIsUncheckedOnlyIfNothingLooksAtItsResult) {
-  EXPECT_THAT(Chains("cd a && b && c; d"), ElementsAre("cd a && b"));
+  EXPECT_THAT(Chains("cd a && [ -f b ] && c | d && e; f"), ElementsAre("cd a", "c | d"));
+  EXPECT_THAT(Chains("f() { a && b; c && d; }"), ElementsAre("a"));
   for (const char* script : {"a && b || c", "[ -f a ] && b", "! a && b", "if a && b; then c; fi",
                              "{ a && b; } || c", "f() { a && b; }", "x=$(a && b)"}) {
     EXPECT_THAT(Chains(script), IsEmpty()) << script;

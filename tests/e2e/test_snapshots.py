@@ -4,8 +4,8 @@ import gzip
 import hashlib
 import random
 import subprocess
-from pathlib import Path
 import tarfile
+from pathlib import Path
 
 import pytest
 

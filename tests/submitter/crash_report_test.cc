@@ -18,11 +18,10 @@ std::string Raise(const std::string& exception, const std::string& rank = "",
                       rank, exception, "\n");
 }
 
-// A line a second.
-CrashReport ReportOf(const std::string& log) {
+CrashReport ReportOf(const std::string& log, absl::Duration pace = absl::Seconds(1)) {
   std::vector<TailLine> tail;
   for (const absl::string_view line : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
-    tail.push_back({At(static_cast<int>(tail.size())), std::string(line)});
+    tail.push_back({At(0) + pace * tail.size(), std::string(line)});
   }
   return CrashReport::Read(tail);
 }
@@ -75,8 +74,32 @@ TEST(CrashReport, TheFirstOfAChainSaysWhoseFaultItWas) {
 
 TEST(CrashReport, ATracebackThatTheProgramOutlivedIsNotItsEnd) {
   EXPECT_EQ(ReportOf(Raise("OSError: retrying", "", "download") + Chatter(1)).exception, "");
-  EXPECT_EQ(ReportOf(Raise("ImportError: optional") + Chatter(100)).exception, "");
-  EXPECT_TRUE(ReportOf(Raise("ImportError: optional") + Raise(kReset)).lost_peer);
+  EXPECT_EQ(ReportOf(Raise("OSError: no cache") + Chatter(100)).exception, "");
+  EXPECT_EQ(ReportOf(Raise("ImportError: optional") + Chatter(1)).exception, "");
+  EXPECT_TRUE(ReportOf(Raise("OSError: no cache") + Raise(kReset)).lost_peer);
+  EXPECT_TRUE(ReportOf(Raise("OSError: no cache") + Raise(kReset, "[rank0]: ") +
+                       Raise("errors.ChildFailedError: "))
+                  .lost_peer);
+}
+
+TEST(CrashReport, FindsARanksTracebackOnTheLineOfAProgressBar) {
+  for (const std::string tee : {"", "[default0]:"}) {
+    std::string log = Raise("KeyError: 1", tee + "[rank1]: ");
+    log.insert(tee.size(), " 50%|## | 3/6 [00:01<00:01, 2.9it/s]");
+    EXPECT_EQ(ReportOf(log).exception, "KeyError: 1") << log;
+  }
+}
+
+TEST(CrashReport, TakesAHintAfterATracebackAndTheMarginOfAGroupAsPartOfIt) {
+  const absl::Duration at_once = absl::Milliseconds(1);
+  EXPECT_EQ(
+      ReportOf(Raise("KeyError: 1", "", "main") + "Set HYDRA_FULL_ERROR=1\n", at_once).exception,
+      "KeyError: 1");
+  EXPECT_EQ(ReportOf(Raise("ExceptionGroup: 1 sub-exception", "  | ") +
+                         Raise("KeyError: 1", "    | ", "task") + "    +-----\n",
+                     at_once)
+                .exception,
+            "KeyError: 1");
 }
 
 }  // namespace

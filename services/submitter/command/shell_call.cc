@@ -23,24 +23,29 @@ constexpr char kScriptName[] = "cmd";
 constexpr size_t kMaxPieceBytes = 131'071;
 constexpr size_t kMaxQuotedBytes = 200;
 
-// These lines become one, so that the script's first line is line 1. An end by SIGPIPE (141) or
-// SIGTERM (143) was asked for, and 127 from `wait` is for another shell's child. `command` keeps a
-// shell that lacks an option or trap from exiting.
-constexpr char kPreamble[] = R"sh(__slipway_notes=$1 __slipway_jobs=;
+// These lines become one, so that the script's first line is line 1. `command` keeps a shell that
+// lacks an option or trap from exiting.
+//
+// No failures are: an end by SIGPIPE (141), one by SIGTERM (143) that `wait` tells of, a `wait`
+// that a trap cuts short, and one for another shell's child (127).
+//
+// The script calls the functions through variables, so that a function of its own still works in a
+// shell that it is exported to.
+constexpr char kPreamble[] =
+    R"sh(__slipway_notes=$1 __slipway_jobs= __slipway_note=__slipway_note __slipway_wait=__slipway_wait;
 __slipway_note() {
-if [ "$1" = 141 ] || [ "$1" = 143 ] || [ -s "$__slipway_notes" ]; then return 0; fi;
+case $1:$2 in 141:* | '143:"wait'* | *__slipway_*) return 0 ;; esac;
+[ ! -s "$__slipway_notes" ] || return 0;
 set -- "$1" "$(printf %s "$2" | tr '\n' ' ' 2>/dev/null || :)";
 printf '@NOTE@\n' "${2:-a command}" "$1" 2>/dev/null >>"$__slipway_notes" || :;
 };
-__slipway_chain_failed() { set -- $? "$1"; __slipway_note "$1" "$2"; return "$1"; };
-__slipway_stage() { set -- $?; trap '[ $? != 141 ] || exit 0' EXIT; return "$1"; };
 __slipway_wait() {
 while [ "$__slipway_jobs" ]; do
 set -- "${__slipway_jobs%% *}";
 wait "$1" 2>/dev/null || {
-set -- "$1" $?;
-if kill -0 "$1" 2>/dev/null; then return "$2"; fi;
-[ "$2" = 127 ] || __slipway_note "$2" 'a command in the background';
+__slipway_code=$?;
+if kill -0 "$1" 2>/dev/null; then return $__slipway_code; fi;
+case $__slipway_code in 127 | 143) ;; *) __slipway_note $__slipway_code 'a command in the background' ;; esac;
 };
 __slipway_jobs=${__slipway_jobs#* };
 done;
@@ -49,6 +54,10 @@ wait;
 command set -o pipefail 2>/dev/null;
 command trap '__slipway_note $? "${BASH_COMMAND:+\"$BASH_COMMAND\"}"' ERR 2>/dev/null;
 )sh";
+
+bool HasErrorTrap(absl::string_view script) {
+  return absl::StrContains(script, "trap") && absl::StrContains(script, "ERR");
+}
 
 // Text to insert into a script, by offset. What is added first comes first.
 class Insertions {
@@ -77,31 +86,43 @@ class Insertions {
   std::map<size_t, std::string> texts_;
 };
 
-void ExcuseSigpipe(const shell::Outline& outline, Insertions& insertions) {
+void ExcuseSigpipe(const shell::Outline& outline, bool has_error_trap, Insertions& insertions) {
+  // The user's ERR trap is to run once, for the pipeline.
+  const std::string traps =
+      absl::StrCat(has_error_trap ? "trap - ERR; " : "", "trap '[ $? != 141 ] || exit 0' EXIT; ");
   for (const absl::string_view producer : outline.producers) {
     // These tell of the shell that runs the pipeline, which a subshell cannot.
     if (absl::StartsWith(producer, "jobs") || absl::StrContains(producer, "PIPESTATUS")) continue;
-    // `&& :` keeps the `$?` that the function hands on from counting as a failure.
-    insertions.Before(producer, "{ __slipway_stage && :; ( ");
+    // `&& :` keeps the `$?` that is handed on from counting as a failure.
+    insertions.Before(producer, absl::StrContains(producer, "$?")
+                                    ? absl::StrCat("{ __slipway_code=$?; ", traps,
+                                                   "(exit $__slipway_code) && :; ( ")
+                                    : absl::StrCat("{ ", traps, "( "));
     insertions.After(producer, " ); }");
   }
 }
 
-// The failures that the ERR trap does not see.
-void NoteSilentFailures(const shell::Outline& outline, Insertions& insertions) {
-  for (const absl::string_view chain : outline.unchecked_chains) {
-    const std::string text = absl::StrReplaceAll(Abridge(chain, kMaxQuotedBytes), {{"\n", " "}});
-    insertions.After(chain, " || __slipway_chain_failed " + shell::Quote("\"" + text + "\""));
+// The ERR trap does not see a failure before `&&`.
+void NoteUncheckedFailures(const shell::Outline& outline, Insertions& insertions) {
+  for (const absl::string_view part : outline.unchecked) {
+    const std::string text = absl::StrReplaceAll(Abridge(part, kMaxQuotedBytes), {{"\n", " "}});
+    insertions.Before(part, "{ ");
+    insertions.After(part, absl::StrCat(" || (set -- $?; ${__slipway_note-:} $1 ",
+                                        shell::Quote("\"" + text + "\""), "; exit $1); }"));
   }
+}
+
+// Nor does it see one in the background, and a plain `wait` succeeds whatever it collects.
+void NoteBackgroundFailures(const shell::Outline& outline, Insertions& insertions) {
   bool waits_for_all = false;
   for (const Words& words : outline.commands) {
     if (words != Words{"wait"}) continue;
-    insertions.Before(words.front(), "__slipway_");
+    insertions.Before(words.front(), "${__slipway_wait-} ");
     waits_for_all = true;
   }
   if (!waits_for_all) return;
   for (const absl::string_view ampersand : outline.ampersands) {
-    insertions.After(ampersand, R"( __slipway_jobs="$__slipway_jobs$! ";)");
+    insertions.After(ampersand, R"( __slipway_jobs="${__slipway_jobs-}$! ";)");
   }
 }
 
@@ -112,8 +133,10 @@ std::string Rewrite(const Group& group, const Role& role, const shell::Outline& 
       insertions.After(words[flags->position - 1], " " + flags->text);
     }
   }
-  ExcuseSigpipe(outline, insertions);
-  if (!outline.is_one_command) NoteSilentFailures(outline, insertions);
+  // In this order, from the outside in, where they begin at the same place.
+  if (!absl::StrContains(role.cmd, "PIPESTATUS")) NoteUncheckedFailures(outline, insertions);
+  ExcuseSigpipe(outline, HasErrorTrap(role.cmd), insertions);
+  NoteBackgroundFailures(outline, insertions);
   return insertions.Apply();
 }
 
@@ -129,8 +152,7 @@ bool NeedsNoPreamble(const shell::Outline& outline, bool has_accelerate_function
 // Lets the ERR trap see into functions and subshells, unless that would run one of the user's own
 // more often.
 absl::string_view InheritErrorTrap(absl::string_view script) {
-  const bool has_own = absl::StrContains(script, "trap") && absl::StrContains(script, "ERR");
-  return has_own ? "" : "command set -E 2>/dev/null; ";
+  return HasErrorTrap(script) ? "" : "command set -E 2>/dev/null; ";
 }
 
 std::vector<std::string> ArgumentsForCommand(const Group& group, const Role& role) {

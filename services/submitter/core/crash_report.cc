@@ -16,12 +16,15 @@ namespace {
 constexpr size_t kShownLines = 20;
 // A program that goes on writing for longer than this after a traceback has survived it.
 constexpr absl::Duration kLongestShutdown = absl::Minutes(1);
+// Lines that follow a traceback so soon belong to it, as Hydra's hint does.
+constexpr absl::Duration kSameMessage = absl::Milliseconds(200);
 
 constexpr absl::string_view kTracebackHeader = "Traceback (most recent call last):";
 constexpr absl::string_view kChainMarks[] = {"During handling of the above exception",
                                              "The above exception was the direct cause",
                                              "Original Traceback"};
 constexpr absl::string_view kSyntaxErrors[] = {"IndentationError", "SyntaxError", "TabError"};
+constexpr absl::string_view kImportErrors[] = {"ImportError", "ModuleNotFoundError"};
 // What a launcher raises when one of its ranks has failed, or it is told to stop.
 constexpr absl::string_view kLauncherErrors[] = {"ChildFailedError", "ProcessExitedException",
                                                  "ProcessRaisedException", "SignalException"};
@@ -54,16 +57,30 @@ bool MentionsAny(absl::string_view text, absl::Span<const absl::string_view> phr
   });
 }
 
-// Splits off what PyTorch and torchrun put before a rank's lines: "[rank1]: " or "[default0]:".
-std::pair<absl::string_view, absl::string_view> SplitRankPrefix(absl::string_view line) {
-  absl::string_view rest = line;
-  while (absl::StartsWith(rest, "[") && rest.find("]:") < 20 &&
-         absl::ascii_isdigit(rest[rest.find("]:") - 1])) {
-    const bool is_rank = absl::StartsWith(rest, "[rank");
-    rest.remove_prefix(rest.find("]:") + 2);
-    if (is_rank) absl::ConsumePrefix(&rest, " ");
+// The length of the "[rank1]: " or "[default0]:" at the start of `text`, by which PyTorch and
+// torchrun mark a rank's lines. Zero if there is none.
+size_t RankMarkLength(absl::string_view text) {
+  const size_t end = text.find("]:");
+  if (!absl::StartsWith(text, "[") || end >= 20 || !absl::ascii_isdigit(text[end - 1])) return 0;
+  return end +
+         (absl::StartsWith(text, "[rank") && absl::StartsWith(text.substr(end), "]: ") ? 3 : 2);
+}
+
+// A line's last mark of a rank, and what Python wrote after it.
+std::pair<absl::string_view, absl::string_view> SplitRank(absl::string_view line) {
+  // A traceback may begin on the unfinished line of a progress bar.
+  if (absl::EndsWith(line, kTracebackHeader)) {
+    const absl::string_view last = absl::ClippedSubstr(line, line.rfind('['));
+    if (RankMarkLength(last) > 0) line = last;
   }
-  return {line.substr(0, line.size() - rest.size()), rest};
+  absl::string_view rank;
+  while (const size_t length = RankMarkLength(line)) {
+    rank = absl::StripTrailingAsciiWhitespace(line.substr(0, length));
+    line.remove_prefix(length);
+  }
+  // The members of an exception group stand behind a margin.
+  absl::string_view member = absl::StripLeadingAsciiWhitespace(line);
+  return {rank, absl::ConsumePrefix(&member, "| ") ? member : line};
 }
 
 // The type in "package.KeyError: 'label'" or "KeyboardInterrupt". Empty for any other line.
@@ -99,7 +116,7 @@ std::vector<Traceback> FindTracebacks(const std::vector<TailLine>& tail) {
   std::map<absl::string_view, Traceback> open;
   std::map<absl::string_view, bool> chains;
   for (size_t number = 0; number < tail.size(); ++number) {
-    const auto [rank, text] = SplitRankPrefix(tail[number].text);
+    const auto [rank, text] = SplitRank(tail[number].text);
     chains[rank] |= MentionsAny(text, kChainMarks);
     if (absl::EndsWith(text, kTracebackHeader)) {
       open[rank] = {.rank = rank, .time = tail[number].time, .chained = chains[rank]};
@@ -163,11 +180,28 @@ std::optional<Traceback> ChooseFatal(const std::vector<Traceback>& tracebacks, b
   const Traceback& last = tracebacks.back();
   const auto own_fault =
       std::find_if(tracebacks.rbegin(), tracebacks.rend(), [&](const Traceback& one) {
-        const bool may_be_other_rank = one.rank != last.rank || (has_launcher && one.rank.empty());
+        // A rank's lines are marked only once it has joined the others.
+        const bool may_be_other_rank = last.rank.empty()
+                                           ? has_launcher && one.rank.empty()
+                                           : !one.rank.empty() && one.rank != last.rank;
         return !one.lost_peer() && (&one == &last || (may_be_other_rank && one.from_main &&
                                                       last.time - one.time < kLongestShutdown));
       });
   return own_fault == tracebacks.rend() ? last : *own_fault;
+}
+
+// Judges by what follows the traceback, which for a fatal one is at most a shutdown's output.
+bool EndedProgram(const Traceback& traceback, const std::vector<TailLine>& tail, bool has_launcher,
+                  bool mentions_lost_peer) {
+  if (traceback.last_line + 1 == tail.size()) return true;
+  const absl::Duration outlived = tail.back().time - tail[traceback.last_line].time;
+  // Scripts often log and survive these in their main module, and a fatal one comes too early for
+  // there to be anything to shut down.
+  if (!has_launcher && std::ranges::count(kImportErrors, ExceptionType(traceback.exception)) > 0) {
+    return false;
+  }
+  if (!traceback.from_main && !has_launcher) return outlived < kSameMessage;
+  return outlived < kLongestShutdown || mentions_lost_peer;
 }
 
 std::vector<std::string> LinesBefore(const std::vector<TailLine>& tail, size_t end) {
@@ -189,8 +223,7 @@ CrashReport CrashReport::Read(const std::vector<TailLine>& tail) {
   const std::optional<Traceback> fatal = ChooseFatal(tracebacks, has_launcher);
   if (!fatal) return report;
   const size_t end = fatal->last_line + 1;
-  const bool ends_soon = tail.back().time - fatal->time < kLongestShutdown || report.lost_peer;
-  if (end < tail.size() && !((fatal->from_main || has_launcher) && ends_soon)) return report;
+  if (!EndedProgram(*fatal, tail, has_launcher, report.lost_peer)) return report;
 
   report.exception = std::string(fatal->exception);
   report.time = fatal->time;

@@ -4,9 +4,11 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -21,6 +23,7 @@ namespace slipway::submitter::provisioning {
 namespace {
 
 constexpr size_t kMaxAtOnce = 8;
+constexpr char kCodePathName[] = "code";
 // What the server needs to reach a repository at all.
 constexpr const char* kInherited[] = {"PATH",     "GIT_SSL_CAINFO", "http_proxy", "https_proxy",
                                       "no_proxy", "HTTPS_PROXY",    "NO_PROXY"};
@@ -69,6 +72,14 @@ Checkouts::~Checkouts() {
   }
 }
 
+std::string Checkouts::CodePathOf(const std::string& experiment_id) const {
+  return absl::StrCat(root_, "/", experiment_id, "/", kCodePathName);
+}
+
+std::string Checkouts::LinkOf(const std::string& experiment_id) const {
+  return CodePathOf(experiment_id) + "/current";
+}
+
 std::string Checkouts::PathOf(const AttemptKey& key) const {
   return absl::StrCat(root_, "/", key.experiment_id, "/", key.attempt);
 }
@@ -83,7 +94,9 @@ void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, const std::optiona
   if (home) fetcher = KeepIn(*home, std::move(fetcher));
   loop_->Post([this, key, fetcher = std::move(fetcher), directory = home ? home->directory : "",
                done = std::move(done)] {
-    if (access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
+    const bool is_linked =
+        directory.empty() || access(LinkOf(key.experiment_id).c_str(), F_OK) == 0;
+    if (is_linked && access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
     waiting_.push_back({key, fetcher, directory, done});
     StartWaiting();
   });
@@ -101,7 +114,19 @@ void Checkouts::Remove(const AttemptKey& key) {
 }
 
 absl::Status Checkouts::Purge(const std::string& experiment_id) const {
-  return loop_->Call([&] { return RemoveDirectory(absl::StrCat(root_, "/", experiment_id)); });
+  return loop_->Call([&] {
+    const std::string code_path = CodePathOf(experiment_id);
+    unlink(LinkOf(experiment_id).c_str());
+    unlink((code_path + "/commit").c_str());
+    rmdir(code_path.c_str());
+    const std::string directory = absl::StrCat(root_, "/", experiment_id, "/");
+    absl::Status status;
+    for (const std::string& name : ListDirectory(directory)) {
+      if (name != kCodePathName) status.Update(RemoveDirectory(directory + name));
+    }
+    rmdir(directory.c_str());
+    return status;
+  });
 }
 
 void Checkouts::StartWaiting() {
@@ -153,14 +178,22 @@ absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
     return absl::UnavailableError(words.empty() ? "it was stopped" : words);
   }
   unlink(OutputPath(task.draft).c_str());
-  const std::string current = task.draft + "/current";
-  RETURN_IF_ERROR(RemoveDirectory(current));
-  if (!task.home.empty() && symlink(task.home.c_str(), current.c_str()) != 0) {
-    return FileError("create", current);
+  RETURN_IF_ERROR(RemoveDirectory(task.draft + "/current"));
+  RETURN_IF_ERROR(MakeDirectories(CodePathOf(task.key.experiment_id)));
+  if (!task.home.empty()) {
+    // An update may have moved the job directory.
+    const std::string link = LinkOf(task.key.experiment_id);
+    unlink(link.c_str());
+    if (symlink(task.home.c_str(), link.c_str()) != 0) return FileError("create", link);
+    std::error_code no_commit;
+    std::filesystem::copy_file(task.draft + "/commit",
+                               CodePathOf(task.key.experiment_id) + "/commit",
+                               std::filesystem::copy_options::overwrite_existing, no_commit);
   }
-  RETURN_IF_ERROR(MakeDirectories(absl::StrCat(root_, "/", task.key.experiment_id)));
   const std::string path = PathOf(task.key);
-  if (std::rename(task.draft.c_str(), path.c_str()) != 0) return FileError("create", path);
+  if (std::rename(task.draft.c_str(), path.c_str()) != 0 && errno != ENOTEMPTY) {
+    return FileError("create", path);
+  }
   return absl::OkStatus();
 }
 

@@ -14,8 +14,10 @@
 
 namespace slipway::submitter::provisioning {
 
-// Each attempt's CODE_PATH on this machine, ROOT/EXPERIMENT/ATTEMPT. That directory appears only
-// once it is whole, so after a restart it is either used as it is or fetched again. Thread-safe.
+// Fetches code on this machine. ROOT/EXPERIMENT/code is the job's CODE_PATH, the same for every
+// attempt so that a path which one has saved holds for the next. ROOT/EXPERIMENT/ATTEMPT appears
+// once an attempt's fetch is whole, so after a restart that is either used or done again.
+// Thread-safe.
 class Checkouts {
  public:
   // Called on another thread. An error holds the script's words.
@@ -33,12 +35,13 @@ class Checkouts {
   void Cancel(const AttemptKey& key);
 
   // The job's CODE_PATH.
-  std::string PathOf(const AttemptKey& key) const;
+  std::string CodePathOf(const std::string& experiment_id) const;
   // Empty unless it has been fetched from git.
   std::string CommitOf(const AttemptKey& key) const;
 
   // In the background.
   void Remove(const AttemptKey& key);
+  // What the job has written into its CODE_PATH stays.
   absl::Status Purge(const std::string& experiment_id) const;
 
  private:
@@ -55,6 +58,9 @@ class Checkouts {
   };
 
   explicit Checkouts(std::string root) : root_(std::move(root)) {}
+
+  std::string PathOf(const AttemptKey& key) const;
+  std::string LinkOf(const std::string& experiment_id) const;
 
   // These run on the loop.
   void StartWaiting();

@@ -247,11 +247,11 @@ class Provisioner : public Backend {
     if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
     sink_->Send(key, {.code_commit = job.plan.code_commit()});
     if (!catalog_->is_local()) return;
+    const std::string code_path = checkouts_->CodePathOf(key.experiment_id);
     if (!SnapshotOf(job).empty()) {
-      job.plan.mutable_launch_context()->set_working_directory(checkouts_->PathOf(key) +
-                                                               "/current");
+      job.plan.mutable_launch_context()->set_working_directory(code_path + "/current");
     }
-    for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = checkouts_->PathOf(key);
+    for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = code_path;
   }
 
   // Even an attempt that will not start goes to the backend, which alone knows whether an earlier

@@ -18,6 +18,20 @@ ino_t PipeOf(pid_t pid, int descriptor) {
   return found && S_ISFIFO(about.st_mode) ? about.st_ino : 0;
 }
 
+std::set<ino_t> OutputsOf(pid_t pid) {
+  std::set<ino_t> pipes = {PipeOf(pid, STDOUT_FILENO), PipeOf(pid, STDERR_FILENO)};
+  pipes.erase(0);
+  return pipes;
+}
+
+bool OnlyFeeds(const Process& process) {
+  const std::string name = NameOf(process);
+  if (shell::KindOf(name) != shell::ProgramKind::kShell) {
+    return std::ranges::count(shell::kFeeders, name) > 0;
+  }
+  return std::ranges::all_of(ChildrenOf(process.pid), OnlyFeeds);
+}
+
 }  // namespace
 
 std::string NameOf(const Process& process) {
@@ -39,19 +53,23 @@ std::vector<Process> WritersTo(const Process& reader, pid_t parent) {
 }
 
 std::vector<Process> MainChildrenOf(pid_t parent) {
-  std::vector<Process> children = ChildrenOf(parent);
-  std::set<ino_t> outputs = {PipeOf(parent, STDOUT_FILENO), PipeOf(parent, STDERR_FILENO)};
+  const std::vector<Process> children = ChildrenOf(parent);
+  const std::set<ino_t> parents_outputs = OutputsOf(parent);
+  std::set<ino_t> outputs;
+  for (const Process& child : children) outputs.merge(OutputsOf(child.pid));
+  std::vector<Process> main;
+  std::vector<Process> readers;
   for (const Process& child : children) {
-    outputs.insert({PipeOf(child.pid, STDOUT_FILENO), PipeOf(child.pid, STDERR_FILENO)});
+    const ino_t input = PipeOf(child.pid, STDIN_FILENO);
+    if (!parents_outputs.contains(input))
+      (outputs.contains(input) ? readers : main).push_back(child);
   }
-  outputs.erase(0);
-  std::erase_if(children, [&outputs](const Process& child) {
-    return outputs.contains(PipeOf(child.pid, STDIN_FILENO));
-  });
-  if (!std::ranges::all_of(children, &Process::ignores_interrupts)) {
-    std::erase_if(children, [](const Process& child) { return child.ignores_interrupts; });
+  if (!std::ranges::all_of(main, &Process::ignores_interrupts)) {
+    std::erase_if(main, [](const Process& child) { return child.ignores_interrupts; });
   }
-  return children;
+  if (readers.empty() || !std::ranges::all_of(main, OnlyFeeds)) return main;
+  const auto fed = std::ranges::find_if_not(readers, OnlyFeeds);
+  return fed == readers.end() ? main : std::vector{*fed};
 }
 
 std::optional<Process> FindProgram(pid_t command) {

@@ -23,7 +23,8 @@ std::vector<Process> WritersTo(const Process& reader, pid_t parent);
 
 // The children of `parent` that do the work, as opposed to helping with it. Those that read the
 // output of their parent or of a sibling are helpers. So are those in the background, if there is
-// one in the foreground.
+// one in the foreground. But where that leaves only what feeds a pipeline, as in `cat a | b`, the
+// first stage that is more than that does the work.
 std::vector<Process> MainChildrenOf(pid_t parent);
 
 // The process that users know as their program: the last in the line of shells and launchers that

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import stat
 import sys
 import time
 from pathlib import Path
@@ -22,8 +23,11 @@ signals = []
 signal.signal(signal.SIGTERM, lambda *_: signals.append(True))
 signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 print("ready")
+fed = stat.S_ISFIFO(os.fstat(0).st_mode)
 while not signals:
     time.sleep(0.05)
+    if fed and not sys.stdin.readline():
+        sys.exit("the data ended")
 time.sleep(0.5)
 if all(map(is_alive, [helper, *sys.argv[1:]])):
     print(f"saved after {len(signals)} signal")

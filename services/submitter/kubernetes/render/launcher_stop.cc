@@ -32,14 +32,29 @@ in_foreground() {
   { read -r line && read -r line; } 2>/dev/null </proc/$1/fdinfo/0 && [ "${line%2}" != "$line" ]
 }
 writes_to() { [ /proc/$2/fd/0 -ef /proc/$1/fd/1 ] || [ /proc/$2/fd/0 -ef /proc/$1/fd/2 ]; }
+only_feed() (
+  for process; do
+    name_of $process
+    case $name in
+      @FEEDERS@) ;;
+      @SHELLS@) children $process && only_feed $found || exit ;;
+      *) exit 1 ;;
+    esac
+  done
+)
 main_children() {
   children $1
-  front= back=
+  front= back= later=
   for child in $found; do
-    [ -p /proc/$child/fd/0 ] && for other in $1 $found; do writes_to $other $child && continue 2; done
+    if [ -p /proc/$child/fd/0 ]; then
+      writes_to $1 $child && continue
+      for other in $found; do writes_to $other $child && later="$later $child" && continue 2; done
+    fi
     if in_foreground $child; then front="$front $child"; else back="$back $child"; fi
   done
   found=${front:-$back}
+  [ "$later" ] && only_feed $found || return 0
+  for child in $later; do only_feed $child || { found=$child && return; }; done
 }
 name_of() {
   name=
@@ -116,6 +131,7 @@ std::string StopFunctions(absl::Duration stop_grace) {
                                              absl::StrJoin(shell::kWrappers, "|"));
   return absl::StrReplaceAll(kStopFunctions, {{"@SHELLS@", absl::StrJoin(shell::kShells, "|")},
                                               {"@LAUNCHERS@", launchers},
+                                              {"@FEEDERS@", absl::StrJoin(shell::kFeeders, "|")},
                                               {"@DRAIN@", Centiseconds(kDrainTime)},
                                               {"@GRACE@", Centiseconds(stop_grace)}});
 }
