@@ -72,9 +72,9 @@ TEST(Outline, EndsOnAnyTextAndPointsOnlyIntoIt) {
                                            ")",   "{ ",    "}",  "'",     "\"",   "`",    "\\",
                                            "$",   "#",     "<<", ">",     "[[ ",  " ]]",  "=",
                                            "if ", "then ", "fi", "case ", " in ", "esac", "for "};
-  std::mt19937 random(1);
   int with_producers = 0;
-  for (int round = 0; round < 20'000; ++round) {
+  for (unsigned seed = 0; seed < 20'000; ++seed) {
+    std::minstd_rand random(seed);
     std::string script = "a|a";
     for (size_t count = random() % 10; count > 0; --count) {
       script += std::string(kPieces[random() % std::size(kPieces)]);
