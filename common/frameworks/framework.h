@@ -66,6 +66,8 @@ struct Framework {
   // The port of a replica that has an address to itself.
   int default_port;
   Rendezvous rendezvous = Rendezvous::kNone;
+  // Its connections may end in a reset, as gRPC's do, which leaves no socket to show for them.
+  bool resets_connections = false;
   // The framework's own variables for `self`, an element of `group`, which is in order of rank.
   std::vector<Variable> (*wire)(absl::Span<const Peers> group, const Peers& self);
 

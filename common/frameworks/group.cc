@@ -106,12 +106,14 @@ std::optional<MeetingPoint> Group::FindMeetingPoint() const {
   for (const Role& role : roles) trainers += role.duty == Duty::kAssistant ? 0 : role.replicas;
   if (framework->rendezvous == Rendezvous::kAllRanks && CountProcesses() > 1) {
     return MeetingPoint{&roles.front(), CountProcesses(), trainers > 1,
-                        CountProcesses() > CountReplicas()};
+                        CountProcesses() > CountReplicas(), framework->resets_connections};
   }
   if (framework->rendezvous != Rendezvous::kAnyUse || trainers < 2) return std::nullopt;
   // A leader of parameter servers only calls the others, and listens on no port.
   const auto server = std::ranges::find(roles, Duty::kServer, &Role::duty);
-  return MeetingPoint{.role = server == roles.end() ? &roles.front() : &*server, .has_peers = true};
+  return MeetingPoint{.role = server == roles.end() ? &roles.front() : &*server,
+                      .has_peers = true,
+                      .resets_connections = framework->resets_connections};
 }
 
 std::string HostsVariable(const Role& role) {

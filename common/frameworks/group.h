@@ -44,6 +44,8 @@ struct MeetingPoint {
   bool has_peers = false;
   // Some replica is to run several processes.
   bool needs_launcher = false;
+  // As in Framework. A short use of the port can then go unseen.
+  bool resets_connections = false;
 };
 
 // The replicas of a spec as every backend sees them.

@@ -23,6 +23,7 @@ constinit const Framework kJax = {.name = "JAX",
                                   .roles = kJaxRoles,
                                   .default_port = 6666,
                                   .rendezvous = Rendezvous::kAllRanks,
+                                  .resets_connections = true,
                                   .wire = WireJax};
 
 }  // namespace slipway

@@ -34,6 +34,7 @@ constinit const Framework kTensorFlow = {.name = "TensorFlow",
                                          .roles = kTensorFlowRoles,
                                          .default_port = 2222,
                                          .rendezvous = Rendezvous::kAnyUse,
+                                         .resets_connections = true,
                                          .wire = WireTensorFlow};
 
 }  // namespace slipway

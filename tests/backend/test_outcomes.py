@@ -173,6 +173,12 @@ def test_processes_that_a_command_leaves_are_stopped_gently_and_named(client):
     assert client.logs(done.id)[-1] == "saved"
 
 
+def test_a_short_job_whose_connections_leave_no_sign_is_not_said_to_have_worked_alone(client):
+    done = client.run(job(framework="JAX", roles={"Worker": 2}))
+
+    assert done.status.message == ""
+
+
 def test_replicas_that_never_meet_are_told_so(client):
     done = client.run(job(framework="PyTorch", roles={"Master": 1, "Worker": 1}))
 

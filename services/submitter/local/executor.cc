@@ -27,7 +27,7 @@ Report Failed(v1::Reason reason, std::string message) {
 Meeting MeetingAt(const Group& group, const WiredReplica& replica, int port) {
   const std::optional<MeetingPoint> point = group.FindMeetingPoint();
   if (!point || point->role != replica.role || replica.index != 0) return {};
-  return {port, point->ranks, point->has_peers, point->needs_launcher};
+  return {port, point->ranks, point->has_peers, point->needs_launcher, point->resets_connections};
 }
 
 }  // namespace

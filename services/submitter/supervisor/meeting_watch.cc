@@ -70,6 +70,8 @@ std::optional<std::string> MeetingWatch::Look(absl::Time now) {
 std::string MeetingWatch::Conclude() {
   next_look_ = absl::InfiniteFuture();
   if (used_ || !meeting_.has_peers) return "";
+  // Only a port that has long been watched in vain is evidence then.
+  if (meeting_.resets_connections && note_.empty()) return "";
   return Sample().used ? "" : NeverMetNote();
 }
 

@@ -28,7 +28,8 @@ std::string Instructions::Encode() const {
       .Add("meeting_port", meeting.port)
       .Add("meeting_ranks", meeting.ranks)
       .Add("meeting_has_peers", meeting.has_peers ? 1 : 0)
-      .Add("meeting_needs_launcher", meeting.needs_launcher ? 1 : 0);
+      .Add("meeting_needs_launcher", meeting.needs_launcher ? 1 : 0)
+      .Add("meeting_resets", meeting.resets_connections ? 1 : 0);
   process.AddTo(fields);
   return fields.bytes();
 }
@@ -52,7 +53,8 @@ absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
                       .meeting = {.port = static_cast<int>(fields.Number("meeting_port")),
                                   .ranks = static_cast<int>(fields.Number("meeting_ranks")),
                                   .has_peers = fields.Number("meeting_has_peers") != 0,
-                                  .needs_launcher = fields.Number("meeting_needs_launcher") != 0}};
+                                  .needs_launcher = fields.Number("meeting_needs_launcher") != 0,
+                                  .resets_connections = fields.Number("meeting_resets") != 0}};
 }
 
 std::string Journal::EncodeClaim(pid_t supervisor) {

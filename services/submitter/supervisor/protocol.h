@@ -32,6 +32,7 @@ struct Meeting {
   int ranks = 0;
   bool has_peers = false;
   bool needs_launcher = false;
+  bool resets_connections = false;
 };
 
 struct Instructions {

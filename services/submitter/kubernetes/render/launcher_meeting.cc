@@ -8,7 +8,8 @@ namespace slipway::submitter::kubernetes {
 namespace {
 
 // The rules of supervisor/meeting_watch.h. While the command runs, notes go to its log, since a pod
-// has no other way to tell them. The watcher exits with 3 if it has seen the port in use.
+// has no other way to tell them. The watcher exits with 3 if it has seen the port in use, and
+// otherwise with 4 if it has said so.
 constexpr char kMeetingFunctions[] = R"sh(sample() {
   listening= connections=0
   for table in /proc/net/tcp /proc/net/tcp6; do
@@ -23,7 +24,7 @@ constexpr char kMeetingFunctions[] = R"sh(sample() {
 }
 watch_meeting() {
   used= told= seconds=0 open=0 has_peers=@HAS_PEERS@
-  trap 'kill $!; wait; [ "$used" ] && exit 3; exit 0' TERM
+  trap 'kill $!; wait; [ "$used" ] && exit 3; [ "$told" ] && exit 4; exit 0' TERM
   while sleep 1 & wait $!; do
     sample
     seconds=$((seconds + 1)) now=$told
@@ -42,6 +43,7 @@ watch_meeting() {
 }
 conclude_meeting() {
   used=
+  [ "$1" = 4 ] || [ ! "@RESETS@" ] || return 0
   [ "$1" = 3 ] || [ ! "@HAS_PEERS@" ] || { sample; [ "$used" ] || note "@NEVER_MET@"; }
 }
 )sh";
@@ -54,6 +56,7 @@ std::string MeetingFunctions(const MeetingPoint& meeting, int port) {
       {{"@PORT@", absl::StrFormat("%04X", port)},
        {"@RANKS@", absl::StrCat(meeting.ranks)},
        {"@HAS_PEERS@", meeting.has_peers ? "1" : ""},
+       {"@RESETS@", meeting.resets_connections ? "1" : ""},
        {"@PATIENCE@", absl::StrCat(absl::ToInt64Seconds(kMeetingPatience))},
        {"@PREFIX@", kNotePrefix},
        {"@MET@", kMetNote},
