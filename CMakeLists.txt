@@ -1,14 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(slipway VERSION 0.1.0 LANGUAGES C CXX)
 
-include(cmake/toolchain.cmake)
-include(cmake/dependencies.cmake)
-include(cmake/targets.cmake)
+include(tools/cmake/toolchain.cmake)
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/targets.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(common)
 add_subdirectory(services/validator)
-add_subdirectory(client)
+add_subdirectory(common/client)
 add_subdirectory(tools/benchmarks)
 add_subdirectory(tools/cli)
 add_subdirectory(services/experiment)
@@ -17,7 +17,7 @@ add_subdirectory(services/slipwayd)
 add_subdirectory(services/submitter)
 add_subdirectory(gateway)
 
-include(cmake/install.cmake)
+include(tools/cmake/install.cmake)
 
 if(SLIPWAY_BUILD_TESTS)
   add_subdirectory(tests)

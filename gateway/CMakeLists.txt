@@ -2,7 +2,7 @@
 slipway_library(gateway_http
   SOURCES http/browser_guard.cc http/message.cc http/path_template.cc http/request_parser.cc
           http/router.cc http/url.cc json/members.cc
-  DEPS common_endpoints Boost::headers)
+  DEPS common_net Boost::headers)
 
 slipway_library(gateway_server
   SOURCES http/connection.cc http/listener.cc http/server.cc http/tls_session.cc
@@ -40,7 +40,7 @@ set_source_files_properties(openapi/document.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 slipway_library(gateway_component
   SOURCES component.cc rpc/grpc_services.cc
-  DEPS common_host gateway_server gateway_site)
+  DEPS common_server gateway_server gateway_site)
 
 slipway_program(slipway-gateway SOURCES main.cc DEPS gateway_component)
 slipway_confine(slipway-gateway gateway)

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "common/host/host.h"
+#include "common/server/host.h"
 #include "gateway/http/limits.h"
 
 namespace slipway::gateway {

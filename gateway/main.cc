@@ -1,4 +1,4 @@
-#include "common/host/host.h"
+#include "common/server/host.h"
 #include "gateway/component.h"
 
 int main(int argc, char** argv) {

@@ -12,7 +12,7 @@
 #include "common/auth/grants.h"
 #include "common/auth/jwt.h"
 #include "common/auth/provider_keys.h"
-#include "common/auth/reloadable.h"
+#include "common/base/reloadable.h"
 
 namespace slipway {
 

@@ -10,7 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "common/auth/json_text.h"
-#include "common/auth/owned.h"
+#include "common/base/owned.h"
 
 namespace slipway {
 

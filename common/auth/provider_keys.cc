@@ -7,10 +7,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "common/auth/owned.h"
 #include "common/base/files.h"
+#include "common/base/owned.h"
 #include "common/base/status_macros.h"
-#include "common/host/listen_address.h"
+#include "common/net/listen_address.h"
 
 namespace slipway {
 namespace {

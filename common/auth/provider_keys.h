@@ -8,7 +8,7 @@
 #include "absl/time/time.h"
 #include "common/auth/jwt.h"
 #include "common/auth/key_set.h"
-#include "common/auth/reloadable.h"
+#include "common/base/reloadable.h"
 
 namespace slipway {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/strings/cord.h"
+#include "common/base/retry_hint.h"
 #include "common/base/text.h"
-#include "common/rpc/retry_hint.h"
 #include "google/rpc/error_details.pb.h"
 #include "google/rpc/status.pb.h"
 

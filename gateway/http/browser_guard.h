@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/host/listen_address.h"
+#include "common/net/listen_address.h"
 #include "gateway/http/message.h"
 
 namespace slipway::gateway {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/host/listen.h"
+#include "common/net/listen.h"
 
 // Asio's own sockets are not made close-on-exec, and slipwayd's jobs must not inherit them.
 namespace slipway::gateway {

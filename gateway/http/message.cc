@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/retry_hint.h"
 #include "common/base/text.h"
-#include "common/rpc/retry_hint.h"
 
 namespace slipway::gateway {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "common/auth/certificates.h"
 #include "common/base/file_descriptor.h"
+#include "common/net/certificates.h"
 #include "gateway/http/exchange.h"
 #include "gateway/http/limits.h"
 

@@ -9,7 +9,7 @@
 #include "boost/asio/buffer.hpp"
 #include "boost/asio/io_context.hpp"
 #include "boost/asio/posix/basic_stream_descriptor.hpp"
-#include "common/auth/owned.h"
+#include "common/base/owned.h"
 
 namespace slipway::gateway {
 

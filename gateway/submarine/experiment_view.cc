@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/proto_time.h"
-#include "common/frameworks/framework.h"
+#include "common/spec/frameworks/framework.h"
 #include "common/spec/names.h"
 #include "common/spec/resources.h"
 #include "common/spec/violations.h"

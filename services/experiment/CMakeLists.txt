@@ -1,23 +1,23 @@
 slipway_proto_library(experiment_record
   ROOT "${PROJECT_SOURCE_DIR}"
-  SOURCES services/experiment/record.proto
+  SOURCES services/experiment/model/record.proto
   DEPS slipway_messages)
 
 # All that needs no transport.
 slipway_library(experiment_core
-  SOURCES api/access.cc api/list_request.cc api/log_request.cc environments/resolution.cc
-          lifecycle/duties.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
-          lifecycle/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
-          limits/places.cc limits/usher.cc retention/pruner.cc
+  SOURCES api/access.cc api/list_request.cc api/log_request.cc model/resolution.cc
+          model/record_state.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
+          model/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
+          scheduler/policy/quota.cc scheduler/quota_admitter.cc retention/pruner.cc
           reconciler/event_loop.cc reconciler/reconciler.cc
-          store/herald.cc store/schema.cc store/sql_catalog.cc store/sql_pool.cc store/sql_store.cc
-          store/matches.cc store/snapshot_tables.cc store/store.cc store/tables.cc store/upkeep.cc
-          store/sqlite_backup.cc store/sqlite_sql.cc store/sqlite_store.cc
+          store/sql/commit_notifier.cc store/sql/schema.cc store/sql/sql_catalog.cc store/sql/sql_pool.cc store/sql/sql_store.cc
+          store/sql/matches.cc store/sql/snapshot_tables.cc store/store.cc store/sql/tables.cc store/sql/upkeep.cc
+          store/sql/sqlite_backup.cc store/sql/sqlite_sql.cc store/sql/sqlite_store.cc
   DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
 
 slipway_library(experiment_postgres
-  SOURCES store/postgres_replicas.cc store/postgres_session.cc store/postgres_sql.cc
-          store/postgres_store.cc
+  SOURCES store/sql/postgres_leader_lock.cc store/sql/postgres_session.cc store/sql/postgres_sql.cc
+          store/sql/postgres_store.cc
   DEPS experiment_core PostgreSQL::PostgreSQL)
 
 slipway_library(experiment_templates
@@ -27,13 +27,13 @@ slipway_library(experiment_templates
   DEPS common_documents common_spec absl::str_format)
 
 slipway_library(experiment_component
-  SOURCES api/admission.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
-          api/metrics_service.cc api/output_service.cc api/snapshot_service.cc api/targets.cc
-          api/template_services.cc snapshots/inspection.cc
-          environments/environments.cc templates/forms.cc templates/templates.cc
-          limits/options.cc retention/options.cc store_commands.cc
-          component.cc reconciler/remote_target.cc telemetry.cc
-  DEPS common_host experiment_postgres experiment_templates absl::str_format ${LIBARCHIVE}
+  SOURCES targets/spec_checker.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
+          api/metrics_service.cc api/output_service.cc api/snapshot_service.cc targets/targets.cc
+          api/template_services.cc api/snapshot_inspection.cc
+          templates/environments.cc templates/forms.cc templates/templates.cc
+          scheduler/options.cc retention/options.cc store_commands.cc
+          component.cc targets/remote_target.cc telemetry.cc
+  DEPS common_server experiment_postgres experiment_templates absl::str_format ${LIBARCHIVE}
        ZLIB::ZLIB)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)

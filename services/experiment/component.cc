@@ -13,10 +13,10 @@
 #include "services/experiment/api/output_service.h"
 #include "services/experiment/api/snapshot_service.h"
 #include "services/experiment/api/template_services.h"
-#include "services/experiment/limits/usher.h"
-#include "services/experiment/reconciler/remote_target.h"
-#include "services/experiment/store/postgres_store.h"
-#include "services/experiment/store/sqlite_store.h"
+#include "services/experiment/scheduler/quota_admitter.h"
+#include "services/experiment/store/sql/postgres_store.h"
+#include "services/experiment/store/sql/sqlite_store.h"
+#include "services/experiment/targets/remote_target.h"
 #include "services/experiment/telemetry.h"
 
 namespace slipway::experiment {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/host/host.h"
-#include "services/experiment/limits/options.h"
+#include "common/server/host.h"
 #include "services/experiment/retention/options.h"
+#include "services/experiment/scheduler/options.h"
 
 namespace slipway::experiment {
 

@@ -1,4 +1,4 @@
-#include "common/host/host.h"
+#include "common/server/host.h"
 #include "services/experiment/component.h"
 #include "services/experiment/store_commands.h"
 

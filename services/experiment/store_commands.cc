@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
-#include "services/experiment/store/postgres_store.h"
-#include "services/experiment/store/sqlite_backup.h"
+#include "services/experiment/store/sql/postgres_store.h"
+#include "services/experiment/store/sql/sqlite_backup.h"
 
 namespace slipway::experiment {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/host/flags.h"
+#include "common/server/flags.h"
 
 namespace slipway::experiment {
 

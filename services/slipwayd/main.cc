@@ -1,5 +1,5 @@
 #include "common/base/status_macros.h"
-#include "common/host/host.h"
+#include "common/server/host.h"
 #include "gateway/component.h"
 #include "services/experiment/component.h"
 #include "services/experiment/store_commands.h"

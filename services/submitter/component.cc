@@ -7,11 +7,11 @@
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
-#include "services/submitter/curves/metrics_source.h"
+#include "services/submitter/api/metrics_source.h"
+#include "services/submitter/api/service.h"
+#include "services/submitter/api/sources.h"
+#include "services/submitter/core/submitter.h"
 #include "services/submitter/provisioning/provisioner.h"
-#include "services/submitter/provisioning/sources.h"
-#include "services/submitter/service.h"
-#include "services/submitter/submitter.h"
 
 namespace slipway::submitter {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "common/host/host.h"
-#include "services/submitter/backends.h"
+#include "common/server/host.h"
+#include "services/submitter/backends/registry.h"
 
 namespace slipway::submitter {
 

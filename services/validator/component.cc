@@ -3,7 +3,7 @@
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "services/validator/definition_service.h"
-#include "services/validator/validate.h"
+#include "services/validator/public/validate.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
 namespace slipway::validator {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "common/host/host.h"
+#include "common/server/host.h"
 
 namespace slipway::validator {
 

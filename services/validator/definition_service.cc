@@ -3,7 +3,7 @@
 #include "common/base/status_macros.h"
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
-#include "services/validator/definitions.h"
+#include "services/validator/public/definitions.h"
 #include "slipway/v1/definition_service.grpc.pb.h"
 
 namespace slipway::validator {

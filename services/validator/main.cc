@@ -1,4 +1,4 @@
-#include "common/host/host.h"
+#include "common/server/host.h"
 #include "services/validator/component.h"
 
 int main(int argc, char** argv) {

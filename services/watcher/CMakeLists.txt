@@ -4,7 +4,7 @@ slipway_library(watcher_core
 
 slipway_library(watcher_component
   SOURCES component.cc watcher_service.cc
-  DEPS common_host watcher_core)
+  DEPS common_server watcher_core)
 
 slipway_program(slipway-watcher SOURCES main.cc DEPS watcher_component)
 slipway_confine(slipway-watcher services/watcher)

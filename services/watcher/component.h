@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "common/host/host.h"
+#include "common/server/host.h"
 
 namespace slipway::watcher {
 

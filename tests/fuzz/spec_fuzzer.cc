@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
-#include "common/frameworks/group.h"
-#include "services/validator/validate.h"
+#include "common/spec/frameworks/group.h"
+#include "services/validator/public/validate.h"
 #include "tests/fuzz/require.h"
 
 namespace slipway {

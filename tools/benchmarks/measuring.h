@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/client.h"
+#include "common/client/client.h"
 #include "tools/benchmarks/scratch_server.h"
 
 // What the scenarios are built from.

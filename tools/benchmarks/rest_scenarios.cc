@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
-#include "common/host/listen_address.h"
+#include "common/net/listen_address.h"
 #include "tools/benchmarks/measuring.h"
 #include "tools/benchmarks/scratch_server.h"
 

@@ -9,8 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "client/client.h"
-#include "common/host/endpoints.h"
+#include "common/client/client.h"
+#include "common/net/endpoints.h"
 #include "common/rpc/status.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "tools/benchmarks/child.h"

@@ -11,7 +11,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/experiment/lifecycle/lifecycle.h"
-#include "services/experiment/store/sqlite_store.h"
+#include "services/experiment/store/sql/sqlite_store.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 #include "tools/benchmarks/measuring.h"
 #include "tools/benchmarks/scratch_server.h"

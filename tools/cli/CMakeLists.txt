@@ -11,7 +11,7 @@ slipway_program(slipway
           commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/token.cc commands/watch.cc
-          code/listing.cc code/option.cc code/packing.cc code/script.cc
+          code/listing.cc code_option.cc code/packing.cc code/script.cc
   DEPS cli_output client common_grants kubeflow_render submitter_local validator_core
        absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.

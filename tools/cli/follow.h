@@ -4,7 +4,7 @@
 #include <stop_token>
 
 #include "absl/status/statusor.h"
-#include "client/client.h"
+#include "common/client/client.h"
 
 namespace slipway::cli {
 

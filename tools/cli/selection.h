@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/client.h"
+#include "common/client/client.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output/console.h"
 

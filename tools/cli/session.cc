@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
-#include "client/connect.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
+#include "common/client/connect.h"
 
 namespace slipway::cli {
 namespace {

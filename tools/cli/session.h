@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/client.h"
-#include "client/own_server.h"
-#include "common/base/documents.h"
+#include "common/client/client.h"
+#include "common/client/own_server.h"
+#include "common/yaml/documents.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output/console.h"
 #include "tools/cli/output/describe.h"

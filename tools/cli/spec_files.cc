@@ -14,7 +14,7 @@
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
 #include "google/rpc/error_details.pb.h"
-#include "services/validator/validate.h"
+#include "services/validator/public/validate.h"
 #include "tools/cli/output/describe.h"
 
 namespace slipway::cli {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "tools/cli/code/option.h"
+#include "tools/cli/code_option.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from comparison import arguments, isolation
 from comparison.connection import Connection
 from comparison.figures import percentile, report
-from test_cluster import api, credentials, daemons
-from test_cluster.state import ClusterError, State, wait_for
+from testbeds.kubernetes import api, credentials, daemons
+from testbeds.kubernetes.state import ClusterError, State, wait_for
 
 _CLIENTS = 16
 _OBJECT_BYTES = 2048

@@ -7,7 +7,7 @@ import json
 import socket
 import ssl
 
-from test_cluster.state import ClusterError, State
+from testbeds.kubernetes.state import ClusterError, State
 
 _PATIENCE_SECONDS = 60
 

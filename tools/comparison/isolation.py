@@ -3,8 +3,8 @@
 import os
 import subprocess
 
-from test_cluster import programs
-from test_cluster.state import run
+from testbeds.kubernetes import programs
+from testbeds.kubernetes.state import run
 
 _UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from test_cluster import programs
-from test_cluster.state import run
+from testbeds.kubernetes import programs
+from testbeds.kubernetes.state import run
 
 RAY = programs.CACHE / "conda/ray/bin/ray"
 

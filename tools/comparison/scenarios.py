@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from comparison import isolation, ray_cluster
-from test_cluster import commands, programs
-from test_cluster.state import ClusterError
+from testbeds.kubernetes import commands, programs
+from testbeds.kubernetes.state import ClusterError
 
 
 @dataclass(frozen=True)

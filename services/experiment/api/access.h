@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "common/auth/authenticator.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/record.pb.h"
 
 // What a caller may do with an experiment.
 namespace slipway::experiment {

@@ -15,8 +15,8 @@
 #include "common/spec/process_settings.h"
 #include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
-#include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/model/record_state.h"
 #include "services/experiment/stable_hash.h"
 #include "services/experiment/templates/forms.h"
 

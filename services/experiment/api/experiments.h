@@ -4,10 +4,10 @@
 
 #include "absl/status/statusor.h"
 #include "common/auth/authenticator.h"
-#include "services/experiment/api/admission.h"
 #include "services/experiment/api/write_gate.h"
 #include "services/experiment/reconciler/reconciler.h"
 #include "services/experiment/store/store.h"
+#include "services/experiment/targets/spec_checker.h"
 #include "slipway/v1/experiment_service.pb.h"
 
 namespace slipway::v1 {

@@ -8,7 +8,7 @@
 
 #include "common/rpc/status.h"
 #include "common/rpc/trace.h"
-#include "services/experiment/api/submitters.h"
+#include "services/experiment/targets/submitters.h"
 #include "slipway/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {

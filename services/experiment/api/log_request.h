@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/record.pb.h"
 #include "slipway/v1/logs.pb.h"
 
 namespace slipway::experiment {

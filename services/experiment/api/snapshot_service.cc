@@ -2,7 +2,7 @@
 
 #include "common/base/status_macros.h"
 #include "services/experiment/api/serve.h"
-#include "services/experiment/snapshots/inspection.h"
+#include "services/experiment/api/snapshot_inspection.h"
 #include "slipway/v1/snapshot_service.grpc.pb.h"
 
 namespace slipway::experiment {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "services/experiment/api/experiments.h"
-#include "services/experiment/api/targets.h"
-#include "services/experiment/environments/environments.h"
+#include "services/experiment/targets/targets.h"
+#include "services/experiment/templates/environments.h"
 #include "services/experiment/templates/forms.h"
 #include "services/experiment/templates/templates.h"
 

@@ -1,7 +1,7 @@
 #include "services/experiment/lifecycle/explanation.h"
 
 #include "absl/strings/str_cat.h"
-#include "services/experiment/lifecycle/duties.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {

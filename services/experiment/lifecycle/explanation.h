@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/record.pb.h"
 
 // The words of a status.
 namespace slipway::experiment {

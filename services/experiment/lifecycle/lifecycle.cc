@@ -8,10 +8,10 @@
 #include "common/base/proto_time.h"
 #include "common/spec/credentials.h"
 #include "common/spec/names.h"
-#include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/explanation.h"
-#include "services/experiment/lifecycle/memory_growth.h"
 #include "services/experiment/lifecycle/transition.h"
+#include "services/experiment/model/memory_growth.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {

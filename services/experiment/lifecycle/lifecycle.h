@@ -4,9 +4,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/experiment/change.h"
 #include "services/experiment/lifecycle/retry_policy.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/change.h"
+#include "services/experiment/model/record.pb.h"
 #include "slipway/v1/attempt.pb.h"
 
 // Every way in which a record changes, as pure functions of the record, an input and the time.

@@ -3,8 +3,8 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "common/spec/names.h"
-#include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/explanation.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {

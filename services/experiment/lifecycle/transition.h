@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "services/experiment/change.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/change.h"
+#include "services/experiment/model/record.pb.h"
 
 namespace slipway::experiment {
 

@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/retry_policy.h"
+#include "services/experiment/model/record_state.h"
 #include "services/experiment/reconciler/event_loop.h"
-#include "services/experiment/reconciler/target.h"
 #include "services/experiment/store/store.h"
+#include "services/experiment/targets/target.h"
 
 namespace slipway::experiment {
 

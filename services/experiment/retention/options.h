@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/host/flags.h"
+#include "common/server/flags.h"
 #include "services/experiment/retention/pruner.h"
 
 namespace prometheus {

@@ -8,8 +8,8 @@
 #include "common/base/audit_log.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
-#include "services/experiment/lifecycle/duties.h"
 #include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {

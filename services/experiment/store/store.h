@@ -10,9 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/experiment/change.h"
-#include "services/experiment/limits/namespace_limits.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/change.h"
+#include "services/experiment/model/namespace_limits.h"
+#include "services/experiment/model/record.pb.h"
 #include "services/experiment/store/catalog.h"
 #include "slipway/v1/event_log_service.pb.h"
 

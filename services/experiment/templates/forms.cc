@@ -3,7 +3,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "absl/strings/strip.h"
-#include "common/base/documents.h"
+#include "common/yaml/documents.h"
 #include "services/experiment/templates/inference.h"
 #include "services/experiment/templates/placeholders.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "services/experiment/environments/environments.h"
-#include "services/experiment/record.pb.h"
+#include "services/experiment/model/record.pb.h"
+#include "services/experiment/templates/environments.h"
 #include "services/experiment/templates/filling.h"
 #include "services/experiment/templates/templates.h"
 

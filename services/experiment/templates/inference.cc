@@ -11,8 +11,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "common/base/documents.h"
 #include "common/spec/resources.h"
+#include "common/yaml/documents.h"
 #include "services/experiment/templates/placeholders.h"
 #include "services/experiment/templates/role_parameters.h"
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "services/experiment/api/admission.h"
-#include "services/experiment/api/collection.h"
-#include "services/experiment/api/targets.h"
+#include "services/experiment/targets/spec_checker.h"
+#include "services/experiment/targets/targets.h"
+#include "services/experiment/templates/collection.h"
 #include "slipway/v1/template_service.pb.h"
 
 namespace slipway::experiment {

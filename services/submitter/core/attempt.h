@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
-#include "services/submitter/backend.h"
+#include "services/submitter/backend/backend.h"
 #include "services/submitter/core/cause.h"
 #include "services/submitter/core/verdict.h"
 

@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "services/submitter/backend.h"
+#include "services/submitter/backend/backend.h"
 #include "services/submitter/core/attempt.h"
-#include "services/submitter/core/board.h"
 #include "services/submitter/core/core_metrics.h"
 #include "services/submitter/core/ledger.h"
+#include "services/submitter/core/observation_cache.h"
 #include "services/submitter/events/event_loop.h"
 #include "services/submitter/logs/log_feeds.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "services/submitter/core/board.h"
+#include "services/submitter/core/observation_cache.h"
 
 namespace prometheus {
 class Counter;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "common/frameworks/group.h"
+#include "common/spec/frameworks/group.h"
 #include "slipway/v1/attempt.pb.h"
 
 // How the ends of replicas decide an attempt, on every backend.

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "services/submitter/base/source.h"
 #include "services/submitter/events/directory_watcher.h"
-#include "services/submitter/events/source.h"
 #include "services/submitter/logs/log_store.h"
 #include "slipway/v1/logs.pb.h"
 

@@ -9,8 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
-#include "services/submitter/files/directory.h"
 
 namespace slipway::submitter {
 namespace {

@@ -9,9 +9,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/files/directory.h"
 #include "services/submitter/logs/log_format.h"
 
 namespace slipway::submitter {

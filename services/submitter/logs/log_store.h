@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/submitter/attempt_key.h"
+#include "services/submitter/base/attempt_key.h"
 #include "services/submitter/logs/log_writer.h"
 
 namespace slipway::submitter {

@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "common/base/file_descriptor.h"
-#include "services/submitter/curves/curve_recorder.h"
+#include "services/submitter/logs/curve_recorder.h"
 
 namespace slipway::submitter {
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/spec/violations.h"
-#include "services/submitter/job.h"
+#include "services/submitter/backend/job.h"
 #include "services/submitter/provisioning/catalog.h"
 #include "slipway/v1/output_service.pb.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "services/submitter/job.h"
+#include "services/submitter/backend/job.h"
 #include "services/submitter/provisioning/options.h"
 #include "slipway/v1/target_service.pb.h"
 

@@ -12,12 +12,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "services/submitter/files/directory.h"
 
 namespace slipway::submitter::provisioning {
 namespace {

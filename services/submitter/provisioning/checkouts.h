@@ -8,8 +8,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "services/submitter/attempt_key.h"
-#include "services/submitter/code_fetch.h"
+#include "services/submitter/backend/code_fetch.h"
+#include "services/submitter/base/attempt_key.h"
 #include "services/submitter/events/event_loop.h"
 
 namespace slipway::submitter::provisioning {

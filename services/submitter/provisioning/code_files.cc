@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
-#include "services/submitter/code_fetch.h"
-#include "services/submitter/files/directory.h"
+#include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/provisioning/directories.h"
 
 namespace slipway::submitter::provisioning {

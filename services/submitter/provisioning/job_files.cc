@@ -8,11 +8,11 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "services/submitter/files/directory.h"
 #include "services/submitter/provisioning/code_files.h"
 #include "services/submitter/provisioning/directories.h"
 

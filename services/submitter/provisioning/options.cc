@@ -1,6 +1,6 @@
 #include "services/submitter/provisioning/options.h"
 
-#include "common/host/flags.h"
+#include "common/server/flags.h"
 
 namespace slipway::submitter::provisioning {
 

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/code_fetch.h"
+#include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/events/event_loop.h"
 #include "services/submitter/provisioning/areas.h"
 #include "services/submitter/provisioning/checkouts.h"

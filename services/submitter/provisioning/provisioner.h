@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "services/submitter/backend.h"
+#include "services/submitter/backend/backend.h"
 #include "services/submitter/provisioning/catalog.h"
 #include "services/submitter/provisioning/snapshots.h"
 

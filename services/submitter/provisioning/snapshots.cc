@@ -8,12 +8,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/snapshot.h"
-#include "services/submitter/files/directory.h"
 #include "services/submitter/provisioning/directories.h"
 
 namespace slipway::submitter::provisioning {

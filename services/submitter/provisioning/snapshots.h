@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/submitter/attempt_key.h"
+#include "services/submitter/base/attempt_key.h"
 #include "services/submitter/events/event_loop.h"
 #include "services/submitter/provisioning/areas.h"
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "services/validator/limits.h"
+#include "services/validator/tree/limits.h"
 
 namespace slipway::validator {
 namespace {

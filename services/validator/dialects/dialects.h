@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "services/validator/node.h"
-#include "services/validator/report.h"
+#include "services/validator/tree/node.h"
+#include "services/validator/tree/report.h"
 
 // Rewrites the other forms that a spec may have into that of spec.proto. Whatever has the wrong
 // shape, or is in no dialect, is left for Decode to refuse.

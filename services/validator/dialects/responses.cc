@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "services/validator/dialects/dialects.h"
-#include "services/validator/schema.h"
+#include "services/validator/tree/schema.h"
 #include "slipway/v1/experiment.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 

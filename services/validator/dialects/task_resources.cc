@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "common/spec/quantity.h"
 #include "services/validator/dialects/dialects.h"
-#include "services/validator/limits.h"
-#include "services/validator/resource_list.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/limits.h"
+#include "services/validator/tree/resource_list.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

@@ -5,7 +5,7 @@
 #include "common/spec/snapshot.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

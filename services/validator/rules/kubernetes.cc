@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "common/frameworks/group.h"
 #include "common/shell/outline.h"
 #include "common/shell/programs.h"
+#include "common/spec/frameworks/group.h"
 #include "services/validator/rules/rules.h"
 
 namespace slipway::validator {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "services/validator/report.h"
+#include "services/validator/tree/report.h"
 
 namespace slipway::validator {
 

@@ -8,11 +8,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "common/spec/quantity.h"
-#include "services/validator/limits.h"
-#include "services/validator/resource_list.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/limits.h"
+#include "services/validator/tree/resource_list.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

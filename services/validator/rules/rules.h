@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "services/validator/report.h"
+#include "services/validator/tree/report.h"
 #include "slipway/v1/spec.pb.h"
 
 // The rules of a spec. Each reports all that is wrong with its part; a Normalise function also

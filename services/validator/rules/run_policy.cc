@@ -2,9 +2,9 @@
 #include "common/base/proto_time.h"
 #include "common/spec/quantity.h"
 #include "common/spec/resources.h"
-#include "services/validator/limits.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/limits.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

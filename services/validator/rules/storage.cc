@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/wording.h"
+#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

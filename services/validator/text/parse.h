@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "services/validator/node.h"
+#include "services/validator/tree/node.h"
 
 namespace slipway::validator {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "services/validator/limits.h"
+#include "services/validator/tree/limits.h"
 
 namespace slipway::validator {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "services/validator/definitions.h"
+#include "services/validator/public/definitions.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 

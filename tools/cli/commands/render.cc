@@ -2,11 +2,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/kubeflow/training_jobs.h"
-#include "services/submitter/kubernetes/policy.h"
-#include "services/submitter/kubernetes/render/indexed_jobs.h"
-#include "services/submitter/kubernetes/render/pod_patch.h"
-#include "services/submitter/local/wiring.h"
+#include "services/submitter/backends/kubernetes/kubeflow/training_jobs.h"
+#include "services/submitter/backends/kubernetes/policy.h"
+#include "services/submitter/backends/kubernetes/render/indexed_jobs.h"
+#include "services/submitter/backends/kubernetes/render/pod_patch.h"
+#include "services/submitter/backends/local/wiring.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 

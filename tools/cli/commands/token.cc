@@ -4,10 +4,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/auth/grants.h"
-#include "common/base/documents.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/yaml/documents.h"
 #include "tools/cli/session.h"
 
 namespace slipway::cli {

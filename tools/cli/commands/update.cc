@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "tools/cli/code/option.h"
+#include "tools/cli/code_option.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"

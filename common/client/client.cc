@@ -1,0 +1,338 @@
+#include "common/client/client.h"
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+
+#include "absl/random/random.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/client/retry_policy.h"
+#include "common/rpc/link.h"
+#include "common/rpc/status.h"
+#include "common/spec/events.h"
+#include "slipway/v1/environment_service.grpc.pb.h"
+#include "slipway/v1/experiment_service.grpc.pb.h"
+#include "slipway/v1/metrics_service.grpc.pb.h"
+#include "slipway/v1/output_service.grpc.pb.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
+#include "slipway/v1/template_service.grpc.pb.h"
+#include "slipway/v1/watcher_service.grpc.pb.h"
+
+namespace slipway::client {
+namespace {
+
+using Experiments = v1::ExperimentService::Stub;
+using Templates = v1::TemplateService::Stub;
+using Environments = v1::EnvironmentService::Stub;
+using Watcher = v1::StatusWatcherService::Stub;
+using Channel = std::shared_ptr<grpc::Channel>;
+
+constexpr auto kCallTimeout = std::chrono::seconds(30);
+constexpr size_t kRequestIdLength = 26;
+
+void Sleep(absl::Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, absl::ToChronoNanoseconds(duration),
+                                         [] { return false; });
+}
+
+void Advance(v1::StreamLogsRequest& request, const v1::StreamLogsResponse& response) {
+  // By the time the stream is resumed, the latest attempt may be another.
+  request.set_attempt(response.attempt());
+  auto& positions = *request.mutable_after();
+  const auto known = std::find_if(positions.begin(), positions.end(), [&](const auto& position) {
+    return position.role() == response.role() && position.index() == response.index();
+  });
+  v1::LogPosition& position = known == positions.end() ? *positions.Add() : *known;
+  position.set_role(response.role());
+  position.set_index(response.index());
+  position.set_offset(response.offset());
+}
+
+}  // namespace
+
+class Client::Transport {
+ public:
+  enum class Repeat { kNever, kWhileTransient };
+
+  explicit Transport(Options options) : options_(std::move(options)) {}
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request, Repeat repeat = Repeat::kWhileTransient) {
+    Response response;
+    const Try once = [&](const Channel& channel, grpc::ClientContext& context, Outage&) {
+      context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
+      return (Stub(channel).*method)(&context, request, &response);
+    };
+    RETURN_IF_ERROR(Persist(&Route::experiments, repeat, {}, once));
+    return response;
+  }
+
+  // `on_response` moves `request` on, to where the stream would resume. It returns false once
+  // nothing more can come.
+  template <typename Stub, typename Request, typename Response, typename OnResponse>
+  absl::Status Stream(Destination Route::*service,
+                      std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
+                          grpc::ClientContext*, const Request&),
+                      const Request& request, const std::stop_token& stop,
+                      const OnResponse& on_response, Repeat repeat = Repeat::kWhileTransient) {
+    const Try once = [&](const Channel& channel, grpc::ClientContext& context, Outage& outage) {
+      const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
+      Stub stub(channel);
+      const auto reader = (stub.*method)(&context, request);
+      const absl::Time opened = absl::Now();
+      bool more = true;
+      for (Response response; reader->Read(&response);) {
+        End(outage);
+        more = on_response(response);
+      }
+      const grpc::Status status = reader->Finish();
+      // A quiet log sends nothing, but a stream that stayed open was not part of an outage.
+      if (absl::Now() - opened > absl::FromChrono(kCallTimeout)) outage.failures = 0;
+      return more ? status : grpc::Status::OK;
+    };
+    return Persist(service, repeat, stop, once);
+  }
+
+ private:
+  // The failures in a row of one call.
+  struct Outage {
+    int failures = 0;
+    absl::Time since;
+    bool reported = false;
+  };
+  using Try = std::function<grpc::Status(const Channel&, grpc::ClientContext&, Outage&)>;
+
+  absl::Status Persist(Destination Route::*service, Repeat repeat, const std::stop_token& stop,
+                       const Try& once) {
+    Outage outage;
+    while (true) {
+      absl::Status status = TryOnce(service, once, outage);
+      if (status.ok()) End(outage);
+      const std::optional<absl::Duration> asked = OverloadDelay(status);
+      if (asked) answered_ = true;
+      if (!(asked || IsTransient(status)) || repeat == Repeat::kNever) return status;
+      if (stop.stop_requested()) return absl::CancelledError("stopped");
+      if (++outage.failures == 1) outage.since = absl::Now();
+      if (absl::Now() - outage.since >= (answered_ ? options_.patience : options_.first_patience)) {
+        return status;
+      }
+      if (answered_ && !outage.reported && options_.on_outage) {
+        outage.reported = true;
+        options_.on_outage(status);
+      }
+      const double jitter = absl::Uniform(absl::BitGen(), 0.0, 1.0);
+      Sleep(asked.value_or(absl::ZeroDuration()) + RetryDelay(outage.failures, jitter), stop);
+      if (stop.stop_requested()) return absl::CancelledError("stopped");
+    }
+  }
+
+  absl::Status TryOnce(Destination Route::*service, const Try& once, Outage& outage) {
+    ASSIGN_OR_RETURN(const Route route, options_.router());
+    const Destination& destination = route.*service;
+    grpc::ClientContext context;
+    if (!destination.token.empty()) {
+      context.AddMetadata("authorization", "Bearer " + destination.token);
+    }
+    const Channel channel = ChannelTo(destination);
+    absl::Status status = FromGrpc(once(channel, context, outage));
+    if (absl::IsUnavailable(status) && channel->GetState(false) != GRPC_CHANNEL_READY) {
+      return absl::UnavailableError(
+          absl::StrCat("cannot reach ", destination.address, ": ", status.message()));
+    }
+    if (absl::IsUnauthenticated(status)) {
+      // A stream may outlast its token, whose file holds a newer one by then.
+      ASSIGN_OR_RETURN(const Route now, options_.router());
+      if ((now.*service).token != destination.token) {
+        return absl::UnavailableError("the token has been renewed");
+      }
+    }
+    return status;
+  }
+
+  void End(Outage& outage) {
+    answered_ = true;
+    if (outage.reported) options_.on_outage(absl::OkStatus());
+    outage = {};
+  }
+
+  Channel ChannelTo(const Destination& destination) {
+    const std::string& address = destination.address;
+    const std::lock_guard lock(mutex_);
+    if (!channels_.contains(address)) {
+      // A route has two addresses, so with a third the server has moved.
+      if (channels_.size() == 2) channels_.clear();
+      channels_[address] =
+          Dial(address, destination.authorities ? grpc::SslCredentials({*destination.authorities})
+                                                : nullptr);
+    }
+    return channels_[address];
+  }
+
+  const Options options_;
+  std::atomic<bool> answered_ = false;
+  std::mutex mutex_;
+  std::map<std::string, Channel> channels_;  // Guarded by mutex_.
+};
+
+Client::Client(Options options) : transport_(std::make_unique<Transport>(std::move(options))) {}
+
+Client::~Client() = default;
+
+absl::StatusOr<v1::Experiment> Client::Create(v1::CreateExperimentRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Experiments::CreateExperiment, request);
+}
+
+absl::StatusOr<v1::Experiment> Client::Clone(v1::CloneExperimentRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Experiments::CloneExperiment, request);
+}
+
+absl::StatusOr<v1::Experiment> Client::Get(const std::string& id) {
+  v1::GetExperimentRequest request;
+  request.set_id(id);
+  return transport_->Call(&Experiments::GetExperiment, request);
+}
+
+absl::StatusOr<v1::ListExperimentsResponse> Client::List(
+    const v1::ListExperimentsRequest& request) {
+  return transport_->Call(&Experiments::ListExperiments, request);
+}
+
+absl::StatusOr<v1::Experiment> Client::Cancel(const std::string& id) {
+  v1::CancelExperimentRequest request;
+  request.set_id(id);
+  return transport_->Call(&Experiments::CancelExperiment, request);
+}
+
+absl::StatusOr<v1::Experiment> Client::Delete(const std::string& id) {
+  v1::DeleteExperimentRequest request;
+  request.set_id(id);
+  return transport_->Call(&Experiments::DeleteExperiment, request);
+}
+
+absl::StatusOr<v1::Snapshot> Client::UploadSnapshot(const v1::UploadSnapshotRequest& request) {
+  return transport_->Call(&v1::SnapshotService::Stub::UploadSnapshot, request);
+}
+
+absl::StatusOr<v1::ListOutputsResponse> Client::ListOutputs(const v1::ListOutputsRequest& request) {
+  return transport_->Call(&v1::OutputService::Stub::ListOutputs, request);
+}
+
+absl::Status Client::DownloadOutput(
+    const v1::DownloadOutputRequest& request,
+    const std::function<absl::Status(const std::string&)>& on_piece) {
+  std::stop_source stop;
+  absl::Status taken;
+  RETURN_IF_ERROR(transport_->Stream(
+      &Route::experiments, &v1::OutputService::Stub::DownloadOutput, request, stop.get_token(),
+      [&](const google::api::HttpBody& piece) {
+        if (taken.ok()) taken = on_piece(piece.data());
+        if (!taken.ok()) stop.request_stop();
+        return taken.ok();
+      },
+      Transport::Repeat::kNever));
+  return taken;
+}
+
+absl::StatusOr<v1::Metrics> Client::GetMetrics(const v1::GetMetricsRequest& request) {
+  return transport_->Call(&v1::MetricsService::Stub::GetMetrics, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Experiment> Client::Update(const v1::UpdateExperimentRequest& request) {
+  return transport_->Call(&Experiments::UpdateExperiment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Experiment> Client::Submit(v1::SubmitTemplateRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Templates::SubmitTemplate, request);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::CreateTemplateRequest& request) {
+  return transport_->Call(&Templates::CreateTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::GetTemplateRequest& request) {
+  return transport_->Call(&Templates::GetTemplate, request);
+}
+
+absl::StatusOr<v1::ListTemplatesResponse> Client::Send(const v1::ListTemplatesRequest& request) {
+  return transport_->Call(&Templates::ListTemplates, request);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::UpdateTemplateRequest& request) {
+  return transport_->Call(&Templates::UpdateTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Template> Client::Send(const v1::DeleteTemplateRequest& request) {
+  return transport_->Call(&Templates::DeleteTemplate, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::PreviewTemplateResponse> Client::Send(
+    const v1::PreviewTemplateRequest& request) {
+  return transport_->Call(&Templates::PreviewTemplate, request);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::CreateEnvironmentRequest& request) {
+  return transport_->Call(&Environments::CreateEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::GetEnvironmentRequest& request) {
+  return transport_->Call(&Environments::GetEnvironment, request);
+}
+
+absl::StatusOr<v1::ListEnvironmentsResponse> Client::Send(
+    const v1::ListEnvironmentsRequest& request) {
+  return transport_->Call(&Environments::ListEnvironments, request);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::UpdateEnvironmentRequest& request) {
+  return transport_->Call(&Environments::UpdateEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Environment> Client::Send(const v1::DeleteEnvironmentRequest& request) {
+  return transport_->Call(&Environments::DeleteEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::Status Client::Watch(v1::WatchExperimentsRequest request, const std::stop_token& stop,
+                           const std::function<void(const v1::Event&)>& on_event) {
+  const auto on_response = [&](const v1::WatchExperimentsResponse& response) {
+    bool ended = false;
+    for (const v1::Event& event : response.events()) {
+      on_event(event);
+      ended = IsLastStep(event);
+    }
+    request.set_after_sequence(response.sequence());
+    return request.experiment_id().empty() || !ended;
+  };
+  return transport_->Stream(&Route::watcher, &Watcher::WatchExperiments, request, stop,
+                            on_response);
+}
+
+absl::Status Client::StreamLogs(
+    v1::StreamLogsRequest request, const std::stop_token& stop,
+    const std::function<void(const v1::StreamLogsResponse&)>& on_lines) {
+  const auto on_response = [&](const v1::StreamLogsResponse& response) {
+    on_lines(response);
+    Advance(request, response);
+    return true;
+  };
+  return transport_->Stream(&Route::experiments, &Experiments::StreamLogs, request, stop,
+                            on_response);
+}
+
+}  // namespace slipway::client

@@ -1,0 +1,101 @@
+#include "services/experiment/model/record_state.h"
+
+#include <algorithm>
+
+#include "common/base/proto_time.h"
+#include "common/spec/credentials.h"
+#include "common/spec/names.h"
+#include "services/experiment/model/memory_growth.h"
+#include "services/experiment/model/resolution.h"
+
+namespace slipway::experiment {
+namespace {
+
+bool GoesOn(const Record& record) {
+  return !IsEnding(record) && !IsTerminal(record.experiment().status().phase());
+}
+
+// A group that gave its place back has not stopped waiting.
+absl::Time WaitingSince(const v1::ExperimentStatus& status) {
+  int first = status.attempts_size() - 1;
+  while (first > 0 && status.attempts(first - 1).reason() == v1::REASON_REQUEUED) --first;
+  return FromProto(status.attempts(first).create_time());
+}
+
+}  // namespace
+
+const v1::Attempt& LastAttempt(const Record& record) {
+  return *record.experiment().status().attempts().rbegin();
+}
+
+bool HasOpenAttempt(const Record& record) { return !LastAttempt(record).has_end_time(); }
+
+bool IsOutdated(const Record& record) {
+  return record.attempt_outdated() || record.stop_reason() == v1::REASON_UPDATED;
+}
+
+bool IsEnding(const Record& record) {
+  return record.stop_reason() != v1::REASON_UNSPECIFIED &&
+         record.stop_reason() != v1::REASON_UPDATED;
+}
+
+bool NeedsOutageNews(const Record& record, const std::string& outage) {
+  return record.outage() != outage && HasOpenAttempt(record) &&
+         !IsTerminal(record.experiment().status().phase());
+}
+
+bool IsActive(const Record& record) {
+  return record.deleted() || HasOpenAttempt(record) ||
+         !IsTerminal(record.experiment().status().phase());
+}
+
+Demand DemandOf(const Record& record) {
+  if (!HasOpenAttempt(record)) {
+    return {record.deleted() ? Demand::Kind::kPurge : Demand::Kind::kNothing};
+  }
+  const bool stopping = record.stop_reason() != v1::REASON_UNSPECIFIED;
+  if (!stopping && !record.hold().empty()) return {};
+  return {stopping ? Demand::Kind::kStop : Demand::Kind::kStart, LastAttempt(record).number()};
+}
+
+v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id) {
+  v1::AttemptPlan plan;
+  plan.set_experiment_id(record.experiment().id());
+  plan.set_attempt(LastAttempt(record).number());
+  *plan.mutable_spec() = SpecWithGrownMemory(record);
+  RestoreCredentials(record.git_credentials(), *plan.mutable_spec());
+  plan.set_code_commit(record.experiment().status().code_commit());
+  ApplyEnvironment(record.experiment().resolved_environment(), *plan.mutable_spec());
+  *plan.mutable_launch_context() = record.launch_context();
+  plan.set_owner(record.experiment().owner());
+  plan.set_installation_id(installation_id);
+  return plan;
+}
+
+absl::Time DeadlineTime(const Record& record) {
+  const v1::ExperimentStatus& status = record.experiment().status();
+  const int seconds = record.experiment().spec().run_policy().active_deadline_seconds();
+  if (seconds <= 0 || !status.has_start_time() || !GoesOn(record)) return absl::InfiniteFuture();
+  return FromProto(status.start_time()) + absl::Seconds(seconds);
+}
+
+absl::Time PendingTimeoutTime(const Record& record) {
+  const int seconds = record.experiment().spec().run_policy().pending_timeout_seconds();
+  if (seconds <= 0 || !HasOpenAttempt(record) || record.stop_reason() != v1::REASON_UNSPECIFIED ||
+      LastAttempt(record).has_start_time()) {
+    return absl::InfiniteFuture();
+  }
+  return WaitingSince(record.experiment().status()) + absl::Seconds(seconds);
+}
+
+absl::Time RetryTime(const Record& record) {
+  const v1::ExperimentStatus& status = record.experiment().status();
+  if (!status.has_retry_time() || !GoesOn(record)) return absl::InfiniteFuture();
+  return FromProto(status.retry_time());
+}
+
+absl::Time NextTimer(const Record& record) {
+  return std::min({DeadlineTime(record), PendingTimeoutTime(record), RetryTime(record)});
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "absl/time/time.h"
+#include "services/experiment/model/record.pb.h"
+#include "slipway/v1/attempt.pb.h"
+
+// What a record asks of the world: read off the record alone, so that it is the same after a
+// restart.
+namespace slipway::experiment {
+
+// A record always has one.
+const v1::Attempt& LastAttempt(const Record& record);
+
+// Whether the last attempt may still have replicas. It can outlast a terminal phase, when an
+// experiment is given up while its submitter is away.
+bool HasOpenAttempt(const Record& record);
+
+// Whether the open attempt runs a spec that an update has since replaced.
+bool IsOutdated(const Record& record);
+
+// Whether it is being, or has been, stopped with no further attempt to come.
+bool IsEnding(const Record& record);
+
+// Whether its status should speak of `outage`, its target's present one, and does not yet. That
+// goes for a tombstone too, whose place in its namespace depends on it.
+bool NeedsOutageNews(const Record& record, const std::string& outage);
+
+// Whether anything is still to be done for it.
+bool IsActive(const Record& record);
+
+// What its submitter should have been told.
+struct Demand {
+  enum class Kind { kNothing, kStart, kStop, kPurge };
+
+  Kind kind = Kind::kNothing;
+  int attempt = 0;
+
+  bool operator==(const Demand&) const = default;
+};
+Demand DemandOf(const Record& record);
+
+v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id);
+
+// When each timer fires: absl::InfiniteFuture() if it is not running.
+absl::Time DeadlineTime(const Record& record);
+absl::Time PendingTimeoutTime(const Record& record);
+absl::Time RetryTime(const Record& record);
+absl::Time NextTimer(const Record& record);
+
+}  // namespace slipway::experiment

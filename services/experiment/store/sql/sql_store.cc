@@ -1,0 +1,342 @@
+#include "services/experiment/store/sql/sql_store.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/store/sql/commit_notifier.h"
+#include "services/experiment/store/sql/snapshot_tables.h"
+#include "services/experiment/store/sql/sql_catalog.h"
+#include "services/experiment/store/sql/tables.h"
+#include "services/experiment/store/sql/upkeep.h"
+
+namespace slipway::experiment {
+namespace {
+
+using tables::Standing;
+
+// Bounds how long the first write of a commit waits for the last.
+constexpr size_t kMaxWritesInCommit = 512;
+// A start reads the events since the totals were saved.
+constexpr uint64_t kEventsBetweenTotals = 500;
+
+struct Written {
+  RecordPtr record;
+  Change change;
+};
+
+struct Write {
+  // An error must come before the first statement that changes anything.
+  std::function<absl::StatusOr<Written>(Sql&, Standing&)> apply;
+  Store::Done done;
+  absl::StatusOr<Written> result = absl::UnknownError("not applied");
+};
+
+const std::string& SnapshotOf(const Record& record) {
+  return record.experiment().spec().code().snapshot();
+}
+
+absl::StatusOr<Written> MutateRecord(Sql& database, Standing& standing, const std::string& id,
+                                     const Store::Mutation& mutation) {
+  ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
+  const auto old_tags = record.experiment().spec().meta().tags();
+  const std::string old_snapshot = SnapshotOf(record);
+  ASSIGN_OR_RETURN(Change change, mutation(record));
+  if (change.modified) {
+    RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
+    tables::AppendEvents(database, standing.head, change.events, record);
+    tables::UpdateRecord(database, record, old_tags);
+  }
+  return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+}
+
+class SqlStore : public Store {
+ public:
+  SqlStore(SqlStoreParts parts, std::string installation_id, Totals totals)
+      : parts_(std::move(parts)),
+        installation_id_(std::move(installation_id)),
+        herald_(*parts_.writer, parts_.replicas.get(), std::move(totals)) {}
+
+  ~SqlStore() override { SqlStore::Close(); }
+
+  void AddListener(Listener listener) override { listeners_.push_back(std::move(listener)); }
+
+  void AddFollower(Follower follower) override { herald_.AddFollower(std::move(follower)); }
+
+  void SetLimits(NamespaceLimits limits) override { limits_ = std::move(limits); }
+
+  void Insert(Record record, Change change, std::optional<RequestKey> request, Done done) override {
+    auto apply = [this, record = std::move(record), change = std::move(change),
+                  request = std::move(request)](
+                     Sql& database, Standing& standing) mutable -> absl::StatusOr<Written> {
+      if (request) {
+        ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
+        if (past) return absl::AlreadyExistsError("the request id has been used");
+      }
+      const std::string& name_space = record.experiment().spec().meta().namespace_();
+      if (const Limits& limits = limits_.Of(name_space); limits.any()) {
+        RETURN_IF_ERROR(ApplyLimits(limits, tables::UsageOf(database, name_space), record, change));
+      }
+      RETURN_IF_ERROR(
+          tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
+      tables::AppendEvents(database, standing.head, change.events, record);
+      if (request) tables::InsertRequest(database, *request, record);
+      tables::InsertRecord(database, record);
+      return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  void Mutate(const std::string& id, Mutation mutation, Done done) override {
+    auto apply = [id, mutation = std::move(mutation)](Sql& database, Standing& standing) {
+      return MutateRecord(database, standing, id, mutation);
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
+                      Done done) override {
+    auto apply = [epoch, id, mutation = std::move(mutation)](
+                     Sql& database, Standing& standing) -> absl::StatusOr<Written> {
+      if (standing.epoch != epoch) return absl::AbortedError("a later leader has taken over");
+      return MutateRecord(database, standing, id, mutation);
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  void Remove(const std::string& id, Done done) override {
+    auto apply = [id](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
+      ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
+      RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, SnapshotOf(record), ""));
+      tables::RemoveRecord(database, record);
+      return Written{std::make_shared<const Record>(std::move(record))};
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  void GivePlace(const std::string& name_space, Done done) override {
+    auto apply = [this, name_space](Sql& database, Standing& standing) -> absl::StatusOr<Written> {
+      if (!CanGivePlace(limits_.Of(name_space), tables::UsageOf(database, name_space))) {
+        return absl::NotFoundError("no experiment can be given a place");
+      }
+      return MutateRecord(database, standing, tables::FirstAwaiting(database, name_space),
+                          [](Record& record) { return SetHold(record, "", absl::Now()); });
+    };
+    Enqueue({std::move(apply), std::move(done)});
+  }
+
+  absl::StatusOr<bool> Prune(const Horizon& horizon) override {
+    bool more = false;
+    const auto apply = [&](Sql& database, Standing& /*standing*/) {
+      more = tables::Prune(database, horizon);
+      return Written();
+    };
+    RETURN_IF_ERROR(Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status());
+    return more;
+  }
+
+  absl::Status PutSnapshot(const std::string& id, const std::string& owner,
+                           const std::string& archive) override {
+    const auto apply = [&](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
+      RETURN_IF_ERROR(tables::PutSnapshot(database, id, owner, archive));
+      return Written();
+    };
+    return Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status();
+  }
+
+  absl::Status CheckSnapshot(const std::string& id) override {
+    absl::Status found;
+    RETURN_IF_ERROR(
+        parts_.pool->Read([&](Sql& database) { found = tables::CheckSnapshot(database, id); }));
+    return found;
+  }
+
+  absl::StatusOr<std::string> GetSnapshot(const std::string& id) override {
+    return Read<std::string>(tables::GetSnapshot, id);
+  }
+
+  void Close() override {
+    SqlStore::Withdraw();
+    {
+      const std::lock_guard lock(queue_mutex_);
+      closed_ = true;
+    }
+    queue_changed_.notify_one();
+    if (committer_.joinable()) committer_.join();
+  }
+
+  absl::StatusOr<Record> Get(const std::string& id) override {
+    return Read<Record>(tables::GetRecord, id);
+  }
+
+  absl::StatusOr<std::optional<PastRequest>> FindRequest(const RequestKey& key) override {
+    return Read<std::optional<PastRequest>>(tables::FindRequest, key);
+  }
+
+  absl::StatusOr<ListPage> List(const ListQuery& query) override {
+    return Read<ListPage>(tables::List, query);
+  }
+
+  absl::StatusOr<std::vector<RecordPtr>> ListActive() override {
+    return Read<std::vector<RecordPtr>>(tables::ListActive);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() override {
+    return Read<std::vector<std::string>>(tables::ListWaitingNamespaces);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) override {
+    return Read<std::vector<std::string>>(tables::ListEndedBefore, time, limit);
+  }
+
+  absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) override {
+    return Read<v1::ListEventsResponse>(tables::ListEvents, request);
+  }
+
+  absl::Status Contend(Candidate candidate) override {
+    const std::lock_guard lock(turn_mutex_);
+    if (parts_.replicas != nullptr) parts_.replicas->Start([this] { Wake(); });
+    return herald_.Nominate(std::move(candidate));
+  }
+
+  void Withdraw() override {
+    if (parts_.replicas == nullptr) return;
+    parts_.replicas->Stop();
+    const std::lock_guard lock(turn_mutex_);
+    herald_.FollowMandate();
+  }
+
+  const std::string& installation_id() const override { return installation_id_; }
+
+  absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() override {
+    return MakeSqlCatalog(parts_.pool);
+  }
+
+ private:
+  template <typename Result, typename Query, typename... Arguments>
+  absl::StatusOr<Result> Read(Query query, const Arguments&... arguments) {
+    absl::StatusOr<Result> result;
+    RETURN_IF_ERROR(
+        parts_.pool->Read([&](Sql& database) { result = query(database, arguments...); }));
+    return result;
+  }
+
+  void Wake() {
+    const std::lock_guard lock(queue_mutex_);
+    woken_ = true;
+    queue_changed_.notify_one();
+  }
+
+  void Enqueue(Write write) {
+    std::unique_lock lock(queue_mutex_);
+    if (closed_) {
+      lock.unlock();
+      write.done(absl::UnavailableError("the experiment service is shutting down"));
+      return;
+    }
+    queue_.push_back(std::move(write));
+    lock.unlock();
+    queue_changed_.notify_one();
+  }
+
+  // Empty if the store has only been woken. Nothing once it is closed and drained.
+  std::optional<std::vector<Write>> NextGroup() {
+    std::unique_lock lock(queue_mutex_);
+    queue_changed_.wait(lock, [this] { return closed_ || woken_ || !queue_.empty(); });
+    if (closed_ && queue_.empty()) return std::nullopt;
+    woken_ = false;
+    std::vector<Write> group;
+    while (!queue_.empty() && group.size() < kMaxWritesInCommit) {
+      group.push_back(std::move(queue_.front()));
+      queue_.pop_front();
+    }
+    return group;
+  }
+
+  void CommitUntilClosed() {
+    while (std::optional<std::vector<Write>> group = NextGroup()) {
+      const std::lock_guard lock(turn_mutex_);
+      herald_.FollowMandate();
+      if (group->empty()) {
+        herald_.CatchUp();
+      } else {
+        Commit(*group);
+      }
+    }
+  }
+
+  void Commit(std::vector<Write>& group) {
+    Sql& database = *parts_.writer;
+    Herald::News news;
+    const absl::Status commit = database.Write([&] {
+      news = herald_.ReadNews();
+      Standing standing{.head = news.totals.sequence, .epoch = news.epoch};
+      const uint64_t first = standing.head;
+      for (Write& write : group) {
+        write.result = write.apply(database, standing);
+        if (write.result.ok() && write.result->change.modified) {
+          news.Add(write.result->record, write.result->change);
+        }
+      }
+      if (standing.head / kEventsBetweenTotals != first / kEventsBetweenTotals) {
+        tables::SaveTotals(database, news.totals);
+      }
+    });
+    if (commit.ok()) {
+      herald_.Announce(std::move(news));
+    } else {
+      log::Error("a commit failed", {{"error", commit}});
+      herald_.OnFailedCommit();
+    }
+    for (Write& write : group) Complete(write, commit);
+  }
+
+  void Complete(Write& write, const absl::Status& commit) {
+    if (!commit.ok()) return write.done(commit);
+    if (!write.result.ok()) return write.done(write.result.status());
+    const auto& [record, change] = *write.result;
+    if (change.modified) {
+      for (const Listener& listener : listeners_) listener(record, change);
+    }
+    write.done(record);
+  }
+
+  const SqlStoreParts parts_;
+  const std::string installation_id_;
+  std::vector<Listener> listeners_;
+  NamespaceLimits limits_;
+
+  // Guards the writer and the herald.
+  std::mutex turn_mutex_;
+  Herald herald_;
+
+  std::mutex queue_mutex_;
+  std::condition_variable queue_changed_;
+  std::deque<Write> queue_;
+  bool woken_ = false;
+  bool closed_ = false;
+
+  std::thread committer_{[this] { CommitUntilClosed(); }};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
+  Sql& database = *parts.writer;
+  std::string installation_id;
+  RETURN_IF_ERROR(database.Write([&] { installation_id = tables::Install(database); }));
+  Totals totals;
+  RETURN_IF_ERROR(database.Read([&] {
+    totals = Herald(database, nullptr, tables::ReadSavedTotals(database)).ReadNews().totals;
+  }));
+  return std::make_unique<SqlStore>(std::move(parts), std::move(installation_id),
+                                    std::move(totals));
+}
+
+}  // namespace slipway::experiment

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "common/base/file_descriptor.h"
+#include "services/experiment/store/sql/leader_lock.h"
+#include "services/experiment/store/sql/sql_pool.h"
+#include "services/experiment/store/store.h"
+
+namespace slipway::experiment {
+
+// What differs between SQLite and PostgreSQL. The database has the present format.
+struct SqlStoreParts {
+  // Kept open for as long as the store is.
+  FileDescriptor lock;
+  std::unique_ptr<Sql> writer;
+  // For reads, and for the catalog.
+  std::shared_ptr<SqlPool> pool;
+  // Null if no other process can use the database.
+  std::unique_ptr<Replicas> replicas;
+};
+
+// Writes that arrive while a commit is being synced share the next one.
+absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts);
+
+}  // namespace slipway::experiment

@@ -1,0 +1,111 @@
+#include "services/experiment/store/sql/upkeep.h"
+
+#include "common/base/proto_time.h"
+#include "services/experiment/store/sql/snapshot_tables.h"
+
+namespace slipway::experiment::tables {
+namespace {
+
+// A partial index serves only a query that repeats its condition.
+std::string FromPlaces(const Sql& database) {
+  return " FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") +
+         " WHERE place > 0";
+}
+
+std::vector<std::string> FirstColumn(const std::unique_ptr<Sql::Rows>& row) {
+  std::vector<std::string> values;
+  while (row->Next()) values.emplace_back(row->Bytes(0));
+  return values;
+}
+
+int CountRows(const std::unique_ptr<Sql::Rows>& row) {
+  int count = 0;
+  while (row->Next()) ++count;
+  return count;
+}
+
+// This and the next two say whether they stopped at the limit.
+bool RaiseFloor(Sql& database, const Horizon& horizon) {
+  uint64_t floor = EventFloor(database);
+  const auto row =
+      database.Query("SELECT sequence, event FROM events WHERE sequence > ? ORDER BY 1 LIMIT ?",
+                     floor, horizon.limit);
+  int passed = 0;
+  for (v1::Event event; row->Next(); ++passed) {
+    // An unreadable one must not hold the floor down for good.
+    const bool readable = event.ParseFromString(std::string(row->Bytes(1)));
+    if (readable && FromProto(event.time()) >= horizon.events) break;
+    floor = row->Integer(0);
+  }
+  if (passed > 0) database.Execute("UPDATE event_floor SET sequence = ?", floor);
+  return passed == horizon.limit;
+}
+
+// Each experiment's go together, so that a watch of it is whole or finds nothing.
+bool DropEvents(Sql& database, int limit) {
+  const uint64_t floor = EventFloor(database);
+  for (int dropped = 0; dropped < limit; ++dropped) {
+    const auto row = database.Query(
+        "SELECT last_sequence, experiment_id FROM removed WHERE last_sequence <= ? LIMIT 1", floor);
+    if (!row->Next()) return false;
+    const int64_t last_sequence = row->Integer(0);
+    const std::string id = std::string(row->Bytes(1));
+    database.Execute("DELETE FROM removed WHERE last_sequence = ?", last_sequence);
+    dropped +=
+        CountRows(database.Query("DELETE FROM events WHERE experiment_id = ? RETURNING 1", id));
+  }
+  return true;
+}
+
+bool DropRequests(Sql& database, const Horizon& horizon) {
+  return CountRows(database.Query(
+             "DELETE FROM requests WHERE ordinal IN "
+             "(SELECT ordinal FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
+             absl::ToUnixMicros(horizon.requests), horizon.limit)) >= horizon.limit;
+}
+
+}  // namespace
+
+Usage UsageOf(Sql& database, const std::string& name_space) {
+  const auto row = database.Query(
+      "SELECT place, count(*)" + FromPlaces(database) + " AND namespace = ? GROUP BY place",
+      name_space);
+  Usage usage;
+  while (row->Next()) {
+    usage[static_cast<Place>(row->Integer(0))] = row->Integer(1);
+  }
+  return usage;
+}
+
+std::string FirstAwaiting(Sql& database, const std::string& name_space) {
+  const auto row = database.Query("SELECT id" + FromPlaces(database) +
+                                      " AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
+                                  name_space, static_cast<int>(Place::kAwaited));
+  return row->Next() ? std::string(row->Bytes(0)) : "";
+}
+
+std::vector<std::string> ListWaitingNamespaces(Sql& database) {
+  return FirstColumn(
+      database.Query("SELECT DISTINCT namespace" + FromPlaces(database) + " AND place = ?",
+                     static_cast<int>(Place::kAwaited)));
+}
+
+uint64_t EventFloor(Sql& database) {
+  return database.QueryInteger("SELECT sequence FROM event_floor");
+}
+
+std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int limit) {
+  return FirstColumn(database.Query(
+      "SELECT id FROM experiments WHERE end_time > 0 AND end_time < ? ORDER BY end_time LIMIT ?",
+      absl::ToUnixMicros(time), limit));
+}
+
+bool Prune(Sql& database, const Horizon& horizon) {
+  const bool more_to_pass = RaiseFloor(database, horizon);
+  const bool more_events = DropEvents(database, horizon.limit);
+  const bool more_requests = DropRequests(database, horizon);
+  const bool more_snapshots = DropSpareSnapshot(database, horizon.snapshots);
+  return more_to_pass || more_events || more_requests || more_snapshots;
+}
+
+}  // namespace slipway::experiment::tables

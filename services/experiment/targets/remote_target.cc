@@ -1,0 +1,203 @@
+#include "services/experiment/targets/remote_target.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "common/base/log.h"
+#include "common/base/status_macros.h"
+#include "common/rpc/status.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
+#include "slipway/v1/submitter_service.grpc.pb.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr size_t kFullBatchBytes = 1 << 20;
+constexpr auto kCallTimeout = std::chrono::seconds(30);
+constexpr absl::Duration kFirstRefusal = absl::Seconds(2);
+constexpr absl::Duration kLongestRefusal = absl::Seconds(30);
+
+}  // namespace
+
+RemoteTarget::RemoteTarget(const Link& link, Archives archives)
+    : submitter_(std::make_unique<Peer<v1::SubmitterService>>(link)),
+      snapshot_sink_(std::make_unique<Peer<v1::SnapshotSinkService>>(link)),
+      archives_(std::move(archives)) {}
+
+RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
+
+void RemoteTarget::Connect(std::function<v1::Leader()> leader, Events events) {
+  leader_ = std::move(leader);
+  events_ = std::move(events);
+  requests_.clear();
+  refusal_ends_ = absl::InfinitePast();
+  disconnected_ = false;
+  observer_.Start([this](grpc::ClientContext& context) { Observe(context); });
+  sender_ = std::thread([this] { SendUntilDisconnected(); });
+}
+
+void RemoteTarget::Disconnect() {
+  {
+    const std::lock_guard lock(mutex_);
+    disconnected_ = true;
+    if (call_ != nullptr) call_->TryCancel();
+  }
+  changed_.notify_one();
+  if (sender_.joinable()) sender_.join();
+  observer_.Stop();
+}
+
+void RemoteTarget::Send(v1::Order order) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (requests_.empty() || !std::holds_alternative<v1::ApplyOrdersRequest>(requests_.back()) ||
+        open_batch_bytes_ >= kFullBatchBytes) {
+      requests_.emplace_back(v1::ApplyOrdersRequest());
+      open_batch_bytes_ = 0;
+    }
+    open_batch_bytes_ += order.ByteSizeLong();
+    std::get<v1::ApplyOrdersRequest>(requests_.back()).mutable_orders()->Add(std::move(order));
+  }
+  changed_.notify_one();
+}
+
+void RemoteTarget::SendLiveExperiments(std::vector<std::string> experiment_ids) {
+  v1::CollectOrphansRequest request;
+  for (std::string& id : experiment_ids) request.add_experiment_ids(std::move(id));
+  const std::lock_guard lock(mutex_);
+  requests_.emplace_back(std::move(request));
+  changed_.notify_one();
+}
+
+void RemoteTarget::Reconnect() { observer_.Interrupt(); }
+
+void RemoteTarget::Observe(grpc::ClientContext& context) {
+  const absl::Status refusal = Refusal();
+  events_.disconnected(refusal.ok() ? ReadObservations(context) : refusal);
+}
+
+absl::Status RemoteTarget::Refusal() {
+  const std::lock_guard lock(mutex_);
+  return absl::Now() < refusal_ends_ ? refusal_ : absl::OkStatus();
+}
+
+absl::Status RemoteTarget::ReadObservations(grpc::ClientContext& context) {
+  submitter_->link().Authorize(context);
+  v1::ObserveAttemptsRequest request;
+  *request.mutable_leader() = leader_();
+  const auto stream = (*submitter_)->ObserveAttempts(&context, request);
+
+  std::vector<v1::AttemptObservation> gathered;
+  bool has_snapshot = false;
+  for (v1::ObserveAttemptsResponse response; stream->Read(&response);) {
+    for (auto& observation : *response.mutable_observations()) {
+      gathered.push_back(std::move(observation));
+    }
+    if (has_snapshot) {
+      events_.changes(std::exchange(gathered, {}));
+    } else if (response.snapshot_complete()) {
+      has_snapshot = true;
+      events_.snapshot(std::exchange(gathered, {}));
+    }
+  }
+
+  const absl::Status status = FromGrpc(stream->Finish());
+  return status.ok() ? absl::UnavailableError("the submitter is shutting down") : status;
+}
+
+void RemoteTarget::SendUntilDisconnected() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return disconnected_ || !requests_.empty(); });
+    if (disconnected_) return;
+    Request request = std::move(requests_.front());
+    requests_.pop_front();
+    lock.unlock();
+    const absl::Status status =
+        std::visit([this](auto& message) { return Deliver(message); }, request);
+    lock.lock();
+    if (status.ok()) continue;
+    if (!absl::IsUnavailable(status)) {
+      const bool again = absl::Now() < refusal_ends_ + kLongestRefusal;
+      refusal_length_ = again ? std::min(refusal_length_ * 2, kLongestRefusal) : kFirstRefusal;
+      refusal_ends_ = absl::Now() + refusal_length_;
+      refusal_ = status;
+    }
+    requests_.clear();
+    observer_.Interrupt();
+  }
+}
+
+absl::Status RemoteTarget::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call) {
+  grpc::ClientContext context;
+  submitter_->link().Authorize(context);
+  context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
+  std::unique_lock lock(mutex_);
+  if (disconnected_) return absl::UnavailableError("the target has been disconnected");
+  call_ = &context;
+  lock.unlock();
+  const grpc::Status status = call(&context);
+  lock.lock();
+  call_ = nullptr;
+  return FromGrpc(status);
+}
+
+absl::Status RemoteTarget::Deliver(v1::ApplyOrdersRequest& request) {
+  std::set<std::string> snapshots;
+  for (const v1::Order& order : request.orders()) {
+    const std::string& id = order.start().spec().code().snapshot();
+    if (!id.empty() && snapshots.insert(id).second) RETURN_IF_ERROR(DeliverSnapshot(id));
+  }
+  *request.mutable_leader() = leader_();
+  v1::ApplyOrdersResponse response;
+  RETURN_IF_ERROR(Invoke([&](grpc::ClientContext* context) {
+    return (*submitter_)->ApplyOrders(context, request, &response);
+  }));
+  for (const v1::AttemptId& attempt : response.overtaken()) events_.overtaken(attempt);
+  for (const v1::Order& order : request.orders()) {
+    if (order.has_purge_experiment_id()) events_.purged(order.purge_experiment_id());
+  }
+  return absl::OkStatus();
+}
+
+// Only an outage holds the orders up. Otherwise the attempt fails, for lack of its code.
+absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
+  v1::KeepSnapshotRequest request;
+  request.set_id(id);
+  const auto keep = [&](grpc::ClientContext* context) {
+    v1::KeepSnapshotResponse response;
+    return (*snapshot_sink_)->KeepSnapshot(context, request, &response);
+  };
+  absl::Status status = Invoke(keep);
+  if (absl::IsNotFound(status)) {
+    absl::StatusOr<std::string> archive = archives_(id);
+    if (archive.ok()) {
+      request.set_archive(*std::move(archive));
+      status = Invoke(keep);
+    } else {
+      status = archive.status();
+    }
+  }
+  if (status.ok() || absl::IsUnavailable(status) || absl::IsCancelled(status) ||
+      absl::IsDeadlineExceeded(status)) {
+    return status;
+  }
+  log::Warning("a snapshot did not reach the submitter", {{"snapshot", id}, {"error", status}});
+  return absl::OkStatus();
+}
+
+// Orphans can wait for the next connection, so a failure here does not break this one.
+absl::Status RemoteTarget::Deliver(v1::CollectOrphansRequest& request) {
+  *request.mutable_leader() = leader_();
+  const absl::Status status = Invoke([&](grpc::ClientContext* context) {
+    v1::CollectOrphansResponse response;
+    return (*submitter_)->CollectOrphans(context, request, &response);
+  });
+  if (!status.ok()) log::Warning("orphans were not collected", {{"error", status}});
+  return absl::OkStatus();
+}
+
+}  // namespace slipway::experiment

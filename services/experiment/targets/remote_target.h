@@ -1,0 +1,80 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <variant>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/rpc/link.h"
+#include "common/rpc/stream_keeper.h"
+#include "services/experiment/targets/target.h"
+
+namespace grpc {
+class Status;
+}
+
+namespace slipway::v1 {
+class SnapshotSinkService;
+class SubmitterService;
+}  // namespace slipway::v1
+
+namespace slipway::experiment {
+
+// A Target over gRPC: one thread reads observations, and one sends orders, all that have gathered
+// during a call in the next, so that they share the submitter's sync to disk.
+class RemoteTarget : public Target {
+ public:
+  // Gives the archive of a snapshot, which goes ahead of an order to start an attempt that names
+  // it.
+  using Archives = std::function<absl::StatusOr<std::string>(const std::string& id)>;
+
+  RemoteTarget(const Link& link, Archives archives);
+  ~RemoteTarget() override;
+
+  void Connect(std::function<v1::Leader()> leader, Events events) override;
+  void Disconnect() override;
+  void Send(v1::Order order) override;
+  void SendLiveExperiments(std::vector<std::string> experiment_ids) override;
+  void Reconnect() override;
+
+ private:
+  using Request = std::variant<v1::ApplyOrdersRequest, v1::CollectOrphansRequest>;
+
+  void Observe(grpc::ClientContext& context);
+  absl::Status ReadObservations(grpc::ClientContext& context);
+  absl::Status Refusal();
+  void SendUntilDisconnected();
+  absl::Status Deliver(v1::ApplyOrdersRequest& request);
+  absl::Status Deliver(v1::CollectOrphansRequest& request);
+  absl::Status DeliverSnapshot(const std::string& id);
+  // Makes one call, which Disconnect can end.
+  absl::Status Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call);
+
+  const std::unique_ptr<Peer<v1::SubmitterService>> submitter_;
+  const std::unique_ptr<Peer<v1::SnapshotSinkService>> snapshot_sink_;
+  const Archives archives_;
+  std::function<v1::Leader()> leader_;
+  Events events_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Request> requests_;
+  // The size of the last of `requests_`.
+  size_t open_batch_bytes_ = 0;
+  // A submitter that answers but fails its orders, as with a full disk, counts as away for a
+  // time, which grows while it goes on failing them.
+  absl::Status refusal_;
+  absl::Time refusal_ends_ = absl::InfinitePast();
+  absl::Duration refusal_length_;
+  grpc::ClientContext* call_ = nullptr;
+  bool disconnected_ = false;
+
+  StreamKeeper observer_;
+  std::thread sender_;
+};
+
+}  // namespace slipway::experiment

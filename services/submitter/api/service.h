@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "common/auth/authenticator.h"
+#include "services/submitter/core/submitter.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace slipway::submitter {
+
+// SubmitterService, which only translates. Both arguments must outlive it.
+std::shared_ptr<grpc::Service> MakeService(const Authenticator& authenticator,
+                                           Submitter& submitter);
+
+}  // namespace slipway::submitter

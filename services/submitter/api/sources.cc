@@ -1,0 +1,131 @@
+#include "services/submitter/api/sources.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/rpc/caller.h"
+#include "common/rpc/status.h"
+#include "services/submitter/provisioning/directories.h"
+#include "services/submitter/provisioning/job_files.h"
+#include "slipway/v1/output_service.grpc.pb.h"
+#include "slipway/v1/snapshot_service.grpc.pb.h"
+#include "slipway/v1/target_service.grpc.pb.h"
+
+namespace slipway::submitter::provisioning {
+namespace {
+
+class TargetSource : public v1::TargetSourceService::Service {
+ public:
+  TargetSource(const Authenticator& authenticator, std::shared_ptr<const Catalog> catalog)
+      : authenticator_(authenticator), catalog_(std::move(catalog)) {}
+
+  grpc::Status DescribeTarget(grpc::ServerContext* context,
+                              const v1::DescribeTargetRequest* /*request*/,
+                              v1::Target* response) override {
+    const absl::Status allowed = RequireTrusted(authenticator_, *context);
+    if (allowed.ok()) *response = catalog_->description;
+    return ToGrpc(allowed);
+  }
+
+ private:
+  const Authenticator& authenticator_;
+  const std::shared_ptr<const Catalog> catalog_;
+};
+
+class OutputSource : public v1::OutputSourceService::Service {
+ public:
+  OutputSource(const Authenticator& authenticator, std::shared_ptr<const Catalog> catalog)
+      : authenticator_(authenticator), catalog_(std::move(catalog)) {}
+
+  grpc::Status ListJobFiles(grpc::ServerContext* context, const v1::ListJobFilesRequest* request,
+                            v1::ListOutputsResponse* response) override {
+    return ToGrpc(List(*context, *request, *response));
+  }
+
+  grpc::Status ReadJobFile(grpc::ServerContext* context, const v1::ReadJobFileRequest* request,
+                           google::api::HttpBody* response) override {
+    return ToGrpc(Read(*context, *request, *response));
+  }
+
+ private:
+  absl::Status List(const grpc::ServerContext& context, const v1::ListJobFilesRequest& request,
+                    v1::ListOutputsResponse& response) const {
+    ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
+    const auto directory = OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail);
+    if (directory.ok()) {
+      ASSIGN_OR_RETURN(response, provisioning::ListJobFiles(directory->get(), request.request()));
+    } else if (!absl::IsNotFound(directory.status())) {
+      return directory.status();
+    }
+    response.set_location(layout.JobLocation());
+    return absl::OkStatus();
+  }
+
+  absl::Status Read(const grpc::ServerContext& context, const v1::ReadJobFileRequest& request,
+                    google::api::HttpBody& response) const {
+    ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
+    ASSIGN_OR_RETURN(const FileDescriptor directory,
+                     OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail));
+    ASSIGN_OR_RETURN(*response.mutable_data(),
+                     provisioning::ReadJobFile(directory.get(), request.path(), request.offset()));
+    // Whatever its name says, a browser must not run a job's file.
+    response.set_content_type("application/octet-stream");
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Layout> Locate(const grpc::ServerContext& context,
+                                const v1::JobDirectory& job) const {
+    RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
+    RETURN_IF_ERROR(CheckExperimentId(job.experiment_id()));
+    Violations violations;
+    std::optional<Layout> layout = LayOut(*catalog_, job, violations);
+    if (!violations.empty()) return absl::FailedPreconditionError(Describe(violations[0]));
+    if (!layout) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(job.experiment_id(), " has no job directory, as its spec has no `storage`"));
+    }
+    if (layout->storage->local_path.empty()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the submitter cannot reach storage \"", layout->storage->name,
+                       "\"; the files are there, in ", layout->job().FullPath()));
+    }
+    return *std::move(layout);
+  }
+
+  const Authenticator& authenticator_;
+  const std::shared_ptr<const Catalog> catalog_;
+};
+
+class SnapshotSink : public v1::SnapshotSinkService::Service {
+ public:
+  SnapshotSink(const Authenticator& authenticator, std::shared_ptr<Snapshots> snapshots)
+      : authenticator_(authenticator), snapshots_(std::move(snapshots)) {}
+
+  grpc::Status KeepSnapshot(grpc::ServerContext* context, const v1::KeepSnapshotRequest* request,
+                            v1::KeepSnapshotResponse* /*response*/) override {
+    const absl::Status allowed = RequireTrusted(authenticator_, *context);
+    return ToGrpc(allowed.ok() ? snapshots_->Keep(request->id(), request->archive()) : allowed);
+  }
+
+ private:
+  const Authenticator& authenticator_;
+  const std::shared_ptr<Snapshots> snapshots_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeSnapshotSink(const Authenticator& authenticator,
+                                                std::shared_ptr<Snapshots> snapshots) {
+  return std::make_shared<SnapshotSink>(authenticator, std::move(snapshots));
+}
+
+std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticator,
+                                                std::shared_ptr<const Catalog> catalog) {
+  return std::make_shared<TargetSource>(authenticator, std::move(catalog));
+}
+
+std::shared_ptr<grpc::Service> MakeOutputSource(const Authenticator& authenticator,
+                                                std::shared_ptr<const Catalog> catalog) {
+  return std::make_shared<OutputSource>(authenticator, std::move(catalog));
+}
+
+}  // namespace slipway::submitter::provisioning

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/spec/violations.h"
+#include "services/submitter/backend/job.h"
+
+namespace prometheus {
+class Registry;
+}
+
+// What a backend does, and what it tells the core. The life of an attempt:
+//
+//   Launch -> reports -> (the core reaches a verdict, and stores it) -> Stop -> a report with
+//   `gone` -> (the core stores the end) -> Forget
+//
+// A backend reports facts. Success, the cause, grace for stragglers and stalls are the core's
+// business, so that they are the same everywhere.
+namespace slipway::submitter {
+
+class LogStore;
+
+// A failure of the attempt as a whole, such as REJECTED, LOST, REQUEUED or IMAGE_UNAVAILABLE.
+struct Failure {
+  v1::Reason reason = v1::REASON_UNSPECIFIED;
+  std::string message;
+};
+
+// Where an attempt runs and keeps its files, as in ExperimentStatus.
+struct JobPlaces {
+  std::string working_directory;
+  std::string job_directory;
+};
+
+// News of one attempt. What is left out stays as it was, and repeating old news costs little.
+struct Report {
+  // Replicas by role (as the spec spells it) and index; each replaces what was known, except that
+  // a replica that has ended stays as it first ended.
+  //
+  // One that exited is SUCCEEDED or FAILED, with `exit_code`, `start_time` and `end_time`. Set
+  // `reason` only for OOM_KILLED (FAILED even with code 0) and PREEMPTED; the core reads the exit
+  // code, and words a `message` if there is none. Those that end after Stop may be reported by
+  // their exit code too: the core makes them STOPPED. The `message` of one that is RUNNING or
+  // SUCCEEDED is its notes (command/notes.h).
+  std::vector<v1::Replica> replicas;
+  // What the attempt waits for, or empty for nothing worth telling. Each change costs the
+  // experiment service a commit, so leave out what changes by itself: times, places in a queue.
+  std::optional<std::string> waiting;
+  // The first one counts. It outranks the failures of replicas that arrive with it.
+  std::optional<Failure> failure;
+  // Whatever the backend must know after a restart, such as the UIDs of what it has created. The
+  // core stores it soon after, and always before it calls Stop.
+  std::optional<std::string> memo;
+  // The commit of the job's code. It is not stored, so say it again after a restart.
+  std::optional<std::string> code_commit;
+  // Not stored either.
+  std::optional<JobPlaces> places;
+  // Output cannot be collected at present, so silence is no sign of a stall.
+  std::optional<bool> logs_interrupted;
+  // Nothing runs or will run, and all logs are saved. Replicas that have not been reported as ended
+  // count as stopped. It need not wait for Stop if every replica has ended, or with a `failure`.
+  bool gone = false;
+};
+
+class ReportSink {
+ public:
+  virtual ~ReportSink() = default;
+
+  // Thread-safe and quick. It never calls the backend, which may therefore hold its own locks.
+  virtual void Send(const AttemptKey& key, Report report) = 0;
+};
+
+// What the core had stored of an attempt when it hands it to the backend.
+struct History {
+  // An earlier process accepted the attempt, and may have launched some or all of it.
+  bool resumed = false;
+  // The last memo stored. Where it names something that no longer exists, that has vanished, and
+  // must not be made again.
+  std::string memo;
+  // The replicas as last stored, which is at least whenever one ends. Empty if none was reported.
+  std::vector<v1::Replica> replicas;
+  // Adopt what exists but start nothing: Stop follows.
+  bool adopt_only = false;
+};
+
+// The admin's settings that hold on every backend.
+struct BackendSettings {
+  // A replica's memory limit is its request times this.
+  double memory_limit_factor = 1;
+  // From SIGTERM to SIGKILL.
+  absl::Duration stop_grace = absl::Seconds(30);
+};
+
+// All of it outlives the backend.
+struct BackendContext {
+  ReportSink& sink;
+  const LogStore& logs;
+  prometheus::Registry& metrics;
+  // For the backend's own files. It may not exist yet.
+  std::string directory;
+};
+
+struct Findings {
+  // Why the job can never run here.
+  Violations violations;
+  // What will not work here as its author may expect.
+  Violations warnings;
+};
+
+// Constructing one does no I/O, so that Render needs neither a server nor a cluster.
+class Backend {
+ public:
+  // Ends the backend's threads, and leaves its jobs running for the next process to adopt.
+  virtual ~Backend() = default;
+
+  // The native objects that Launch would make, as YAML documents. It works without Start.
+  virtual absl::StatusOr<std::string> Render(const Job& job) const = 0;
+
+  // Called once, before all that follows. An error, which is for bad settings and not for a
+  // cluster that is away, keeps the submitter from starting.
+  virtual absl::Status Start(const BackendContext& context) = 0;
+
+  // Called from any thread. Only with `dry_run` may it wait for the network.
+  virtual absl::StatusOr<Findings> Check(const Job& job, bool dry_run) = 0;
+
+  // Removes what the backend keeps of a deleted experiment, whose attempts have all ended. Called
+  // on a thread of its own, so it may take its time. What the job wrote stays.
+  virtual absl::Status Purge(const std::string& /*experiment_id*/) { return absl::OkStatus(); }
+
+  // The rest are called from one thread, which they must not keep waiting for the network or for a
+  // job. The backend retries passing faults by itself, and says so in `waiting`.
+
+  // Runs the attempt, or adopts what exists of it; no replica may ever start twice. Called once for
+  // each attempt in each process, oldest first.
+  virtual void Launch(std::shared_ptr<const Job> job, History history) = 0;
+
+  // Every attempt that an earlier process left has now been handed to Launch. Called once.
+  virtual void FinishResuming() {}
+
+  // Stops what still runs (SIGTERM, grace, SIGKILL), saves the logs, removes the attempt's objects
+  // and reports `gone`. Called at most once after Launch, also when every replica has ended by
+  // itself, unless `gone` came first.
+  virtual void Stop(const AttemptKey& key) = 0;
+
+  // The attempt's end is stored, and it will never be launched again.
+  virtual void Forget(const AttemptKey& key) = 0;
+
+  // Removes what carries this installation's label, unless it belongs to one of `experiment_ids`
+  // or to an attempt that has been launched, now or meanwhile, and not forgotten.
+  virtual void CollectOrphans(const std::string& installation_id,
+                              const std::set<std::string>& experiment_ids) = 0;
+};
+
+}  // namespace slipway::submitter

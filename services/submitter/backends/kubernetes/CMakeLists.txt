@@ -1,0 +1,24 @@
+slipway_library(kubernetes_json
+  SOURCES client/json.cc
+  DEPS common_base yaml-cpp)
+
+slipway_library(kubernetes_client
+  SOURCES client/api_client.cc client/credentials.cc client/event_loop.cc client/kubeconfig.cc
+          client/listing.cc client/requests.cc client/watch.cc
+  DEPS kubernetes_json CURL::libcurl)
+
+# From a job to its objects. It needs no cluster, and no libcurl.
+slipway_library(kubernetes_render
+  SOURCES policy.cc render/code.cc render/indexed_jobs.cc render/launcher.cc
+          render/launcher_meeting.cc render/launcher_stop.cc render/names.cc render/pod_patch.cc
+          render/pod_template.cc render/workloads.cc
+  DEPS kubernetes_json submitter_backend)
+
+slipway_library(kubernetes_backend
+  SOURCES attempt.cc attempt_objects.cc attempt_pods.cc cluster_backend.cc diagnosis.cc dry_run.cc
+          log_cursor.cc log_follower.cc memo.cc orphan_collector.cc pod.cc replicas.cc tracker.cc
+  DEPS common_auth kubernetes_client kubernetes_render)
+
+slipway_library(kubeflow_render
+  SOURCES kubeflow/conditions.cc kubeflow/training_jobs.cc
+  DEPS kubernetes_render)

@@ -1,0 +1,155 @@
+#include "services/submitter/backends/kubernetes/cluster_backend.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/registry.h>
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/auth/token_file.h"
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+#include "services/submitter/backends/kubernetes/dry_run.h"
+#include "services/submitter/backends/kubernetes/orphan_collector.h"
+#include "services/submitter/backends/kubernetes/policy.h"
+#include "services/submitter/backends/kubernetes/render/pod_patch.h"
+#include "services/submitter/backends/kubernetes/tracker.h"
+
+namespace slipway::submitter::kubernetes {
+namespace {
+
+// Random, and kept for as long as the submitter's other state.
+absl::StatusOr<std::string> LoadSubmitterId(const std::string& directory) {
+  constexpr size_t kLength = 12;
+  RETURN_IF_ERROR(MakeDirectories(directory));
+  ASSIGN_OR_RETURN(const std::string id, ReadOrCreateToken(directory + "/submitter-id"));
+  return id.substr(0, kLength);
+}
+
+// Each running replica keeps its log open, and the usual soft limit is 1,024 files.
+void RaiseFileLimit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+ApiClient::Options ClientOptions(const Options& options, prometheus::Registry& metrics) {
+  auto& requests =
+      prometheus::BuildCounter()
+          .Name("slipway_kubernetes_requests_total")
+          .Help("Requests to the Kubernetes API server, as they end. Code 0: no answer")
+          .Register(metrics);
+  return {options.qps, options.burst, [&requests](const std::string& verb, int code) {
+            requests.Add({{"verb", verb}, {"code", absl::StrCat(code)}}).Increment();
+          }};
+}
+
+// Every call is handed to the loop's thread, where all state lives.
+class ClusterBackend final : public Backend {
+ public:
+  ClusterBackend(const Workloads& workloads, Options options, PodSettings settings)
+      : workloads_(workloads), options_(std::move(options)), settings_(std::move(settings)) {}
+
+  ~ClusterBackend() override {
+    if (loop_) loop_->Stop();
+  }
+
+  absl::StatusOr<std::string> Render(const Job& job) const override {
+    if (const Violations violations = CheckForCluster(job); !violations.empty()) {
+      return BadRequest(violations);
+    }
+    return ManifestsToYaml(workloads_.Render(job, settings_));
+  }
+
+  absl::Status Start(const BackendContext& context) override {
+    ASSIGN_OR_RETURN(ClusterAccess access,
+                     LoadClusterAccess(options_.kubeconfig, options_.context));
+    for (const Material* material :
+         {&access.authority, &access.token, &access.client_certificate, &access.client_key}) {
+      RETURN_IF_ERROR(material->Read().status());
+    }
+    ASSIGN_OR_RETURN(policy_, Policy::Create(options_, access.default_namespace));
+    ASSIGN_OR_RETURN(settings_.submitter_id, LoadSubmitterId(context.directory));
+    RaiseFileLimit();
+    loop_.emplace();
+    client_.emplace(*loop_, std::move(access), ClientOptions(options_, context.metrics));
+    cluster_.emplace(Cluster{*client_, workloads_, settings_, context.sink, context.logs,
+                             options_.gang_timeout});
+    tracker_.emplace(*cluster_, policy_.namespaces());
+    collector_.emplace(*cluster_, *tracker_);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Findings> Check(const Job& job, bool dry_run) override {
+    Findings findings{.violations = policy_.Check(job)};
+    workloads_.Check(job, findings);
+    if (dry_run && findings.violations.empty()) {
+      RETURN_IF_ERROR(DryRun(*client_, job.plan.spec().meta().namespace_(),
+                             workloads_.Render(job, settings_), findings));
+    }
+    return findings;
+  }
+
+  void Launch(std::shared_ptr<const Job> job, History history) override {
+    // The admin's settings may have changed since the experiment was accepted.
+    std::optional<Failure> refusal;
+    if (const Violations violations = policy_.Check(*job);
+        !violations.empty() && history.memo.empty()) {
+      refusal = {v1::REASON_REJECTED, Describe(violations[0])};
+    }
+    loop_->Post([this, job = std::move(job), history = std::move(history), refusal] {
+      tracker_->Launch(job, history, refusal);
+    });
+  }
+
+  void FinishResuming() override {
+    loop_->Post([this] { tracker_->StartWatching(); });
+  }
+
+  void Stop(const AttemptKey& key) override {
+    loop_->Post([this, key] { tracker_->Stop(key); });
+  }
+
+  void Forget(const AttemptKey& key) override {
+    loop_->Post([this, key] { tracker_->Forget(key); });
+  }
+
+  void CollectOrphans(const std::string& installation_id,
+                      const std::set<std::string>& experiment_ids) override {
+    loop_->Post([this, installation_id, experiment_ids] {
+      collector_->Collect(installation_id, experiment_ids);
+    });
+  }
+
+ private:
+  const Workloads& workloads_;
+  const Options options_;
+  PodSettings settings_;
+  Policy policy_;
+
+  // Set by Start. Each uses those before it.
+  std::optional<EventLoop> loop_;
+  std::optional<ApiClient> client_;
+  std::optional<Cluster> cluster_;
+  std::optional<Tracker> tracker_;
+  std::optional<OrphanCollector> collector_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const Workloads& workloads,
+                                                       const Options& options,
+                                                       const BackendSettings& settings) {
+  if (!(options.qps > 0) || options.burst < 1) {
+    return absl::InvalidArgumentError("--kube-qps must be above 0, and --kube-burst at least 1");
+  }
+  ASSIGN_OR_RETURN(Json patch, ParsePodPatch(options.pod_patch));
+  return std::make_unique<ClusterBackend>(
+      workloads, options, PodSettings{settings, std::make_shared<const Json>(std::move(patch))});
+}
+
+}  // namespace slipway::submitter::kubernetes

@@ -1,0 +1,23 @@
+#include "services/submitter/backends/kubernetes/options.h"
+
+#include "common/server/flags.h"
+
+namespace slipway::submitter::kubernetes {
+
+void Options::AddTo(Flags& flags) {
+  flags.Add("kubeconfig", kubeconfig,
+            "Default: $KUBECONFIG, else the pod's service account, else ~/.kube/config");
+  flags.Add("kube-context", context, "The kubeconfig's context. Default: its current one");
+  flags.Add("allowed-namespaces", allowed_namespaces,
+            "Namespaces that jobs may run in, or * for all. Default: the context's");
+  flags.Add("allowed-service-accounts", allowed_service_accounts,
+            "Service accounts that jobs may name: NAME, NAMESPACE/NAME, or * for all");
+  flags.Add("pod-patch", pod_patch,
+            "YAML that is merged into every pod, under `metadata` and `spec`");
+  flags.Add("gang-timeout", gang_timeout,
+            "How long a partly scheduled group holds its nodes before it queues again; 0 for ever");
+  flags.Add("kube-qps", qps, "Requests a second to the Kubernetes API server");
+  flags.Add("kube-burst", burst, "Requests that may be sent at once after a quiet time");
+}
+
+}  // namespace slipway::submitter::kubernetes

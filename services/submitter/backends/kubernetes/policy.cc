@@ -1,0 +1,94 @@
+#include "services/submitter/backends/kubernetes/policy.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
+namespace slipway::submitter::kubernetes {
+namespace {
+
+constexpr char kAll[] = "*";
+
+std::set<std::string> Names(const std::vector<std::string>& items) {
+  std::set<std::string> names;
+  for (const std::string& item : items) {
+    for (const absl::string_view name : absl::StrSplit(item, ',', absl::SkipWhitespace())) {
+      names.emplace(absl::StripAsciiWhitespace(name));
+    }
+  }
+  return names;
+}
+
+bool IsNamespaceCharacter(char character) {
+  return absl::ascii_islower(character) || absl::ascii_isdigit(character) || character == '-';
+}
+
+}  // namespace
+
+absl::StatusOr<Policy> Policy::Create(const Options& options,
+                                      const std::string& default_namespace) {
+  Policy policy;
+  policy.service_accounts_ = Names(options.allowed_service_accounts);
+  policy.namespaces_ = Names(options.allowed_namespaces);
+  if (policy.namespaces_.empty()) policy.namespaces_ = {default_namespace};
+  if (policy.namespaces_.contains(kAll)) policy.namespaces_ = {""};
+  for (const std::string& name : policy.namespaces_) {
+    if (std::ranges::all_of(name, IsNamespaceCharacter)) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--allowed-namespaces: \"", name, "\" is no namespace; write whole names, or * alone"));
+  }
+  return policy;
+}
+
+Violations Policy::Check(const Job& job) const {
+  Violations violations = CheckForCluster(job);
+  const v1::ExperimentSpec& spec = job.plan.spec();
+  const std::string& space = spec.meta().namespace_();
+  if (!namespaces_.contains("") && !namespaces_.contains(space)) {
+    *violations.Add() = MakeViolation(
+        "meta.namespace", absl::StrCat("\"", space, "\" is not allowed on this target; use ",
+                                       absl::StrJoin(namespaces_, " or "),
+                                       ", or ask the admin for --allowed-namespaces"));
+  }
+  CheckServiceAccount("kubernetes.serviceAccountName", space,
+                      spec.kubernetes().service_account_name(), violations);
+  for (const Role& role : job.group.roles) {
+    CheckServiceAccount(absl::StrCat("spec.", role.name, ".kubernetes.serviceAccountName"), space,
+                        spec.spec().at(role.name).kubernetes().service_account_name(), violations);
+  }
+  return violations;
+}
+
+void Policy::CheckServiceAccount(const std::string& field, const std::string& space,
+                                 const std::string& name, Violations& violations) const {
+  if (name.empty() || service_accounts_.contains(kAll) || service_accounts_.contains(name) ||
+      service_accounts_.contains(absl::StrCat(space, "/", name))) {
+    return;
+  }
+  const std::string choice = service_accounts_.empty()
+                                 ? "leave it out"
+                                 : "use " + absl::StrJoin(service_accounts_, " or ");
+  *violations.Add() =
+      MakeViolation(field, absl::StrCat("\"", name, "\" is not allowed on this target; ", choice,
+                                        ", or ask the admin for --allowed-service-accounts"));
+}
+
+Violations CheckForCluster(const Job& job) {
+  std::vector<std::string> without_image;
+  for (const Role& role : job.group.roles) {
+    if (role.image.empty()) without_image.push_back(role.name);
+  }
+  Violations violations;
+  if (!without_image.empty()) {
+    *violations.Add() = MakeViolation(
+        "environment.image",
+        absl::StrCat("is required on a cluster, and ", absl::StrJoin(without_image, ", "),
+                     without_image.size() == 1 ? " has" : " have", " no image"));
+  }
+  return violations;
+}
+
+}  // namespace slipway::submitter::kubernetes

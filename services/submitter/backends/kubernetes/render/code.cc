@@ -1,0 +1,95 @@
+#include "services/submitter/backends/kubernetes/render/code.h"
+
+#include <nlohmann/json.hpp>
+
+#include "services/submitter/backend/code_fetch.h"
+#include "services/submitter/backends/kubernetes/render/names.h"
+
+namespace slipway::submitter::kubernetes {
+namespace {
+
+// Where the init container has the job directory.
+constexpr char kKeptPath[] = "/kept";
+
+std::string SecretName(const Job& job) { return AttemptName(job.key()) + "-git"; }
+
+Fetcher FetcherOf(const Job& job) {
+  Fetcher fetcher = job.snapshot_volume
+                        ? SnapshotFetcher(job.snapshot_volume->mount_path + "/" + kSnapshotFile)
+                        : GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
+  if (!job.code_volume) return fetcher;
+  return KeepIn({kKeptPath, job.code_version(), job.plan.attempt(), /*shared=*/true},
+                std::move(fetcher));
+}
+
+// Kubernetes gives a pod the larger of the two containers' requests, so this costs nothing, and it
+// satisfies a quota that wants every container to state its needs.
+Json CpuAndMemory(const Json& resources) {
+  Json copy = Json::object();
+  for (const auto& [kind, amounts] : resources.items()) {
+    for (const char* name : {kCpu, kMemory}) {
+      if (amounts.contains(name)) copy[kind][name] = amounts[name];
+    }
+  }
+  return copy;
+}
+
+}  // namespace
+
+void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec) {
+  // Only a target knows where a snapshot lies.
+  if (!job.plan.spec().code().has_git() && !job.snapshot_volume) return;
+  const Fetcher how = FetcherOf(job);
+  const Json mount = {{"name", kCodeContainer}, {"mountPath", kPodCodePath}};
+  const Json code_path = {{"name", kCodePathVariable}, {"value", kPodCodePath}};
+  Json& main = pod_spec["containers"][0];
+  main["env"].push_back(code_path);
+  main["volumeMounts"].push_back(mount);
+  const std::string current = std::string(kPodCodePath) + "/current";
+  if (job.snapshot_volume) main["workingDir"] = current;
+
+  Json fetcher = {{"name", kCodeContainer},
+                  {"image", job.git_image},
+                  {"imagePullPolicy", "IfNotPresent"},
+                  {"command", {"/bin/sh", "-c", Literal(how.script)}},
+                  {"env", Json::array({code_path})},
+                  {"resources", CpuAndMemory(main["resources"])},
+                  {"terminationMessagePolicy", "FallbackToLogsOnError"},
+                  {"volumeMounts", Json::array({mount})}};
+  for (const FetchVariable& variable : how.variables) {
+    Json entry = {{"name", variable.name}};
+    if (variable.secret) {
+      entry["valueFrom"]["secretKeyRef"] = {{"name", SecretName(job)}, {"key", variable.name}};
+    } else {
+      entry["value"] = Literal(variable.value);
+    }
+    fetcher["env"].push_back(std::move(entry));
+  }
+  if (job.snapshot_volume) fetcher["volumeMounts"].push_back(add_volume(*job.snapshot_volume));
+  if (job.code_volume) {
+    Volume kept = *job.code_volume;
+    kept.read_only = false;
+    kept.mount_path = kKeptPath;
+    fetcher["volumeMounts"].push_back(add_volume(kept));
+    kept.mount_path = current;
+    main["volumeMounts"].push_back(add_volume(kept));
+  }
+  pod_spec["initContainers"].push_back(std::move(fetcher));
+  pod_spec["volumes"].push_back({{"name", kCodeContainer}, {"emptyDir", Json::object()}});
+}
+
+std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,
+                                     std::vector<Manifest> manifests) {
+  Json secret;
+  for (const FetchVariable& variable : FetcherOf(job).variables) {
+    if (variable.secret) secret["stringData"][variable.name] = variable.value;
+  }
+  if (secret.is_null()) return manifests;
+  secret["apiVersion"] = kSecrets.api_version;
+  secret["kind"] = kSecrets.kind;
+  secret["metadata"] = ObjectMetadata(job, settings, SecretName(job));
+  manifests.insert(manifests.begin(), {&kSecrets, SecretName(job), Serialize(secret)});
+  return manifests;
+}
+
+}  // namespace slipway::submitter::kubernetes

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "services/submitter/backends/kubernetes/render/workloads.h"
+
+// A job's code, in a pod: an init container fetches it into the job directory, or with none into a
+// volume of the pod's. Only that container is given the credentials. Both functions do nothing for
+// a job with no code.
+namespace slipway::submitter::kubernetes {
+
+inline constexpr char kCodeContainer[] = "slipway-code";
+
+// `add_volume` gives the pod a volume, and returns its mount.
+void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec);
+
+// `manifests`, after the Secret with the credentials, if there are any.
+std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,
+                                     std::vector<Manifest> manifests);
+
+}  // namespace slipway::submitter::kubernetes

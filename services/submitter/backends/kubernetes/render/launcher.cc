@@ -1,0 +1,126 @@
+#include "services/submitter/backends/kubernetes/render/launcher.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/shell/outline.h"
+#include "services/submitter/backend/command/notes.h"
+
+namespace slipway::submitter::kubernetes {
+namespace {
+
+// BusyBox's nslookup does not search for a name with a dot, so it is given the pod's own domain.
+constexpr char kWaitForPeers[] = R"sh(resolves() {
+  if command -v getent; then
+    getent hosts "$1"
+  elif command -v nslookup; then
+    case $(nslookup "$1.$domain") in *Name:*) ;; *) false ;; esac
+  fi
+}
+list() (
+  index=0 comma=
+  while [ $index -lt "$2" ]; do
+    printf %s "$comma$1$index$3"
+    index=$((index + 1)) comma=,
+  done
+)
+wait_for() (
+  while read -r key domain rest && [ "$key" != search ]; do :; done </etc/resolv.conf
+  index=0 tries=0 pause=0.2
+  while [ $index -lt "$2" ] && [ ! -s @PEER_ENDED@ ]; do
+    if resolves "$1$index$3" >/dev/null 2>&1; then index=$((index + 1)) && continue; fi
+    tries=$((tries + 1))
+    [ $tries = 50 ] && pause=1
+    [ $tries = 110 ] && echo "slipway: still waiting for $1$index$3 to appear in DNS" >&2
+    sleep $pause 2>/dev/null || sleep 1
+  done
+)
+)sh";
+
+// A shell starts a background command with SIGINT and SIGQUIT ignored, and dash cannot undo that;
+// GNU env can. It hands over to a second shell, since it would take a program whose name holds "="
+// for a variable. The shell thus also gives codes 126 and 127, with or without env.
+constexpr char kRestoreSignals[] =
+    R"sh(if env --default-signal=INT,QUIT /bin/sh -c : 2>/dev/null; then
+  set -- env --default-signal=INT,QUIT /bin/sh -c 'exec "$@"' "$0" "$@"
+fi
+)sh";
+
+// Debian's bash would read ~/.bashrc if the image's variables speak of SSH.
+constexpr char kPreferBash[] = R"sh(if [ "$1" = /bin/sh ] && command -v bash >/dev/null; then
+  shift
+  set -- bash --norc "$@"
+fi
+)sh";
+
+// A stopped command never counts as a success, even if it exits 0 after its checkpoint. What a
+// failed one leaves gets no grace, since the failure is not known until the container ends.
+constexpr char kSupervise[] = R"sh(report() { [ -w @LOG@ ] && printf '%s\n' "$1" >>@LOG@; }
+note() { report "@NOTE@$1"; }
+trap 'slipway_stopped=1' TERM
+exec "$@" 0<>/dev/null &
+command=$! watcher=
+exec 2>/dev/null
+@START_WATCHER@
+[ "$slipway_stopped" ] || wait $command
+code=$?
+trap : TERM
+[ "$slipway_stopped" ] || ended=$(date '+%s.%N')
+[ "$watcher" ] && { kill $watcher; wait $watcher; seen=$?; }
+if [ "$slipway_stopped" ]; then
+  stop_all $command
+  exit 143
+fi
+children $$
+drain $found
+if [ $code = 0 ]; then
+  names=
+  name_leftovers $$
+  [ ! "$names" ] || note "@LEFTOVERS@"
+  [ ! "$watcher" ] || conclude_meeting $seen
+  stop_all
+fi
+report "@END_TIME@$ended"
+exit $code
+)sh";
+
+// The others of its role have no watcher.
+constexpr char kStartWatcher[] =
+    R"sh([ "$SLIPWAY_INDEX" != 0 ] || { watch_meeting & watcher=$!; })sh";
+
+}  // namespace
+
+std::string LauncherScript(const LauncherPlan& plan) {
+  using shell::Quote;
+  std::string script = "trap 'exit 143' TERM\n";
+  for (const Variable& variable : plan.exports) {
+    absl::StrAppend(&script, "export ", variable.name, "=");
+    if (!variable.prefix.empty()) script += Quote(variable.prefix);
+    if (variable.index_offset) {
+      absl::StrAppend(&script, "$((SLIPWAY_INDEX + ", *variable.index_offset, "))");
+    }
+    if (!variable.suffix.empty()) script += Quote(variable.suffix);
+    script += "\n";
+  }
+  if (!plan.peers.empty()) {
+    const std::string peer_ended = absl::StrCat(kLauncherDirectory, "/", kPeerEndedFile);
+    script += absl::StrReplaceAll(kWaitForPeers, {{"@PEER_ENDED@", peer_ended}});
+  }
+  // In the background, because a shell runs no trap while it waits for a foreground command.
+  for (const HostRange& hosts : plan.peers) {
+    absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
+                    hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
+    absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", hosts.count, " ",
+                    Quote(hosts.suffix), " & wait $!\n");
+  }
+  script += StopFunctions(plan.stop_grace);
+  if (plan.meeting) script += MeetingFunctions(*plan.meeting, plan.port);
+  return absl::StrCat(
+      script, plan.runs_shell ? kPreferBash : "", kRestoreSignals,
+      absl::StrReplaceAll(kSupervise, {{"@NOTE@", kNotePrefix},
+                                       {"@LOG@", kTerminationLog},
+                                       {"@START_WATCHER@", plan.meeting ? kStartWatcher : ""},
+                                       {"@LEFTOVERS@", LeftoversNote("${names#, }")},
+                                       {"@END_TIME@", kEndTimePrefix}}));
+}
+
+}  // namespace slipway::submitter::kubernetes

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "common/spec/frameworks/group.h"
+
+// The launcher is the shell script that runs as a container's process 1, with the replica's command
+// as its arguments. It does what Kubernetes does not:
+//
+//  - It adds to the index, as for RANK; the index itself is all that a pod can be given.
+//  - It spells out the lists of peers. In every pod's spec, they would make the cost of a job to
+//    the cluster grow with the square of its size.
+//  - It waits until the names of all peers resolve.
+//  - It passes SIGTERM on to the user's program, and outlives all processes. The end of process 1
+//    would kill them in the middle of a checkpoint.
+//  - It notes when the command ended, more finely than to the second, and writes the notes of
+//    command/notes.h.
+namespace slipway::submitter::kubernetes {
+
+// Holds the value of kPeerEndedAnnotation.
+inline constexpr char kLauncherDirectory[] = "/var/run/slipway";
+inline constexpr char kPeerEndedFile[] = "peer-ended";
+// Becomes the container's termination message.
+inline constexpr char kTerminationLog[] = "/dev/termination-log";
+// Followed by seconds since the epoch, in a container's termination message.
+inline constexpr char kEndTimePrefix[] = "slipway: ended at ";
+
+// The hosts `prefix`0`suffix` to `prefix`(count - 1)`suffix`.
+struct HostRange {
+  std::string prefix;
+  int count = 0;
+  std::string suffix;
+  // Where they are peers: the variable that lists them, each with this port.
+  std::string variable;
+  int port = 0;
+};
+
+struct LauncherPlan {
+  // They win over the container's variables, of which SLIPWAY_INDEX must be one.
+  std::vector<Variable> exports;
+  std::vector<HostRange> peers;
+  absl::Duration stop_grace;
+  // The command is /bin/sh, in whose place bash is to run if the image has it.
+  bool runs_shell = false;
+  // If the role's first replica is the job's meeting point, at this port.
+  std::optional<MeetingPoint> meeting;
+  int port = 0;
+};
+
+std::string LauncherScript(const LauncherPlan& plan);
+
+// Parts of it. Each defines shell functions.
+std::string StopFunctions(absl::Duration stop_grace);
+std::string MeetingFunctions(const MeetingPoint& meeting, int port);
+
+}  // namespace slipway::submitter::kubernetes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "services/submitter/backend/backend.h"
+#include "services/submitter/backend/job.h"
+#include "services/submitter/backends/kubernetes/client/json.h"
+#include "services/submitter/backends/kubernetes/render/launcher.h"
+
+namespace slipway::submitter::kubernetes {
+
+// What a target puts into every pod.
+struct PodSettings {
+  BackendSettings backend;
+  // From ParsePodPatch, or null.
+  std::shared_ptr<const Json> patch;
+  // The value of kSubmitterLabel. Empty for none.
+  std::string submitter_id;
+};
+
+// What the controller that makes the pods decides about them.
+struct PodConventions {
+  std::string container;
+  // The downward API's path to a pod's index.
+  std::string index_field;
+  std::function<HostRange(const Role&)> hosts;
+  // Variables that the controller sets too, and sometimes to another value than Slipway would.
+  std::set<std::string> contested_variables;
+};
+
+// `text` as a command or variable must hold it: Kubernetes expands $(NAME), and reads $$ as $.
+std::string Literal(absl::string_view text);
+
+// The `metadata` of one of the attempt's objects.
+Json ObjectMetadata(const Job& job, const PodSettings& settings, const std::string& name);
+
+// For each role, in order. The first container of each runs the command.
+std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
+                               const PodConventions& conventions);
+
+}  // namespace slipway::submitter::kubernetes

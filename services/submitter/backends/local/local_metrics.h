@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+
+#include "services/submitter/backends/local/machine.h"
+
+namespace prometheus {
+class Gauge;
+class Registry;
+}  // namespace prometheus
+
+namespace slipway::submitter::local {
+
+class LocalMetrics {
+ public:
+  LocalMetrics(prometheus::Registry& registry, const Machine& machine);
+
+  void Show(const Admission& admission);
+
+ private:
+  prometheus::Gauge& queued_;
+  std::array<prometheus::Gauge*, kResourceCount> held_ = {};
+};
+
+}  // namespace slipway::submitter::local

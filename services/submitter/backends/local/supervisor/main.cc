@@ -1,0 +1,37 @@
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+#include "services/submitter/backends/local/supervisor/supervisor.h"
+
+namespace slipway::submitter::local {
+namespace {
+
+absl::Status Run() {
+  RETURN_IF_ERROR(WriteAll(kJournalDescriptor, Journal::EncodeClaim(getpid())));
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile("/proc/self/fd/0"));
+  ASSIGN_OR_RETURN(const Instructions instructions, Instructions::Decode(std::move(bytes)));
+  return Supervise(instructions);
+}
+
+}  // namespace
+}  // namespace slipway::submitter::local
+
+// Its arguments, the attempt's directory and the replica, are only for people who list processes.
+// It starts with every signal blocked.
+int main(int argc, char** /*argv*/) {
+  namespace local = slipway::submitter::local;
+  if (argc != 3) {
+    std::fputs("slipway-supervisor watches over one replica; only Slipway's server starts it\n",
+               stderr);
+    return 2;
+  }
+  const absl::Status status = local::Run();
+  if (status.ok()) return 0;
+  slipway::WriteAll(local::kJournalDescriptor,
+                    local::Journal::EncodeError(status) + local::Journal::EncodeDone())
+      .IgnoreError();
+  return 1;
+}

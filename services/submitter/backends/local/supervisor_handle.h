@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/base/file_descriptor.h"
+#include "services/submitter/backends/local/supervisor/protocol.h"
+#include "services/submitter/events/event_loop.h"
+
+namespace slipway::submitter::local {
+
+// A supervisor, ours or an earlier server's, held by a descriptor that can never come to mean
+// another process. The loop keeps it until the process has exited, and reaps it.
+class SupervisorHandle {
+ public:
+  using Shared = std::shared_ptr<SupervisorHandle>;
+
+  // Starts one with `arguments`, the first of which is the program's path. `journal` is locked.
+  static absl::StatusOr<Shared> Spawn(EventLoop& loop, const std::vector<std::string>& arguments,
+                                      const Instructions& instructions, int journal,
+                                      std::function<void()> on_exit);
+
+  // The caller must then make sure that `pid` was still the supervisor's.
+  static absl::StatusOr<Shared> Adopt(EventLoop& loop, pid_t pid, std::function<void()> on_exit);
+
+  void AskToStop() const;
+  bool exited() const { return exited_; }
+
+ private:
+  FileDescriptor pidfd_;
+  bool exited_ = false;
+};
+
+}  // namespace slipway::submitter::local

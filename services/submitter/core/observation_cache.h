@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "absl/status/status.h"
+#include "services/submitter/base/attempt_key.h"
+#include "services/submitter/base/source.h"
+#include "slipway/v1/submitter_service.pb.h"
+
+namespace slipway::submitter {
+
+// The latest observation of every attempt that has not been released, and the streams that carry
+// them. A stream remembers only which attempts have changed, so a slow one skips to the latest.
+// Not thread-safe.
+class Board {
+ public:
+  // Streams hear of it unless it is no news, or says no more than that the attempt was accepted.
+  void Post(v1::AttemptObservation observation);
+
+  // Has streams send the attempt again if it has ended.
+  void RepeatEnd(const AttemptKey& key);
+
+  // Takes down the experiment's ended attempts up to `key`.
+  void Release(const AttemptKey& key);
+
+  // The stream must be destroyed before the board.
+  std::unique_ptr<Source<v1::ObserveAttemptsResponse>> Open(Wake wake);
+
+  // Ends the streams that are open.
+  void EndStreams(const absl::Status& status);
+
+  int Count(v1::AttemptState state) const;
+
+ private:
+  class Stream;
+
+  void Announce(const AttemptKey& key);
+
+  std::map<AttemptKey, v1::AttemptObservation> observations_;
+  std::map<v1::AttemptState, int> counts_;
+  std::set<Stream*> streams_;
+};
+
+}  // namespace slipway::submitter

@@ -1,3 +1,0 @@
-slipway_test(cli_test
-  SOURCES output_test.cc route_test.cc
-  DEPS cli_output client_core)

@@ -1,0 +1,125 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/model/record_state.h"
+#include "services/experiment/scheduler/policy/quota.h"
+#include "tests/services/experiment/scratch_store.h"
+
+namespace slipway::experiment {
+namespace {
+
+class LimitsTest : public ScratchStore {
+ protected:
+  void See(const std::string& id, int attempt, v1::AttemptState state,
+           v1::Reason reason = v1::REASON_UNSPECIFIED) {
+    const auto observe = [&](Record& record) {
+      return Observe(record, Seen(id, attempt, state, reason), {}, kStart);
+    };
+    ASSERT_TRUE(Mutate(id, observe).ok());
+  }
+
+  // The id of the experiment that got a place, or "none".
+  std::string GivePlace() {
+    const auto given =
+        Await([&](Store::Done done) { store->GivePlace("default", std::move(done)); });
+    return absl::IsNotFound(given.status()) ? "none" : given.value()->experiment().id();
+  }
+
+  bool MayStart(const std::string& id) {
+    return DemandOf(store->Get(id).value()).kind == Demand::Kind::kStart;
+  }
+};
+
+INSTANTIATE_ON_BOTH_ENGINES(LimitsTest);
+
+TEST_P(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
+  store->SetLimits({.defaults = {.running = 3, .queued = 5}});
+  std::atomic<int> started = 0;
+  std::atomic<int> held = 0;
+  {
+    std::vector<std::jthread> writers(16);
+    for (size_t writer = 0; writer < writers.size(); ++writer) {
+      writers[writer] = std::jthread([&, writer] {
+        const absl::StatusOr<RecordPtr> record = Insert(absl::StrCat(writer));
+        if (record.ok()) ++((*record)->hold().empty() ? started : held);
+        EXPECT_TRUE(record.ok() || absl::IsResourceExhausted(record.status())) << record.status();
+      });
+    }
+  }
+  EXPECT_EQ(started, 3);
+  EXPECT_EQ(held, 5);
+}
+
+TEST_P(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
+  store->SetLimits({.defaults = {.queued = 1}, .overrides = {{"other", {}}}});
+  const RequestKey first{"admin", "default", "first"};
+  const RequestKey second{"admin", "default", "second"};
+  ASSERT_TRUE(Insert("a", "", first).ok());
+  EXPECT_THAT(std::string(Insert("b", "", second).status().message()),
+              testing::HasSubstr("\"default\" may queue 1 experiment (maxQueued)"));
+  EXPECT_TRUE(absl::IsAlreadyExists(Insert("c", "", first).status()));
+  EXPECT_TRUE(Insert("d", R"(meta { namespace: "other" })").ok());
+  EXPECT_TRUE(Insert("e", R"(meta { namespace: "other" })").ok());
+  See("a", 1, v1::ATTEMPT_STATE_RUNNING);
+  EXPECT_TRUE(Insert("b", "", second).ok());
+}
+
+TEST_P(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
+  store->SetLimits({.defaults = {.running = 1}});
+  for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Insert(id).ok());
+  EXPECT_TRUE(MayStart("a"));
+  EXPECT_FALSE(MayStart("z"));
+  EXPECT_THAT(store->ListWaitingNamespaces().value(), testing::ElementsAre("default"));
+  EXPECT_EQ(GivePlace(), "none");
+  See("a", 1, v1::ATTEMPT_STATE_SUCCEEDED);
+  ASSERT_TRUE(Insert("late").ok());
+  EXPECT_FALSE(MayStart("late"));
+  EXPECT_EQ(GivePlace(), "z");
+  EXPECT_TRUE(MayStart("z"));
+  EXPECT_EQ(GivePlace(), "none");
+}
+
+TEST_P(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
+  store->SetLimits({.defaults = {.running = 1}});
+  for (const char* id : {"a", "b"}) ASSERT_TRUE(Insert(id).ok());
+  See("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
+  EXPECT_EQ(GivePlace(), "none");
+  ASSERT_TRUE(Mutate("a", [](Record& record) { return Tick(record, absl::Now()); }).ok());
+  ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
+  EXPECT_EQ(GivePlace(), "none");
+  See("a", 2, v1::ATTEMPT_STATE_STOPPED);
+  EXPECT_EQ(GivePlace(), "b");
+}
+
+TEST_P(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
+  store->SetLimits({.defaults = {.running = 1}});
+  for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Insert(id).ok());
+  ASSERT_TRUE(Mutate("cancelled", [](Record& record) { return Cancel(record, kStart); }).ok());
+  ASSERT_TRUE(Mutate("updated", [](Record& record) {
+                v1::ExperimentSpec spec = record.experiment().spec();
+                spec.mutable_meta()->set_cmd("false");
+                return Update(record, "admin", spec, {}, kStart);
+              }).ok());
+  See("updated", 1, v1::ATTEMPT_STATE_STOPPED);
+  ASSERT_TRUE(Mutate("updated", [](Record& record) { return Tick(record, kStart); }).ok());
+  EXPECT_FALSE(MayStart("updated"));
+  See("a", 1, v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(GivePlace(), "updated");
+  EXPECT_TRUE(MayStart("updated"));
+}
+
+TEST_P(LimitsTest, ThePendingTimeoutRunsWhileAPlaceIsAwaited) {
+  store->SetLimits({.defaults = {.running = 0}});
+  Record record = *Insert("a", "run_policy { pending_timeout_seconds: 5 }").value();
+  Tick(record, absl::Now() + absl::Minutes(1));
+  EXPECT_EQ(record.stop_reason(), v1::REASON_PENDING_TIMEOUT);
+  EXPECT_THAT(record.experiment().status().message(), testing::HasSubstr("(maxRunning)"));
+}
+
+}  // namespace
+}  // namespace slipway::experiment

@@ -1,0 +1,7 @@
+slipway_test(submitter_test
+  SOURCES core/attempt_test.cc core/crash_report_test.cc backends/local/local_test.cc logs/log_test.cc
+  DEPS submitter_core submitter_local)
+
+slipway_test(submitter_core_test CONCURRENT
+  SOURCES core/core_test.cc provisioning/snapshots_test.cc
+  DEPS submitter_core submitter_provisioning)

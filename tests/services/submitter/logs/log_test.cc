@@ -1,0 +1,148 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
+#include "services/submitter/logs/log_format.h"
+#include "services/submitter/logs/log_reader.h"
+#include "services/submitter/logs/log_writer.h"
+#include "tests/services/submitter/fixtures.h"
+
+namespace slipway::submitter {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr int64_t kLargeCap = 1 << 20;
+
+struct Output {
+  std::string bytes;
+  uint64_t dropped = 0;
+  bool has_raw_lines = false;
+};
+
+Output Drain(LogReader& reader) {
+  Output output;
+  for (v1::StreamLogsResponse batch; *reader.Read(batch); batch.Clear()) {
+    output.dropped += batch.dropped_bytes();
+    for (const v1::LogLine& line : batch.lines()) {
+      output.has_raw_lines |= !line.raw().empty();
+      absl::StrAppend(&output.bytes, line.raw().empty() ? line.text() : line.raw(),
+                      line.partial() ? "" : "\n");
+    }
+  }
+  return output;
+}
+
+std::string Numbers(int first, int last) {
+  std::string lines;
+  for (int number = first; number <= last; ++number) absl::StrAppend(&lines, number, "\n");
+  return lines;
+}
+
+class LogTest : public testing::Test {
+ protected:
+  // Each piece is shown as soon as it is written.
+  void Write(const std::vector<std::string>& pieces, int64_t cap = kLargeCap, int second = 0) {
+    LogWriter writer = *LogWriter::Open(directory, cap);
+    for (const std::string& piece : pieces) {
+      ASSERT_TRUE(writer.Append(At(second), piece).ok());
+      ASSERT_TRUE(writer.FlushPartial().ok());
+    }
+    ASSERT_TRUE(writer.Finish().ok());
+  }
+
+  std::string Tail(int lines) {
+    LogReader tail(directory);
+    EXPECT_TRUE(tail.SeekToTail(lines).ok());
+    return Drain(tail).bytes;
+  }
+
+  ScratchDirectory scratch;
+  std::string directory = scratch.path() + "/log";
+  LogReader reader{directory};
+};
+
+TEST_F(LogTest, AnyBytesCutAnywhereComeBackUnchanged) {
+  const auto piece = rc::gen::container<std::string>(
+      rc::gen::oneOf(rc::gen::arbitrary<char>(), rc::gen::element('\n', '\r', '\0', '\xe2')));
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    const auto pieces =
+        rc::gen::container<std::vector<std::string>>(piece)(rc::Random(seed), 50).value();
+    Write(pieces);
+    std::string written;
+    for (const std::string& each : pieces) written += each;
+    ASSERT_EQ(Drain(reader).bytes, written) << "seed " << seed;
+  }
+}
+
+TEST_F(LogTest, NeitherALongLineNorAFlushCutsACharacter) {
+  std::string line = "x";
+  while (line.size() < 3 * kMaxRecordText) line += "数é";
+  Write({line + "\xe6\x95", "\xb0\n"});
+  const Output output = Drain(reader);
+  EXPECT_EQ(output.bytes, line + "数\n");
+  EXPECT_FALSE(output.has_raw_lines);
+}
+
+TEST_F(LogTest, TheCapKeepsTheLatestOutputAndSaysWhatItDropped) {
+  Write({Numbers(1, 5000)}, LogWriter::kSmallestCap);
+  int64_t size = 0;
+  for (const auto& file : std::filesystem::directory_iterator(directory)) {
+    size += static_cast<int64_t>(file.file_size());
+  }
+  EXPECT_LE(size, LogWriter::kSmallestCap);
+  EXPECT_GT(size, LogWriter::kSmallestCap / 2);
+  const Output output = Drain(reader);
+  EXPECT_EQ(output.bytes, Numbers(std::stoi(output.bytes), 5000));
+  EXPECT_GT(output.dropped, 0);
+}
+
+TEST_F(LogTest, TailCrossesBlocksAndSegments) {
+  Write({Numbers(1, 30000)});
+  ASSERT_GT(ListSegments(directory).size(), 2);
+  for (const int lines : {0, 1, 2978, 2979, 2980, 20000, 30000}) {
+    EXPECT_EQ(Tail(lines), Numbers(30001 - lines, 30000)) << lines;
+  }
+}
+
+TEST_F(LogTest, TailCountsALineOnceHoweverItWasFlushed) {
+  Write({"a\nb", "c", "d\ne"});
+  EXPECT_EQ(Tail(2), "bcd\ne");
+}
+
+TEST_F(LogTest, TheTailOfAnEndlessLineIsBounded) {
+  Write({std::string(500'000, '#')});
+  EXPECT_LT(Tail(1).size(), 100'000);
+}
+
+TEST_F(LogTest, AWriterResumesAfterARecordThatACrashCutShort) {
+  Write({"old\n"}, kLargeCap, 1);
+  Write({"one\ntw"}, kLargeCap, 2);
+  std::ofstream(SegmentPath(directory, 0), std::ios::app) << "0000000000000000 torn";
+  EXPECT_EQ(Drain(reader).bytes, "old\none\ntw");
+
+  const LogWriter::Progress progress = LogWriter::Open(directory, kLargeCap)->progress();
+  EXPECT_EQ(progress.time, At(2));
+  EXPECT_EQ(progress.bytes_at_time, 6);
+  Write({"o\n"});
+  EXPECT_EQ(Drain(reader).bytes, "o\n");
+}
+
+TEST_F(LogTest, AReaderThatDoesNotFollowIgnoresLaterOutput) {
+  Write({"before\n"});
+  ASSERT_TRUE(reader.StopAtPresentEnd().ok());
+  Write({"after\n"});
+  EXPECT_EQ(Drain(reader).bytes, "before\n");
+}
+
+TEST_F(LogTest, LastLinesShowAProgressBarAsATerminalLeavesIt) {
+  Write({"skipped\n10%\r", "20%\r\n", "bad \xff"});
+  EXPECT_THAT(LastLines(directory, 2), ElementsAre(testing::Field(&TailLine::text, "20%"),
+                                                   testing::Field(&TailLine::text, "bad \uFFFD")));
+}
+
+}  // namespace
+}  // namespace slipway::submitter

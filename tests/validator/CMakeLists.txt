@@ -1,3 +1,0 @@
-slipway_test(validator_test
-  SOURCES dialects_test.cc edits_test.cc quantity_test.cc rules_test.cc text_test.cc verdict.cc
-  DEPS validator_core)

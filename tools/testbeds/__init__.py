@@ -1,0 +1,1 @@
+"""Real systems for tests to run against."""

@@ -1,0 +1,174 @@
+"""A real one-node Kubernetes cluster for tests, in namespaces of its own.
+
+It needs root and cgroup v1, but no Docker and no registry. It has the images
+localhost/busybox:1 and localhost/host:1, which is empty until a pod mounts the
+host's /usr. DIR/kubeconfig reaches it from this machine.
+"""
+
+import argparse
+import fcntl
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+from testbeds.kubernetes import api, cgroups, images, isolation, keeper, node, programs
+from testbeds.kubernetes.state import ClusterError, State, module_command, wait_for
+
+_DEFAULT_DIR = Path(__file__).parents[3] / "build" / "test-cluster"
+
+
+def check() -> None:
+    """Raises unless a cluster can start here."""
+    if os.geteuid() != 0:
+        raise ClusterError("the test cluster needs root")
+    cgroups.plan("")
+    if not programs.installed():
+        raise ClusterError("its programs are missing: run `tools/setup cluster`")
+
+
+def up(state: State, manifests: list[Path], owner: int | None) -> None:
+    check()
+    if state.is_up():
+        raise ClusterError(f"a cluster is already up in {state.root}")
+    for hidden in isolation.HIDDEN:
+        for path in (state.root, programs.CACHE, Path(__file__)):
+            if path.is_relative_to(hidden):
+                raise ClusterError(f"the node cannot see {path}: it has its own {hidden}")
+    down(state)
+    if state.root.exists() and any(state.root.iterdir()):
+        raise ClusterError(f"{state.root} is not empty, and `down` would remove it")
+
+    state.logs.mkdir(parents=True)
+    state.root.chmod(0o700)
+    groups = cgroups.plan(f"slipway-test-cluster-{secrets.token_hex(4)}")
+    state.update(
+        cgroups=[str(group) for group in groups],
+        create=[str(manifest.resolve()) for manifest in manifests],
+        owner=owner,
+    )
+    log_path = state.logs / "node.log"
+    with state.lock.open("w") as lock, log_path.open("w") as log:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        process = subprocess.Popen(
+            module_command("keeper", state.root),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+    try:
+        wait_for(
+            "the cluster",
+            lambda: state.ready.exists() or process.poll() is not None,
+            seconds=600,
+        )
+    finally:
+        if not state.ready.exists():
+            process.terminate()
+    if not state.ready.exists():
+        raise ClusterError(f"{log_path.read_text()}The logs are in {state.logs}")
+    print(state.kubeconfig)
+
+
+def down(state: State) -> None:
+    if not state.record.exists() or not state.lock.exists():
+        return
+    if state.is_up():
+        os.kill(state.read()["keeper_pid"], signal.SIGTERM)
+        wait_for("the cluster to end", lambda: not state.is_up())
+    keeper.clean_up(state)
+    shutil.rmtree(state.root)
+
+
+def stop_api(state: State) -> None:
+    os.kill(state.node_pid(), node.STOP_API)
+    wait_for("the API server to stop", lambda: not api.is_ready(state))
+
+
+def start_api(state: State) -> None:
+    os.kill(state.node_pid(), node.START_API)
+    wait_for("the API server", lambda: api.is_ready(state))
+
+
+def add_image(state: State, names: list[str], paths: list[Path], archive: Path | None) -> None:
+    if archive:
+        images.add_archive(names, archive, _enter(state))
+    else:
+        images.add(names, paths, _enter(state))
+
+
+def _execute(state: State, command: list[str]) -> None:
+    os.environ["KUBECONFIG"] = str(state.kubeconfig)
+    os.environ["KUBECACHEDIR"] = str(state.scratch / "kubectl")
+    os.execvp(command[0], command)
+
+
+def _enter(state: State) -> list[str]:
+    spaces = ["--net", "--mount", "--pid", "--uts", "--ipc"]
+    return ["nsenter", f"--target={state.node_pid()}", *spaces, f"--wdns={Path.cwd()}"]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--dir",
+        type=Path,
+        default=os.environ.get("SLIPWAY_TEST_CLUSTER") or _DEFAULT_DIR,
+        help="the cluster's state (default: $SLIPWAY_TEST_CLUSTER, else build/test-cluster)",
+    )
+    add = parser.add_subparsers(dest="command", required=True).add_parser
+    add("check", help="say why a cluster cannot start here, if it cannot")
+    start = add("up", help="start a cluster, and print its kubeconfig's path")
+    start.add_argument(
+        "--create",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a file or folder of CRDs to start with",
+    )
+    start.add_argument("--owner", type=int, metavar="PID", help="end when this process does")
+    add("down", help="end the cluster and remove its directory")
+    add("stop-api", help="kill the API server; pods go on running")
+    add("start-api", help="start the API server again")
+    image = add("add-image", help="make an image of this machine's programs and their libraries")
+    image.add_argument("--name", action="append", required=True, help="such as localhost/mine:1")
+    source = image.add_mutually_exclusive_group(required=True)
+    source.add_argument("--archive", type=Path, help="load this `docker save` instead")
+    source.add_argument("programs", type=Path, nargs="*", default=[], metavar="PROGRAM")
+    # With no prefix for options, these take every argument as it comes.
+    for name, purpose in {
+        "kubectl": "run kubectl as the cluster's administrator",
+        "exec": "run a command on the node, where pods can be reached",
+    }.items():
+        passing = add(name, help=purpose, prefix_chars="\0", add_help=False)
+        passing.add_argument("arguments", nargs=argparse.REMAINDER)
+    return parser
+
+
+def main() -> str | None:
+    """Returns what `sys.exit` takes."""
+    options = _parser().parse_args()
+    state = State(options.dir.resolve())
+    os.environ["PATH"] = programs.search_path()
+    commands = {
+        "check": check,
+        "up": lambda: up(state, options.create, options.owner),
+        "down": lambda: down(state),
+        "stop-api": lambda: stop_api(state),
+        "start-api": lambda: start_api(state),
+        "add-image": lambda: add_image(state, options.name, options.programs, options.archive),
+        "kubectl": lambda: _execute(state, ["kubectl", *options.arguments]),
+        "exec": lambda: _execute(state, [*_enter(state), *options.arguments]),
+    }
+    try:
+        commands[options.command]()
+    except (ClusterError, OSError) as error:
+        return f"test-cluster: {error}"
+    return None
