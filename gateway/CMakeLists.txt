@@ -1,12 +1,7 @@
-# Messages, parsing and routing: no sockets, no protobuf reflection.
+# Routing: no sockets, no protobuf reflection.
 slipway_library(gateway_http
-  SOURCES http/browser_guard.cc http/message.cc http/path_template.cc http/request_parser.cc
-          http/router.cc http/url.cc json/members.cc
-  DEPS common_net Boost::headers)
-
-slipway_library(gateway_server
-  SOURCES http/connection.cc http/listener.cc http/server.cc http/tls_session.cc
-  DEPS gateway_http OpenSSL::SSL prometheus-cpp::core)
+  SOURCES http/browser_guard.cc http/path_template.cc http/router.cc http/url.cc json/members.cc
+  DEPS common_http_messages common_net)
 
 # The OpenAPI document takes its descriptions from the comments of the .proto files.
 file(GLOB api_protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/slipway/v1/*.proto")
@@ -34,13 +29,13 @@ slipway_library(gateway_site
           transcoder/binding.cc transcoder/fields.cc transcoder/request_reader.cc
           transcoder/responses.cc transcoder/stream_cursor.cc transcoder/stream_relay.cc
           transcoder/download.cc transcoder/transcoder.cc
-  DEPS common_spec gateway_console gateway_http yaml-cpp)
+  DEPS common_spec gateway_console gateway_http common_yaml)
 # It runs once in a process, and the optimiser would take long over it.
 set_source_files_properties(openapi/document.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 slipway_library(gateway_component
   SOURCES component.cc rpc/grpc_services.cc
-  DEPS common_server gateway_server gateway_site)
+  DEPS common_server gateway_site)
 
 slipway_program(slipway-gateway SOURCES main.cc DEPS gateway_component)
 slipway_confine(slipway-gateway gateway)

@@ -1,5 +1,8 @@
 #include "gateway/component.h"
 
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/registry.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -7,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
-#include "gateway/http/listener.h"
-#include "gateway/http/server.h"
+#include "common/http/listener.h"
+#include "common/http/server.h"
 #include "gateway/rpc/grpc_services.h"
 #include "gateway/site.h"
 #include "slipway/v1/environment_service.pb.h"
@@ -45,7 +48,7 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
 }
 
 absl::Status CheckLimits(const Options& options) {
-  const Limits& limits = options.limits;
+  const http::Limits& limits = options.limits;
   if (std::min({limits.max_body_bytes, limits.max_connections, options.max_streams}) <= 0 ||
       std::min({limits.request_timeout, limits.idle_timeout, options.call_timeout}) <=
           absl::ZeroDuration()) {
@@ -72,13 +75,41 @@ Options FitToDescriptors(Options options) {
   return options;
 }
 
+http::Server::Observer CountIn(prometheus::Registry& metrics) {
+  auto& responses = prometheus::BuildCounter()
+                        .Name("slipway_gateway_responses_total")
+                        .Help("HTTP responses begun, by status")
+                        .Register(metrics);
+  auto& dropped = prometheus::BuildCounter()
+                      .Name("slipway_gateway_dropped_connections_total")
+                      .Help("Connections that the gateway ended to protect itself, by reason")
+                      .Register(metrics);
+  auto& open = prometheus::BuildGauge()
+                   .Name("slipway_gateway_connections")
+                   .Help("Open HTTP connections")
+                   .Register(metrics)
+                   .Add({});
+  const auto on_response = [&responses,
+                            known = std::map<int, prometheus::Counter*>()](int status) mutable {
+    prometheus::Counter*& counter = known[status];
+    if (counter == nullptr) counter = &responses.Add({{"code", absl::StrCat(status)}});
+    counter->Increment();
+  };
+  return {on_response,
+          [&dropped](const char* reason) {
+            dropped.Add({{"reason", reason}}).Increment();
+          },
+          [&open](size_t count) { open.Set(static_cast<double>(count)); }};
+}
+
 class Gateway : public Component {
  public:
   Gateway(Host& host, const Options& options, ListenAddress address, const FileDescriptor& listener)
       : host_(host),
         options_(FitToDescriptors(options)),
         address_(std::move(address)),
-        server_(Server::Create(listener, options_.limits, host.metrics(), host.certificates())) {}
+        server_(http::Server::Create(listener, options_.limits, host.certificates(),
+                                     CountIn(host.metrics()))) {}
 
   absl::Status Start() override {
     GrpcServices::Options calls{
@@ -125,7 +156,7 @@ class Gateway : public Component {
   const ListenAddress address_;
   std::unique_ptr<GrpcServices> services_;
   std::unique_ptr<Site> site_;
-  std::unique_ptr<Server> server_;
+  std::unique_ptr<http::Server> server_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/http/limits.h"
 #include "common/server/host.h"
-#include "gateway/http/limits.h"
 
 namespace slipway::gateway {
 
@@ -15,7 +15,7 @@ struct Options {
   // Empty for no gateway.
   std::string http_listen = "127.0.0.1:8080";
   std::vector<std::string> allowed_hosts;
-  Limits limits;
+  http::Limits limits;
   int max_streams = 4096;
   // The deadline of a unary call whose caller sets none.
   absl::Duration call_timeout = absl::Minutes(1);

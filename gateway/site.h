@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "gateway/http/browser_guard.h"
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/rpc/call_headers.h"
 #include "gateway/rpc/services.h"
 

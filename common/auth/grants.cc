@@ -1,7 +1,6 @@
 #include "common/auth/grants.h"
 
 #include <openssl/sha.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
@@ -13,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway {
 namespace {
@@ -29,14 +29,12 @@ absl::Status CheckKeys(const YAML::Node& node, absl::string_view field,
                        const std::set<std::string>& known) {
   const std::string list = absl::StrJoin(known, ", ");
   if (!node.IsMap()) return ErrorAt(node, field, absl::StrCat("must be a mapping of ", list));
-  std::set<std::string> seen;
   for (const auto& entry : node) {
     const std::string& key = entry.first.Scalar();
     if (!known.contains(key)) {
       return ErrorAt(entry.first, field,
                      absl::StrCat("has no field \"", Abridge(key, 20), "\"; it has ", list));
     }
-    if (!seen.insert(key).second) return ErrorAt(entry.first, key, "is set twice");
   }
   return absl::OkStatus();
 }
@@ -103,15 +101,15 @@ absl::Status ReadBinding(const YAML::Node& entry, Grants& grants) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Grants> ReadGrants(const std::vector<YAML::Node>& documents) {
+absl::StatusOr<Grants> ReadGrants(const YAML::Node& root) {
   // An editor that writes in place leaves the file empty for a moment, which must revoke nothing.
-  if (documents.size() != 1 || documents.front().IsNull()) {
+  if (root.IsNull()) {
     return absl::InvalidArgumentError(
         "must hold one YAML document; for no tokens, write \"tokens: []\"");
   }
-  RETURN_IF_ERROR(CheckKeys(documents.front(), "the file", {"tokens", "bindings"}));
+  RETURN_IF_ERROR(CheckKeys(root, "the file", {"tokens", "bindings"}));
   Grants grants;
-  for (const auto& section : documents.front()) {
+  for (const auto& section : root) {
     const std::string& name = section.first.Scalar();
     if (!section.second.IsSequence() && !section.second.IsNull()) {
       return ErrorAt(section.first, name, "must be a list");
@@ -137,15 +135,12 @@ UserRoles Grants::RolesOf(const std::string& user,
 }
 
 absl::StatusOr<Grants> ParseGrants(const std::string& yaml) {
-  try {
-    return ReadGrants(YAML::LoadAll(yaml));
-  } catch (const YAML::Exception& error) {
-    const bool is_alias = absl::StrContains(error.msg, "anchor") ||  //
-                          absl::StrContains(error.msg, "alias");
-    return absl::InvalidArgumentError(
-        absl::StrCat("line ", error.mark.line + 1, ": ", error.msg,
-                     is_alias ? "; for every namespace, write \"*\" in quotes" : ""));
-  }
+  const absl::StatusOr<YAML::Node> root = LoadYaml(yaml);
+  if (root.ok()) return ReadGrants(*root);
+  const absl::string_view problem = root.status().message();
+  const bool is_alias = absl::StrContains(problem, "anchor") || absl::StrContains(problem, "alias");
+  return absl::InvalidArgumentError(
+      absl::StrCat(problem, is_alias ? "; for every namespace, write \"*\" in quotes" : ""));
 }
 
 std::string HashToken(absl::string_view token) {

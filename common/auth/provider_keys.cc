@@ -10,6 +10,7 @@
 #include "common/base/files.h"
 #include "common/base/owned.h"
 #include "common/base/status_macros.h"
+#include "common/http/client.h"
 #include "common/net/listen_address.h"
 
 namespace slipway {
@@ -18,7 +19,7 @@ namespace {
 constexpr absl::Duration kRefreshInterval = absl::Minutes(5);
 // Anybody can send a token that names an unknown key.
 constexpr absl::Duration kMinFetchInterval = absl::Seconds(10);
-constexpr long kFetchTimeoutMillis = 5000;
+constexpr absl::Duration kFetchTimeout = absl::Seconds(5);
 constexpr size_t kMaxJwksBytes = 1 << 20;
 
 bool IsOnLoopback(const std::string& url) {
@@ -33,29 +34,18 @@ bool IsOnLoopback(const std::string& url) {
   return address.ok() && address->IsLoopback();
 }
 
-size_t Collect(char* bytes, size_t /*one*/, size_t size, void* destination) {
-  std::string& body = *static_cast<std::string*>(destination);
-  body.append(bytes, size);
-  return body.size() <= kMaxJwksBytes ? size : 0;
-}
-
 absl::StatusOr<std::string> Download(const std::string& url, const std::string& ca_file) {
-  const Owned<CURL, curl_easy_cleanup> curl(curl_easy_init());
-  std::string body;
-  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, kFetchTimeoutMillis);
-  curl_easy_setopt(curl.get(), CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, Collect);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &body);
-  if (!ca_file.empty()) curl_easy_setopt(curl.get(), CURLOPT_CAINFO, ca_file.c_str());
-  if (IsOnLoopback(url)) curl_easy_setopt(curl.get(), CURLOPT_NOPROXY, "*");
-  const CURLcode result = curl_easy_perform(curl.get());
-  if (body.size() > kMaxJwksBytes) return absl::UnavailableError("the JWKS is larger than 1 MiB");
-  if (result != CURLE_OK) return absl::UnavailableError(curl_easy_strerror(result));
-  long status = 0;
-  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status == 200) return body;
-  return absl::UnavailableError(absl::StrCat("the provider answered with HTTP status ", status));
+  const http::ConnectionSettings connection{.authority_file = ca_file,
+                                            .bypass_proxy = IsOnLoopback(url)};
+  http::ClientResponse response =
+      http::Fetch({.url = url,
+                   .connection = std::make_shared<const http::ConnectionSettings>(connection),
+                   .timeout = kFetchTimeout,
+                   .max_body_bytes = kMaxJwksBytes});
+  if (response.code == http::kOk) return std::move(response.body);
+  if (response.code == 0) return absl::UnavailableError(response.body);
+  return absl::UnavailableError(
+      absl::StrCat("the provider answered with HTTP status ", response.code));
 }
 
 }  // namespace
@@ -84,7 +74,6 @@ absl::StatusOr<std::unique_ptr<ProviderKeys>> ProviderKeys::Create(const std::st
       !(absl::StartsWith(location, "http://") && IsOnLoopback(location))) {
     return absl::InvalidArgumentError("a URL must begin with https://, unless it is on loopback");
   }
-  curl_global_init(CURL_GLOBAL_DEFAULT);
   keys->Refresh(absl::Now());
   return keys;
 }

@@ -33,12 +33,12 @@ absl::StatusOr<pid_t> SpawnDetached(const Spawn& spawn) {
   };
   // The output goes first: it is descriptor 0 if this process was started with that one closed.
   give(spawn.output, STDOUT_FILENO);
-  give(STDOUT_FILENO, STDERR_FILENO);
+  if (!spawn.shares_errors) give(STDOUT_FILENO, STDERR_FILENO);
   give(spawn.input, STDIN_FILENO);
   int unused = STDERR_FILENO + 1;
   if (spawn.extra >= 0) give(spawn.extra, unused++);
   posix_spawn_file_actions_addclosefrom_np(&actions, unused);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  posix_spawn_file_actions_addchdir_np(&actions, spawn.directory);
 
   pid_t pid = 0;
   const std::string& program = spawn.arguments.front();

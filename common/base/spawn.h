@@ -17,14 +17,18 @@ struct Spawn {
   // Descriptors. With -1 the first two are /dev/null. `output` takes errors too.
   int input = -1;
   int output = -1;
+  // Errors go where this process's own do, and not to `output`.
+  bool shares_errors = false;
   // If given, it becomes descriptor 3.
   int extra = -1;
   // A signal that is sent at once then waits until the program can act on it.
   bool block_signals = false;
+  // Where it starts.
+  const char* directory = "/";
 };
 
 // Starts a process in a session of its own, and so in its own group and out of a terminal's reach.
-// It gets none of this one's other descriptors, nor its signal settings or directory.
+// It gets none of this one's other descriptors, nor its signal settings.
 absl::StatusOr<pid_t> SpawnDetached(const Spawn& spawn);
 
 // As exec takes them. Valid as long as `strings` is.

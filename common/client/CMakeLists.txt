@@ -1,7 +1,7 @@
 # The parts that need no gRPC.
 slipway_library(client_core
   SOURCES own_server.cc retry_policy.cc route.cc
-  DEPS common_auth common_net google_protos absl::random_random)
+  DEPS common_auth common_net google_protos)
 
 slipway_library(client
   SOURCES client.cc connect.cc

@@ -10,7 +10,6 @@
 #include <map>
 #include <mutex>
 
-#include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
@@ -112,6 +111,7 @@ class Client::Transport {
     int failures = 0;
     absl::Time since;
     bool reported = false;
+    Backoff backoff{kRetryBackoff};
   };
   using Try = std::function<grpc::Status(const Channel&, grpc::ClientContext&, Outage&)>;
 
@@ -133,8 +133,7 @@ class Client::Transport {
         outage.reported = true;
         options_.on_outage(status);
       }
-      const double jitter = absl::Uniform(absl::BitGen(), 0.0, 1.0);
-      Sleep(asked.value_or(absl::ZeroDuration()) + RetryDelay(outage.failures, jitter), stop);
+      Sleep(asked.value_or(absl::ZeroDuration()) + outage.backoff.Next(), stop);
       if (stop.stop_requested()) return absl::CancelledError("stopped");
     }
   }

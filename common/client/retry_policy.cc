@@ -1,19 +1,11 @@
 #include "common/client/retry_policy.h"
 
-#include <algorithm>
-#include <cmath>
 #include <string>
 
 #include "absl/strings/cord.h"
 #include "google/rpc/error_details.pb.h"
 
 namespace slipway::client {
-namespace {
-
-constexpr absl::Duration kFirstDelay = absl::Milliseconds(50);
-constexpr absl::Duration kLongestDelay = absl::Seconds(2);
-
-}  // namespace
 
 bool IsTransient(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
@@ -30,10 +22,6 @@ std::optional<absl::Duration> OverloadDelay(const absl::Status& status) {
   }
   return absl::Seconds(hint.retry_delay().seconds()) +
          absl::Nanoseconds(hint.retry_delay().nanos());
-}
-
-absl::Duration RetryDelay(int failures, double jitter) {
-  return std::min(kFirstDelay * std::exp2(failures - 1), kLongestDelay) * (0.5 + jitter / 2);
 }
 
 }  // namespace slipway::client

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "common/base/backoff.h"
 
 // The one policy under which the client repeats a call that is safe to repeat.
 namespace slipway::client {
@@ -15,8 +16,7 @@ bool IsTransient(const absl::Status& status);
 // namespace's full queue included: that may last for days.
 std::optional<absl::Duration> OverloadDelay(const absl::Status& status);
 
-// The wait after so many failures in a row, from 1. `jitter`, from 0 to 1, keeps the clients of a
-// restarted server from all coming back at once.
-absl::Duration RetryDelay(int failures, double jitter);
+// Between the tries of one call.
+inline constexpr BackoffPolicy kRetryBackoff = {absl::Milliseconds(50), absl::Seconds(2), 0.5};
 
 }  // namespace slipway::client

@@ -2,8 +2,9 @@
 
 #include <grpcpp/client_context.h>
 
-#include <algorithm>
 #include <chrono>
+
+#include "common/base/backoff.h"
 
 namespace slipway {
 
@@ -28,9 +29,9 @@ void StreamKeeper::Stop() {
 }
 
 void StreamKeeper::Run(const Call& call) {
-  constexpr std::chrono::milliseconds kFirstPause(20);
-  constexpr std::chrono::milliseconds kLongestPause(500);
-  std::chrono::milliseconds pause = kFirstPause;
+  // A call that lasted so long did not fail to connect.
+  constexpr std::chrono::seconds kLasting(5);
+  Backoff backoff({.first = absl::Milliseconds(20), .longest = absl::Milliseconds(500)});
   std::unique_lock lock(mutex_);
   while (!stopped_) {
     grpc::ClientContext context;
@@ -38,11 +39,11 @@ void StreamKeeper::Run(const Call& call) {
     lock.unlock();
     const auto began = std::chrono::steady_clock::now();
     call(context);
-    const bool lasted = std::chrono::steady_clock::now() - began > 10 * kLongestPause;
-    pause = lasted ? kFirstPause : std::min(pause * 2, kLongestPause);
+    if (std::chrono::steady_clock::now() - began > kLasting) backoff.Reset();
     lock.lock();
     context_ = nullptr;
-    stopping_.wait_for(lock, pause, [this] { return stopped_; });
+    stopping_.wait_for(lock, absl::ToChronoMilliseconds(backoff.Next()),
+                       [this] { return stopped_; });
   }
 }
 

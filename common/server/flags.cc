@@ -1,14 +1,14 @@
 #include "common/server/flags.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <iterator>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway {
 namespace {
@@ -29,11 +29,9 @@ class YamlConfig : public CLI::ConfigBase {
   explicit YamlConfig(const CLI::App& app) : app_(app) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    try {
-      return Items(YAML::Load(input));
-    } catch (const YAML::Exception& error) {
-      throw CLI::ConfigError(absl::StrCat("--config: ", error.what()));
-    }
+    const auto root = LoadYaml(std::string(std::istreambuf_iterator<char>(input), {}));
+    if (!root.ok()) throw CLI::ConfigError(absl::StrCat("--config: ", root.status().message()));
+    return Items(*root);
   }
 
  private:

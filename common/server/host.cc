@@ -5,11 +5,12 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <prometheus/exposer.h>
+#include <prometheus/registry.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <optional>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/synchronization/mutex.h"
@@ -19,9 +20,9 @@
 #include "common/net/endpoints.h"
 #include "common/net/listen.h"
 #include "common/server/grpc_tls.h"
+#include "common/server/metrics_server.h"
 #include "common/server/rpc_metrics.h"
 #include "common/server/security.h"
-#include "common/server/tls_exposer.h"
 
 namespace slipway {
 namespace {
@@ -72,9 +73,7 @@ class ProcessHost : public Host {
                             options_.tls_mutual)) {}
 
   ~ProcessHost() override {
-    // Its destructor would wait up to 2 s for a poll, and the process is about to end.
-    if (exposer_ != nullptr) exposer_.release()->RemoveCollectable(registry_);
-    tls_exposer_.reset();
+    metrics_server_.reset();
     server_.reset();
     while (!components_.empty()) components_.pop_back();
   }
@@ -143,21 +142,9 @@ class ProcessHost : public Host {
     if (options_.metrics_listen.empty()) return absl::OkStatus();
     absl::StatusOr<ListenAddress> address = ListenAddress::Parse(options_.metrics_listen);
     if (!address.ok()) return CheckListenAddress("--metrics-listen", options_.metrics_listen);
-    if (certificates() != nullptr) {
-      absl::StatusOr<FileDescriptor> listener = Listen(*address);
-      if (!listener.ok()) return CannotListen("--metrics-listen", options_.metrics_listen);
-      tls_exposer_ =
-          std::make_unique<TlsExposer>(*std::move(listener), *certificates(), *registry_);
-      endpoints_.addresses["metrics"] = address->ToString();
-      return absl::OkStatus();
-    }
-    try {
-      exposer_ = std::make_unique<prometheus::Exposer>(options_.metrics_listen);
-    } catch (const std::exception&) {
-      return CannotListen("--metrics-listen", options_.metrics_listen);
-    }
-    exposer_->RegisterCollectable(registry_);
-    address->port = exposer_->GetListeningPorts().front();
+    const absl::StatusOr<FileDescriptor> listener = Listen(*address);
+    if (!listener.ok()) return CannotListen("--metrics-listen", options_.metrics_listen);
+    metrics_server_.emplace(*listener, certificates(), *registry_);
     endpoints_.addresses["metrics"] = address->ToString();
     return absl::OkStatus();
   }
@@ -240,8 +227,7 @@ class ProcessHost : public Host {
   const std::shared_future<std::shared_ptr<grpc::ChannelInterface>> own_channel_future_ =
       own_channel_.get_future();
   std::vector<std::unique_ptr<Component>> components_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
-  std::unique_ptr<TlsExposer> tls_exposer_;
+  std::optional<MetricsServer> metrics_server_;
   std::unique_ptr<grpc::Server> server_;
   RpcMetrics* rpc_metrics_ = nullptr;  // Owned by the server.
   Endpoints endpoints_{.pid = getpid()};

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/net/listen_address.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 
 namespace slipway::gateway {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "gateway/http/exchange.h"
 #include "gateway/http/path_template.h"
+#include "gateway/http/types.h"
 
 namespace slipway::gateway {
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 
 namespace slipway::gateway {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 #include "gateway/rpc/services.h"
 
 // HTTP headers to gRPC metadata and back, as grpc-gateway maps them.

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 
 namespace slipway::gateway {
 

@@ -1,12 +1,11 @@
 #include "gateway/submarine/definition_routes.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/violations.h"
+#include "common/yaml/yaml.h"
 #include "gateway/rpc/calls.h"
 #include "gateway/submarine/definition_view.h"
 #include "gateway/submarine/envelope.h"
@@ -122,23 +121,21 @@ absl::Status ServeAll(const DefinitionVisit& visit) {
 
 absl::Status ReadYamlParams(const Request& http, v1::SubmitTemplateRequest& request) {
   ASSIGN_OR_RETURN(const absl::string_view body, http.Text());
-  try {
-    const YAML::Node root = YAML::Load(std::string(body));
-    const YAML::Node params = root["params"];
-    if (!params || params.IsNull()) return absl::OkStatus();
-    if (!params.IsMap()) return BadRequest("params", "must be a mapping of names to values");
-    size_t bytes = 0;
-    for (const auto& entry : params) {
-      if (entry.second.IsNull()) continue;
-      const std::string& value =
-          (*request.mutable_params())[ToUtf8(entry.first.as<std::string>())] =
-              ToUtf8(entry.second.as<std::string>());
-      // Aliases could make far more of a body than it holds.
-      bytes += value.size();
-      if (bytes > (1 << 20)) return BadRequest("params", "is larger than 1 MiB");
+  const absl::StatusOr<YAML::Node> root = LoadYaml(std::string(body));
+  if (!root.ok()) {
+    return BadRequest("params", absl::StrCat("cannot be read: ", root.status().message()));
+  }
+  if (root->IsNull()) return absl::OkStatus();
+  if (!root->IsMap()) return BadRequest("params", "must be a key of a YAML mapping");
+  const YAML::Node params = (*root)["params"];
+  if (!params || params.IsNull()) return absl::OkStatus();
+  if (!params.IsMap()) return BadRequest("params", "must be a mapping of names to values");
+  for (const auto& entry : params) {
+    if (entry.second.IsNull()) continue;
+    if (!entry.first.IsScalar() || !entry.second.IsScalar()) {
+      return BadRequest("params", "must be a mapping of names to single values");
     }
-  } catch (const YAML::Exception& error) {
-    return BadRequest("params", absl::StrCat("cannot be read as names and values: ", error.what()));
+    (*request.mutable_params())[ToUtf8(entry.first.Scalar())] = ToUtf8(entry.second.Scalar());
   }
   return absl::OkStatus();
 }

@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 
 // The object that Submarine wraps every answer in.
 namespace slipway::gateway::submarine {

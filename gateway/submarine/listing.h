@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/submarine/experiment_calls.h"
 
 namespace slipway::gateway::submarine {

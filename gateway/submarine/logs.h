@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/submarine/experiment_calls.h"
 
 namespace slipway::gateway::submarine {

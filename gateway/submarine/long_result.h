@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/submarine/envelope.h"
 
 namespace slipway::gateway::submarine {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/rpc/calls.h"
 
 namespace slipway::gateway {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 #include "gateway/transcoder/binding.h"
 #include "gateway/transcoder/fields.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "gateway/http/message.h"
+#include "gateway/http/types.h"
 #include "gateway/rpc/services.h"
 #include "gateway/transcoder/fields.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "absl/status/status.h"
-#include "gateway/http/exchange.h"
+#include "gateway/http/types.h"
 #include "gateway/rpc/services.h"
 #include "gateway/transcoder/fields.h"
 

@@ -9,11 +9,11 @@ slipway_library(experiment_core
           model/record_state.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
           model/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
           scheduler/policy/quota.cc scheduler/quota_admitter.cc retention/pruner.cc
-          reconciler/event_loop.cc reconciler/reconciler.cc
+          reconciler/reconciler.cc
           store/sql/commit_notifier.cc store/sql/schema.cc store/sql/sql_catalog.cc store/sql/sql_pool.cc store/sql/sql_store.cc
           store/sql/matches.cc store/sql/snapshot_tables.cc store/store.cc store/sql/tables.cc store/sql/upkeep.cc
           store/sql/sqlite_backup.cc store/sql/sqlite_sql.cc store/sql/sqlite_store.cc
-  DEPS common_auth common_spec common_sqlite experiment_record ZLIB::ZLIB)
+  DEPS common_auth common_event common_spec common_sqlite experiment_record)
 
 slipway_library(experiment_postgres
   SOURCES store/sql/postgres_leader_lock.cc store/sql/postgres_session.cc store/sql/postgres_sql.cc
@@ -24,7 +24,7 @@ slipway_library(experiment_templates
   SOURCES templates/built_in.cc templates/definition.cc templates/filling.cc templates/inference.cc
           templates/placeholders.cc templates/role_parameters.cc templates/shell_command.cc
           templates/spec_tree.cc templates/values.cc
-  DEPS common_documents common_spec absl::str_format)
+  DEPS common_yaml common_spec absl::str_format)
 
 slipway_library(experiment_component
   SOURCES targets/spec_checker.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc

@@ -1,11 +1,7 @@
-slipway_library(submitter_events
-  SOURCES events/directory_watcher.cc events/event_loop.cc
-  DEPS common_base)
-
 slipway_library(submitter_logs
   SOURCES base/attempt_key.cc logs/curve_recorder.cc logs/curves.cc logs/log_feeds.cc
           logs/log_format.cc logs/log_reader.cc logs/log_store.cc logs/log_writer.cc
-  DEPS slipway_messages submitter_events)
+  DEPS common_event slipway_messages)
 
 # All that a backend builds against.
 slipway_library(submitter_backend
@@ -24,7 +20,7 @@ slipway_library(submitter_provisioning
   SOURCES provisioning/areas.cc provisioning/catalog.cc provisioning/checkouts.cc
           provisioning/code_files.cc provisioning/directories.cc provisioning/job_files.cc
           provisioning/provisioner.cc provisioning/snapshots.cc
-  DEPS submitter_backend yaml-cpp)
+  DEPS submitter_backend common_yaml)
 
 add_subdirectory(backends/kubernetes)
 add_subdirectory(backends/local)

@@ -1,7 +1,11 @@
 slipway_test(common_test
-  SOURCES base/text_test.cc client/route_test.cc shell/shell_test.cc spec/group_test.cc
-          spec/quantity_test.cc
-  DEPS client_core common_spec)
+  SOURCES base/backoff_test.cc base/text_test.cc client/route_test.cc shell/shell_test.cc
+          spec/group_test.cc spec/quantity_test.cc yaml/yaml_test.cc
+  DEPS client_core common_spec common_yaml)
+
+slipway_test(common_event_test CONCURRENT
+  SOURCES event/event_loop_test.cc http/server_test.cc
+  DEPS common_http_server)
 
 slipway_test(common_server_test CONCURRENT
   SOURCES auth/grants_test.cc server/gate_test.cc

@@ -5,8 +5,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
-#include "gateway/http/request_parser.h"
+#include "common/http/request_parser.h"
 #include "gateway/http/router.h"
+#include "gateway/http/types.h"
 #include "gateway/http/url.h"
 #include "gateway/json/members.h"
 #include "tests/fuzz/require.h"
@@ -44,7 +45,7 @@ void CheckRouting(absl::string_view path_template, absl::string_view path) {
 
 void CheckRequest(absl::string_view path_template, absl::string_view bytes) {
   constexpr size_t kMaxBodyBytes = 1000;
-  RequestParser parser(kMaxBodyBytes);
+  http::RequestParser parser(kMaxBodyBytes);
   std::string input(bytes);
   if (parser.Consume(input).has_value() || !parser.complete()) return;
   const Request& request = parser.request();

@@ -6,5 +6,3 @@ slipway_proto_library(gateway_test_protos
 slipway_test(gateway_test
   SOURCES http_test.cc json_test.cc submarine_test.cc transcoder_test.cc
   DEPS gateway_site gateway_test_protos)
-
-slipway_test(gateway_server_test CONCURRENT SOURCES server_test.cc DEPS gateway_server)

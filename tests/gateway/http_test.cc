@@ -2,9 +2,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/http/request_parser.h"
 #include "gateway/http/browser_guard.h"
-#include "gateway/http/request_parser.h"
 #include "gateway/http/router.h"
+#include "gateway/http/types.h"
 #include "gateway/http/url.h"
 
 namespace slipway::gateway {
@@ -76,7 +77,7 @@ TEST(Query, IsDecodedOnceAndKeepsItsOrder) {
 
 // The status of the refusal, 200 for a whole request, or 0 if more is awaited.
 int Feed(const std::string& bytes, size_t step) {
-  RequestParser parser(/*max_body_bytes=*/10);
+  http::RequestParser parser(/*max_body_bytes=*/10);
   std::string input;
   for (size_t at = 0; at < bytes.size() && !parser.complete(); at += step) {
     input += bytes.substr(at, step);
@@ -89,7 +90,7 @@ TEST(RequestParser, JudgesARequestAlikeHoweverItIsCut) {
   const std::string post = "POST / HTTP/1.1\r\n";
   const std::string chunked = post + "Transfer-Encoding: chunked\r\n";
   std::string many_headers;
-  while (many_headers.size() <= kMaxHeadBytes) many_headers += "X-Filler: 0123456789\r\n";
+  while (many_headers.size() <= http::kMaxHeadBytes) many_headers += "X-Filler: 0123456789\r\n";
   const std::pair<std::string, int> cases[] = {
       {post + "Content-Length: 10\r\n\r\n0123456789", 200},
       {post + "Content-Length: 10\r\n\r\n012345678", 0},
@@ -101,7 +102,7 @@ TEST(RequestParser, JudgesARequestAlikeHoweverItIsCut) {
       {post + many_headers + "\r\n", 431},
       {chunked + "\r\n2\r\nab\r\n0\r\n\r\n", 200},
       {chunked + "\r\n6\r\nabcdef\r\n6\r\nabcdef\r\n0\r\n\r\n", 413},
-      {chunked + "\r\n1;" + std::string(2 * kMaxHeadBytes, 'x'), 431},
+      {chunked + "\r\n1;" + std::string(2 * http::kMaxHeadBytes, 'x'), 431},
       {chunked + "Content-Length: 2\r\n\r\n0\r\n\r\n", 400},
       {post + "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n", 400},
       {"GET http://example/ HTTP/1.1\r\n\r\n", 400},
@@ -115,7 +116,7 @@ TEST(RequestParser, JudgesARequestAlikeHoweverItIsCut) {
 }
 
 TEST(RequestParser, LeavesTheNextRequestAndIgnoresTrailers) {
-  RequestParser parser(100);
+  http::RequestParser parser(100);
   std::string input =
       "POST /a?b=c HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
       "2\r\nab\r\n0\r\nAuthorization: late\r\n\r\nGET /next";

@@ -2,7 +2,7 @@
 slipway_library(cli_output
   SOURCES output/console.cc output/definitions.cc output/describe.cc output/log_printer.cc
           output/metrics.cc output/table.cc output/words.cc
-  DEPS common_documents common_spec)
+  DEPS common_yaml common_spec)
 
 slipway_program(slipway
   SOURCES command_line.cc follow.cc interrupt.cc main.cc selection.cc session.cc spec_files.cc

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/rpc/trace.h"
@@ -17,7 +18,6 @@
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
-#include "services/experiment/stable_hash.h"
 #include "services/experiment/templates/forms.h"
 
 namespace slipway::experiment {

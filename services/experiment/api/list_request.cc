@@ -5,9 +5,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
-#include "services/experiment/stable_hash.h"
 
 namespace slipway::experiment {
 namespace {

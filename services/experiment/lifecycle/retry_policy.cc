@@ -1,11 +1,11 @@
 #include "services/experiment/lifecycle/retry_policy.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/backoff.h"
 #include "common/base/proto_time.h"
-#include "services/experiment/stable_hash.h"
+#include "common/base/stable_hash.h"
 
 namespace slipway::experiment {
 namespace {
@@ -29,7 +29,7 @@ int CountLikeLast(const v1::ExperimentStatus& status) {
 
 // A first delay that is over the cap is the user's choice, and is kept.
 absl::Duration Doubled(absl::Duration first, int count) {
-  return std::min(first * std::exp2(std::min(count - 1, 60)), std::max(first, kMaxDelay));
+  return BackoffPolicy{first, std::max(first, kMaxDelay)}.Delay(count);
 }
 
 // Two groups that gave way to each other must not come back at the same moment.

@@ -219,9 +219,9 @@ void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation o
   LogIfUnknown(name, observation);
   const v1::AttemptId attempt = MakeAttemptId(observation.experiment_id(), observation.attempt());
   const bool ended = HasEnded(observation);
-  auto mutation = [name, observation = std::move(observation),
+  auto mutation = [this, name, observation = std::move(observation),
                    limits = options_.limits](Record& record) {
-    return record.target() == name ? Observe(record, observation, limits, absl::Now()) : Change();
+    return record.target() == name ? Observe(record, observation, limits, loop_.Now()) : Change();
   };
   const auto then = [this, name, attempt, ended](const absl::Status& status) {
     Target& target = *connections_.at(name).target;
@@ -256,7 +256,7 @@ void Reconciler::OnDisconnect(const std::string& name, const absl::Status& statu
   connection.live = false;
   connection.error = status;
   if (connection.grace) return;
-  connection.grace = loop_.PostAt(absl::Now() + options_.outage_grace, [this, name] {
+  connection.grace = loop_.At(loop_.Now() + options_.outage_grace, [this, name] {
     const absl::Status& error = connections_.at(name).error;
     log::Warning("submitter unreachable", {{"target", name}, {"error", error}});
     NoteOutage(name, DescribeOutage(name, error));
@@ -285,9 +285,9 @@ void Reconciler::Advance(const std::string& id) {
   const std::string outage = OutageOf(record.target());
   if (entry.writing || (!live && outage.empty())) return;
   if (NeedsOutageNews(record, outage)) {
-    Write(entry, [outage](Record& stored) { return SetOutage(stored, outage, absl::Now()); });
-  } else if (NextTimer(record) <= absl::Now()) {
-    Write(entry, [](Record& stored) { return Tick(stored, absl::Now()); });
+    Write(entry, [this, outage](Record& stored) { return SetOutage(stored, outage, loop_.Now()); });
+  } else if (NextTimer(record) <= loop_.Now()) {
+    Write(entry, [this](Record& stored) { return Tick(stored, loop_.Now()); });
   } else {
     AdvanceAt(entry, NextTimer(record));
   }
@@ -296,7 +296,7 @@ void Reconciler::Advance(const std::string& id) {
 void Reconciler::AdvanceAt(Entry& entry, absl::Time time) {
   if (entry.timer) loop_.Cancel(*std::exchange(entry.timer, std::nullopt));
   if (time == absl::InfiniteFuture()) return;
-  entry.timer = loop_.PostAt(time, [this, id = entry.record->experiment().id()] { Advance(id); });
+  entry.timer = loop_.At(time, [this, id = entry.record->experiment().id()] { Advance(id); });
 }
 
 void Reconciler::SendDemand(Entry& entry, Target& target) {
@@ -330,7 +330,7 @@ void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
                           if (found == entries_.end()) return;
                           found->second.writing = false;
                           if (status.ok()) return Advance(id);
-                          AdvanceAt(found->second, absl::Now() + kWriteRetryDelay);
+                          AdvanceAt(found->second, loop_.Now() + kWriteRetryDelay);
                         }));
 }
 

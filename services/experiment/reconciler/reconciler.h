@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "common/event/event_loop.h"
 #include "services/experiment/lifecycle/retry_policy.h"
 #include "services/experiment/model/record_state.h"
-#include "services/experiment/reconciler/event_loop.h"
 #include "services/experiment/store/store.h"
 #include "services/experiment/targets/target.h"
 
@@ -31,6 +31,7 @@ class Reconciler {
     RetryLimits limits;
     // A submitter that is back within this time is not reported as away.
     absl::Duration outage_grace = absl::Seconds(1);
+    const Clock* clock = &Clock::System();
     // Hears whether it leads, at each change.
     std::function<void(bool)> on_lead = [](bool /*leads*/) {};
   };
@@ -109,7 +110,7 @@ class Reconciler {
   // By experiment and number.
   std::set<std::pair<std::string, int>> logged_unknown_;
 
-  EventLoop loop_;
+  EventLoop loop_{*options_.clock};
 };
 
 }  // namespace slipway::experiment

@@ -51,7 +51,7 @@ void Pruner::Sweep() {
       more.value_or(false)
           ? kPauseBetweenBatches
           : SweepInterval(std::min(options_.keep_events, options_.keep_experiments));
-  loop_.PostAt(absl::Now() + pause, [this] { Sweep(); });
+  loop_.At(loop_.Now() + pause, [this] { Sweep(); });
 }
 
 absl::StatusOr<bool> Pruner::PruneOnce(absl::Time now) {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/experiment/reconciler/event_loop.h"
+#include "common/event/event_loop.h"
 #include "services/experiment/store/store.h"
 
 namespace slipway::experiment {

@@ -1,14 +1,12 @@
 #include "services/experiment/scheduler/options.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway::experiment {
 namespace {
@@ -26,12 +24,11 @@ absl::StatusOr<std::optional<int>> ParseLimit(const std::string& setting, const 
 absl::StatusOr<Limits> OverrideLimits(const std::string& setting, const YAML::Node& node,
                                       Limits limits) {
   if (!node.IsMap()) return BadLimit(setting, "write {maxRunning: N, maxQueued: N}");
-  std::set<std::string> unused = {"maxRunning", "maxQueued"};
   for (const auto& entry : node) {
     const std::string key = entry.first.Scalar();
     const std::string path = absl::StrCat(setting, ".", key);
-    if (unused.erase(key) == 0) {
-      return BadLimit(path, "the keys are maxRunning and maxQueued, each at most once");
+    if (key != "maxRunning" && key != "maxQueued") {
+      return BadLimit(path, "the keys are maxRunning and maxQueued");
     }
     std::optional<int>& limit = key == "maxRunning" ? limits.running : limits.queued;
     ASSIGN_OR_RETURN(limit, ParseLimit(path, entry.second.Scalar()));
@@ -61,12 +58,9 @@ absl::StatusOr<NamespaceLimits> LimitOptions::Parse() const {
   NamespaceLimits limits;
   ASSIGN_OR_RETURN(limits.defaults.running, ParseLimit("--max-running", max_running));
   ASSIGN_OR_RETURN(limits.defaults.queued, ParseLimit("--max-queued", max_queued));
-  YAML::Node root;
-  try {
-    root = YAML::Load(namespace_limits);
-  } catch (const YAML::Exception& error) {
-    return BadLimit(flag, error.what());
-  }
+  const absl::StatusOr<YAML::Node> loaded = LoadYaml(namespace_limits);
+  if (!loaded.ok()) return BadLimit(flag, loaded.status().message());
+  const YAML::Node& root = *loaded;
   if (!root.IsMap() && !root.IsNull()) {
     return BadLimit(flag, "write a YAML mapping, such as {vision: {maxRunning: 4}}");
   }
@@ -76,8 +70,8 @@ absl::StatusOr<NamespaceLimits> LimitOptions::Parse() const {
     if (!CouldBeNamespace(name)) {
       return BadLimit(setting, "a namespace has only lower-case letters, digits and dashes");
     }
-    ASSIGN_OR_RETURN(const Limits own, OverrideLimits(setting, entry.second, limits.defaults));
-    if (!limits.overrides.emplace(name, own).second) return BadLimit(setting, "is given twice");
+    ASSIGN_OR_RETURN(limits.overrides[name],
+                     OverrideLimits(setting, entry.second, limits.defaults));
   }
   return limits;
 }

@@ -39,7 +39,7 @@ void Usher::FillAll() {
   if (const auto waiting = store_.ListWaitingNamespaces(); waiting.ok()) {
     for (const std::string& name_space : *waiting) Fill(name_space);
   }
-  loop_.PostAt(absl::Now() + kFillInterval, [this] { FillAll(); });
+  loop_.At(absl::Now() + kFillInterval, [this] { FillAll(); });
 }
 
 void Usher::RewordHolds() {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "common/event/event_loop.h"
 #include "services/experiment/model/namespace_limits.h"
-#include "services/experiment/reconciler/event_loop.h"
 #include "services/experiment/store/store.h"
 
 namespace slipway::experiment {

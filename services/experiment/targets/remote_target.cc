@@ -17,8 +17,6 @@ namespace {
 
 constexpr size_t kFullBatchBytes = 1 << 20;
 constexpr auto kCallTimeout = std::chrono::seconds(30);
-constexpr absl::Duration kFirstRefusal = absl::Seconds(2);
-constexpr absl::Duration kLongestRefusal = absl::Seconds(30);
 
 }  // namespace
 
@@ -121,9 +119,8 @@ void RemoteTarget::SendUntilDisconnected() {
     lock.lock();
     if (status.ok()) continue;
     if (!absl::IsUnavailable(status)) {
-      const bool again = absl::Now() < refusal_ends_ + kLongestRefusal;
-      refusal_length_ = again ? std::min(refusal_length_ * 2, kLongestRefusal) : kFirstRefusal;
-      refusal_ends_ = absl::Now() + refusal_length_;
+      if (absl::Now() >= refusal_ends_ + kRefusalBackoff.longest) refusal_backoff_.Reset();
+      refusal_ends_ = absl::Now() + refusal_backoff_.Next();
       refusal_ = status;
     }
     requests_.clear();

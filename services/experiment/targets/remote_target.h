@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/base/backoff.h"
 #include "common/rpc/link.h"
 #include "common/rpc/stream_keeper.h"
 #include "services/experiment/targets/target.h"
@@ -42,6 +43,8 @@ class RemoteTarget : public Target {
   void Reconnect() override;
 
  private:
+  static constexpr BackoffPolicy kRefusalBackoff = {absl::Seconds(2), absl::Seconds(30)};
+
   using Request = std::variant<v1::ApplyOrdersRequest, v1::CollectOrphansRequest>;
 
   void Observe(grpc::ClientContext& context);
@@ -69,7 +72,7 @@ class RemoteTarget : public Target {
   // time, which grows while it goes on failing them.
   absl::Status refusal_;
   absl::Time refusal_ends_ = absl::InfinitePast();
-  absl::Duration refusal_length_;
+  Backoff refusal_backoff_{kRefusalBackoff};
   grpc::ClientContext* call_ = nullptr;
   bool disconnected_ = false;
 

@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
+#include "common/event/event_loop.h"
 #include "common/rpc/status.h"
 #include "services/submitter/base/source.h"
-#include "services/submitter/events/event_loop.h"
 
 namespace slipway::submitter {
 

@@ -145,7 +145,7 @@ void Core::PurgeIfIdle(const std::string& experiment_id) {
   const auto purge = purges_.extract(experiment_id);
   if (purge.empty()) return;
   parts_.on_purged(experiment_id);
-  parts_.janitor.Post([this, experiment_id] {
+  parts_.cleanup_loop.Post([this, experiment_id] {
     absl::Status status = parts_.logs.Remove(experiment_id);
     status.Update(parts_.backend.Purge(experiment_id));
     parts_.loop.Post([this, experiment_id, status]() mutable {

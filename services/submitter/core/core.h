@@ -11,12 +11,12 @@
 #include <utility>
 #include <vector>
 
+#include "common/event/event_loop.h"
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/core/attempt.h"
 #include "services/submitter/core/core_metrics.h"
 #include "services/submitter/core/ledger.h"
 #include "services/submitter/core/observation_cache.h"
-#include "services/submitter/events/event_loop.h"
 #include "services/submitter/logs/log_feeds.h"
 
 namespace slipway::submitter {
@@ -24,7 +24,7 @@ namespace slipway::submitter {
 // Carries out orders on one backend, and turns its reports into observations. Nothing is acted on
 // or observed before the ledger has it, so the process may be killed at any moment.
 //
-// Except where it says otherwise, it is for the thread of `loop`. Both loops must be joined before
+// Except where it says otherwise, it is for the thread of `loop`. Both loops must be stopped before
 // it is destroyed.
 class Core : public ReportSink {
  public:
@@ -32,7 +32,7 @@ class Core : public ReportSink {
   struct Parts {
     EventLoop& loop;
     // Removes files, which may take long.
-    EventLoop& janitor;
+    EventLoop& cleanup_loop;
     Ledger& ledger;
     Backend& backend;
     const LogStore& logs;

@@ -147,20 +147,20 @@ std::vector<Traceback> FindTracebacks(const std::vector<TailLine>& tail) {
 // Makes one of each chain. It keeps the last exception, unless only the first tells whether the
 // fault was a peer's.
 std::vector<Traceback> JoinChains(const std::vector<Traceback>& tracebacks) {
-  std::vector<Traceback> joined;
+  std::vector<Traceback> stopped;
   for (const Traceback& next : tracebacks) {
-    const auto first = std::find_if(joined.rbegin(), joined.rend(), [&next](const Traceback& one) {
-      return one.rank == next.rank;
-    });
-    if (!next.chained || first == joined.rend()) {
-      joined.push_back(next);
+    const auto first =
+        std::find_if(stopped.rbegin(), stopped.rend(),
+                     [&next](const Traceback& one) { return one.rank == next.rank; });
+    if (!next.chained || first == stopped.rend()) {
+      stopped.push_back(next);
       continue;
     }
     first->from_main |= next.from_main;
     first->last_line = next.last_line;
     if (first->lost_peer() == next.lost_peer()) first->exception = next.exception;
   }
-  return joined;
+  return stopped;
 }
 
 // Removes the tracebacks of launchers, and returns whether there were any.
@@ -180,7 +180,7 @@ std::optional<Traceback> ChooseFatal(const std::vector<Traceback>& tracebacks, b
   const Traceback& last = tracebacks.back();
   const auto own_fault =
       std::find_if(tracebacks.rbegin(), tracebacks.rend(), [&](const Traceback& one) {
-        // A rank's lines are marked only once it has joined the others.
+        // A rank's lines are marked only once it has stopped the others.
         const bool may_be_other_rank = last.rank.empty()
                                            ? has_launcher && one.rank.empty()
                                            : !one.rank.empty() && one.rank != last.rank;

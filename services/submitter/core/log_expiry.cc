@@ -14,10 +14,10 @@ constexpr int kExpiriesInBatch = 100;
 
 }  // namespace
 
-LogExpiry::LogExpiry(EventLoop& loop, EventLoop& janitor, Ledger& ledger, const LogStore& logs,
+LogExpiry::LogExpiry(EventLoop& loop, EventLoop& cleanup_loop, Ledger& ledger, const LogStore& logs,
                      prometheus::Registry& metrics, absl::Duration retention)
     : loop_(loop),
-      janitor_(janitor),
+      cleanup_loop_(cleanup_loop),
       ledger_(ledger),
       logs_(logs),
       failures_(prometheus::BuildCounter()
@@ -32,14 +32,14 @@ void LogExpiry::Start() {
 }
 
 void LogExpiry::SweepAfter(absl::Duration delay) {
-  loop_.At(absl::Now() + delay, [this] { Sweep(); });
+  loop_.At(loop_.Now() + delay, [this] { Sweep(); });
 }
 
 void LogExpiry::Sweep() {
   const auto due = ledger_.ReleasedBefore(absl::Now() - retention_, kExpiriesInBatch);
   if (!due.ok()) Report(due.status());
   if (!due.ok() || due->empty()) return SweepAfter(SweepInterval(retention_));
-  janitor_.Post([this, due = *due] { RemoveFiles(due); });
+  cleanup_loop_.Post([this, due = *due] { RemoveFiles(due); });
 }
 
 void LogExpiry::RemoveFiles(const std::vector<AttemptKey>& due) {

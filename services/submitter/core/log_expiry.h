@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "common/event/event_loop.h"
 #include "services/submitter/core/ledger.h"
-#include "services/submitter/events/event_loop.h"
 #include "services/submitter/logs/log_store.h"
 
 namespace prometheus {
@@ -15,11 +15,11 @@ class Registry;
 namespace slipway::submitter {
 
 // Removes the logs and curves of experiments whose last attempt was released `retention` ago, a
-// batch at a time. It lives on the thread of `loop`, and removes files on that of `janitor`. Both
-// must be joined before it is destroyed.
+// batch at a time. It lives on the thread of `loop`, and removes files on that of `cleanup_loop`.
+// Both must be stopped before it is destroyed.
 class LogExpiry {
  public:
-  LogExpiry(EventLoop& loop, EventLoop& janitor, Ledger& ledger, const LogStore& logs,
+  LogExpiry(EventLoop& loop, EventLoop& cleanup_loop, Ledger& ledger, const LogStore& logs,
             prometheus::Registry& metrics, absl::Duration retention);
 
   void Start();
@@ -31,7 +31,7 @@ class LogExpiry {
   void Report(const absl::Status& failure);
 
   EventLoop& loop_;
-  EventLoop& janitor_;
+  EventLoop& cleanup_loop_;
   Ledger& ledger_;
   const LogStore& logs_;
   prometheus::Counter& failures_;

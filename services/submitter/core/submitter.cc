@@ -19,20 +19,20 @@ absl::StatusOr<std::unique_ptr<Submitter>> Submitter::Create(const Settings& set
 absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry& metrics) {
   ASSIGN_OR_RETURN(lock_, LockDirectory(settings.directory));
   ASSIGN_OR_RETURN(ledger_, Ledger::Open(settings.directory + "/ledger.db"));
-  ASSIGN_OR_RETURN(core_loop_, EventLoop::Create());
-  ASSIGN_OR_RETURN(feeds_loop_, EventLoop::Create());
-  ASSIGN_OR_RETURN(janitor_, EventLoop::Create());
-  feeds_ = std::make_unique<LogFeeds>(*feeds_loop_, logs_, [this](const AttemptKey& key) {
-    return core_loop_->Call([&] { return core_->StandingOf(key); });
+  core_loop_.Start();
+  feeds_loop_.Start();
+  cleanup_loop_.Start();
+  feeds_ = std::make_unique<LogFeeds>(feeds_loop_, logs_, [this](const AttemptKey& key) {
+    return core_loop_.Call([&] { return core_->StandingOf(key); });
   });
   const auto reconsider = [this](const std::string& id) {
-    feeds_loop_->Post([this, id] { feeds_->Reconsider(id); });
+    feeds_loop_.Post([this, id] { feeds_->Reconsider(id); });
   };
   const auto abandon = [this](const std::string& id) {
-    feeds_loop_->Post([this, id] { feeds_->Abandon(id); });
+    feeds_loop_.Post([this, id] { feeds_->Abandon(id); });
   };
-  core_ = std::make_unique<Core>(Core::Parts{.loop = *core_loop_,
-                                             .janitor = *janitor_,
+  core_ = std::make_unique<Core>(Core::Parts{.loop = core_loop_,
+                                             .cleanup_loop = cleanup_loop_,
                                              .ledger = *ledger_,
                                              .backend = *backend_,
                                              .logs = logs_,
@@ -41,9 +41,9 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .on_standing_changed = reconsider,
                                              .on_purged = abandon});
   RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.backend_directory()}));
-  log_expiry_ = std::make_unique<LogExpiry>(*core_loop_, *janitor_, *ledger_, logs_, metrics,
+  log_expiry_ = std::make_unique<LogExpiry>(core_loop_, cleanup_loop_, *ledger_, logs_, metrics,
                                             settings.keep_logs);
-  return core_loop_->Call([this] {
+  return core_loop_.Call([this] {
     log_expiry_->Start();
     return core_->Resume();
   });
@@ -51,14 +51,14 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
 
 Submitter::~Submitter() {
   // The feeds wait for the core, so they end first.
-  for (EventLoop* loop : {feeds_loop_.get(), janitor_.get(), core_loop_.get()}) {
-    if (loop != nullptr) loop->Join();
-  }
+  feeds_loop_.Stop();
+  cleanup_loop_.Stop();
+  core_loop_.Stop();
 }
 
 void Submitter::Close() {
-  core_loop_->Post([this] { core_->Close(); });
-  feeds_loop_->Post([this] { feeds_->Close(); });
+  core_loop_.Post([this] { core_->Close(); });
+  feeds_loop_.Post([this] { feeds_->Close(); });
 }
 
 }  // namespace slipway::submitter

@@ -39,9 +39,9 @@ class Submitter {
 
   // Each is for the thread of its loop. Reading logs has its own so that it delays no verdict.
   Core& core() { return *core_; }
-  EventLoop& core_loop() { return *core_loop_; }
+  EventLoop& core_loop() { return core_loop_; }
   LogFeeds& feeds() { return *feeds_; }
-  EventLoop& feeds_loop() { return *feeds_loop_; }
+  EventLoop& feeds_loop() { return feeds_loop_; }
 
  private:
   explicit Submitter(const Settings& settings)
@@ -52,9 +52,9 @@ class Submitter {
   FileDescriptor lock_;
   const LogStore logs_;
   std::unique_ptr<Ledger> ledger_;
-  std::unique_ptr<EventLoop> core_loop_;
-  std::unique_ptr<EventLoop> feeds_loop_;
-  std::unique_ptr<EventLoop> janitor_;
+  EventLoop core_loop_;
+  EventLoop feeds_loop_;
+  EventLoop cleanup_loop_;
   std::unique_ptr<LogFeeds> feeds_;
   std::unique_ptr<Core> core_;
   std::unique_ptr<LogExpiry> log_expiry_;

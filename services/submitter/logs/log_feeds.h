@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/event/directory_watcher.h"
 #include "services/submitter/base/source.h"
-#include "services/submitter/events/directory_watcher.h"
 #include "services/submitter/logs/log_store.h"
 #include "slipway/v1/logs.pb.h"
 
@@ -22,7 +22,7 @@ struct Standing {
   std::vector<ReplicaId> replicas;
 };
 
-// The open streams of logs. For the thread of one loop, which must be joined before this is
+// The open streams of logs. For the thread of one loop, which must be stopped before this is
 // destroyed.
 class LogFeeds {
  public:

@@ -1,7 +1,5 @@
 #include "services/submitter/provisioning/catalog.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -12,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
@@ -20,12 +19,7 @@ using Fields = std::map<std::string, std::string>;
 
 // A YAML mapping of words. With no `keys`, any key is allowed.
 absl::StatusOr<Fields> ReadMapping(const std::string& text, const std::vector<std::string>& keys) {
-  YAML::Node root;
-  try {
-    root = YAML::Load(ToUtf8(text));
-  } catch (const YAML::Exception& error) {
-    return absl::InvalidArgumentError(error.what());
-  }
+  ASSIGN_OR_RETURN(const YAML::Node root, LoadYaml(ToUtf8(text)));
   if (!root.IsMap()) return absl::InvalidArgumentError("write a YAML mapping, {key: value, ...}");
   Fields fields;
   for (const auto& entry : root) {
@@ -34,9 +28,8 @@ absl::StatusOr<Fields> ReadMapping(const std::string& text, const std::vector<st
       return absl::InvalidArgumentError(
           absl::StrCat("there is no key \"", key, "\"; the keys are ", absl::StrJoin(keys, ", ")));
     }
-    if (!entry.second.IsScalar() || !fields.emplace(key, entry.second.Scalar()).second) {
-      return absl::InvalidArgumentError(absl::StrCat(key, " must be given once, as one value"));
-    }
+    if (!entry.second.IsScalar()) return absl::InvalidArgumentError(key + " must be one value");
+    fields[key] = entry.second.Scalar();
   }
   return fields;
 }

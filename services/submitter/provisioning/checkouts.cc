@@ -58,14 +58,14 @@ void RemoveOrWarn(const std::string& directory) {
 
 absl::StatusOr<std::unique_ptr<Checkouts>> Checkouts::Create(std::string root) {
   std::unique_ptr<Checkouts> checkouts(new Checkouts(std::move(root)));
-  ASSIGN_OR_RETURN(checkouts->loop_, EventLoop::Create());
+  checkouts->loop_.Start();
   // Drafts that a crash left may hold a key.
-  checkouts->loop_->Post([drafts = checkouts->root_ + "/.drafts"] { RemoveOrWarn(drafts); });
+  checkouts->loop_.Post([drafts = checkouts->root_ + "/.drafts"] { RemoveOrWarn(drafts); });
   return checkouts;
 }
 
 Checkouts::~Checkouts() {
-  if (loop_ != nullptr) loop_->Join();
+  loop_.Stop();
   for (const auto& [key, task] : running_) {
     EndGroup(task.pid);
     RemoveOrWarn(task.draft);
@@ -92,8 +92,8 @@ std::string Checkouts::CommitOf(const AttemptKey& key) const {
 void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, const std::optional<CodeHome>& home,
                       Done done) {
   if (home) fetcher = KeepIn(*home, std::move(fetcher));
-  loop_->Post([this, key, fetcher = std::move(fetcher), directory = home ? home->directory : "",
-               done = std::move(done)] {
+  loop_.Post([this, key, fetcher = std::move(fetcher), directory = home ? home->directory : "",
+              done = std::move(done)] {
     const bool is_linked =
         directory.empty() || access(LinkOf(key.experiment_id).c_str(), F_OK) == 0;
     if (is_linked && access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
@@ -103,18 +103,18 @@ void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, const std::optiona
 }
 
 void Checkouts::Cancel(const AttemptKey& key) {
-  loop_->Post([this, key] {
+  loop_.Post([this, key] {
     std::erase_if(waiting_, [&key](const Task& task) { return task.key == key; });
     if (running_.contains(key)) OnExit(key);
   });
 }
 
 void Checkouts::Remove(const AttemptKey& key) {
-  loop_->Post([this, key] { RemoveOrWarn(PathOf(key)); });
+  loop_.Post([this, key] { RemoveOrWarn(PathOf(key)); });
 }
 
 absl::Status Checkouts::Purge(const std::string& experiment_id) const {
-  return loop_->Call([&] {
+  return loop_.Call([&] {
     const std::string code_path = CodePathOf(experiment_id);
     unlink(LinkOf(experiment_id).c_str());
     unlink((code_path + "/commit").c_str());
@@ -158,14 +158,14 @@ absl::Status Checkouts::Spawn(Task& task) {
       task.pid, SpawnScript(task.fetcher.script, std::move(environment), OutputPath(task.draft)));
   task.exit_notice = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, task.pid, 0)));
   absl::Status watched =
-      loop_->Watch(task.exit_notice.get(), [this, key = task.key] { OnExit(key); });
+      loop_.Watch(task.exit_notice.get(), [this, key = task.key] { OnExit(key); });
   if (!watched.ok()) EndGroup(task.pid);
   return watched;
 }
 
 void Checkouts::OnExit(const AttemptKey& key) {
   const Task task = std::move(running_.extract(key).mapped());
-  loop_->Unwatch(task.exit_notice.get());
+  loop_.Unwatch(task.exit_notice.get());
   const absl::Status status = Collect(task, EndGroup(task.pid));
   RemoveOrWarn(task.draft);
   task.done(status);

@@ -8,9 +8,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/event/event_loop.h"
 #include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/base/attempt_key.h"
-#include "services/submitter/events/event_loop.h"
 
 namespace slipway::submitter::provisioning {
 
@@ -71,7 +71,7 @@ class Checkouts {
   const std::string root_;
   std::deque<Task> waiting_;
   std::map<AttemptKey, Task> running_;
-  std::unique_ptr<EventLoop> loop_;
+  EventLoop loop_;
 };
 
 }  // namespace slipway::submitter::provisioning

@@ -7,8 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
+#include "common/event/event_loop.h"
 #include "services/submitter/backend/code_fetch.h"
-#include "services/submitter/events/event_loop.h"
 #include "services/submitter/provisioning/areas.h"
 #include "services/submitter/provisioning/checkouts.h"
 #include "services/submitter/provisioning/code_files.h"
@@ -109,7 +109,7 @@ class Provisioner : public Backend {
 
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
-    ASSIGN_OR_RETURN(storage_loop_, EventLoop::Create());
+    storage_loop_.Start();
     ASSIGN_OR_RETURN(checkouts_, Checkouts::Create(context.directory + "/code"));
     RETURN_IF_ERROR(snapshots_->Open(context.directory + "/snapshots"));
     return backend_->Start(context);
@@ -145,7 +145,7 @@ class Provisioner : public Backend {
     if (has_begun || (!spec.has_storage() && !spec.has_code())) {
       HandOver(job->key(), /*may_start=*/true);
     } else if (resolved->uses_storage() || !resolved->violations.empty()) {
-      storage_loop_->Post([this, resolved = *resolved]() mutable { PrepareStorage(resolved); });
+      storage_loop_.Post([this, resolved = *resolved]() mutable { PrepareStorage(resolved); });
     } else {
       FetchCode(*resolved);
     }
@@ -276,7 +276,7 @@ class Provisioner : public Backend {
   std::set<AttemptKey> with_code_;
   // Last, so that they end before what their tasks use.
   std::unique_ptr<Checkouts> checkouts_;
-  std::unique_ptr<EventLoop> storage_loop_;
+  EventLoop storage_loop_;
 };
 
 }  // namespace

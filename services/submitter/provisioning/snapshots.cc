@@ -7,7 +7,6 @@
 #include <cstdio>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -39,7 +38,7 @@ absl::Status WriteWhole(const std::string& path, const std::string& bytes) {
 
 absl::Status Snapshots::Open(const std::string& root) {
   root_ = root;
-  ASSIGN_OR_RETURN(loop_, EventLoop::Create());
+  loop_.Start();
   RETURN_IF_ERROR(MakeDirectories(root_));
   name_ = ReadFile(PathOf(kNameFile)).value_or("");
   if (name_.empty() && !catalog_->is_local()) {
@@ -101,16 +100,16 @@ absl::Status Snapshots::Publish(const std::string& id, const Storage& storage) {
 }
 
 void Snapshots::Touch(const std::string& id) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = loop_.Now();
   last_wanted_[id] = now;
-  loop_->Post([this, id, now] { loop_->At(now + linger_, [this, id] { RemoveIfIdle(id); }); });
+  loop_.Post([this, id, now] { loop_.At(now + linger_, [this, id] { RemoveIfIdle(id); }); });
 }
 
 // The copy here goes last, since it is what tells a later process of the others.
 void Snapshots::RemoveIfIdle(const std::string& id) {
   const auto is_idle = [&] {
     const auto wanted = last_wanted_.find(id);
-    return wanted != last_wanted_.end() && absl::Now() >= wanted->second + linger_ &&
+    return wanted != last_wanted_.end() && loop_.Now() >= wanted->second + linger_ &&
            !held_.contains(id);
   };
   const std::lock_guard storage_lock(storage_mutex_);

@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/event/event_loop.h"
 #include "services/submitter/base/attempt_key.h"
-#include "services/submitter/events/event_loop.h"
 #include "services/submitter/provisioning/areas.h"
 
 namespace slipway::submitter::provisioning {
@@ -56,7 +56,7 @@ class Snapshots {
   std::map<std::string, absl::Time> last_wanted_;
   std::map<AttemptKey, std::string> holders_;
   std::multiset<std::string> held_;
-  std::unique_ptr<EventLoop> loop_;
+  EventLoop loop_;
 };
 
 }  // namespace slipway::submitter::provisioning

@@ -64,12 +64,6 @@ TEST_F(RouteTest, TheOwnServerIsFoundAgainOnItsNewPort) {
   }
 }
 
-TEST(RetryPolicy, TheDelayDoublesUpToTwoSeconds) {
-  EXPECT_EQ(RetryDelay(2, 1), 2 * RetryDelay(1, 1));
-  EXPECT_EQ(RetryDelay(1'000'000, 1), absl::Seconds(2));
-  EXPECT_EQ(RetryDelay(1'000'000, 0), absl::Seconds(1));
-}
-
 TEST(RetryPolicy, OverloadIsWaitedOutButAFullQueueIsNot) {
   absl::Status status = absl::ResourceExhaustedError("");
   EXPECT_EQ(OverloadDelay(status), std::nullopt);

@@ -1,11 +1,11 @@
 slipway_library(kubernetes_json
   SOURCES client/json.cc
-  DEPS common_base yaml-cpp)
+  DEPS common_yaml)
 
 slipway_library(kubernetes_client
-  SOURCES client/api_client.cc client/credentials.cc client/event_loop.cc client/kubeconfig.cc
+  SOURCES client/api_client.cc client/credentials.cc client/kubeconfig.cc
           client/listing.cc client/requests.cc client/watch.cc
-  DEPS kubernetes_json CURL::libcurl)
+  DEPS common_http_client kubernetes_json)
 
 # From a job to its objects. It needs no cluster, and no libcurl.
 slipway_library(kubernetes_render

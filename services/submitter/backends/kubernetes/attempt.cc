@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/log.h"
+#include "common/base/stable_hash.h"
 #include "common/spec/names.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
@@ -27,7 +28,7 @@ constexpr absl::Duration kCollectorPatience = absl::Seconds(2);
 // other gets what it held.
 absl::Duration Staggered(absl::Duration timeout, const AttemptKey& key) {
   constexpr size_t kSteps = 1000;
-  const size_t step = std::hash<std::string>()(AttemptName(key)) % kSteps;
+  const size_t step = StableHash(AttemptName(key)) % kSteps;
   return timeout + timeout * step / (2 * kSteps);
 }
 

@@ -75,12 +75,12 @@ class Attempt {
   // How many pods the garbage collector had yet to delete, when it last deleted one.
   int undeleted_ = 0;
 
-  Ticket reconcile_timer_;
-  Ticket gang_timer_;
-  Ticket waiting_timer_;
-  Ticket sweep_timer_;
+  OperationHandle reconcile_timer_;
+  OperationHandle gang_timer_;
+  OperationHandle waiting_timer_;
+  OperationHandle sweep_timer_;
   // Bounds the present stage's wait for a node, which may be dead.
-  Ticket deadline_timer_;
+  OperationHandle deadline_timer_;
   bool overdue_ = false;
   bool sweeping_ = false;
   bool audited_for_stop_ = false;

@@ -86,11 +86,11 @@ class AttemptObjects {
   bool adopted_ = false;
   int refusals_ = 0;
 
-  Ticket call_;
+  OperationHandle call_;
   // What `call_` goes on with.
   Handler handler_ = nullptr;
-  Ticket pause_;
-  Backoff backoff_;
+  OperationHandle pause_;
+  Backoff backoff_{kApiBackoff};
 };
 
 }  // namespace slipway::submitter::kubernetes

@@ -47,8 +47,8 @@ class AttemptPods {
   // By UID.
   std::map<std::string, Pod> pods_;
   absl::Time audited_at_ = absl::InfinitePast();
-  Ticket step_;
-  Backoff backoff_;
+  OperationHandle step_;
+  Backoff backoff_{kApiBackoff};
 };
 
 }  // namespace slipway::submitter::kubernetes

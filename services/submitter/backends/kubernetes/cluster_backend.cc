@@ -54,9 +54,7 @@ class ClusterBackend final : public Backend {
   ClusterBackend(const Workloads& workloads, Options options, PodSettings settings)
       : workloads_(workloads), options_(std::move(options)), settings_(std::move(settings)) {}
 
-  ~ClusterBackend() override {
-    if (loop_) loop_->Stop();
-  }
+  ~ClusterBackend() override { loop_.Stop(); }
 
   absl::StatusOr<std::string> Render(const Job& job) const override {
     if (const Violations violations = CheckForCluster(job); !violations.empty()) {
@@ -75,12 +73,12 @@ class ClusterBackend final : public Backend {
     ASSIGN_OR_RETURN(policy_, Policy::Create(options_, access.default_namespace));
     ASSIGN_OR_RETURN(settings_.submitter_id, LoadSubmitterId(context.directory));
     RaiseFileLimit();
-    loop_.emplace();
-    client_.emplace(*loop_, std::move(access), ClientOptions(options_, context.metrics));
+    client_.emplace(loop_, std::move(access), ClientOptions(options_, context.metrics));
     cluster_.emplace(Cluster{*client_, workloads_, settings_, context.sink, context.logs,
                              options_.gang_timeout});
     tracker_.emplace(*cluster_, policy_.namespaces());
     collector_.emplace(*cluster_, *tracker_);
+    loop_.Start();
     return absl::OkStatus();
   }
 
@@ -101,26 +99,26 @@ class ClusterBackend final : public Backend {
         !violations.empty() && history.memo.empty()) {
       refusal = {v1::REASON_REJECTED, Describe(violations[0])};
     }
-    loop_->Post([this, job = std::move(job), history = std::move(history), refusal] {
+    loop_.Post([this, job = std::move(job), history = std::move(history), refusal] {
       tracker_->Launch(job, history, refusal);
     });
   }
 
   void FinishResuming() override {
-    loop_->Post([this] { tracker_->StartWatching(); });
+    loop_.Post([this] { tracker_->StartWatching(); });
   }
 
   void Stop(const AttemptKey& key) override {
-    loop_->Post([this, key] { tracker_->Stop(key); });
+    loop_.Post([this, key] { tracker_->Stop(key); });
   }
 
   void Forget(const AttemptKey& key) override {
-    loop_->Post([this, key] { tracker_->Forget(key); });
+    loop_.Post([this, key] { tracker_->Forget(key); });
   }
 
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids) override {
-    loop_->Post([this, installation_id, experiment_ids] {
+    loop_.Post([this, installation_id, experiment_ids] {
       collector_->Collect(installation_id, experiment_ids);
     });
   }
@@ -131,8 +129,8 @@ class ClusterBackend final : public Backend {
   PodSettings settings_;
   Policy policy_;
 
+  EventLoop loop_;
   // Set by Start. Each uses those before it.
-  std::optional<EventLoop> loop_;
   std::optional<ApiClient> client_;
   std::optional<Cluster> cluster_;
   std::optional<Tracker> tracker_;

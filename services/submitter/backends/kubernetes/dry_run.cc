@@ -17,12 +17,12 @@ constexpr std::chrono::seconds kPatience{20};
 ApiResponse CallAndWait(ApiClient& client, const ApiRequest& request) {
   const auto answer = std::make_shared<std::promise<ApiResponse>>();
   std::future<ApiResponse> future = answer->get_future();
-  const auto call = std::make_shared<Ticket>();
+  const auto call = std::make_shared<OperationHandle>();
   client.loop().Post([&client, request, answer, call] {
     *call = client.Call(request, [answer](const ApiResponse& done) { answer->set_value(done); });
   });
   const bool answered = future.wait_for(kPatience) == std::future_status::ready;
-  // A ticket is dropped on the loop's thread.
+  // A handle is dropped on the loop's thread.
   client.loop().Post([call] { call->reset(); });
   if (!answered) return {.message = "the Kubernetes API server did not answer in time"};
   return future.get();

@@ -54,9 +54,9 @@ class LogFollower {
   absl::Time refused_since_ = absl::InfiniteFuture();
   absl::Time last_data_ = absl::InfinitePast();
   std::optional<std::string> note_;
-  Backoff backoff_;
-  Ticket step_;
-  Ticket quiet_timer_;
+  Backoff backoff_{kApiBackoff};
+  OperationHandle step_;
+  OperationHandle quiet_timer_;
 };
 
 }  // namespace slipway::submitter::kubernetes

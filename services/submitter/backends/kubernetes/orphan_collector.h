@@ -35,7 +35,7 @@ class OrphanCollector {
   std::set<std::string> experiment_ids_;
   std::deque<std::pair<const Resource*, std::string>> unlisted_;
   std::deque<Orphan> orphans_;
-  Ticket step_;
+  OperationHandle step_;
 };
 
 }  // namespace slipway::submitter::kubernetes

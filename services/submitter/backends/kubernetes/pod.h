@@ -72,8 +72,8 @@ class Pod {
   Change release_ = Change::kNotWanted;
   Change termination_ = Change::kNotWanted;
   Change deletion_ = Change::kNotWanted;
-  Ticket step_;
-  Backoff backoff_;
+  OperationHandle step_;
+  Backoff backoff_{kApiBackoff};
 };
 
 }  // namespace slipway::submitter::kubernetes

@@ -140,7 +140,7 @@ void Executor::Attend(std::shared_ptr<const Job> job, Allocation allocation, boo
                                  run.allocation.boot_id != machine_.boot_id},
         std::move(launch), refresh);
   }
-  run.memo_timer = loop_.At(absl::Now() + kMemoDelay, [this, key, boot = run.allocation.boot_id] {
+  run.memo_timer = loop_.At(loop_.Now() + kMemoDelay, [this, key, boot = run.allocation.boot_id] {
     context_.sink.Send(key, {.memo = boot});
   });
   Refresh(key);

@@ -7,18 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "common/event/directory_watcher.h"
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/local/allocation.h"
 #include "services/submitter/backends/local/local_metrics.h"
 #include "services/submitter/backends/local/replica_process.h"
 #include "services/submitter/backends/local/resource_queue.h"
 #include "services/submitter/backends/local/wiring.h"
-#include "services/submitter/events/directory_watcher.h"
 
 namespace slipway::submitter::local {
 
 // Takes attempts from the queue to their end, as backend.h describes. For the thread of its loop,
-// which must be joined before this is destroyed.
+// which must be stopped before this is destroyed.
 class Executor {
  public:
   Executor(EventLoop& loop, const BackendContext& context, const BackendSettings& settings,

@@ -16,9 +16,7 @@ class LocalBackend : public Backend {
   LocalBackend(const BackendSettings& settings, Options options)
       : settings_(settings), options_(std::move(options)) {}
 
-  ~LocalBackend() override {
-    if (loop_ != nullptr) loop_->Join();
-  }
+  ~LocalBackend() override { loop_.Stop(); }
 
   absl::StatusOr<std::string> Render(const Job& job) const override {
     return RenderProcesses(job, settings_);
@@ -30,8 +28,8 @@ class LocalBackend : public Backend {
       log::Warning("cgroups cannot be used, so memory limits are enforced only by sampling",
                    {{"cause", machine.cgroup.status()}});
     }
-    ASSIGN_OR_RETURN(loop_, EventLoop::Create());
-    executor_ = std::make_unique<Executor>(*loop_, context, settings_, std::move(machine));
+    loop_.Start();
+    executor_ = std::make_unique<Executor>(loop_, context, settings_, std::move(machine));
     return absl::OkStatus();
   }
 
@@ -40,26 +38,26 @@ class LocalBackend : public Backend {
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
-    loop_->Post([this, job = std::move(job), history = std::move(history)] {
+    loop_.Post([this, job = std::move(job), history = std::move(history)] {
       executor_->Launch(job, history);
     });
   }
 
   void FinishResuming() override {
-    loop_->Post([this] { executor_->FinishResuming(); });
+    loop_.Post([this] { executor_->FinishResuming(); });
   }
 
   void Stop(const AttemptKey& key) override {
-    loop_->Post([this, key] { executor_->Stop(key); });
+    loop_.Post([this, key] { executor_->Stop(key); });
   }
 
   void Forget(const AttemptKey& key) override {
-    loop_->Post([this, key] { executor_->Forget(key); });
+    loop_.Post([this, key] { executor_->Forget(key); });
   }
 
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids) override {
-    loop_->Post([this, installation_id, experiment_ids] {
+    loop_.Post([this, installation_id, experiment_ids] {
       executor_->CollectOrphans(installation_id, experiment_ids);
     });
   }
@@ -67,7 +65,7 @@ class LocalBackend : public Backend {
  private:
   const BackendSettings settings_;
   const Options options_;
-  std::unique_ptr<EventLoop> loop_;
+  EventLoop loop_;
   std::unique_ptr<Executor> executor_;
 };
 

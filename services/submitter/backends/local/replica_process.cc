@@ -124,7 +124,7 @@ bool ReplicaProcess::Sweep() const {
 
 void ReplicaProcess::RefreshSoon() {
   if (retry_) loop_.Cancel(*retry_);
-  retry_ = loop_.At(absl::Now() + kRetry, refresh_);
+  retry_ = loop_.At(loop_.Now() + kRetry, refresh_);
 }
 
 void ReplicaProcess::Stop() {

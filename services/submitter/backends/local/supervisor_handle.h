@@ -9,8 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "common/base/file_descriptor.h"
+#include "common/event/event_loop.h"
 #include "services/submitter/backends/local/supervisor/protocol.h"
-#include "services/submitter/events/event_loop.h"
 
 namespace slipway::submitter::local {
 

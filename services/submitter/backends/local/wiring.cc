@@ -1,10 +1,8 @@
 #include "services/submitter/backends/local/wiring.h"
 
-#include <yaml-cpp/emitter.h>
-#include <yaml-cpp/stlemitter.h>
-
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +10,7 @@
 #include "common/shell/programs.h"
 #include "common/spec/names.h"
 #include "common/spec/quantity.h"
+#include "common/yaml/yaml.h"
 #include "services/submitter/backend/command/shell_call.h"
 
 namespace slipway::submitter::local {
@@ -91,23 +90,17 @@ std::string RenderProcesses(const Job& job, const BackendSettings& settings) {
   for (int id = 0; id < std::min(demand[kGpus], kMostGpus); ++id) {
     allocation.gpu_ids.push_back(absl::StrCat(id));
   }
-  YAML::Emitter yaml;
+  std::string documents;
   for (const WiredReplica& replica : Wire(job, allocation, settings, /*hide_other_gpus=*/false)) {
-    yaml << YAML::BeginDoc << YAML::BeginMap << "kind"
-         << "Process";
-    yaml << "name" << ReplicaName(replica.role->name, replica.index);
-    // Quoted, or a reader would take "1" and "true" for a number and a truth value.
-    yaml << "command" << YAML::BeginSeq;
-    for (const std::string& argument : CommandLineFor(job, *replica.role, "bash", "NOTES_FILE")) {
-      yaml << YAML::DoubleQuoted << argument;
-    }
-    yaml << YAML::EndSeq << "env" << YAML::BeginMap;
-    for (const auto& [name, value] : replica.variables) yaml << name << YAML::DoubleQuoted << value;
-    yaml << YAML::EndMap;
-    if (replica.memory_limit > 0) yaml << "memoryLimit" << FormatBytes(replica.memory_limit);
-    yaml << YAML::EndMap;
+    nlohmann::ordered_json process = {
+        {"kind", "Process"},
+        {"name", ReplicaName(replica.role->name, replica.index)},
+        {"command", CommandLineFor(job, *replica.role, "bash", "NOTES_FILE")},
+        {"env", replica.variables}};
+    if (replica.memory_limit > 0) process["memoryLimit"] = FormatBytes(replica.memory_limit);
+    absl::StrAppend(&documents, "---\n", ToYaml(process));
   }
-  return absl::StrCat(yaml.c_str(), "\n");
+  return documents;
 }
 
 }  // namespace slipway::submitter::local

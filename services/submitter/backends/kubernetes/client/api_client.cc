@@ -30,7 +30,7 @@ std::string Url(const std::string& server, const ApiRequest& request) {
   return url;
 }
 
-ApiResponse Interpret(HttpResponse http) {
+ApiResponse Interpret(http::ClientResponse http) {
   ApiResponse response{.code = http.code};
   if (response.ok()) {
     response.body = std::move(http.body);
@@ -64,9 +64,9 @@ struct ApiClient::Exchange {
   bool reauthenticated = false;
   bool in_flight = false;
   // Of the credentials that it was last sent with.
-  std::shared_ptr<const Connection> connection;
+  std::shared_ptr<const http::ConnectionSettings> connection;
   // The transfer, or the wait before the next.
-  Ticket step;
+  OperationHandle step;
 };
 
 ApiClient::ApiClient(EventLoop& loop, ClusterAccess access, Options options)
@@ -75,13 +75,13 @@ ApiClient::ApiClient(EventLoop& loop, ClusterAccess access, Options options)
       options_(std::move(options)),
       allowance_(options_.burst) {}
 
-Ticket ApiClient::Call(ApiRequest request, Callback on_done) {
+OperationHandle ApiClient::Call(ApiRequest request, Callback on_done) {
   auto exchange = std::make_shared<Exchange>(Exchange{std::move(request), std::move(on_done)});
   Enqueue(exchange);
   return exchange;
 }
 
-bool ApiClient::InFlight(const Ticket& call) {
+bool ApiClient::InFlight(const OperationHandle& call) {
   return call && std::static_pointer_cast<Exchange>(call)->in_flight;
 }
 
@@ -143,25 +143,27 @@ void ApiClient::Send(const std::shared_ptr<Exchange>& exchange) {
   const ApiRequest& request = exchange->request;
   exchange->in_flight = true;
   exchange->connection = credentials_->connection;
-  HttpRequest http{.method = request.method,
-                   .url = Url(access_.server, request),
-                   .headers = {"User-Agent: slipway", "Accept: application/json, */*", "Expect:"},
-                   .body = request.body,
-                   .connection = exchange->connection,
-                   .timeout = request.timeout,
-                   .on_data = request.on_data};
+  http::ClientRequest http{
+      .method = request.method,
+      .url = Url(access_.server, request),
+      .headers = {"User-Agent: slipway", "Accept: application/json, */*", "Expect:"},
+      .body = request.body,
+      .connection = exchange->connection,
+      .timeout = request.timeout,
+      .on_data = request.on_data};
   if (!request.body.empty()) http.headers.push_back("Content-Type: " + request.content_type);
   if (!credentials_->token.empty()) {
     http.headers.push_back("Authorization: Bearer " + credentials_->token);
   }
   // The exchange owns its step, so it is alive whenever the step calls back.
-  exchange->step =
-      loop_.Send(std::move(http), [this, self = std::weak_ptr(exchange)](HttpResponse response) {
+  exchange->step = http_.Send(
+      std::move(http), [this, self = std::weak_ptr(exchange)](http::ClientResponse response) {
         OnResponse(self.lock(), std::move(response));
       });
 }
 
-void ApiClient::OnResponse(const std::shared_ptr<Exchange>& exchange, HttpResponse response) {
+void ApiClient::OnResponse(const std::shared_ptr<Exchange>& exchange,
+                           http::ClientResponse response) {
   exchange->step = nullptr;
   exchange->in_flight = false;
   if (options_.count) {

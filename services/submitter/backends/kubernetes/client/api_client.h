@@ -11,23 +11,15 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "common/base/backoff.h"
+#include "common/http/client.h"
 #include "services/submitter/backends/kubernetes/client/credentials.h"
-#include "services/submitter/backends/kubernetes/client/event_loop.h"
 #include "services/submitter/backends/kubernetes/client/kubeconfig.h"
 
 namespace slipway::submitter::kubernetes {
 
-namespace http {
-inline constexpr int kBadRequest = 400;
-inline constexpr int kUnauthorized = 401;
-inline constexpr int kForbidden = 403;
-inline constexpr int kNotFound = 404;
-inline constexpr int kTimeout = 408;
-inline constexpr int kConflict = 409;
-inline constexpr int kGone = 410;
-inline constexpr int kTooManyRequests = 429;
-inline constexpr int kServerError = 500;
-}  // namespace http
+// For a request that the API server has failed, or a watch that has broken.
+inline constexpr BackoffPolicy kApiBackoff = {absl::Milliseconds(250), absl::Seconds(16), 0.4};
 
 struct ApiRequest {
   std::string method = "GET";
@@ -74,11 +66,11 @@ class ApiClient {
   ApiClient(EventLoop& loop, ClusterAccess access, Options options);
 
   // `on_done` runs later, never within this call.
-  [[nodiscard]] Ticket Call(ApiRequest request, Callback on_done);
+  [[nodiscard]] OperationHandle Call(ApiRequest request, Callback on_done);
 
-  // Whether the request of a ticket from Call is on its way, so that dropping the ticket would
+  // Whether the request of a handle from Call is on its way, so that dropping the handle would
   // leave its effect unknown.
-  static bool InFlight(const Ticket& call);
+  static bool InFlight(const OperationHandle& call);
 
   EventLoop& loop() const { return loop_; }
 
@@ -90,10 +82,11 @@ class ApiClient {
   std::shared_ptr<Exchange> Dequeue();
   void SendQueued();
   void Send(const std::shared_ptr<Exchange>& exchange);
-  void OnResponse(const std::shared_ptr<Exchange>& exchange, HttpResponse response);
+  void OnResponse(const std::shared_ptr<Exchange>& exchange, http::ClientResponse response);
   void OnCredentials(const absl::StatusOr<Credentials>& credentials);
 
   EventLoop& loop_;
+  http::Client http_{loop_};
   const ClusterAccess access_;
   const Options options_;
 
@@ -102,7 +95,7 @@ class ApiClient {
   // A token bucket.
   double allowance_;
   std::chrono::steady_clock::time_point refilled_ = std::chrono::steady_clock::now();
-  Ticket refill_timer_;
+  OperationHandle refill_timer_;
 
   std::optional<Credentials> credentials_;
   // Runs only while credentials are fetched, so that a slow plugin holds up no stream.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
@@ -29,8 +28,6 @@ constexpr absl::Duration kPluginTimeout = absl::Minutes(1);
 constexpr absl::Duration kExpiryMargin = absl::Seconds(10);
 constexpr size_t kMaxPluginOutput = 1 << 20;
 
-// In a process group of its own. SpawnDetached would mix the plugin's errors into the JSON that it
-// prints, and would run it in "/", where a relative path of the kubeconfig means something else.
 absl::StatusOr<pid_t> StartPlugin(const ExecPlugin& plugin, int output) {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -41,23 +38,16 @@ absl::StatusOr<pid_t> StartPlugin(const ExecPlugin& plugin, int output) {
     variables.push_back(absl::StrCat(name, "=", value));
   }
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, plugin.argv.front().c_str(), &actions, &attributes,
-                                 ToExecList(plugin.argv).data(), ToExecList(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error == 0) return pid;
-  return absl::UnavailableError(
-      absl::StrCat("cannot be run: ", std::generic_category().message(error),
-                   plugin.install_hint.empty() ? "" : ". ", plugin.install_hint));
+  // A relative path of the kubeconfig is relative to this process's directory.
+  absl::StatusOr<pid_t> pid = SpawnDetached({.arguments = plugin.argv,
+                                             .environment = std::move(variables),
+                                             .output = output,
+                                             .shares_errors = true,
+                                             .directory = "."});
+  if (pid.ok()) return pid;
+  return absl::UnavailableError(absl::StrCat("cannot be run (", pid.status().message(), ")",
+                                             plugin.install_hint.empty() ? "" : ". ",
+                                             plugin.install_hint));
 }
 
 absl::StatusOr<std::string> ReadToEnd(int input, const std::stop_token& stop) {
@@ -103,9 +93,9 @@ absl::StatusOr<Json> RunPlugin(const ExecPlugin& plugin, const std::stop_token& 
 
 absl::StatusOr<Credentials> FetchCredentials(const ClusterAccess& access,
                                              const std::stop_token& stop) {
-  Connection connection{.skip_verification = access.skip_verification,
-                        .connect_to = access.connect_to,
-                        .proxy = access.proxy};
+  http::ConnectionSettings connection{.skip_verification = access.skip_verification,
+                                      .connect_to = access.connect_to,
+                                      .proxy = access.proxy};
   Credentials credentials{.expiry = absl::Now() + kFileLifetime};
   ASSIGN_OR_RETURN(connection.authority, access.authority.Read());
   ASSIGN_OR_RETURN(connection.client_certificate, access.client_certificate.Read());
@@ -131,7 +121,7 @@ absl::StatusOr<Credentials> FetchCredentials(const ClusterAccess& access,
   if (!std::ranges::all_of(credentials.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("the Kubernetes token must be one word of ASCII");
   }
-  credentials.connection = std::make_shared<const Connection>(std::move(connection));
+  credentials.connection = std::make_shared<const http::ConnectionSettings>(std::move(connection));
   return credentials;
 }
 

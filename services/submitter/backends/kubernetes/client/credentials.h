@@ -6,14 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/submitter/backends/kubernetes/client/event_loop.h"
+#include "common/http/client.h"
 #include "services/submitter/backends/kubernetes/client/kubeconfig.h"
 
 namespace slipway::submitter::kubernetes {
 
 struct Credentials {
   std::string token;
-  std::shared_ptr<const Connection> connection;
+  std::shared_ptr<const http::ConnectionSettings> connection;
   // When to fetch them again.
   absl::Time expiry;
 };

@@ -1,11 +1,9 @@
 #include "services/submitter/backends/kubernetes/client/json.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include "common/base/status_macros.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -23,63 +21,17 @@ Json FromScalar(const YAML::Node& node) {
   return node.Scalar();
 }
 
-// `budget` counts nodes, because aliases can make a short text endless.
-Json FromYaml(const YAML::Node& node, int depth, int& budget) {
-  constexpr int kMaxDepth = 64;
-  if (depth > kMaxDepth || --budget < 0) throw YAML::Exception(node.Mark(), "it is too large");
+Json FromYaml(const YAML::Node& node) {
   if (node.IsScalar()) return FromScalar(node);
   if (node.IsSequence()) {
     Json list = Json::array();
-    for (const YAML::Node& item : node) list.push_back(FromYaml(item, depth + 1, budget));
+    for (const YAML::Node& item : node) list.push_back(FromYaml(item));
     return list;
   }
   if (!node.IsMap()) return nullptr;
   Json object = Json::object();
-  for (const auto& entry : node) {
-    const std::string& key = entry.first.Scalar();
-    if (object.contains(key)) throw YAML::Exception(entry.first.Mark(), key + " is set twice");
-    object[key] = FromYaml(entry.second, depth + 1, budget);
-  }
+  for (const auto& entry : node) object[entry.first.Scalar()] = FromYaml(entry.second);
   return object;
-}
-
-void EmitText(const std::string& text, YAML::Emitter& out) {
-  bool flag = false;
-  const bool plain = !text.empty() && absl::ascii_isalpha(text.front()) &&
-                     !YAML::convert<bool>::decode(YAML::Node(text), flag);
-  // A literal block keeps one line feed at its end, and no control characters.
-  const bool block = absl::EndsWith(text, "\n") && !absl::EndsWith(text, "\n\n") &&
-                     !absl::ascii_isspace(text.front()) &&
-                     std::ranges::all_of(text, [](char character) {
-                       return character == '\n' || absl::ascii_isprint(character);
-                     });
-  if (block) {
-    out << YAML::Literal << text.substr(0, text.size() - 1);
-  } else if (plain) {
-    out << text;
-  } else {
-    out << YAML::DoubleQuoted << text;
-  }
-}
-
-void Emit(const Json& value, YAML::Emitter& out) {
-  if (value.is_structured() && value.empty()) out << YAML::Flow;
-  if (value.is_object()) {
-    out << YAML::BeginMap;
-    for (const auto& entry : value.items()) {
-      EmitText(entry.key(), out);
-      Emit(entry.value(), out);
-    }
-    out << YAML::EndMap;
-  } else if (value.is_array()) {
-    out << YAML::BeginSeq;
-    for (const Json& item : value) Emit(item, out);
-    out << YAML::EndSeq;
-  } else if (value.is_string()) {
-    EmitText(value.get_ref<const std::string&>(), out);
-  } else {
-    out << value.dump();
-  }
 }
 
 }  // namespace
@@ -134,18 +86,8 @@ std::string Serialize(const Json& value) {
 }
 
 absl::StatusOr<Json> ParseYaml(const std::string& text) {
-  try {
-    int budget = 1'000'000;
-    return FromYaml(YAML::Load(text), 0, budget);
-  } catch (const YAML::Exception& error) {
-    return absl::InvalidArgumentError(error.what());
-  }
-}
-
-std::string ToYaml(const Json& value) {
-  YAML::Emitter out;
-  Emit(value, out);
-  return std::string(out.c_str()) + "\n";
+  ASSIGN_OR_RETURN(const YAML::Node root, LoadYaml(text));
+  return FromYaml(root);
 }
 
 }  // namespace slipway::submitter::kubernetes

@@ -34,6 +34,5 @@ std::string Serialize(const Json& value);
 
 // One YAML document, with plain scalars typed as kubectl types them.
 absl::StatusOr<Json> ParseYaml(const std::string& text);
-std::string ToYaml(const Json& value);
 
 }  // namespace slipway::submitter::kubernetes

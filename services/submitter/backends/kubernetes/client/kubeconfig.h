@@ -31,7 +31,7 @@ struct ExecPlugin {
 struct ClusterAccess {
   // With no slash at its end. Where `tls-server-name` is set, that is its host.
   std::string server;
-  // See Connection.
+  // See http::ConnectionSettings.
   std::string connect_to;
   std::string proxy;
   bool skip_verification = false;

@@ -40,14 +40,14 @@ struct Listing : std::enable_shared_from_this<Listing> {
   Collection collection;
   std::function<void(const Json&)> on_object;
   std::function<void(const ApiResponse&, const std::string&)> on_done;
-  Ticket call;
+  OperationHandle call;
 };
 
 }  // namespace
 
-Ticket List(ApiClient& client, Collection collection,
-            std::function<void(const Json& object)> on_object,
-            std::function<void(const ApiResponse& response, const std::string& version)> on_done) {
+OperationHandle List(
+    ApiClient& client, Collection collection, std::function<void(const Json& object)> on_object,
+    std::function<void(const ApiResponse& response, const std::string& version)> on_done) {
   auto listing = std::make_shared<Listing>(client);
   listing->collection = std::move(collection);
   listing->on_object = std::move(on_object);

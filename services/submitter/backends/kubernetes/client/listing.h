@@ -17,8 +17,8 @@ struct Collection {
 };
 
 // Reads a collection once, page by page. `on_done` gets the last answer and the list's version,
-// which is empty if the list is not whole. Only `on_done` may drop the ticket.
-[[nodiscard]] Ticket List(
+// which is empty if the list is not whole. Only `on_done` may drop the handle.
+[[nodiscard]] OperationHandle List(
     ApiClient& client, Collection collection, std::function<void(const Json& object)> on_object,
     std::function<void(const ApiResponse& response, const std::string& version)> on_done);
 

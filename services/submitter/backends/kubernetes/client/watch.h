@@ -47,8 +47,8 @@ class Watch {
   // When the present list or stream began.
   absl::Time began_;
   std::string trouble_;
-  Backoff backoff_;
-  Ticket step_;
+  Backoff backoff_{kApiBackoff};
+  OperationHandle step_;
 };
 
 }  // namespace slipway::submitter::kubernetes

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
+#include "common/yaml/yaml.h"
 
 namespace slipway::submitter::kubernetes {
 

@@ -103,6 +103,7 @@ TEST_F(Kubeconfig, APodUsesItsServiceAccount) {
 
 class Client : public WithFiles {
  protected:
+  Client() { loop_.Start(); }
   ~Client() override { loop_.Stop(); }
 
   void Connect(const FakeApiServer& server, const std::string& user = "token: secret",
@@ -120,7 +121,7 @@ class Client : public WithFiles {
     loop_.Post([this, requests, answer] {
       for (const ApiRequest& request : requests) {
         const bool first = &request == &requests.front();
-        tickets_.push_back(client_->Call(request, [answer, first](const ApiResponse& response) {
+        handles_.push_back(client_->Call(request, [answer, first](const ApiResponse& response) {
           if (first) answer->set_value(response);
         }));
       }
@@ -149,7 +150,7 @@ class Client : public WithFiles {
   EventLoop loop_;
   std::optional<ApiClient> client_;
   std::optional<Watch> watch_;
-  std::vector<Ticket> tickets_;
+  std::vector<OperationHandle> handles_;
   std::vector<std::string> heard_;
 };
 
