@@ -50,12 +50,12 @@ void EndCall(grpc_call* call, const absl::Status& status) {
 }
 
 // A stream of reflection needs no token and holds a thread, so only so many may be open.
-class ReflectionSeat : public grpc::experimental::Interceptor {
+class ReflectionLimiter : public grpc::experimental::Interceptor {
  public:
-  ReflectionSeat(std::atomic<int>& taken, RpcInfo& info)
-      : taken_(taken), info_(info), is_over_(++taken > kSeats) {}
+  ReflectionLimiter(std::atomic<int>& taken, RpcInfo& info)
+      : taken_(taken), info_(info), is_over_(++taken > kMaxStreams) {}
 
-  ~ReflectionSeat() override { --taken_; }
+  ~ReflectionLimiter() override { --taken_; }
 
   void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
     if (is_over_ && batch->QueryInterceptionHookPoint(Hook::POST_RECV_INITIAL_METADATA)) {
@@ -66,7 +66,7 @@ class ReflectionSeat : public grpc::experimental::Interceptor {
   }
 
  private:
-  static constexpr int kSeats = 32;
+  static constexpr int kMaxStreams = 32;
 
   std::atomic<int>& taken_;
   RpcInfo& info_;
@@ -76,12 +76,12 @@ class ReflectionSeat : public grpc::experimental::Interceptor {
 }  // namespace
 
 // One call. It may outlive its ServerContext, but not its grpc_call.
-class Gate::Passage : public grpc::experimental::Interceptor {
+class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
  public:
-  Passage(Gate& gate, RpcInfo& info)
+  AuthInterceptor(Gate& gate, RpcInfo& info)
       : gate_(gate), info_(info), is_stream_(info.type() != RpcInfo::Type::UNARY) {}
 
-  ~Passage() override { Leave(); }
+  ~AuthInterceptor() override { Leave(); }
 
   void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
     const auto at = [batch](Hook hook) { return batch->QueryInterceptionHookPoint(hook); };
@@ -131,7 +131,7 @@ class Gate::Passage : public grpc::experimental::Interceptor {
     const std::lock_guard lock(gate_.mutex_);
     if (refusal_.ok() && !is_hop) refusal_ = TakeRoom();
     if (!refusal_.ok() && request != nullptr) request->Clear();
-    gate_.passages_[call_] = this;
+    gate_.interceptors_[call_] = this;
     inside_ = true;
     if (authorization_.empty()) return;
     const bool is_current = generation_ == gate_.checked_generation_;
@@ -189,7 +189,7 @@ class Gate::Passage : public grpc::experimental::Interceptor {
     if (!std::exchange(inside_, false)) return;
     const std::lock_guard lock(gate_.mutex_);
     if (room_ != nullptr) --*room_;
-    gate_.passages_.erase(call_);
+    gate_.interceptors_.erase(call_);
   }
 
   Gate& gate_;
@@ -220,8 +220,8 @@ class Gate::Factory : public grpc::experimental::ServerInterceptorFactoryInterfa
     const absl::string_view method = absl::NullSafeStringView(info->method());
     if (!absl::StartsWith(method, "/") || absl::StartsWith(method, "/grpc.health.")) return nullptr;
     if (absl::StartsWith(method, "/grpc.reflection."))
-      return new ReflectionSeat(reflecting_, *info);
-    return new Passage(gate_, *info);
+      return new ReflectionLimiter(reflecting_, *info);
+    return new AuthInterceptor(gate_, *info);
   }
 
  private:
@@ -241,34 +241,35 @@ std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> Gate::Mak
 absl::StatusOr<Caller> Gate::CallerOf(const grpc::ServerContextBase& context) const {
   grpc_call* const call = const_cast<grpc::ServerContextBase&>(context).c_call();
   const std::lock_guard lock(mutex_);
-  const auto found = passages_.find(call);
-  if (found == passages_.end()) return absl::PermissionDeniedError("the call has not been judged");
+  const auto found = interceptors_.find(call);
+  if (found == interceptors_.end())
+    return absl::PermissionDeniedError("the call has not been judged");
   RETURN_IF_ERROR(found->second->refusal_);
   return found->second->caller_;
 }
 
 void Gate::RecheckStreams(absl::Time now) {
-  struct Doubt {
+  struct OpenStream {
     grpc_call* call;
     Caller before;
   };
   // By credentials. Checking them and ending calls must both happen outside the lock.
-  std::map<std::string, std::vector<Doubt>> doubts;
+  std::map<std::string, std::vector<OpenStream>> to_check;
   {
     const uint64_t generation = identities_.generation();
     const std::lock_guard lock(mutex_);
     if (std::exchange(checked_generation_, generation) == generation && now < recheck_time_) return;
     recheck_time_ = absl::InfiniteFuture();
-    for (const auto& [call, passage] : passages_) {
-      if (passage->authorization_.empty()) continue;
-      recheck_time_ = std::min(recheck_time_, passage->caller_.expires);
-      const bool changed = std::exchange(passage->generation_, generation) != generation;
-      if (!changed && now < passage->caller_.expires) continue;
+    for (const auto& [call, interceptor] : interceptors_) {
+      if (interceptor->authorization_.empty()) continue;
+      recheck_time_ = std::min(recheck_time_, interceptor->caller_.expires);
+      const bool changed = std::exchange(interceptor->generation_, generation) != generation;
+      if (!changed && now < interceptor->caller_.expires) continue;
       grpc_call_ref(call);
-      doubts[passage->authorization_].push_back({call, passage->caller_});
+      to_check[interceptor->authorization_].push_back({call, interceptor->caller_});
     }
   }
-  for (const auto& [authorization, streams] : doubts) {
+  for (const auto& [authorization, streams] : to_check) {
     const absl::StatusOr<Caller> caller = identities_.Authenticate(authorization, now);
     for (const auto& [call, before] : streams) {
       if (!caller.ok()) {

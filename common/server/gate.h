@@ -46,7 +46,7 @@ class Gate : public Authenticator {
 
  private:
   class Factory;
-  class Passage;
+  class AuthInterceptor;
 
   Identities& identities_;
   const Options options_;
@@ -54,7 +54,7 @@ class Gate : public Authenticator {
   std::unordered_map<std::string, const Rule*> rules_;
 
   mutable std::mutex mutex_;
-  std::unordered_map<grpc_call*, Passage*> passages_;
+  std::unordered_map<grpc_call*, AuthInterceptor*> interceptors_;
   int calls_ = 0;
   int streams_ = 0;
   // No stream needs another check before this time, while the identities are of this generation.

@@ -72,7 +72,7 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(const NamespaceLimits limits, options.limits.Parse());
     ASSIGN_OR_RETURN(const Pruner::Options retention, options.retention.Parse(host.metrics()));
     ASSIGN_OR_RETURN(store_, OpenStore(host, options));
-    usher_ = std::make_unique<Usher>(*store_, limits);
+    admitter_ = std::make_unique<QuotaAdmitter>(*store_, limits);
     pruner_ = std::make_unique<Pruner>(*store_, retention);
     store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
     write_gate_ = std::make_unique<WriteGate>(options.max_pending_writes, options.max_unfinished);
@@ -86,10 +86,10 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(reconciler_, Reconciler::Create(*store_, targets,
                                                      {.limits = {options.max_preemptions},
                                                       .on_lead = AddLeaderGauge(host.metrics())}));
-    admission_ = std::make_unique<Admission>(host.LinkTo(options.validator), links);
+    checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
-    parts_ = std::make_unique<FormParts>(*catalog_, *admission_, links);
-    experiments_ = std::make_unique<Experiments>(*store_, *admission_, *reconciler_,
+    parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
+    experiments_ = std::make_unique<Experiments>(*store_, *checker_, *reconciler_,
                                                  parts_->environments, parts_->forms, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
@@ -109,7 +109,7 @@ class ExperimentComponent : public Component {
 
   absl::Status Start() override {
     reconciler_->Start();
-    usher_->Start();
+    admitter_->Start();
     pruner_->Start();
     return absl::OkStatus();
   }
@@ -117,7 +117,7 @@ class ExperimentComponent : public Component {
   void Stop() override {
     reconciler_->Stop();
     pruner_->Stop();
-    usher_->Stop();
+    admitter_->Stop();
     head_.Close();
   }
 
@@ -127,11 +127,11 @@ class ExperimentComponent : public Component {
   LogHead head_;
   std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
-  std::unique_ptr<Usher> usher_;
+  std::unique_ptr<QuotaAdmitter> admitter_;
   std::unique_ptr<Pruner> pruner_;
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
-  std::unique_ptr<Admission> admission_;
+  std::unique_ptr<SpecChecker> checker_;
   std::unique_ptr<Catalog> catalog_;
   std::unique_ptr<FormParts> parts_;
   std::unique_ptr<Experiments> experiments_;

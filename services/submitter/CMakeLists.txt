@@ -17,7 +17,7 @@ slipway_library(submitter_core
 
 # What any backend is given: storage, code and default images.
 slipway_library(submitter_provisioning
-  SOURCES provisioning/areas.cc provisioning/catalog.cc provisioning/checkouts.cc
+  SOURCES provisioning/areas.cc provisioning/target_config.cc provisioning/checkouts.cc
           provisioning/code_files.cc provisioning/directories.cc provisioning/job_files.cc
           provisioning/provisioner.cc provisioning/snapshots.cc
   DEPS submitter_backend common_yaml)

@@ -16,18 +16,19 @@
 namespace slipway::submitter {
 namespace {
 
-using CatalogPtr = std::shared_ptr<const provisioning::Catalog>;
+using TargetConfigPtr = std::shared_ptr<const provisioning::TargetConfig>;
 
 class SubmitterComponent : public Component {
  public:
   SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter,
-                     const CatalogPtr& catalog, std::shared_ptr<provisioning::Snapshots> snapshots)
+                     const TargetConfigPtr& config,
+                     std::shared_ptr<provisioning::Snapshots> snapshots)
       : submitter_(std::move(submitter)),
         services_{MakeService(authenticator, *submitter_),
                   MakeMetricsSource(authenticator, submitter_->logs()),
-                  provisioning::MakeOutputSource(authenticator, catalog),
+                  provisioning::MakeOutputSource(authenticator, config),
                   provisioning::MakeSnapshotSink(authenticator, std::move(snapshots)),
-                  provisioning::MakeTargetSource(authenticator, catalog)} {}
+                  provisioning::MakeTargetSource(authenticator, config)} {}
 
   std::vector<grpc::Service*> services() override {
     std::vector<grpc::Service*> services;
@@ -71,18 +72,19 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
   ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
   ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
-  ASSIGN_OR_RETURN(const CatalogPtr catalog,
-                   provisioning::Catalog::Load(options.backend.name, options.backend.provisioning,
-                                               settings.backend_directory()));
-  if (catalog->is_local() && !host.options().tokens_file.empty()) {
+  ASSIGN_OR_RETURN(
+      const TargetConfigPtr config,
+      provisioning::TargetConfig::Load(options.backend.name, options.backend.provisioning,
+                                       settings.backend_directory()));
+  if (config->is_local() && !host.options().tokens_file.empty()) {
     log::Warning(
         "the local backend does not isolate tenants: every job runs as this server's user, and "
         "can read its root token and all other jobs' files");
   }
-  const auto snapshots = std::make_shared<provisioning::Snapshots>(catalog);
-  backend = provisioning::Provision(std::move(backend), catalog, snapshots);
+  const auto snapshots = std::make_shared<provisioning::Snapshots>(config);
+  backend = provisioning::Provision(std::move(backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
-  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), catalog,
+  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), config,
                                               snapshots);
 }
 

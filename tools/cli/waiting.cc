@@ -43,13 +43,13 @@ absl::StatusOr<ExitCode> WaitForAll(const std::vector<v1::Experiment>& experimen
       const std::string count = experiments.size() == 1
                                     ? ""
                                     : absl::StrCat(ended, " of ", experiments.size(), " ended; ");
-      std::string standing =
-          Standing(known.status().phase(), known.status().reason(), known.status().message(), {});
+      std::string standing = DescribePhase(known.status().phase(), known.status().reason(),
+                                           known.status().message(), {});
       v1::WatchExperimentsRequest request;
       request.set_experiment_id(known.id());
       const absl::Status status =
           client.Watch(request, alarm.get_token(), [&](const v1::Event& event) {
-            standing = Standing(event.phase(), event.reason(), event.message(), {});
+            standing = DescribePhase(event.phase(), event.reason(), event.message(), {});
             console.SetProgress(absl::StrCat(count, Title(known), " is ", standing), start);
           });
       console.SetProgress("");

@@ -139,7 +139,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
   RETURN_IF_ERROR(CheckFields(request));
   v1::ValidateSpecRequest validation = ToValidation(request);
   validation.set_default_namespace(caller.DefaultNamespace());
-  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, checker_.Validate(validation));
   const v1::Meta& meta = valid.spec().meta();
   RETURN_IF_ERROR(RequireSubmitter(caller, meta.namespace_()));
 
@@ -158,8 +158,7 @@ Experiments::Result Experiments::Add(const Caller& caller,
                                      const v1::ValidateSpecResponse& valid, Record record,
                                      const v1::Experiment& original,
                                      const std::optional<RequestKey>& key) {
-  ASSIGN_OR_RETURN(*record.mutable_target(),
-                   admission_.ResolveTarget(valid.spec().meta().target()));
+  ASSIGN_OR_RETURN(*record.mutable_target(), checker_.ResolveTarget(valid.spec().meta().target()));
   record.set_outage(reconciler_.OutageOf(record.target()));
   *record.mutable_launch_context() = request.launch_context();
   v1::Experiment& experiment = *record.mutable_experiment();
@@ -209,7 +208,7 @@ absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
   if (!dry_run && !reconciler_.OutageOf(record.target()).empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(
       const Violations warnings,
-      admission_.Check(record.target(), PlanOf(record, reconciler_.installation_id()), dry_run));
+      checker_.Check(record.target(), PlanOf(record, reconciler_.installation_id()), dry_run));
   record.mutable_experiment()->mutable_warnings()->MergeFrom(warnings);
   return absl::OkStatus();
 }
@@ -261,7 +260,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
     *validation.mutable_base() = before.spec();
     *validation.mutable_update_mask() = request.update_mask();
   }
-  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, admission_.Validate(validation));
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, checker_.Validate(validation));
   const v1::Meta& meta = valid.spec().meta();
   if (meta.namespace_() != before.spec().meta().namespace_()) {
     return BadRequest("meta.namespace", "cannot change; clone the experiment into the other one");
@@ -271,7 +270,7 @@ Experiments::Result Experiments::Update(const Caller& caller,
   }
   RETURN_IF_ERROR(RequireOwnStorage(caller, before.owner(), valid.spec()));
 
-  RETURN_IF_ERROR(admission_.ResolveTarget(draft.target()).status());
+  RETURN_IF_ERROR(checker_.ResolveTarget(draft.target()).status());
   RETURN_IF_ERROR(experiment::Update(draft, caller.user, valid.spec(), {}, absl::Now()).status());
   *draft.mutable_experiment()->mutable_warnings() = valid.warnings();
   RETURN_IF_ERROR(environments_.Resolve(*draft.mutable_experiment(), before));

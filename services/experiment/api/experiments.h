@@ -23,10 +23,10 @@ class Forms;
 // Thread-safe. Writes wait for their commit.
 class Experiments {
  public:
-  Experiments(Store& store, Admission& admission, const Reconciler& reconciler,
+  Experiments(Store& store, SpecChecker& checker, const Reconciler& reconciler,
               Environments& environments, Forms& forms, WriteGate& write_gate)
       : store_(store),
-        admission_(admission),
+        checker_(checker),
         reconciler_(reconciler),
         environments_(environments),
         forms_(forms),
@@ -63,7 +63,7 @@ class Experiments {
   Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);
 
   Store& store_;
-  Admission& admission_;
+  SpecChecker& checker_;
   const Reconciler& reconciler_;
   Environments& environments_;
   Forms& forms_;

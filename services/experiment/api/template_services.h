@@ -17,11 +17,11 @@ namespace slipway::experiment {
 
 // All that a form is drawn from and submitted to.
 struct FormParts {
-  FormParts(Catalog& catalog, Admission& admission, const TargetLinks& links)
+  FormParts(Catalog& catalog, SpecChecker& checker, const TargetLinks& links)
       : targets(links, catalog),
-        environments(catalog, admission),
-        templates(catalog, admission, targets),
-        forms(templates, environments, admission) {}
+        environments(catalog, checker),
+        templates(catalog, checker, targets),
+        forms(templates, environments, checker) {}
 
   Targets targets;
   Environments environments;

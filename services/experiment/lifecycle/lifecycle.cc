@@ -23,7 +23,7 @@ void NextRevision(Record& record) {
   record.mutable_experiment()->set_etag(absl::StrCat("r", record.revision()));
 }
 
-// A spec that was read back has none, and leaves those that were given before.
+// Get never returns credentials, so an update that gives none keeps the stored ones.
 void KeepCredentials(v1::GitSource credentials, Record& record) {
   if (HasCredentials(credentials)) *record.mutable_git_credentials() = std::move(credentials);
 }
@@ -59,7 +59,7 @@ void LoseUnendedReplicas(v1::Attempt& attempt) {
 }
 
 // They are stored with the next change, and are worth no event of their own.
-void NotePlaces(const v1::AttemptObservation& seen, v1::ExperimentStatus& status) {
+void NoteDirectories(const v1::AttemptObservation& seen, v1::ExperimentStatus& status) {
   if (seen.working_directory().empty() && seen.job_directory().empty()) return;
   status.set_working_directory(seen.working_directory());
   status.set_job_directory(seen.job_directory());
@@ -161,8 +161,8 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
   const bool pins = transition.status().code_commit().empty() &&
                     !observation.code_commit().empty() && !IsOutdated(record);
   if (pins) transition.status().set_code_commit(observation.code_commit());
-  NotePlaces(observation, transition.status());
-  const bool was_news = pins || !record.attempt_seen() || !record.outage().empty();
+  NoteDirectories(observation, transition.status());
+  const bool was_new = pins || !record.attempt_seen() || !record.outage().empty();
   const bool finished = IsTerminal(transition.status().phase());
   const bool ended = HasEnded(observation);
   record.set_attempt_seen(true);
@@ -189,7 +189,7 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
       *transition.status().mutable_start_time() = attempt.start_time();
     }
     transition.Enter(v1::PHASE_RUNNING, v1::REASON_UNSPECIFIED, ExplainOpenAttempt(record));
-  } else if (!ended && (was_news || !MessageDifferencer::Equals(before, attempt))) {
+  } else if (!ended && (was_new || !MessageDifferencer::Equals(before, attempt))) {
     transition.Refresh();
   }
 
@@ -218,7 +218,7 @@ Change Tick(Record& record, absl::Time now) {
 }
 
 Change SetOutage(Record& record, const std::string& outage, absl::Time now) {
-  if (!NeedsOutageNews(record, outage)) return {};
+  if (!HasStaleOutage(record, outage)) return {};
   Transition transition(record, now);
   record.set_outage(outage);
   transition.Refresh();

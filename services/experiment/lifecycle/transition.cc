@@ -9,7 +9,7 @@
 namespace slipway::experiment {
 namespace {
 
-constexpr size_t kMaxMessageBytes = 2000;
+constexpr size_t kMaxStatusMessageBytes = 2000;
 
 }  // namespace
 
@@ -67,7 +67,7 @@ void Transition::Enter(v1::Phase phase, v1::Reason reason, const std::string& me
   const v1::Phase previous = status().phase();
   status().set_phase(phase);
   status().set_reason(reason);
-  status().set_message(Abridge(message, kMaxMessageBytes));
+  status().set_message(Abridge(message, kMaxStatusMessageBytes));
   if (IsTerminal(phase)) {
     *status().mutable_end_time() = ToProto(now_);
     status().clear_retry_time();

@@ -39,7 +39,7 @@ bool IsEnding(const Record& record) {
          record.stop_reason() != v1::REASON_UPDATED;
 }
 
-bool NeedsOutageNews(const Record& record, const std::string& outage) {
+bool HasStaleOutage(const Record& record, const std::string& outage) {
   return record.outage() != outage && HasOpenAttempt(record) &&
          !IsTerminal(record.experiment().status().phase());
 }
@@ -49,13 +49,13 @@ bool IsActive(const Record& record) {
          !IsTerminal(record.experiment().status().phase());
 }
 
-Demand DemandOf(const Record& record) {
+DueOrder DueOrderOf(const Record& record) {
   if (!HasOpenAttempt(record)) {
-    return {record.deleted() ? Demand::Kind::kPurge : Demand::Kind::kNothing};
+    return {record.deleted() ? DueOrder::Kind::kPurge : DueOrder::Kind::kNothing};
   }
   const bool stopping = record.stop_reason() != v1::REASON_UNSPECIFIED;
   if (!stopping && !record.hold().empty()) return {};
-  return {stopping ? Demand::Kind::kStop : Demand::Kind::kStart, LastAttempt(record).number()};
+  return {stopping ? DueOrder::Kind::kStop : DueOrder::Kind::kStart, LastAttempt(record).number()};
 }
 
 v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id) {

@@ -25,21 +25,21 @@ bool IsEnding(const Record& record);
 
 // Whether its status should speak of `outage`, its target's present one, and does not yet. That
 // goes for a tombstone too, whose place in its namespace depends on it.
-bool NeedsOutageNews(const Record& record, const std::string& outage);
+bool HasStaleOutage(const Record& record, const std::string& outage);
 
 // Whether anything is still to be done for it.
 bool IsActive(const Record& record);
 
 // What its submitter should have been told.
-struct Demand {
+struct DueOrder {
   enum class Kind { kNothing, kStart, kStop, kPurge };
 
   Kind kind = Kind::kNothing;
   int attempt = 0;
 
-  bool operator==(const Demand&) const = default;
+  bool operator==(const DueOrder&) const = default;
 };
-Demand DemandOf(const Record& record);
+DueOrder DueOrderOf(const Record& record);
 
 v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id);
 

@@ -37,7 +37,7 @@ bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFou
 
 // "worker-0=4711 worker-1=4712", with process ids or pods. Empty until every replica has started or
 // has a pod.
-std::string Whereabouts(const v1::AttemptObservation& observation) {
+std::string DescribeProcesses(const v1::AttemptObservation& observation) {
   std::vector<std::string> places;
   for (const v1::Replica& replica : observation.replicas()) {
     const bool has_pod = !replica.pod().empty();
@@ -60,19 +60,19 @@ absl::StatusOr<std::unique_ptr<Reconciler>> Reconciler::Create(
     reconciler->outages_[name] = "";
   }
   Reconciler* const self = reconciler.get();
-  Candidate candidate;
-  candidate.elected = [self](const Lead& lead, std::vector<RecordPtr> active) {
+  ElectionCallbacks callbacks;
+  callbacks.elected = [self](const Leadership& lead, std::vector<RecordPtr> active) {
     self->options_.on_lead(true);
     self->loop_.Post([self, lead, active = std::move(active)] { self->OnElected(lead, active); });
   };
-  candidate.changed = [self](const RecordPtr& record) {
+  callbacks.changed = [self](const RecordPtr& record) {
     self->loop_.Post([self, record] { self->OnCommit(record); });
   };
-  candidate.deposed = [self] {
+  callbacks.deposed = [self] {
     self->options_.on_lead(false);
     self->loop_.Post([self] { self->OnDeposed(); });
   };
-  RETURN_IF_ERROR(store.Contend(std::move(candidate)));
+  RETURN_IF_ERROR(store.Contend(std::move(callbacks)));
   return reconciler;
 }
 
@@ -84,7 +84,7 @@ void Reconciler::Stop() {
   store_.Withdraw();
 }
 
-void Reconciler::OnElected(const Lead& lead, const std::vector<RecordPtr>& active) {
+void Reconciler::OnElected(const Leadership& lead, const std::vector<RecordPtr>& active) {
   lead_ = lead;
   head_ = lead.sequence;
   busy_ = !active.empty();
@@ -124,10 +124,11 @@ void Reconciler::Connect(const std::string& name) {
   };
   const uint64_t epoch = lead_.epoch;
   Target::Events events;
-  events.snapshot = [this, name, epoch, answered](std::vector<v1::AttemptObservation> all) {
+  events.initial_state = [this, name, epoch, answered](std::vector<v1::AttemptObservation> all) {
     *answered = true;
-    PostInTerm(epoch,
-               [this, name, all = std::move(all)]() mutable { OnSnapshot(name, std::move(all)); });
+    PostInTerm(epoch, [this, name, all = std::move(all)]() mutable {
+      OnInitialState(name, std::move(all));
+    });
   };
   events.changes = [this, name, epoch](std::vector<v1::AttemptObservation> changes) {
     PostInTerm(epoch, [this, name, changes = std::move(changes)]() mutable {
@@ -162,15 +163,15 @@ void Reconciler::OnCommit(const RecordPtr& record) {
   busy_ = !entries_.empty();
 }
 
-void Reconciler::OnSnapshot(const std::string& name,
-                            std::vector<v1::AttemptObservation> observations) {
+void Reconciler::OnInitialState(const std::string& name,
+                                std::vector<v1::AttemptObservation> observations) {
   Connection& connection = connections_.at(name);
   connection.live = true;
   if (connection.grace) loop_.Cancel(*std::exchange(connection.grace, std::nullopt));
   NoteOutage(name, "");
   log::Info("submitter connected", {{"target", name}, {"attempts", observations.size()}});
 
-  // These writes go first, so that no timer fires on a state that the snapshot has overtaken.
+  // These writes go first, so that no timer fires on a state that the initial state has overtaken.
   std::set<std::pair<std::string, int>> held;
   for (v1::AttemptObservation& observation : observations) {
     held.emplace(observation.experiment_id(), observation.attempt());
@@ -180,12 +181,12 @@ void Reconciler::OnSnapshot(const std::string& name,
   std::vector<std::string> live_ids;
   for (Entry* entry : EntriesOf(name)) {
     const std::string& id = entry->record->experiment().id();
-    const Demand demand = DemandOf(*entry->record);
+    const DueOrder due = DueOrderOf(*entry->record);
     entry->sent = {};
-    if (demand.kind == Demand::Kind::kStart) {
-      const bool is_held = held.contains({id, demand.attempt});
-      if (is_held || entry->record->attempt_seen()) entry->sent = demand;
-      if (!is_held && entry->record->attempt_seen()) OnLost(name, id, demand.attempt);
+    if (due.kind == DueOrder::Kind::kStart) {
+      const bool is_held = held.contains({id, due.attempt});
+      if (is_held || entry->record->attempt_seen()) entry->sent = due;
+      if (!is_held && entry->record->attempt_seen()) OnLost(name, id, due.attempt);
     }
     if (HasOpenAttempt(*entry->record)) live_ids.push_back(id);
     Advance(id);
@@ -205,7 +206,7 @@ void Reconciler::LogIfUnknown(const std::string& name, const v1::AttemptObservat
   const bool known = entry != entries_.end() &&
                      observation.attempt() <= LastAttempt(*entry->second.record).number();
   if (known || logged_unknown_.contains(attempt)) return;
-  const std::string replicas = Whereabouts(observation);
+  const std::string replicas = DescribeProcesses(observation);
   if (replicas.empty()) return;
   logged_unknown_.insert(attempt);
   log::Warning("an attempt that the store does not know is running",
@@ -226,7 +227,7 @@ void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation o
   const auto then = [this, name, attempt, ended](const absl::Status& status) {
     Target& target = *connections_.at(name).target;
     if (!IsRecorded(status)) {
-      target.Reconnect();  // The next snapshot says it all again.
+      target.Reconnect();  // The next initial state says it all again.
     } else if (ended) {
       v1::Order order;
       *order.mutable_release() = attempt;
@@ -279,12 +280,12 @@ void Reconciler::Advance(const std::string& id) {
   const Record& record = *entry.record;
   const auto connection = connections_.find(record.target());
   const bool live = connection != connections_.end() && connection->second.live;
-  if (live) SendDemand(entry, *connection->second.target);
+  if (live) SendDueOrder(entry, *connection->second.target);
 
   // Timers wait while it is unknown whether the submitter is there: it may have news.
   const std::string outage = OutageOf(record.target());
   if (entry.writing || (!live && outage.empty())) return;
-  if (NeedsOutageNews(record, outage)) {
+  if (HasStaleOutage(record, outage)) {
     Write(entry, [this, outage](Record& stored) { return SetOutage(stored, outage, loop_.Now()); });
   } else if (NextTimer(record) <= loop_.Now()) {
     Write(entry, [this](Record& stored) { return Tick(stored, loop_.Now()); });
@@ -299,22 +300,22 @@ void Reconciler::AdvanceAt(Entry& entry, absl::Time time) {
   entry.timer = loop_.At(time, [this, id = entry.record->experiment().id()] { Advance(id); });
 }
 
-void Reconciler::SendDemand(Entry& entry, Target& target) {
-  const Demand demand = DemandOf(*entry.record);
-  if (std::exchange(entry.sent, demand) == demand) return;
+void Reconciler::SendDueOrder(Entry& entry, Target& target) {
+  const DueOrder due = DueOrderOf(*entry.record);
+  if (std::exchange(entry.sent, due) == due) return;
   const std::string& id = entry.record->experiment().id();
   v1::Order order;
-  switch (demand.kind) {
-    case Demand::Kind::kNothing:
+  switch (due.kind) {
+    case DueOrder::Kind::kNothing:
       return;
-    case Demand::Kind::kStart:
+    case DueOrder::Kind::kStart:
       *order.mutable_start() = PlanOf(*entry.record, installation_id());
       order.set_backup_epoch(entry.record->backup_epoch());
       break;
-    case Demand::Kind::kStop:
-      *order.mutable_stop() = MakeAttemptId(id, demand.attempt);
+    case DueOrder::Kind::kStop:
+      *order.mutable_stop() = MakeAttemptId(id, due.attempt);
       break;
-    case Demand::Kind::kPurge:
+    case DueOrder::Kind::kPurge:
       order.set_purge_experiment_id(id);
       break;
   }

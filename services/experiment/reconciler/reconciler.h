@@ -21,7 +21,7 @@ namespace slipway::experiment {
 
 // Drives stored intent to the submitters, and what they observe back into the store. It decides
 // nothing: every decision is a function of the lifecycle, run inside a transaction. What it keeps
-// in memory is rebuilt from the store and from each submitter's snapshot.
+// in memory is rebuilt from the store and from each submitter's initial state.
 //
 // It acts only while its replica leads. The store and the submitters refuse it by its epoch once
 // another does.
@@ -53,7 +53,7 @@ class Reconciler {
  private:
   struct Connection {
     Target* target = nullptr;
-    // Its snapshot has been taken in, and the stream holds.
+    // Its initial state has been taken in, and the stream holds.
     bool live = false;
     // While it is not live: why, and the timer that tells users.
     absl::Status error;
@@ -63,7 +63,7 @@ class Reconciler {
   struct Entry {
     RecordPtr record;
     // What the present connection has been told.
-    Demand sent;
+    DueOrder sent;
     std::optional<EventLoop::Timer> timer;
     // A timer's or an outage's write is under way.
     bool writing = false;
@@ -71,11 +71,11 @@ class Reconciler {
 
   Reconciler(Store& store, Options options) : store_(store), options_(std::move(options)) {}
 
-  void OnElected(const Lead& lead, const std::vector<RecordPtr>& active);
+  void OnElected(const Leadership& lead, const std::vector<RecordPtr>& active);
   void OnDeposed();
   void Connect(const std::string& name);
   void OnCommit(const RecordPtr& record);
-  void OnSnapshot(const std::string& name, std::vector<v1::AttemptObservation> observations);
+  void OnInitialState(const std::string& name, std::vector<v1::AttemptObservation> observations);
   void OnObservation(const std::string& name, v1::AttemptObservation observation);
   void LogIfUnknown(const std::string& name, const v1::AttemptObservation& observation);
   void OnLost(const std::string& name, const std::string& id, int attempt);
@@ -85,7 +85,7 @@ class Reconciler {
   // Does what is due for one experiment, and sets its timer.
   void Advance(const std::string& id);
   void AdvanceAt(Entry& entry, absl::Time time);
-  void SendDemand(Entry& entry, Target& target);
+  void SendDueOrder(Entry& entry, Target& target);
   void Write(Entry& entry, Store::Mutation mutation);
   // A completion that runs `then` on the loop.
   Store::Done OnLoop(std::function<void(const absl::Status&)> then);
@@ -104,7 +104,7 @@ class Reconciler {
   std::map<std::string, std::string> outages_;
 
   // Only the loop touches what these hold. Between terms the epoch is zero.
-  Lead lead_;
+  Leadership lead_;
   std::map<std::string, Connection> connections_;
   std::unordered_map<std::string, Entry> entries_;
   // By experiment and number.

@@ -55,11 +55,11 @@ void Pruner::Sweep() {
 }
 
 absl::StatusOr<bool> Pruner::PruneOnce(absl::Time now) {
-  const Horizon horizon{.events = now - options_.keep_events,
-                        .requests = now - kRequestMemory,
-                        .snapshots = now - kSpareSnapshotLife,
-                        .limit = kRowsInBatch};
-  ASSIGN_OR_RETURN(const bool more_rows, store_.Prune(horizon));
+  const PruneCutoffs cutoffs{.events = now - options_.keep_events,
+                             .requests = now - kRequestMemory,
+                             .snapshots = now - kSpareSnapshotLife,
+                             .limit = kRowsInBatch};
+  ASSIGN_OR_RETURN(const bool more_rows, store_.Prune(cutoffs));
   if (options_.keep_experiments == absl::InfiniteDuration()) return more_rows;
   ASSIGN_OR_RETURN(const bool more_experiments, ExpireExperiments(now));
   return more_rows || more_experiments;

@@ -12,7 +12,8 @@ constexpr absl::Duration kFillInterval = absl::Seconds(5);
 
 }  // namespace
 
-Usher::Usher(Store& store, NamespaceLimits limits) : store_(store), limits_(std::move(limits)) {
+QuotaAdmitter::QuotaAdmitter(Store& store, NamespaceLimits limits)
+    : store_(store), limits_(std::move(limits)) {
   store_.SetLimits(limits_);
   store_.AddListener([this](const RecordPtr& record, const Change& /*change*/) {
     const std::string& name_space = record->experiment().spec().meta().namespace_();
@@ -22,27 +23,27 @@ Usher::Usher(Store& store, NamespaceLimits limits) : store_(store), limits_(std:
   });
 }
 
-void Usher::Start() {
+void QuotaAdmitter::Start() {
   loop_.Post([this] { RewordHolds(); });
   loop_.Post([this] { FillAll(); });
   loop_.Start();
 }
 
 // One place at a time, so that namespaces take turns.
-void Usher::Fill(const std::string& name_space) {
+void QuotaAdmitter::Fill(const std::string& name_space) {
   if (Await([&](Store::Done done) { store_.GivePlace(name_space, std::move(done)); }).ok()) {
     loop_.Post([this, name_space] { Fill(name_space); });
   }
 }
 
-void Usher::FillAll() {
+void QuotaAdmitter::FillAll() {
   if (const auto waiting = store_.ListWaitingNamespaces(); waiting.ok()) {
     for (const std::string& name_space : *waiting) Fill(name_space);
   }
   loop_.At(absl::Now() + kFillInterval, [this] { FillAll(); });
 }
 
-void Usher::RewordHolds() {
+void QuotaAdmitter::RewordHolds() {
   const absl::StatusOr<std::vector<RecordPtr>> active = store_.ListActive();
   if (!active.ok()) return;
   for (const RecordPtr& record : *active) {

@@ -10,11 +10,11 @@ namespace slipway::experiment {
 
 // Gives each place that comes free to the experiment that has awaited one longest. The store
 // decides, in a transaction, so any number of these may share one.
-class Usher {
+class QuotaAdmitter {
  public:
   // Sets the store's limits, so it must come before the first write. The store must be closed
   // before this is destroyed.
-  Usher(Store& store, NamespaceLimits limits);
+  QuotaAdmitter(Store& store, NamespaceLimits limits);
 
   void Start();
   void Stop() { loop_.Stop(); }

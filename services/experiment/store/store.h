@@ -55,7 +55,7 @@ struct ListPage {
   uint64_t sequence = 0;
 };
 
-struct Lead {
+struct Leadership {
   // Higher than that of any earlier leader, even after a restore.
   uint64_t epoch = 0;
   uint64_t sequence = 0;
@@ -71,16 +71,16 @@ struct Totals {
 };
 
 // One that would lead. Its terms follow each other, and each begins with all that it must know.
-struct Candidate {
+struct ElectionCallbacks {
   // `active` is as ListActive gives it.
-  std::function<void(const Lead&, std::vector<RecordPtr> active)> elected;
+  std::function<void(const Leadership&, std::vector<RecordPtr> active)> elected;
   // During a term: a record as it now is, whichever replica has changed it.
   std::function<void(const RecordPtr&)> changed;
   std::function<void()> deposed;
 };
 
 // What Prune drops.
-struct Horizon {
+struct PruneCutoffs {
   // The log's floor rises past events before this. Those of an experiment that exists stay, for a
   // watch of it. Those of a removed one go once all of them are at or below the floor.
   absl::Time events = absl::InfinitePast();
@@ -133,7 +133,7 @@ class Store {
   // does, or no place is free.
   virtual void GivePlace(const std::string& name_space, Done done) = 0;
   // Waits for its commit, and says whether more is due.
-  virtual absl::StatusOr<bool> Prune(const Horizon& horizon) = 0;
+  virtual absl::StatusOr<bool> Prune(const PruneCutoffs& cutoffs) = 0;
 
   // Waits for its commit. FAILED_PRECONDITION if `owner` has too many that no experiment names.
   virtual absl::Status PutSnapshot(const std::string& id, const std::string& owner,
@@ -160,9 +160,9 @@ class Store {
   virtual absl::StatusOr<v1::ListEventsResponse> ListEvents(
       const v1::ListEventsRequest& request) = 0;
 
-  // Joins the replicas, of which one leads at a time. If none does, `candidate` has been elected by
+  // Joins the replicas, of which one leads at a time. If none does, `callbacks` has been elected by
   // the time that this returns. Only once.
-  virtual absl::Status Contend(Candidate candidate) = 0;
+  virtual absl::Status Contend(ElectionCallbacks callbacks) = 0;
   // Leaves the lead to the others for good.
   virtual void Withdraw() = 0;
 

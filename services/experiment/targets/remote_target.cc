@@ -89,16 +89,16 @@ absl::Status RemoteTarget::ReadObservations(grpc::ClientContext& context) {
   const auto stream = (*submitter_)->ObserveAttempts(&context, request);
 
   std::vector<v1::AttemptObservation> gathered;
-  bool has_snapshot = false;
+  bool has_initial_state = false;
   for (v1::ObserveAttemptsResponse response; stream->Read(&response);) {
     for (auto& observation : *response.mutable_observations()) {
       gathered.push_back(std::move(observation));
     }
-    if (has_snapshot) {
+    if (has_initial_state) {
       events_.changes(std::exchange(gathered, {}));
     } else if (response.snapshot_complete()) {
-      has_snapshot = true;
-      events_.snapshot(std::exchange(gathered, {}));
+      has_initial_state = true;
+      events_.initial_state(std::exchange(gathered, {}));
     }
   }
 

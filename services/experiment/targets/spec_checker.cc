@@ -33,7 +33,7 @@ v1::ReadDefinitionRequest ToRead(const std::string& text) {
 
 }  // namespace
 
-Admission::Admission(Link validator, const TargetLinks& targets)
+SpecChecker::SpecChecker(Link validator, const TargetLinks& targets)
     : validator_(std::make_unique<Peer<v1::SpecValidationService>>(validator)),
       definitions_(std::make_unique<Peer<v1::DefinitionSourceService>>(std::move(validator))),
       default_target_(targets.front().first) {
@@ -42,28 +42,29 @@ Admission::Admission(Link validator, const TargetLinks& targets)
   }
 }
 
-Admission::~Admission() = default;
+SpecChecker::~SpecChecker() = default;
 
-absl::StatusOr<v1::ValidateSpecResponse> Admission::Validate(
+absl::StatusOr<v1::ValidateSpecResponse> SpecChecker::Validate(
     const v1::ValidateSpecRequest& request) {
   ASSIGN_OR_RETURN(v1::ValidateSpecResponse response, Judge(request));
   if (!response.violations().empty()) return BadRequest(response.violations());
   return response;
 }
 
-absl::StatusOr<v1::ValidateSpecResponse> Admission::Judge(const v1::ValidateSpecRequest& request) {
+absl::StatusOr<v1::ValidateSpecResponse> SpecChecker::Judge(
+    const v1::ValidateSpecRequest& request) {
   return Ask(*validator_, &v1::SpecValidationService::Stub::ValidateSpec, request);
 }
 
-absl::StatusOr<v1::Template> Admission::ReadTemplate(const std::string& text) {
+absl::StatusOr<v1::Template> SpecChecker::ReadTemplate(const std::string& text) {
   return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadTemplate, ToRead(text));
 }
 
-absl::StatusOr<v1::Environment> Admission::ReadEnvironment(const std::string& text) {
+absl::StatusOr<v1::Environment> SpecChecker::ReadEnvironment(const std::string& text) {
   return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadEnvironment, ToRead(text));
 }
 
-absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) const {
+absl::StatusOr<std::string> SpecChecker::ResolveTarget(const std::string& name) const {
   if (name.empty()) return default_target_;
   if (submitters_.contains(name)) return name;
   const auto key = [](std::string* out, const auto& entry) { out->append(entry.first); };
@@ -72,8 +73,8 @@ absl::StatusOr<std::string> Admission::ResolveTarget(const std::string& name) co
                                  absl::StrJoin(submitters_, ", ", key)));
 }
 
-absl::StatusOr<Violations> Admission::Check(const std::string& target, v1::AttemptPlan plan,
-                                            bool dry_run) {
+absl::StatusOr<Violations> SpecChecker::Check(const std::string& target, v1::AttemptPlan plan,
+                                              bool dry_run) {
   v1::CheckAttemptRequest request;
   *request.mutable_plan() = std::move(plan);
   request.set_dry_run(dry_run);

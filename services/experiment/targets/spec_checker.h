@@ -21,10 +21,10 @@ class Template;
 namespace slipway::experiment {
 
 // Asks the validator and a target whether a spec may run. Thread-safe.
-class Admission {
+class SpecChecker {
  public:
-  Admission(Link validator, const TargetLinks& targets);
-  ~Admission();
+  SpecChecker(Link validator, const TargetLinks& targets);
+  ~SpecChecker();
 
   // Violations are INVALID_ARGUMENT.
   absl::StatusOr<v1::ValidateSpecResponse> Validate(const v1::ValidateSpecRequest& request);

@@ -11,14 +11,14 @@ namespace slipway::experiment {
 
 // One submitter, as the experiment service talks to it. Thread-safe.
 //
-// Orders may be lost, but only with the stream of observations: a snapshot follows, and whatever
-// is still owed is then ordered again.
+// Orders may be lost, but only with the stream of observations: an initial state follows, and
+// whatever is still owed is then ordered again.
 class Target {
  public:
   // Called on the target's own threads.
   struct Events {
     // All that the submitter holds. It begins each connection.
-    std::function<void(std::vector<v1::AttemptObservation>)> snapshot;
+    std::function<void(std::vector<v1::AttemptObservation>)> initial_state;
     std::function<void(std::vector<v1::AttemptObservation>)> changes;
     // A connection has ended, or could not be made. The target goes on trying.
     std::function<void(const absl::Status&)> disconnected;
@@ -38,7 +38,7 @@ class Target {
   virtual void Send(v1::Order order) = 0;
   virtual void SendLiveExperiments(std::vector<std::string> experiment_ids) = 0;
 
-  // Breaks the connection, to get a fresh snapshot.
+  // Breaks the connection, to get a fresh initial state.
   virtual void Reconnect() = 0;
 };
 

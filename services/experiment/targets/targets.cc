@@ -52,8 +52,6 @@ absl::StatusOr<v1::Target> Targets::Describe(const std::string& name) {
   absl::StatusOr<v1::Target> fresh =
       Call(*submitter, &v1::TargetSourceService::Stub::DescribeTarget, v1::DescribeTargetRequest(),
            kTargetTimeout);
-  // Such a submitter has no storage and no presets.
-  if (absl::IsUnimplemented(fresh.status())) fresh = v1::Target();
   if (!fresh.ok()) {
     known.set_outage(absl::StrCat("the submitter at ", submitter->link().address,
                                   " cannot be reached: ", Abridge(fresh.status().message(), 300)));

@@ -9,7 +9,7 @@ constexpr char kField[] = "environment.name";
 
 template <typename Request>
 Environments::Result Environments::Read(const Request& request) {
-  if (request.has_text()) return admission_.ReadEnvironment(request.text());
+  if (request.has_text()) return checker_.ReadEnvironment(request.text());
   if (request.has_environment()) return request.environment();
   return BadRequest("environment", "is required; give it, or its JSON or YAML as text");
 }
@@ -25,7 +25,7 @@ absl::StatusOr<Violations> Environments::Judge(const v1::Environment& environmen
   (*spec.mutable_spec())["Worker"];
   *spec.mutable_meta()->mutable_env_vars() = environment.env_vars();
   spec.mutable_environment()->set_image(environment.image());
-  ASSIGN_OR_RETURN(v1::ValidateSpecResponse verdict, admission_.Judge(request));
+  ASSIGN_OR_RETURN(v1::ValidateSpecResponse verdict, checker_.Judge(request));
   for (v1::Violation& violation : *verdict.mutable_violations()) {
     violation.set_field(violation.field().substr(violation.field().find('.') + 1));
   }

@@ -10,8 +10,8 @@ namespace slipway::experiment {
 // What EnvironmentService does, with no transport. Thread-safe.
 class Environments {
  public:
-  Environments(Catalog& catalog, Admission& admission)
-      : collection_(catalog, "environment"), admission_(admission) {}
+  Environments(Catalog& catalog, SpecChecker& checker)
+      : collection_(catalog, "environment"), checker_(checker) {}
 
   using Result = absl::StatusOr<v1::Environment>;
 
@@ -35,7 +35,7 @@ class Environments {
   absl::Status Check(const v1::Environment& environment);
 
   Collection<v1::Environment> collection_;
-  Admission& admission_;
+  SpecChecker& checker_;
 };
 
 }  // namespace slipway::experiment

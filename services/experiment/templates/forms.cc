@@ -65,7 +65,7 @@ absl::Status Forms::Judge(const Caller& caller, const Form& form, Checked& check
   *request.mutable_overrides() = form.overrides();
   request.set_default_namespace(caller.DefaultNamespace());
   request.set_keep_credentials(true);
-  ASSIGN_OR_RETURN(v1::ValidateSpecResponse verdict, admission_.Judge(request));
+  ASSIGN_OR_RETURN(v1::ValidateSpecResponse verdict, checker_.Judge(request));
   for (const v1::Violation& violation : verdict.violations()) {
     v1::ParameterViolation blamed = filling.Blame(violation);
     if (!filling.refused.contains(blamed.parameter())) filling.violations.Add(std::move(blamed));
@@ -206,10 +206,10 @@ absl::StatusOr<v1::MatchTemplateResponse> Forms::Match(const Caller& caller,
   if (request.has_spec()) *validation.mutable_spec() = request.spec();
   if (request.has_text()) validation.set_text(request.text());
   validation.set_default_namespace(caller.DefaultNamespace());
-  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse verdict, admission_.Judge(validation));
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse verdict, checker_.Judge(validation));
   const v1::ExperimentSpec& spec = verdict.spec();
   v1::MatchTemplateResponse best;
-  if (!verdict.has_spec() || !admission_.ResolveTarget(spec.meta().target()).ok()) return best;
+  if (!verdict.has_spec() || !checker_.ResolveTarget(spec.meta().target()).ok()) return best;
   ASSIGN_OR_RETURN(const v1::Target target, templates_.TargetOf({}, spec.meta().target()));
 
   // Keeps the attempt if it is the best so far, and says whether it is exact.

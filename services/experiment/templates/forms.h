@@ -10,8 +10,8 @@ namespace slipway::experiment {
 // From a template and its values to a spec, and back. Thread-safe.
 class Forms {
  public:
-  Forms(Templates& templates, Environments& environments, Admission& admission)
-      : templates_(templates), environments_(environments), admission_(admission) {}
+  Forms(Templates& templates, Environments& environments, SpecChecker& checker)
+      : templates_(templates), environments_(environments), checker_(checker) {}
 
   // A form that has been filled in and shown to the validator.
   struct Checked {
@@ -46,7 +46,7 @@ class Forms {
 
   Templates& templates_;
   Environments& environments_;
-  Admission& admission_;
+  SpecChecker& checker_;
 };
 
 }  // namespace slipway::experiment

@@ -23,7 +23,7 @@ absl::Status RefuseBuiltIn(const std::string& name) {
 
 template <typename Request>
 Templates::Result Templates::Read(const Request& request) {
-  if (request.has_text()) return admission_.ReadTemplate(request.text());
+  if (request.has_text()) return checker_.ReadTemplate(request.text());
   if (request.has_template_()) return request.template_();
   return BadRequest("template", "is required; give it, or its JSON or YAML as text");
 }
@@ -42,7 +42,7 @@ Templates::Result Templates::Check(v1::Template definition) {
   const Filling filling = Fill(trial, {}, {});
   v1::ValidateSpecRequest request;
   request.set_text(ToJson(filling.spec));
-  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse verdict, admission_.Judge(request));
+  ASSIGN_OR_RETURN(const v1::ValidateSpecResponse verdict, checker_.Judge(request));
 
   Findings findings = filling.violations;
   for (const v1::Violation& violation : verdict.violations())
@@ -135,8 +135,8 @@ absl::Status Templates::Search(
 absl::StatusOr<v1::Target> Templates::TargetOf(const v1::Template& definition,
                                                const std::string& name) {
   std::string own = TextAt(Branch(definition.spec(), "meta"), "target");
-  if (!admission_.ResolveTarget(own).ok()) own.clear();
-  ASSIGN_OR_RETURN(const std::string resolved, admission_.ResolveTarget(name.empty() ? own : name));
+  if (!checker_.ResolveTarget(own).ok()) own.clear();
+  ASSIGN_OR_RETURN(const std::string resolved, checker_.ResolveTarget(name.empty() ? own : name));
   return targets_.Describe(resolved);
 }
 

@@ -13,8 +13,8 @@ namespace slipway::experiment {
 // The templates that there are: the methods of TemplateService that fill none in. Thread-safe.
 class Templates {
  public:
-  Templates(Catalog& catalog, Admission& admission, Targets& targets)
-      : collection_(catalog, "template"), admission_(admission), targets_(targets) {}
+  Templates(Catalog& catalog, SpecChecker& checker, Targets& targets)
+      : collection_(catalog, "template"), checker_(checker), targets_(targets) {}
 
   using Result = absl::StatusOr<v1::Template>;
 
@@ -40,7 +40,7 @@ class Templates {
   Result Check(v1::Template definition);
 
   Collection<v1::Template> collection_;
-  Admission& admission_;
+  SpecChecker& checker_;
   Targets& targets_;
 };
 

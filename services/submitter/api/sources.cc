@@ -15,26 +15,26 @@ namespace {
 
 class TargetSource : public v1::TargetSourceService::Service {
  public:
-  TargetSource(const Authenticator& authenticator, std::shared_ptr<const Catalog> catalog)
-      : authenticator_(authenticator), catalog_(std::move(catalog)) {}
+  TargetSource(const Authenticator& authenticator, std::shared_ptr<const TargetConfig> config)
+      : authenticator_(authenticator), config_(std::move(config)) {}
 
   grpc::Status DescribeTarget(grpc::ServerContext* context,
                               const v1::DescribeTargetRequest* /*request*/,
                               v1::Target* response) override {
     const absl::Status allowed = RequireTrusted(authenticator_, *context);
-    if (allowed.ok()) *response = catalog_->description;
+    if (allowed.ok()) *response = config_->description;
     return ToGrpc(allowed);
   }
 
  private:
   const Authenticator& authenticator_;
-  const std::shared_ptr<const Catalog> catalog_;
+  const std::shared_ptr<const TargetConfig> config_;
 };
 
 class OutputSource : public v1::OutputSourceService::Service {
  public:
-  OutputSource(const Authenticator& authenticator, std::shared_ptr<const Catalog> catalog)
-      : authenticator_(authenticator), catalog_(std::move(catalog)) {}
+  OutputSource(const Authenticator& authenticator, std::shared_ptr<const TargetConfig> config)
+      : authenticator_(authenticator), config_(std::move(config)) {}
 
   grpc::Status ListJobFiles(grpc::ServerContext* context, const v1::ListJobFilesRequest* request,
                             v1::ListOutputsResponse* response) override {
@@ -77,7 +77,7 @@ class OutputSource : public v1::OutputSourceService::Service {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
     RETURN_IF_ERROR(CheckExperimentId(job.experiment_id()));
     Violations violations;
-    std::optional<Layout> layout = LayOut(*catalog_, job, violations);
+    std::optional<Layout> layout = LayOut(*config_, job, violations);
     if (!violations.empty()) return absl::FailedPreconditionError(Describe(violations[0]));
     if (!layout) {
       return absl::FailedPreconditionError(
@@ -92,7 +92,7 @@ class OutputSource : public v1::OutputSourceService::Service {
   }
 
   const Authenticator& authenticator_;
-  const std::shared_ptr<const Catalog> catalog_;
+  const std::shared_ptr<const TargetConfig> config_;
 };
 
 class SnapshotSink : public v1::SnapshotSinkService::Service {
@@ -119,13 +119,13 @@ std::shared_ptr<grpc::Service> MakeSnapshotSink(const Authenticator& authenticat
 }
 
 std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticator,
-                                                std::shared_ptr<const Catalog> catalog) {
-  return std::make_shared<TargetSource>(authenticator, std::move(catalog));
+                                                std::shared_ptr<const TargetConfig> config) {
+  return std::make_shared<TargetSource>(authenticator, std::move(config));
 }
 
 std::shared_ptr<grpc::Service> MakeOutputSource(const Authenticator& authenticator,
-                                                std::shared_ptr<const Catalog> catalog) {
-  return std::make_shared<OutputSource>(authenticator, std::move(catalog));
+                                                std::shared_ptr<const TargetConfig> config) {
+  return std::make_shared<OutputSource>(authenticator, std::move(config));
 }
 
 }  // namespace slipway::submitter::provisioning

@@ -33,7 +33,7 @@ struct Failure {
 };
 
 // Where an attempt runs and keeps its files, as in ExperimentStatus.
-struct JobPlaces {
+struct JobDirectories {
   std::string working_directory;
   std::string job_directory;
 };
@@ -60,7 +60,7 @@ struct Report {
   // The commit of the job's code. It is not stored, so say it again after a restart.
   std::optional<std::string> code_commit;
   // Not stored either.
-  std::optional<JobPlaces> places;
+  std::optional<JobDirectories> places;
   // Output cannot be collected at present, so silence is no sign of a stall.
   std::optional<bool> logs_interrupted;
   // Nothing runs or will run, and all logs are saved. Replicas that have not been reported as ended

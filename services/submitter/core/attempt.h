@@ -78,7 +78,7 @@ class Attempt {
   std::optional<absl::Time> first_failure_seen_;
   CauseFinder cause_finder_;
   std::optional<CrashReport> crash_report_;
-  JobPlaces places_;
+  JobDirectories places_;
   std::string waiting_;
   std::string code_commit_;
   std::optional<Failure> failure_;

@@ -31,7 +31,7 @@ absl::Status Core::Resume() {
   std::vector<Ledger::Entry> unended;
   RETURN_IF_ERROR(parts_.ledger.ForEachEntry([&](Ledger::Entry entry) {
     if (entry.end) {
-      board_.Post(*std::move(entry.end));
+      cache_.Post(*std::move(entry.end));
     } else {
       unended.push_back(std::move(entry));
     }
@@ -50,7 +50,7 @@ absl::StatusOr<std::vector<Ledger::Effect>> Core::Accept(
   auto effects = parts_.ledger.Accept(leader, orders);
   if (!effects.ok() && !absl::IsAborted(effects.status())) metrics_.CountLedgerFailure();
   if (parts_.ledger.epoch() > epoch) {
-    board_.EndStreams(absl::AbortedError("a later leader has taken over"));
+    cache_.EndStreams(absl::AbortedError("a later leader has taken over"));
     metrics_.ShowRestored(parts_.ledger.AnyWasRestored());
     if (parts_.ledger.WasRestored(leader.installation_id())) {
       log::Warning("the store was once restored from a backup, so orphans are not collected");
@@ -69,12 +69,12 @@ absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest
     switch (*next_effect++) {
       case Ledger::Effect::kNew:
         if (order.has_start()) Launch({.plan = order.start()}, /*resumed=*/false);
-        if (order.has_stop()) board_.Post(EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}));
-        parts_.on_standing_changed(key.experiment_id);
+        if (order.has_stop()) cache_.Post(EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}));
+        parts_.on_stage_changed(key.experiment_id);
         break;
       case Ledger::Effect::kHeld:
         if (order.has_stop()) Stop(key);
-        board_.RepeatEnd(key);
+        cache_.RepeatEnd(key);
         break;
       case Ledger::Effect::kOvertaken: {
         v1::AttemptId& overtaken = *response.add_overtaken();
@@ -83,7 +83,7 @@ absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest
         break;
       }
       case Ledger::Effect::kDone:
-        board_.Release(key);
+        cache_.Release(key);
         if (order.has_purge_experiment_id()) Purge(key.experiment_id);
         break;
     }
@@ -108,7 +108,7 @@ void Core::Launch(Ledger::Entry entry, bool resumed) {
   Attempt attempt(job, std::move(entry.progress), parts_.finish_grace);
   if (entry.stop_ordered) attempt.OrderStop();
   if (resumed) attempt.AllowLogsToCatchUp(absl::Now());
-  board_.Post(attempt.Observe());
+  cache_.Post(attempt.Observe());
   open_.emplace(key, Open{std::move(attempt)});
   touched_.insert(key);
   parts_.backend.Launch(job, std::move(history));
@@ -120,7 +120,7 @@ void Core::Reject(const AttemptKey& key, const absl::Status& why) {
       key, {v1::ATTEMPT_STATE_FAILED, v1::REASON_REJECTED, std::string(why.message())});
   // If this fails, the next process rejects the plan again.
   if (!parts_.ledger.Save({}, {&end}).ok()) metrics_.CountLedgerFailure();
-  board_.Post(std::move(end));
+  cache_.Post(std::move(end));
 }
 
 void Core::Stop(const AttemptKey& key) {
@@ -151,8 +151,8 @@ void Core::PurgeIfIdle(const std::string& experiment_id) {
     parts_.loop.Post([this, experiment_id, status]() mutable {
       if (status.ok()) status = parts_.ledger.FinishPurge(experiment_id);
       if (status.ok()) {
-        board_.Release({experiment_id, kEveryAttempt});
-        metrics_.ShowAttempts(board_);
+        cache_.Release({experiment_id, kEveryAttempt});
+        metrics_.ShowAttempts(cache_);
       } else {
         log::Warning("cannot remove an experiment's files; the next start tries again",
                      {{"experiment", experiment_id}, {"error", status}});
@@ -165,7 +165,7 @@ absl::StatusOr<std::unique_ptr<Source<v1::ObserveAttemptsResponse>>> Core::Obser
     const v1::Leader& leader, Wake wake) {
   if (closed_) return ShuttingDown();
   RETURN_IF_ERROR(Accept(leader).status());
-  return board_.Open(std::move(wake));
+  return cache_.Open(std::move(wake));
 }
 
 absl::Status Core::CollectOrphans(const v1::CollectOrphansRequest& request) {
@@ -180,13 +180,13 @@ absl::Status Core::CollectOrphans(const v1::CollectOrphansRequest& request) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Standing> Core::StandingOf(const AttemptKey& key) {
+absl::StatusOr<AttemptStage> Core::StageOf(const AttemptKey& key) {
   const auto found = open_.find(key);
   if (found == open_.end()) {
     ASSIGN_OR_RETURN(const int mark, parts_.ledger.Mark(key.experiment_id));
-    return Standing{key.attempt <= mark ? Standing::kEnded : Standing::kNotOrdered};
+    return AttemptStage{key.attempt <= mark ? AttemptStage::kEnded : AttemptStage::kNotOrdered};
   }
-  Standing standing{Standing::kOpen};
+  AttemptStage standing{AttemptStage::kOpen};
   for (const Role& role : found->second.attempt.job()->group.roles) {
     for (int index = 0; index < role.replicas; ++index) {
       standing.replicas.push_back({role.name, index});
@@ -197,7 +197,7 @@ absl::StatusOr<Standing> Core::StandingOf(const AttemptKey& key) {
 
 void Core::Close() {
   closed_ = true;
-  board_.EndStreams(ShuttingDown());
+  cache_.EndStreams(ShuttingDown());
 }
 
 void Core::Send(const AttemptKey& key, Report report) {
@@ -240,7 +240,7 @@ void Core::Settle() {
   if (const absl::Status saved = parts_.ledger.Save(changed, ended); saved.ok()) {
     touched_.clear();
     for (auto& [key, observation] : observations) {
-      board_.Post(std::move(observation));
+      cache_.Post(std::move(observation));
       Proceed(key, open_.at(key));
     }
   } else if (!std::exchange(retry_scheduled_, true)) {
@@ -251,7 +251,7 @@ void Core::Settle() {
       Settle();
     });
   }
-  metrics_.ShowAttempts(board_);
+  metrics_.ShowAttempts(cache_);
   busy_ = !open_.empty();
 }
 
@@ -283,7 +283,7 @@ void Core::Proceed(const AttemptKey& key, Open& open) {
 void Core::Conclude(const AttemptKey& key) {
   open_.erase(key);
   parts_.backend.Forget(key);
-  parts_.on_standing_changed(key.experiment_id);
+  parts_.on_stage_changed(key.experiment_id);
   PurgeIfIdle(key.experiment_id);
 }
 

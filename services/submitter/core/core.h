@@ -39,8 +39,9 @@ class Core : public ReportSink {
     prometheus::Registry& metrics;
     // How long an Evaluator may go on after the rest of its job has succeeded, by default.
     absl::Duration finish_grace;
-    // Both take an experiment: one of its attempts was ordered or has ended; it was purged.
-    std::function<void(const std::string&)> on_standing_changed;
+    // Called with an experiment's id when one of its attempts has been ordered, or has ended.
+    std::function<void(const std::string&)> on_stage_changed;
+    // Called with an experiment's id when its logs have been removed.
     std::function<void(const std::string&)> on_purged;
   };
 
@@ -56,7 +57,7 @@ class Core : public ReportSink {
 
   absl::Status CollectOrphans(const v1::CollectOrphansRequest& request);
 
-  absl::StatusOr<Standing> StandingOf(const AttemptKey& key);
+  absl::StatusOr<AttemptStage> StageOf(const AttemptKey& key);
 
   // Ends the streams of observations, now and later. Jobs go on.
   void Close();
@@ -89,7 +90,7 @@ class Core : public ReportSink {
 
   const Parts parts_;
   CoreMetrics metrics_;
-  Board board_;
+  ObservationCache cache_;
   std::map<AttemptKey, Open> open_;
   std::set<AttemptKey> touched_;
   // Purges that wait for an attempt to end.

@@ -30,8 +30,8 @@ CoreMetrics::CoreMetrics(prometheus::Registry& registry)
   };
 }
 
-void CoreMetrics::ShowAttempts(const Board& board) {
-  for (const auto& [state, gauge] : attempts_) gauge->Set(board.Count(state));
+void CoreMetrics::ShowAttempts(const ObservationCache& cache) {
+  for (const auto& [state, gauge] : attempts_) gauge->Set(cache.Count(state));
 }
 
 void CoreMetrics::ShowRestored(bool restored) { restored_.Set(restored ? 1 : 0); }

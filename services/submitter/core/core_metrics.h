@@ -16,7 +16,7 @@ class CoreMetrics {
  public:
   explicit CoreMetrics(prometheus::Registry& registry);
 
-  void ShowAttempts(const Board& board);
+  void ShowAttempts(const ObservationCache& cache);
   void ShowRestored(bool restored);
   void CountLedgerFailure();
 

@@ -17,21 +17,21 @@ bool SaysNothing(const v1::AttemptObservation& observation) {
 
 }  // namespace
 
-class Board::Stream : public Source<v1::ObserveAttemptsResponse> {
+class ObservationCache::Stream : public Source<v1::ObserveAttemptsResponse> {
  public:
-  Stream(Board& board, Wake wake) : board_(board), wake_(std::move(wake)) {
-    board_.streams_.insert(this);
-    for (const auto& [key, observation] : board_.observations_) Enqueue(key);
+  Stream(ObservationCache& cache, Wake wake) : cache_(cache), wake_(std::move(wake)) {
+    cache_.streams_.insert(this);
+    for (const auto& [key, observation] : cache_.observations_) Enqueue(key);
     snapshot_left_ = queue_.size();
   }
 
-  ~Stream() override { board_.streams_.erase(this); }
+  ~Stream() override { cache_.streams_.erase(this); }
 
   absl::StatusOr<Pulled> Pull(v1::ObserveAttemptsResponse& response) override {
     if (!status_.ok()) return status_;
     for (size_t bytes = 0; !queue_.empty() && bytes < kMessageBytes; queue_.pop_front()) {
-      const auto found = board_.observations_.find(*queue_.front());
-      if (found != board_.observations_.end()) {
+      const auto found = cache_.observations_.find(*queue_.front());
+      if (found != cache_.observations_.end()) {
         *response.add_observations() = found->second;
         bytes += found->second.ByteSizeLong();
       }
@@ -58,7 +58,7 @@ class Board::Stream : public Source<v1::ObserveAttemptsResponse> {
     if (const auto [entry, added] = queued_.insert(key); added) queue_.push_back(entry);
   }
 
-  Board& board_;
+  ObservationCache& cache_;
   const Wake wake_;
   std::set<AttemptKey> queued_;
   std::deque<std::set<AttemptKey>::iterator> queue_;
@@ -67,7 +67,7 @@ class Board::Stream : public Source<v1::ObserveAttemptsResponse> {
   absl::Status status_;
 };
 
-void Board::Post(v1::AttemptObservation observation) {
+void ObservationCache::Post(v1::AttemptObservation observation) {
   const AttemptKey key{observation.experiment_id(), observation.attempt()};
   const auto [entry, added] = observations_.try_emplace(key);
   v1::AttemptObservation& known = entry->second;
@@ -80,12 +80,12 @@ void Board::Post(v1::AttemptObservation observation) {
   if (news) Announce(key);
 }
 
-void Board::RepeatEnd(const AttemptKey& key) {
+void ObservationCache::RepeatEnd(const AttemptKey& key) {
   const auto found = observations_.find(key);
   if (found != observations_.end() && IsOver(found->second)) Announce(key);
 }
 
-void Board::Release(const AttemptKey& key) {
+void ObservationCache::Release(const AttemptKey& key) {
   auto entry = observations_.lower_bound({key.experiment_id, 0});
   while (entry != observations_.end() && entry->first <= key) {
     if (IsOver(entry->second)) {
@@ -97,20 +97,20 @@ void Board::Release(const AttemptKey& key) {
   }
 }
 
-std::unique_ptr<Source<v1::ObserveAttemptsResponse>> Board::Open(Wake wake) {
+std::unique_ptr<Source<v1::ObserveAttemptsResponse>> ObservationCache::Open(Wake wake) {
   return std::make_unique<Stream>(*this, std::move(wake));
 }
 
-void Board::EndStreams(const absl::Status& status) {
+void ObservationCache::EndStreams(const absl::Status& status) {
   for (Stream* stream : streams_) stream->End(status);
 }
 
-int Board::Count(v1::AttemptState state) const {
+int ObservationCache::Count(v1::AttemptState state) const {
   const auto found = counts_.find(state);
   return found == counts_.end() ? 0 : found->second;
 }
 
-void Board::Announce(const AttemptKey& key) {
+void ObservationCache::Announce(const AttemptKey& key) {
   for (Stream* stream : streams_) stream->Announce(key);
 }
 

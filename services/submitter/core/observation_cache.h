@@ -16,7 +16,7 @@ namespace slipway::submitter {
 // The latest observation of every attempt that has not been released, and the streams that carry
 // them. A stream remembers only which attempts have changed, so a slow one skips to the latest.
 // Not thread-safe.
-class Board {
+class ObservationCache {
  public:
   // Streams hear of it unless it is no news, or says no more than that the attempt was accepted.
   void Post(v1::AttemptObservation observation);
@@ -27,7 +27,7 @@ class Board {
   // Takes down the experiment's ended attempts up to `key`.
   void Release(const AttemptKey& key);
 
-  // The stream must be destroyed before the board.
+  // The stream must be destroyed before the cache.
   std::unique_ptr<Source<v1::ObserveAttemptsResponse>> Open(Wake wake);
 
   // Ends the streams that are open.

@@ -23,7 +23,7 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
   feeds_loop_.Start();
   cleanup_loop_.Start();
   feeds_ = std::make_unique<LogFeeds>(feeds_loop_, logs_, [this](const AttemptKey& key) {
-    return core_loop_.Call([&] { return core_->StandingOf(key); });
+    return core_loop_.Call([&] { return core_->StageOf(key); });
   });
   const auto reconsider = [this](const std::string& id) {
     feeds_loop_.Post([this, id] { feeds_->Reconsider(id); });
@@ -38,7 +38,7 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .logs = logs_,
                                              .metrics = metrics,
                                              .finish_grace = settings.finish_grace,
-                                             .on_standing_changed = reconsider,
+                                             .on_stage_changed = reconsider,
                                              .on_purged = abandon});
   RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.backend_directory()}));
   log_expiry_ = std::make_unique<LogExpiry>(core_loop_, cleanup_loop_, *ledger_, logs_, metrics,

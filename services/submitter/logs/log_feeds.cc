@@ -68,17 +68,17 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
     DirectoryWatcher::Subscription subscription;
   };
 
-  bool live() const { return request_.follow() && stage_ != Standing::kEnded; }
+  bool live() const { return request_.follow() && stage_ != AttemptStage::kEnded; }
 
   absl::Status CatchUp() {
-    ASSIGN_OR_RETURN(Standing standing, owner_.inquire_(key_));
+    ASSIGN_OR_RETURN(AttemptStage standing, owner_.inquire_(key_));
     stage_ = standing.stage;
-    if (stage_ == Standing::kNotOrdered) {
+    if (stage_ == AttemptStage::kNotOrdered) {
       request_.clear_tail_lines();  // The present end of each log is its beginning.
       return absl::OkStatus();
     }
     if (logs_.empty()) {
-      if (stage_ == Standing::kEnded) standing.replicas = owner_.store_.Replicas(key_);
+      if (stage_ == AttemptStage::kEnded) standing.replicas = owner_.store_.Replicas(key_);
       for (const ReplicaId& replica : standing.replicas) {
         if (Selects(replica)) RETURN_IF_ERROR(Add(replica));
       }
@@ -124,7 +124,7 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
   const AttemptKey key_;
   const Wake wake_;
   const std::multimap<std::string, Feed*>::iterator entry_;
-  Standing::Stage stage_ = Standing::kNotOrdered;
+  AttemptStage::Stage stage_ = AttemptStage::kNotOrdered;
   bool stale_ = true;
   bool abandoned_ = false;
   std::deque<Log> logs_;

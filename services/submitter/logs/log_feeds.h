@@ -15,7 +15,7 @@
 namespace slipway::submitter {
 
 // Whether an attempt can still write.
-struct Standing {
+struct AttemptStage {
   enum Stage { kNotOrdered, kOpen, kEnded };
   Stage stage = kNotOrdered;
   // With kOpen: all of its replicas, started or not.
@@ -26,7 +26,7 @@ struct Standing {
 // destroyed.
 class LogFeeds {
  public:
-  using Inquire = std::function<absl::StatusOr<Standing>(const AttemptKey&)>;
+  using Inquire = std::function<absl::StatusOr<AttemptStage>(const AttemptKey&)>;
 
   LogFeeds(EventLoop& loop, const LogStore& store, Inquire inquire)
       : store_(store), inquire_(std::move(inquire)), watcher_(loop) {}

@@ -17,28 +17,28 @@ Directory DirectoryOf(const std::string& name, const std::string& area, const v1
           mount.read_only()};
 }
 
-const Storage* FindStorage(const Catalog& catalog, const std::string& name,
+const Storage* FindStorage(const TargetConfig& config, const std::string& name,
                            Violations& violations) {
-  for (const Storage& storage : catalog.storages) {
+  for (const Storage& storage : config.storages) {
     if (name.empty() || name == storage.name) return &storage;
   }
   const auto name_of = [](std::string* out, const Storage& one) { out->append(one.name); };
   violations.Add(
-      catalog.storages.empty()
+      config.storages.empty()
           ? MakeViolation("storage",
                           "this target has no storage; remove the section, or have the admin set "
                           "one up with --storage-root or --storages")
           : MakeViolation("storage.name",
                           absl::StrCat("there is no storage \"", name, "\"; this target has ",
-                                       absl::StrJoin(catalog.storages, ", ", name_of))));
+                                       absl::StrJoin(config.storages, ", ", name_of))));
   return nullptr;
 }
 
 // One that the submitter can reach, if there is one, so that it can list the outputs.
-const Storage& StorageForCode(const Catalog& catalog) {
+const Storage& StorageForCode(const TargetConfig& config) {
   const auto reached = std::ranges::find_if(
-      catalog.storages, [](const Storage& storage) { return !storage.local_path.empty(); });
-  return reached == catalog.storages.end() ? catalog.storages.front() : *reached;
+      config.storages, [](const Storage& storage) { return !storage.local_path.empty(); });
+  return reached == config.storages.end() ? config.storages.front() : *reached;
 }
 
 // Whether a pod's volume can begin at an area, so that the kubelet keeps links inside it. A claim
@@ -89,14 +89,14 @@ std::string Layout::JobLocation() const {
                                : absl::StrCat(storage->name, ":", job().FullPath());
 }
 
-Layout OwnLayout(const Catalog& catalog, const std::string& experiment_id) {
-  return {&catalog.own_storage, {{.name = "job", .area = "work", .path = experiment_id}}};
+Layout OwnLayout(const TargetConfig& config, const std::string& experiment_id) {
+  return {&config.own_storage, {{.name = "job", .area = "work", .path = experiment_id}}};
 }
 
-std::optional<Layout> LayOut(const Catalog& catalog, const v1::JobDirectory& job,
+std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory& job,
                              Violations& violations) {
-  if (!job.has_storage() && catalog.is_local()) return OwnLayout(catalog, job.experiment_id());
-  if (!job.has_storage() && (!job.with_code() || catalog.storages.empty())) return std::nullopt;
+  if (!job.has_storage() && config.is_local()) return OwnLayout(config, job.experiment_id());
+  if (!job.has_storage() && (!job.with_code() || config.storages.empty())) return std::nullopt;
   const int before = violations.size();
   const std::string& owner = job.owner();
   if (owner.empty() || absl::StartsWith(owner, ".") || absl::StrContains(owner, '/')) {
@@ -107,13 +107,13 @@ std::optional<Layout> LayOut(const Catalog& catalog, const v1::JobDirectory& job
   }
   const std::string home = "users/" + owner;
   if (!job.has_storage()) {
-    return Layout{&StorageForCode(catalog),
+    return Layout{&StorageForCode(config),
                   {{"job", home, absl::StrCat(kJobs, "/", job.experiment_id()),
                     absl::StrCat(kPodCodePath, "/current")}}};
   }
 
   const v1::StorageSpec& spec = job.storage();
-  const Storage* storage = FindStorage(catalog, spec.name(), violations);
+  const Storage* storage = FindStorage(config, spec.name(), violations);
   if (storage == nullptr) return std::nullopt;
   if (!spec.data().read_only() && !storage->data_writable) {
     violations.Add(
@@ -121,7 +121,7 @@ std::optional<Layout> LayOut(const Catalog& catalog, const v1::JobDirectory& job
                       absl::StrCat("the admin has not made the data of storage \"", storage->name,
                                    "\" writable; write to the work or job directory")));
   }
-  if (!catalog.is_local() && !MountsAreas(*storage)) {
+  if (!config.is_local() && !MountsAreas(*storage)) {
     RefuseUncheckable(spec, *storage, violations);
   }
   if (violations.size() > before) return std::nullopt;

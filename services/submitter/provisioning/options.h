@@ -9,7 +9,7 @@ class Flags;
 
 namespace slipway::submitter::provisioning {
 
-// What the admin sets up for a target's users, as written. Catalog::Load reads it.
+// What the admin sets up for a target's users, as written. TargetConfig::Load reads it.
 struct Options {
   std::string storage_root;
   std::string default_storage_root;

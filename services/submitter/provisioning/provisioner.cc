@@ -32,12 +32,12 @@ struct Resolved {
 const std::string& SnapshotOf(const Job& job) { return job.plan.spec().code().snapshot(); }
 
 // The job's own storage if that will do, since its namespace may have no other.
-void RouteSnapshot(const Catalog& catalog, const Snapshots& snapshots, Resolved& resolved) {
+void RouteSnapshot(const TargetConfig& config, const Snapshots& snapshots, Resolved& resolved) {
   resolved.job.plan.mutable_launch_context()->clear_working_directory();
-  if (catalog.is_local()) return;
+  if (config.is_local()) return;
   const auto is_reached = [](const Storage& storage) { return !storage.local_path.empty(); };
-  const auto first = std::ranges::find_if(catalog.storages, is_reached);
-  if (first == catalog.storages.end()) {
+  const auto first = std::ranges::find_if(config.storages, is_reached);
+  if (first == config.storages.end()) {
     resolved.violations.Add(MakeViolation(
         "code.snapshot",
         "reaches pods through a storage with a localPath, and this target has none; use code.git, "
@@ -50,10 +50,10 @@ void RouteSnapshot(const Catalog& catalog, const Snapshots& snapshots, Resolved&
       VolumeOf(*resolved.snapshot_storage, snapshots.DirectoryOf(SnapshotOf(resolved.job)));
 }
 
-Resolved Resolve(const Catalog& catalog, const Snapshots& snapshots, const Job& job) {
+Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const Job& job) {
   Resolved resolved{job};
-  resolved.job.git_image = catalog.git_image;
-  const auto& images = catalog.description.default_images();
+  resolved.job.git_image = config.git_image;
+  const auto& images = config.description.default_images();
   if (const auto image = images.find(std::string(job.group.framework->name));
       image != images.end()) {
     for (Role& role : resolved.job.group.roles) {
@@ -65,12 +65,12 @@ Resolved Resolve(const Catalog& catalog, const Snapshots& snapshots, const Job& 
   wanted.set_owner(job.plan.owner());
   if (job.plan.spec().has_storage()) *wanted.mutable_storage() = job.plan.spec().storage();
   wanted.set_with_code(job.plan.spec().has_code());
-  resolved.layout = LayOut(catalog, wanted, resolved.violations);
-  if (catalog.is_local()) {
-    resolved.job.own_directory = OwnLayout(catalog, job.plan.experiment_id()).JobLocation();
+  resolved.layout = LayOut(config, wanted, resolved.violations);
+  if (config.is_local()) {
+    resolved.job.own_directory = OwnLayout(config, job.plan.experiment_id()).JobLocation();
   }
-  if (resolved.layout) Attach(*resolved.layout, catalog.is_local(), resolved.job);
-  if (!SnapshotOf(job).empty()) RouteSnapshot(catalog, snapshots, resolved);
+  if (resolved.layout) Attach(*resolved.layout, config.is_local(), resolved.job);
+  if (!SnapshotOf(job).empty()) RouteSnapshot(config, snapshots, resolved);
   return resolved;
 }
 
@@ -84,7 +84,7 @@ void OpenDirectories(Resolved& resolved, IfMissing if_missing) {
   }
 }
 
-JobPlaces PlacesOf(const Resolved& resolved, bool is_local) {
+JobDirectories DirectoriesOf(const Resolved& resolved, bool is_local) {
   const std::optional<Layout>& layout = resolved.layout;
   if (!layout) return {};
   const bool starts_in_code = !SnapshotOf(resolved.job).empty();
@@ -97,14 +97,14 @@ JobPlaces PlacesOf(const Resolved& resolved, bool is_local) {
 
 class Provisioner : public Backend {
  public:
-  Provisioner(std::unique_ptr<Backend> backend, std::shared_ptr<const Catalog> catalog,
+  Provisioner(std::unique_ptr<Backend> backend, std::shared_ptr<const TargetConfig> config,
               std::shared_ptr<Snapshots> snapshots)
       : backend_(std::move(backend)),
-        catalog_(std::move(catalog)),
+        config_(std::move(config)),
         snapshots_(std::move(snapshots)) {}
 
   absl::StatusOr<std::string> Render(const Job& job) const override {
-    return backend_->Render(Resolve(*catalog_, *snapshots_, job).job);
+    return backend_->Render(Resolve(*config_, *snapshots_, job).job);
   }
 
   absl::Status Start(const BackendContext& context) override {
@@ -116,7 +116,7 @@ class Provisioner : public Backend {
   }
 
   absl::StatusOr<Findings> Check(const Job& job, bool dry_run) override {
-    Resolved resolved = Resolve(*catalog_, *snapshots_, job);
+    Resolved resolved = Resolve(*config_, *snapshots_, job);
     OpenDirectories(resolved, IfMissing::kFail);
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
@@ -130,12 +130,12 @@ class Provisioner : public Backend {
 
   absl::Status Purge(const std::string& experiment_id) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
-    if (catalog_->is_local()) RemoveCode(OwnLayout(*catalog_, experiment_id).JobLocation());
+    if (config_->is_local()) RemoveCode(OwnLayout(*config_, experiment_id).JobLocation());
     return backend_->Purge(experiment_id);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
-    const auto resolved = std::make_shared<Resolved>(Resolve(*catalog_, *snapshots_, *job));
+    const auto resolved = std::make_shared<Resolved>(Resolve(*config_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
     const v1::ExperimentSpec& spec = job->plan.spec();
     const std::lock_guard lock(mutex_);
@@ -211,7 +211,7 @@ class Provisioner : public Backend {
     const AttemptKey key = job.key();
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
     const std::string& snapshot = SnapshotOf(job);
-    if (!catalog_->is_local() && (!snapshot.empty() || !job.plan.code_commit().empty())) {
+    if (!config_->is_local() && (!snapshot.empty() || !job.plan.code_commit().empty())) {
       return HandOver(key, /*may_start=*/true);
     }
     const v1::GitSource& git = job.plan.spec().code().git();
@@ -229,7 +229,7 @@ class Provisioner : public Backend {
     Fetcher fetcher = snapshot.empty() ? GitFetcher(git, job.plan.code_commit())
                                        : SnapshotFetcher(snapshots_->PathOf(snapshot));
     std::optional<CodeHome> home;
-    if (catalog_->is_local()) {
+    if (config_->is_local()) {
       home = {resolved.layout->LocalPathOf(resolved.layout->job()), job.code_version(),
               key.attempt};
     }
@@ -246,7 +246,7 @@ class Provisioner : public Backend {
     with_code_.insert(key);
     if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
     sink_->Send(key, {.code_commit = job.plan.code_commit()});
-    if (!catalog_->is_local()) return;
+    if (!config_->is_local()) return;
     const std::string code_path = checkouts_->CodePathOf(key.experiment_id);
     if (!SnapshotOf(job).empty()) {
       job.plan.mutable_launch_context()->set_working_directory(code_path + "/current");
@@ -262,12 +262,13 @@ class Provisioner : public Backend {
     auto& [resolved, history] = node.mapped();
     history.adopt_only |= !may_start;
     if (resolved->job.plan.spec().has_code()) AttachCode(resolved->job);
-    if (resolved->layout) sink_->Send(key, {.places = PlacesOf(*resolved, catalog_->is_local())});
+    if (resolved->layout)
+      sink_->Send(key, {.places = DirectoriesOf(*resolved, config_->is_local())});
     backend_->Launch({resolved, &resolved->job}, std::move(history));
   }
 
   const std::unique_ptr<Backend> backend_;
-  const std::shared_ptr<const Catalog> catalog_;
+  const std::shared_ptr<const TargetConfig> config_;
   const std::shared_ptr<Snapshots> snapshots_;
   ReportSink* sink_ = nullptr;
   // Also keeps the calls of the backend one at a time.
@@ -282,10 +283,9 @@ class Provisioner : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> Provision(std::unique_ptr<Backend> backend,
-                                   std::shared_ptr<const Catalog> catalog,
+                                   std::shared_ptr<const TargetConfig> config,
                                    std::shared_ptr<Snapshots> snapshots) {
-  return std::make_unique<Provisioner>(std::move(backend), std::move(catalog),
-                                       std::move(snapshots));
+  return std::make_unique<Provisioner>(std::move(backend), std::move(config), std::move(snapshots));
 }
 
 }  // namespace slipway::submitter::provisioning

@@ -41,7 +41,7 @@ absl::Status Snapshots::Open(const std::string& root) {
   loop_.Start();
   RETURN_IF_ERROR(MakeDirectories(root_));
   name_ = ReadFile(PathOf(kNameFile)).value_or("");
-  if (name_.empty() && !catalog_->is_local()) {
+  if (name_.empty() && !config_->is_local()) {
     name_ = RandomName(12);
     RETURN_IF_ERROR(WriteWhole(PathOf(kNameFile), name_));
   }
@@ -116,8 +116,8 @@ void Snapshots::RemoveIfIdle(const std::string& id) {
   std::unique_lock lock(mutex_);
   if (!is_idle()) return;
   lock.unlock();
-  for (const Storage& storage : catalog_->storages) {
-    if (catalog_->is_local() || storage.local_path.empty()) continue;
+  for (const Storage& storage : config_->storages) {
+    if (config_->is_local() || storage.local_path.empty()) continue;
     const absl::Status removed =
         RemoveDirectory(absl::StrCat(storage.local_path, "/", DirectoryOf(id).FullPath()));
     if (!removed.ok()) log::Warning("cannot remove a snapshot", {{"error", removed}});

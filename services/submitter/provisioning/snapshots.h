@@ -19,9 +19,9 @@ namespace slipway::submitter::provisioning {
 class Snapshots {
  public:
   // `linger` must outlast the way from Keep to Hold.
-  explicit Snapshots(std::shared_ptr<const Catalog> catalog,
+  explicit Snapshots(std::shared_ptr<const TargetConfig> config,
                      absl::Duration linger = absl::Minutes(5))
-      : catalog_(std::move(catalog)), linger_(linger) {}
+      : config_(std::move(config)), linger_(linger) {}
 
   // Before all else. Takes over what an earlier process left in `root`.
   absl::Status Open(const std::string& root);
@@ -44,7 +44,7 @@ class Snapshots {
   void Touch(const std::string& id);
   void RemoveIfIdle(const std::string& id);
 
-  const std::shared_ptr<const Catalog> catalog_;
+  const std::shared_ptr<const TargetConfig> config_;
   const absl::Duration linger_;
   std::string root_;
   // Sets this submitter's copies apart from those of others that share a storage.

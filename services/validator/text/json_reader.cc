@@ -58,7 +58,7 @@ class JsonReader final : public nlohmann::json::json_sax_t {
  private:
   // The library reports no positions, but the token that it has just read starts at the first
   // byte past the one before that is no separator.
-  Place TokenPlace() {
+  TextPosition TokenPlace() {
     const size_t start = text_.find_first_not_of(" \t\r\n,:", read_);
     NoteRead();
     return places_.At(start);

@@ -44,7 +44,7 @@ Parsed Parse(absl::string_view text) {
   return yaml.error ? std::move(json) : std::move(yaml);
 }
 
-Place PlaceFinder::At(size_t offset) {
+TextPosition PlaceFinder::At(size_t offset) {
   for (; offset_ < std::min(offset, text_.size()); ++offset_) {
     const bool continues_character = (text_[offset_] & 0xC0) == 0x80;
     if (text_[offset_] == '\n') {

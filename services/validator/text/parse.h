@@ -12,7 +12,7 @@ namespace slipway::validator {
 // Why a text cannot be read. It quotes none of the text, which may hold a secret.
 struct SyntaxError {
   std::string description;
-  Place place;
+  TextPosition place;
 };
 
 struct Parsed {
@@ -33,12 +33,12 @@ class PlaceFinder {
  public:
   explicit PlaceFinder(absl::string_view text) : text_(text) {}
 
-  Place At(size_t offset);
+  TextPosition At(size_t offset);
 
  private:
   absl::string_view text_;
   size_t offset_ = 0;
-  Place place_ = {1, 1};
+  TextPosition place_ = {1, 1};
 };
 
 }  // namespace slipway::validator

@@ -45,7 +45,7 @@ bool TreeBuilder::Add(Node node, const std::string& anchor, bool is_merge_key) {
   return Attach(std::move(node), anchor, is_merge_key);
 }
 
-bool TreeBuilder::AddAlias(const std::string& anchor, Place place) {
+bool TreeBuilder::AddAlias(const std::string& anchor, TextPosition place) {
   const auto found = anchors_.find(anchor);
   if (found == anchors_.end()) {
     return Fail(
@@ -60,7 +60,7 @@ bool TreeBuilder::AddAlias(const std::string& anchor, Place place) {
   return Attach(std::move(copy), "", false);
 }
 
-bool TreeBuilder::Open(Node::Kind kind, Place place, const std::string& anchor) {
+bool TreeBuilder::Open(Node::Kind kind, TextPosition place, const std::string& anchor) {
   if (open_.size() == kMaxDepth) return Fail(TooDeep(), place);
   open_.push_back({.node = {.kind = kind, .place = place}, .anchor = anchor});
   return Charge(open_.back().node, place);
@@ -73,12 +73,12 @@ bool TreeBuilder::Close() {
   return Attach(std::move(closed.node), closed.anchor, false);
 }
 
-bool TreeBuilder::Fail(std::string description, Place place) {
+bool TreeBuilder::Fail(std::string description, TextPosition place) {
   parsed_.error = {std::move(description), place};
   return false;
 }
 
-bool TreeBuilder::Charge(const Node& node, Place place) {
+bool TreeBuilder::Charge(const Node& node, TextPosition place) {
   bytes_ += node.key.size() + node.text.size();
   if (++values_ > kMaxValues || bytes_ > kMaxExpandedBytes) {
     return Fail(absl::StrCat("the spec is too large with its aliases expanded; the limit is ",

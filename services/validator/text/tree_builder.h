@@ -17,12 +17,12 @@ class TreeBuilder {
  public:
   // A scalar or null. `is_merge_key` marks YAML's `<<`. An empty `anchor` is none.
   bool Add(Node node, const std::string& anchor = "", bool is_merge_key = false);
-  bool AddAlias(const std::string& anchor, Place place);
+  bool AddAlias(const std::string& anchor, TextPosition place);
 
-  bool Open(Node::Kind kind, Place place, const std::string& anchor = "");
+  bool Open(Node::Kind kind, TextPosition place, const std::string& anchor = "");
   bool Close();
 
-  bool Fail(std::string description, Place place);
+  bool Fail(std::string description, TextPosition place);
 
   Parsed Finish() && { return std::move(parsed_); }
 
@@ -37,7 +37,7 @@ class TreeBuilder {
     std::vector<Node> merged;
   };
 
-  bool Charge(const Node& node, Place place);
+  bool Charge(const Node& node, TextPosition place);
   bool Attach(Node node, const std::string& anchor, bool is_merge_key);
   bool AddMerge(Collection& map, Node source);
 

@@ -30,12 +30,12 @@ std::string Text(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
 
-Place PlaceOf(const yaml_mark_t& mark) {
+TextPosition PlaceOf(const yaml_mark_t& mark) {
   return {static_cast<int>(mark.line) + 1, static_cast<int>(mark.column) + 1};
 }
 
 // An unknown tag asks for something that would not be done, and `cmd: ! grep x` would lose its !.
-bool CheckTag(const yaml_char_t* tag, Place place, TreeBuilder& builder) {
+bool CheckTag(const yaml_char_t* tag, TextPosition place, TreeBuilder& builder) {
   return std::ranges::count(kTags, Text(tag)) > 0 ||
          builder.Fail("this YAML tag is not supported; if a value starts with !, put it in quotes",
                       place);
@@ -48,7 +48,7 @@ bool HasManyTagDirectives(absl::string_view text) {
   return std::distance(pieces.begin(), pieces.end()) > kMany;
 }
 
-bool AddScalar(const yaml_event_t& event, Place place, TreeBuilder& builder) {
+bool AddScalar(const yaml_event_t& event, TextPosition place, TreeBuilder& builder) {
   const auto& scalar = event.data.scalar;
   Node node = Node::Scalar({reinterpret_cast<const char*>(scalar.value), scalar.length});
   node.place = place;
@@ -63,7 +63,7 @@ bool AddScalar(const yaml_event_t& event, Place place, TreeBuilder& builder) {
 }
 
 bool Handle(const yaml_event_t& event, TreeBuilder& builder) {
-  const Place place = PlaceOf(event.start_mark);
+  const TextPosition place = PlaceOf(event.start_mark);
   switch (event.type) {
     case YAML_SCALAR_EVENT:
       return AddScalar(event, place, builder);

@@ -71,7 +71,7 @@ UnknownField DescribeUnknownField(const Descriptor& type, absl::string_view name
 }
 
 void RemoveRepeatedKeys(Node& node, const std::string& path, Report& report) {
-  std::map<std::string, Place> seen;
+  std::map<std::string, TextPosition> seen;
   std::vector<Node> kept;
   for (Node& child : node.children) {
     const std::string child_path =

@@ -9,7 +9,7 @@
 namespace slipway::validator {
 
 // A position in a spec's text, from 1. Zero for what came from no text.
-struct Place {
+struct TextPosition {
   int line = 0;
   int column = 0;
 };
@@ -45,7 +45,7 @@ struct Node {
   std::string text;
   std::vector<Node> children;
   // Of the key, if it has one.
-  Place place;
+  TextPosition place;
   // Whether it carries a YAML anchor.
   bool anchored = false;
 };

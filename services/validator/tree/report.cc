@@ -36,13 +36,13 @@ void Report::Findings::Add(Finding finding) {
   }
 }
 
-void Report::Locate(const std::string& field, Place place) { places_[field] = place; }
+void Report::Locate(const std::string& field, TextPosition place) { places_[field] = place; }
 
-void Report::Refuse(const std::string& field, std::string description, Place place) {
+void Report::Refuse(const std::string& field, std::string description, TextPosition place) {
   if (!IsUnread(field)) violations_.Add({field, std::move(description), place});
 }
 
-void Report::Warn(const std::string& field, std::string description, Place place) {
+void Report::Warn(const std::string& field, std::string description, TextPosition place) {
   warnings_.Add({field, std::move(description), place});
 }
 
@@ -55,7 +55,7 @@ bool Report::IsUnread(absl::string_view field) const {
   return false;
 }
 
-Place Report::PlaceOf(absl::string_view field) const {
+TextPosition Report::PlaceOf(absl::string_view field) const {
   while (true) {
     if (const auto found = places_.find(field); found != places_.end()) return found->second;
     if (field.empty()) return {};

@@ -24,10 +24,10 @@ class Report {
  public:
   // Notes where a field is written. A finding with no place of its own gets that of its field, or
   // of the nearest field around it.
-  void Locate(const std::string& field, Place place);
+  void Locate(const std::string& field, TextPosition place);
 
-  void Refuse(const std::string& field, std::string description, Place place = {});
-  void Warn(const std::string& field, std::string description, Place place = {});
+  void Refuse(const std::string& field, std::string description, TextPosition place = {});
+  void Warn(const std::string& field, std::string description, TextPosition place = {});
 
   // Notes that the author wrote a field that could not be read, and has been told so. Refusals of
   // it and of its parts are dropped from then on: they would only say that it is missing.
@@ -43,7 +43,7 @@ class Report {
   struct Finding {
     std::string field;
     std::string description;
-    Place place;
+    TextPosition place;
   };
 
   struct Findings {
@@ -53,10 +53,10 @@ class Report {
     size_t left_out = 0;
   };
 
-  Place PlaceOf(absl::string_view field) const;
+  TextPosition PlaceOf(absl::string_view field) const;
   void Arrange(std::vector<Finding>& findings) const;
 
-  std::map<std::string, Place, std::less<>> places_;
+  std::map<std::string, TextPosition, std::less<>> places_;
   std::set<std::string, std::less<>> unread_;
   Findings violations_;
   Findings warnings_;

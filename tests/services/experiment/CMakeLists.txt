@@ -1,5 +1,5 @@
 slipway_test(experiment_test CONCURRENT
-  SOURCES lifecycle/lifecycle_test.cc scheduler/limits_test.cc reconciler/reconciler_test.cc store/replicas_test.cc retention/retention_test.cc
+  SOURCES lifecycle/lifecycle_test.cc scheduler/quota_test.cc reconciler/reconciler_test.cc store/election_test.cc retention/retention_test.cc
           scratch_store.cc store/store_test.cc
   DEPS experiment_postgres)
 

@@ -77,7 +77,7 @@ class LogsCommand : public Command {
     };
     const v1::ExperimentStatus& status = experiment.status();
     if (!status.has_start_time() && !status.message().empty()) {
-      console.Note(Standing(status.phase(), status.reason(), status.message(), {}));
+      console.Note(DescribePhase(status.phase(), status.reason(), status.message(), {}));
     }
     if (!follow_ || attempt_ || IsTerminal(status.phase())) {
       RETURN_IF_ERROR(client->StreamLogs(request, console.output_lost(), on_lines));

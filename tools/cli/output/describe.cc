@@ -173,8 +173,8 @@ std::string Title(const v1::Experiment& experiment) {
   return Printable(absl::StrCat(experiment.spec().meta().name(), " (", experiment.id(), ")"));
 }
 
-std::string Standing(v1::Phase phase, v1::Reason reason, const std::string& message,
-                     const Painter& paint) {
+std::string DescribePhase(v1::Phase phase, v1::Reason reason, const std::string& message,
+                          const Painter& paint) {
   std::string text = paint(StyleOf(phase), PhaseWord(phase));
   if (reason != v1::REASON_UNSPECIFIED && phase != v1::PHASE_CANCELLED) {
     absl::StrAppend(&text, " (", ReasonWord(reason), ")");
@@ -186,7 +186,8 @@ std::string Standing(v1::Phase phase, v1::Reason reason, const std::string& mess
 std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& paint) {
   const v1::ExperimentStatus& status = experiment.status();
   return absl::StrCat(paint(Style::kBold, Title(experiment)), "  ",
-                      Standing(status.phase(), status.reason(), status.message(), paint), "\n");
+                      DescribePhase(status.phase(), status.reason(), status.message(), paint),
+                      "\n");
 }
 
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view) {
@@ -227,7 +228,7 @@ std::string DescribeEvent(const v1::Event& event, const std::string& subject, co
   std::string text = view.paint(Style::kDim, ClockTime(FromProto(event.time()), view.now)) + "  ";
   if (!subject.empty()) absl::StrAppend(&text, Printable(subject), "  ");
   if (event.type() == v1::EVENT_TYPE_DELETED) return text + "Deleted\n";
-  text += Standing(event.phase(), event.reason(), event.message(), view.paint);
+  text += DescribePhase(event.phase(), event.reason(), event.message(), view.paint);
   if (event.attempt() > 1) {
     text += view.paint(Style::kDim, absl::StrCat("  [attempt ", event.attempt(), "]"));
   }

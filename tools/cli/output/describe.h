@@ -22,13 +22,13 @@ struct View {
 std::string Title(const v1::Experiment& experiment);
 
 // "Failed (oom_killed): worker-1 went over 1Gi", with no line feed.
-std::string Standing(v1::Phase phase, v1::Reason reason, const std::string& message,
-                     const Painter& paint);
+std::string DescribePhase(v1::Phase phase, v1::Reason reason, const std::string& message,
+                          const Painter& paint);
 
-// The title and the standing.
+// The title and the phase.
 std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& paint);
 
-// The standing and its cause first, then the spec in short, the attempts and the replicas.
+// The phase and its cause first, then the spec in short, the attempts and the replicas.
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view);
 
 std::string DescribeList(const v1::ListExperimentsResponse& list, const View& view);

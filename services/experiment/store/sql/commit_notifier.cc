@@ -8,7 +8,7 @@ namespace slipway::experiment {
 namespace {
 
 // A replica that is further behind counts afresh, as other writers may be waiting for it.
-constexpr uint64_t kMaxEventsInNews = 20'000;
+constexpr uint64_t kMaxEventsToFollow = 20'000;
 
 void CountEvent(const v1::Event& event, Totals& totals) {
   totals.sequence = event.sequence();
@@ -19,50 +19,50 @@ void CountEvent(const v1::Event& event, Totals& totals) {
 
 }  // namespace
 
-void Herald::News::Add(const RecordPtr& record, const Change& change) {
+void CommitNotifier::Commits::Add(const RecordPtr& record, const Change& change) {
   for (const v1::Event& event : change.events) CountEvent(event, totals);
   changed.push_back(record);
 }
 
-void Herald::AddFollower(Store::Follower follower) {
+void CommitNotifier::AddFollower(Store::Follower follower) {
   followers_.emplace_back(std::move(follower))(totals_);
 }
 
-absl::Status Herald::Nominate(Candidate candidate) {
-  candidate_ = std::move(candidate);
-  if (replicas_ == nullptr) return BeginTerm(0);
-  FollowMandate();
+absl::Status CommitNotifier::Contend(ElectionCallbacks callbacks) {
+  callbacks_ = std::move(callbacks);
+  if (leader_lock_ == nullptr) return BeginTerm(0);
+  FollowLock();
   return absl::OkStatus();
 }
 
-void Herald::FollowMandate() {
-  if (replicas_ == nullptr || !candidate_) return;
-  const uint64_t mandate = replicas_->mandate();
-  if (term_ && term_->mandate != mandate) EndTerm("it no longer holds the lock");
-  if (term_ || mandate == 0) return;
-  if (const absl::Status status = BeginTerm(mandate); !status.ok()) {
+void CommitNotifier::FollowLock() {
+  if (leader_lock_ == nullptr || !callbacks_) return;
+  const uint64_t tenure = leader_lock_->tenure();
+  if (term_ && term_->tenure != tenure) EndTerm("it no longer holds the lock");
+  if (term_ || tenure == 0) return;
+  if (const absl::Status status = BeginTerm(tenure); !status.ok()) {
     log::Warning("cannot take the lead", {{"error", status}});
-    replicas_->Resign();
+    leader_lock_->Resign();
   }
 }
 
-Herald::News Herald::ReadNews() const {
-  const tables::Standing standing = tables::ReadStanding(database_);
-  News news{.totals = totals_, .epoch = standing.epoch};
-  if (standing.head == totals_.sequence) return news;
-  if (!CountEvents(standing.head, news.totals)) {
-    news.totals = {standing.head, tables::CountByPhase(database_)};
-    news.has_gap = true;
+CommitNotifier::Commits CommitNotifier::ReadCommits() const {
+  const tables::StoreHead position = tables::ReadHead(database_);
+  Commits commits{.totals = totals_, .epoch = position.epoch};
+  if (position.head == totals_.sequence) return commits;
+  if (!CountEvents(position.head, commits.totals)) {
+    commits.totals = {position.head, tables::CountByPhase(database_)};
+    commits.has_gap = true;
   } else if (term_) {
     auto changed = tables::ListChangedAfter(database_, totals_.sequence);
-    news.has_gap = !changed.ok();
-    if (changed.ok()) news.changed = *std::move(changed);
+    commits.has_gap = !changed.ok();
+    if (changed.ok()) commits.changed = *std::move(changed);
   }
-  return news;
+  return commits;
 }
 
-bool Herald::CountEvents(uint64_t head, Totals& totals) const {
-  if (head < totals.sequence || head - totals.sequence > kMaxEventsInNews) return false;
+bool CommitNotifier::CountEvents(uint64_t head, Totals& totals) const {
+  if (head < totals.sequence || head - totals.sequence > kMaxEventsToFollow) return false;
   v1::ListEventsRequest request;
   while (totals.sequence < head) {
     request.set_after_sequence(totals.sequence);
@@ -78,54 +78,54 @@ bool Herald::CountEvents(uint64_t head, Totals& totals) const {
 
 // A leader hears nothing that was committed after its successor began: a submitter would take the
 // higher sequence for a sign that the successor's store has been restored.
-void Herald::Announce(News news) {
-  if (term_ && term_->epoch != news.epoch) EndTerm("another replica has taken over");
-  if (term_ && news.has_gap) EndTerm("it could not follow the event log");
-  if (news.totals.sequence != totals_.sequence) {
-    totals_ = std::move(news.totals);
+void CommitNotifier::Announce(Commits commits) {
+  if (term_ && term_->epoch != commits.epoch) EndTerm("another replica has taken over");
+  if (term_ && commits.has_gap) EndTerm("it could not follow the event log");
+  if (commits.totals.sequence != totals_.sequence) {
+    totals_ = std::move(commits.totals);
     for (const Store::Follower& follower : followers_) follower(totals_);
   }
   if (!term_) return;
-  for (const RecordPtr& record : news.changed) candidate_->changed(record);
+  for (const RecordPtr& record : commits.changed) callbacks_->changed(record);
 }
 
-void Herald::OnFailedCommit() {
-  if (term_ && replicas_ != nullptr) EndTerm("a commit failed");
+void CommitNotifier::OnFailedCommit() {
+  if (term_ && leader_lock_ != nullptr) EndTerm("a commit failed");
 }
 
-void Herald::CatchUp() {
-  News news;
-  if (database_.Read([&] { news = ReadNews(); }).ok()) {
-    Announce(std::move(news));
+void CommitNotifier::CatchUp() {
+  Commits commits;
+  if (database_.Read([&] { commits = ReadCommits(); }).ok()) {
+    Announce(std::move(commits));
   } else if (term_) {
     EndTerm("it cannot read the database");
   }
 }
 
-absl::Status Herald::BeginTerm(uint64_t mandate) {
-  Lead lead;
+absl::Status CommitNotifier::BeginTerm(uint64_t tenure) {
+  Leadership lead;
   RETURN_IF_ERROR(database_.Write([&] { lead = tables::TakeLead(database_); }));
   // Apart from that write, so that other replicas need not wait for it.
-  News news;
+  Commits commits;
   absl::StatusOr<std::vector<RecordPtr>> active;
   RETURN_IF_ERROR(database_.Read([&] {
-    news = ReadNews();
+    commits = ReadCommits();
     active = tables::ListActive(database_);
   }));
   RETURN_IF_ERROR(active.status());
-  if (news.epoch != lead.epoch) return absl::AbortedError("another replica has taken over");
-  Announce(std::move(news));
-  term_ = Term{.mandate = mandate, .epoch = lead.epoch};
+  if (commits.epoch != lead.epoch) return absl::AbortedError("another replica has taken over");
+  Announce(std::move(commits));
+  term_ = Term{.tenure = tenure, .epoch = lead.epoch};
   log::Info("leading", {{"epoch", lead.epoch}, {"active", active->size()}});
-  candidate_->elected(lead, *std::move(active));
+  callbacks_->elected(lead, *std::move(active));
   return absl::OkStatus();
 }
 
-void Herald::EndTerm(const char* cause) {
+void CommitNotifier::EndTerm(const char* cause) {
   log::Info("no longer leading", {{"epoch", term_->epoch}, {"cause", cause}});
-  if (replicas_ != nullptr && replicas_->mandate() == term_->mandate) replicas_->Resign();
+  if (leader_lock_ != nullptr && leader_lock_->tenure() == term_->tenure) leader_lock_->Resign();
   term_.reset();
-  candidate_->deposed();
+  callbacks_->deposed();
 }
 
 }  // namespace slipway::experiment

@@ -11,13 +11,13 @@
 
 namespace slipway::experiment {
 
-// Tells a store's followers and its candidate what all replicas commit, and begins and ends the
-// candidate's terms. A term ends whenever the candidate may have missed a change, since the next
-// one starts from the database. Not thread-safe.
-class Herald {
+// Tells a store's followers, and its leader, what all replicas commit. It also begins and ends this
+// replica's terms as leader. A term ends whenever the leader may have missed a change, since the
+// next one starts from the database. Not thread-safe.
+class CommitNotifier {
  public:
   // All that has happened since the last announcement.
-  struct News {
+  struct Commits {
     Totals totals;
     uint64_t epoch = 0;
     std::vector<RecordPtr> changed;
@@ -28,21 +28,21 @@ class Herald {
     void Add(const RecordPtr& record, const Change& change);
   };
 
-  // With no `replicas` it is alone, and its candidate leads for good.
-  Herald(Sql& database, Replicas* replicas, Totals totals)
-      : database_(database), replicas_(replicas), totals_(std::move(totals)) {}
+  // With no `leader_lock` this replica is alone, and leads for good.
+  CommitNotifier(Sql& database, LeaderLock* leader_lock, Totals totals)
+      : database_(database), leader_lock_(leader_lock), totals_(std::move(totals)) {}
 
   void AddFollower(Store::Follower follower);
   // An error only if it is alone, and cannot take the lead.
-  absl::Status Nominate(Candidate candidate);
+  absl::Status Contend(ElectionCallbacks callbacks);
 
-  // Ends or begins a term, if the mandate has changed.
-  void FollowMandate();
+  // Ends or begins a term, if the lock has changed.
+  void FollowLock();
 
   // For the body of a transaction.
-  News ReadNews() const;
+  Commits ReadCommits() const;
   // Once that has been committed.
-  void Announce(News news);
+  void Announce(Commits commits);
   // The commit may have been made all the same.
   void OnFailedCommit();
 
@@ -51,20 +51,20 @@ class Herald {
 
  private:
   struct Term {
-    uint64_t mandate = 0;
+    uint64_t tenure = 0;
     uint64_t epoch = 0;
   };
 
   // False if the events after `totals` are gone, or too many.
   bool CountEvents(uint64_t head, Totals& totals) const;
-  absl::Status BeginTerm(uint64_t mandate);
+  absl::Status BeginTerm(uint64_t tenure);
   void EndTerm(const char* cause);
 
   Sql& database_;
-  Replicas* const replicas_;
+  LeaderLock* const leader_lock_;
   Totals totals_;
   std::vector<Store::Follower> followers_;
-  std::optional<Candidate> candidate_;
+  std::optional<ElectionCallbacks> callbacks_;
   std::optional<Term> term_;
 };
 

@@ -29,16 +29,16 @@ absl::Status OpenWithLease(PostgresSession& session) {
   return session.Send(absl::StrCat("SET idle_session_timeout = ", kLease / absl::Milliseconds(1)));
 }
 
-class PostgresReplicas : public Replicas {
+class PostgresLeaderLock : public LeaderLock {
  public:
-  PostgresReplicas(const std::string& url, std::string name, bool alone, FileDescriptor stop)
+  PostgresLeaderLock(const std::string& url, std::string name, bool alone, FileDescriptor stop)
       : name_(std::move(name)),
         alone_(alone),
         stop_(std::move(stop)),
         election_(url, kLease),
         listener_(url, kLease) {}
 
-  ~PostgresReplicas() override { PostgresReplicas::Stop(); }
+  ~PostgresLeaderLock() override { PostgresLeaderLock::Stop(); }
 
   absl::Status Join() {
     // The session of a predecessor may have yet to lapse.
@@ -54,21 +54,21 @@ class PostgresReplicas : public Replicas {
     wake_ = std::move(wake);
     Contend().IgnoreError();  // The elector tries again, and reports.
     elector_ = std::thread([this] { ContendUntilStopped(); });
-    hearer_ = std::thread([this] { ListenUntilStopped(); });
+    listening_thread_ = std::thread([this] { ListenUntilStopped(); });
   }
 
   void Stop() override {
     eventfd_write(stop_.get(), 1);
     if (elector_.joinable()) elector_.join();
-    if (hearer_.joinable()) hearer_.join();
-    mandate_ = 0;
+    if (listening_thread_.joinable()) listening_thread_.join();
+    tenure_ = 0;
     election_.Close();
     listener_.Close();
   }
 
-  uint64_t mandate() const override { return mandate_; }
+  uint64_t tenure() const override { return tenure_; }
 
-  void Resign() override { mandate_ = 0; }
+  void Resign() override { tenure_ = 0; }
 
  private:
   // False once stopped. Input on `socket` cuts it short.
@@ -98,7 +98,7 @@ class PostgresReplicas : public Replicas {
     ASSIGN_OR_RETURN(const int64_t won,
                      election_.Ask("SELECT pg_try_advisory_lock(?)", {postgres::kLeadLock}));
     holds_lock_ = won != 0;
-    if (holds_lock_) mandate_ = ++mandates_;
+    if (holds_lock_) tenure_ = ++tenures_;
     return absl::OkStatus();
   }
 
@@ -107,10 +107,10 @@ class PostgresReplicas : public Replicas {
     absl::Duration pause = kHeartbeat;
     while (Pause(std::exchange(pause, kHeartbeat))) {
       const bool held = holds_lock_;
-      const bool resigned = held && mandate_ == 0;
+      const bool resigned = held && tenure_ == 0;
       const absl::Status status = resigned ? absl::OkStatus() : Contend();
       if (resigned || !status.ok()) {
-        mandate_ = 0;
+        tenure_ = 0;
         holds_lock_ = false;
         election_.Close();
       }
@@ -150,29 +150,29 @@ class PostgresReplicas : public Replicas {
   // Readable once stopped.
   const FileDescriptor stop_;
   std::function<void()> wake_;
-  std::atomic<uint64_t> mandate_ = 0;
+  std::atomic<uint64_t> tenure_ = 0;
 
   // Once started, only `elector_` uses these three.
   PostgresSession election_;
   bool holds_lock_ = false;
-  uint64_t mandates_ = 0;
+  uint64_t tenures_ = 0;
   // A session of its own: a server that is stuck sending notifications would not time it out.
   PostgresSession listener_;
 
   std::thread elector_;
-  std::thread hearer_;
+  std::thread listening_thread_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Replicas>> JoinPostgresReplicas(const std::string& url,
-                                                               const std::string& name,
-                                                               bool alone) {
+absl::StatusOr<std::unique_ptr<LeaderLock>> OpenPostgresLeaderLock(const std::string& url,
+                                                                   const std::string& name,
+                                                                   bool alone) {
   FileDescriptor stop(eventfd(0, EFD_CLOEXEC));
   if (!stop.valid()) return FileError("create", "an eventfd");
-  auto replicas = std::make_unique<PostgresReplicas>(url, name, alone, std::move(stop));
-  RETURN_IF_ERROR(replicas->Join());
-  return replicas;
+  auto lock = std::make_unique<PostgresLeaderLock>(url, name, alone, std::move(stop));
+  RETURN_IF_ERROR(lock->Join());
+  return lock;
 }
 
 }  // namespace slipway::experiment

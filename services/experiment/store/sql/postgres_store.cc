@@ -17,7 +17,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url,
   RETURN_IF_ERROR(CheckPostgresUrl(url));
   const std::string name = RandomName(12);
   SqlStoreParts parts;
-  ASSIGN_OR_RETURN(parts.replicas, JoinPostgresReplicas(url, name, alone));
+  ASSIGN_OR_RETURN(parts.leader_lock, OpenPostgresLeaderLock(url, name, alone));
   RETURN_IF_ERROR(MigratePostgres(url));
   const auto connect = [url, name] { return MakePostgresSql(url, name); };
   parts.writer = connect();
@@ -28,12 +28,12 @@ absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url,
 absl::Status MarkPostgresRestored(const std::string& url) {
   RETURN_IF_ERROR(CheckPostgresUrl(url));
   const std::string name = RandomName(12);
-  ASSIGN_OR_RETURN(const auto keeps_servers_out, JoinPostgresReplicas(url, name, /*alone=*/true));
+  ASSIGN_OR_RETURN(const auto keeps_servers_out, OpenPostgresLeaderLock(url, name, /*alone=*/true));
   RETURN_IF_ERROR(MigratePostgres(url));
   const std::unique_ptr<Sql> database = MakePostgresSql(url, name);
   absl::Status marked = absl::FailedPreconditionError("this database holds no store to mark");
   RETURN_IF_ERROR(database->Write([&] {
-    if (tables::ReadStanding(*database).epoch > 0) marked = tables::MarkRestored(*database, {});
+    if (tables::ReadHead(*database).epoch > 0) marked = tables::MarkRestored(*database, {});
   }));
   return marked;
 }

@@ -19,7 +19,7 @@
 namespace slipway::experiment {
 namespace {
 
-using tables::Standing;
+using tables::StoreHead;
 
 // Bounds how long the first write of a commit waits for the last.
 constexpr size_t kMaxWritesInCommit = 512;
@@ -33,7 +33,7 @@ struct Written {
 
 struct Write {
   // An error must come before the first statement that changes anything.
-  std::function<absl::StatusOr<Written>(Sql&, Standing&)> apply;
+  std::function<absl::StatusOr<Written>(Sql&, StoreHead&)> apply;
   Store::Done done;
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
@@ -42,7 +42,7 @@ const std::string& SnapshotOf(const Record& record) {
   return record.experiment().spec().code().snapshot();
 }
 
-absl::StatusOr<Written> MutateRecord(Sql& database, Standing& standing, const std::string& id,
+absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const std::string& id,
                                      const Store::Mutation& mutation) {
   ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
   const auto old_tags = record.experiment().spec().meta().tags();
@@ -50,7 +50,7 @@ absl::StatusOr<Written> MutateRecord(Sql& database, Standing& standing, const st
   ASSIGN_OR_RETURN(Change change, mutation(record));
   if (change.modified) {
     RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
-    tables::AppendEvents(database, standing.head, change.events, record);
+    tables::AppendEvents(database, position.head, change.events, record);
     tables::UpdateRecord(database, record, old_tags);
   }
   return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
@@ -61,20 +61,20 @@ class SqlStore : public Store {
   SqlStore(SqlStoreParts parts, std::string installation_id, Totals totals)
       : parts_(std::move(parts)),
         installation_id_(std::move(installation_id)),
-        herald_(*parts_.writer, parts_.replicas.get(), std::move(totals)) {}
+        notifier_(*parts_.writer, parts_.leader_lock.get(), std::move(totals)) {}
 
   ~SqlStore() override { SqlStore::Close(); }
 
   void AddListener(Listener listener) override { listeners_.push_back(std::move(listener)); }
 
-  void AddFollower(Follower follower) override { herald_.AddFollower(std::move(follower)); }
+  void AddFollower(Follower follower) override { notifier_.AddFollower(std::move(follower)); }
 
   void SetLimits(NamespaceLimits limits) override { limits_ = std::move(limits); }
 
   void Insert(Record record, Change change, std::optional<RequestKey> request, Done done) override {
     auto apply = [this, record = std::move(record), change = std::move(change),
                   request = std::move(request)](
-                     Sql& database, Standing& standing) mutable -> absl::StatusOr<Written> {
+                     Sql& database, StoreHead& position) mutable -> absl::StatusOr<Written> {
       if (request) {
         ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
         if (past) return absl::AlreadyExistsError("the request id has been used");
@@ -85,7 +85,7 @@ class SqlStore : public Store {
       }
       RETURN_IF_ERROR(
           tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
-      tables::AppendEvents(database, standing.head, change.events, record);
+      tables::AppendEvents(database, position.head, change.events, record);
       if (request) tables::InsertRequest(database, *request, record);
       tables::InsertRecord(database, record);
       return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
@@ -94,8 +94,8 @@ class SqlStore : public Store {
   }
 
   void Mutate(const std::string& id, Mutation mutation, Done done) override {
-    auto apply = [id, mutation = std::move(mutation)](Sql& database, Standing& standing) {
-      return MutateRecord(database, standing, id, mutation);
+    auto apply = [id, mutation = std::move(mutation)](Sql& database, StoreHead& position) {
+      return MutateRecord(database, position, id, mutation);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
@@ -103,15 +103,15 @@ class SqlStore : public Store {
   void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
                       Done done) override {
     auto apply = [epoch, id, mutation = std::move(mutation)](
-                     Sql& database, Standing& standing) -> absl::StatusOr<Written> {
-      if (standing.epoch != epoch) return absl::AbortedError("a later leader has taken over");
-      return MutateRecord(database, standing, id, mutation);
+                     Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
+      if (position.epoch != epoch) return absl::AbortedError("a later leader has taken over");
+      return MutateRecord(database, position, id, mutation);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
 
   void Remove(const std::string& id, Done done) override {
-    auto apply = [id](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
+    auto apply = [id](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
       ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
       RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, SnapshotOf(record), ""));
       tables::RemoveRecord(database, record);
@@ -121,20 +121,20 @@ class SqlStore : public Store {
   }
 
   void GivePlace(const std::string& name_space, Done done) override {
-    auto apply = [this, name_space](Sql& database, Standing& standing) -> absl::StatusOr<Written> {
+    auto apply = [this, name_space](Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
       if (!CanGivePlace(limits_.Of(name_space), tables::UsageOf(database, name_space))) {
         return absl::NotFoundError("no experiment can be given a place");
       }
-      return MutateRecord(database, standing, tables::FirstAwaiting(database, name_space),
+      return MutateRecord(database, position, tables::FirstAwaiting(database, name_space),
                           [](Record& record) { return SetHold(record, "", absl::Now()); });
     };
     Enqueue({std::move(apply), std::move(done)});
   }
 
-  absl::StatusOr<bool> Prune(const Horizon& horizon) override {
+  absl::StatusOr<bool> Prune(const PruneCutoffs& cutoffs) override {
     bool more = false;
-    const auto apply = [&](Sql& database, Standing& /*standing*/) {
-      more = tables::Prune(database, horizon);
+    const auto apply = [&](Sql& database, StoreHead& /*position*/) {
+      more = tables::Prune(database, cutoffs);
       return Written();
     };
     RETURN_IF_ERROR(Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status());
@@ -143,7 +143,7 @@ class SqlStore : public Store {
 
   absl::Status PutSnapshot(const std::string& id, const std::string& owner,
                            const std::string& archive) override {
-    const auto apply = [&](Sql& database, Standing& /*standing*/) -> absl::StatusOr<Written> {
+    const auto apply = [&](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
       RETURN_IF_ERROR(tables::PutSnapshot(database, id, owner, archive));
       return Written();
     };
@@ -199,17 +199,17 @@ class SqlStore : public Store {
     return Read<v1::ListEventsResponse>(tables::ListEvents, request);
   }
 
-  absl::Status Contend(Candidate candidate) override {
+  absl::Status Contend(ElectionCallbacks callbacks) override {
     const std::lock_guard lock(turn_mutex_);
-    if (parts_.replicas != nullptr) parts_.replicas->Start([this] { Wake(); });
-    return herald_.Nominate(std::move(candidate));
+    if (parts_.leader_lock != nullptr) parts_.leader_lock->Start([this] { Wake(); });
+    return notifier_.Contend(std::move(callbacks));
   }
 
   void Withdraw() override {
-    if (parts_.replicas == nullptr) return;
-    parts_.replicas->Stop();
+    if (parts_.leader_lock == nullptr) return;
+    parts_.leader_lock->Stop();
     const std::lock_guard lock(turn_mutex_);
-    herald_.FollowMandate();
+    notifier_.FollowLock();
   }
 
   const std::string& installation_id() const override { return installation_id_; }
@@ -262,9 +262,9 @@ class SqlStore : public Store {
   void CommitUntilClosed() {
     while (std::optional<std::vector<Write>> group = NextGroup()) {
       const std::lock_guard lock(turn_mutex_);
-      herald_.FollowMandate();
+      notifier_.FollowLock();
       if (group->empty()) {
-        herald_.CatchUp();
+        notifier_.CatchUp();
       } else {
         Commit(*group);
       }
@@ -273,26 +273,26 @@ class SqlStore : public Store {
 
   void Commit(std::vector<Write>& group) {
     Sql& database = *parts_.writer;
-    Herald::News news;
+    CommitNotifier::Commits commits;
     const absl::Status commit = database.Write([&] {
-      news = herald_.ReadNews();
-      Standing standing{.head = news.totals.sequence, .epoch = news.epoch};
-      const uint64_t first = standing.head;
+      commits = notifier_.ReadCommits();
+      StoreHead position{.head = commits.totals.sequence, .epoch = commits.epoch};
+      const uint64_t first = position.head;
       for (Write& write : group) {
-        write.result = write.apply(database, standing);
+        write.result = write.apply(database, position);
         if (write.result.ok() && write.result->change.modified) {
-          news.Add(write.result->record, write.result->change);
+          commits.Add(write.result->record, write.result->change);
         }
       }
-      if (standing.head / kEventsBetweenTotals != first / kEventsBetweenTotals) {
-        tables::SaveTotals(database, news.totals);
+      if (position.head / kEventsBetweenTotals != first / kEventsBetweenTotals) {
+        tables::SaveTotals(database, commits.totals);
       }
     });
     if (commit.ok()) {
-      herald_.Announce(std::move(news));
+      notifier_.Announce(std::move(commits));
     } else {
       log::Error("a commit failed", {{"error", commit}});
-      herald_.OnFailedCommit();
+      notifier_.OnFailedCommit();
     }
     for (Write& write : group) Complete(write, commit);
   }
@@ -312,9 +312,9 @@ class SqlStore : public Store {
   std::vector<Listener> listeners_;
   NamespaceLimits limits_;
 
-  // Guards the writer and the herald.
+  // Guards the writer and the notifier.
   std::mutex turn_mutex_;
-  Herald herald_;
+  CommitNotifier notifier_;
 
   std::mutex queue_mutex_;
   std::condition_variable queue_changed_;
@@ -333,7 +333,8 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
   RETURN_IF_ERROR(database.Write([&] { installation_id = tables::Install(database); }));
   Totals totals;
   RETURN_IF_ERROR(database.Read([&] {
-    totals = Herald(database, nullptr, tables::ReadSavedTotals(database)).ReadNews().totals;
+    totals =
+        CommitNotifier(database, nullptr, tables::ReadSavedTotals(database)).ReadCommits().totals;
   }));
   return std::make_unique<SqlStore>(std::move(parts), std::move(installation_id),
                                     std::move(totals));

@@ -17,7 +17,7 @@ struct SqlStoreParts {
   // For reads, and for the catalog.
   std::shared_ptr<SqlPool> pool;
   // Null if no other process can use the database.
-  std::unique_ptr<Replicas> replicas;
+  std::unique_ptr<LeaderLock> leader_lock;
 };
 
 // Writes that arrive while a commit is being synced share the next one.

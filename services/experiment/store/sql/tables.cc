@@ -108,7 +108,7 @@ std::string Install(Sql& database) {
   return std::string(row->Bytes(0));
 }
 
-Standing ReadStanding(Sql& database) {
+StoreHead ReadHead(Sql& database) {
   const auto row = database.Query(
       "SELECT sequence, (SELECT max(sequence) FROM events), (SELECT epoch FROM leader) "
       "FROM event_floor");
@@ -162,7 +162,7 @@ void RemoveRecord(Sql& database, const Record& record) {
 }
 
 absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
-  ListPage page{.sequence = ReadStanding(database).head};
+  ListPage page{.sequence = ReadHead(database).head};
   int64_t before =
       query.cursor == 0 ? std::numeric_limits<int64_t>::max() : static_cast<int64_t>(query.cursor);
   int bytes = 0;
@@ -252,7 +252,7 @@ void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events,
 absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
                                                   const v1::ListEventsRequest& request) {
   v1::ListEventsResponse page;
-  page.set_head(ReadStanding(database).head);
+  page.set_head(ReadHead(database).head);
   page.set_sequence(page.head());
   uint64_t cursor = request.has_after_sequence() ? request.after_sequence() : page.head();
   if (cursor > page.head()) {
@@ -288,8 +288,8 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
   return page;
 }
 
-absl::Status MarkRestored(Sql& database, const Standing& replaced) {
-  const Standing backup = ReadStanding(database);
+absl::Status MarkRestored(Sql& database, const StoreHead& replaced) {
+  const StoreHead backup = ReadHead(database);
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, ListActive(database));
   for (const RecordPtr& stored : active) {
     Record record = *stored;
@@ -305,13 +305,13 @@ absl::Status MarkRestored(Sql& database, const Standing& replaced) {
   return absl::OkStatus();
 }
 
-Lead TakeLead(Sql& database) {
-  const Standing standing = ReadStanding(database);
+Leadership TakeLead(Sql& database) {
+  const StoreHead position = ReadHead(database);
   // The clock keeps epochs rising when the store is put back to an earlier state.
-  const uint64_t epoch = std::max<uint64_t>(standing.epoch + 1, absl::ToUnixMicros(absl::Now()));
+  const uint64_t epoch = std::max<uint64_t>(position.epoch + 1, absl::ToUnixMicros(absl::Now()));
   database.Execute("UPDATE leader SET epoch = ?", epoch);
   return {.epoch = epoch,
-          .sequence = standing.head,
+          .sequence = position.head,
           .restored = database.QueryInteger("SELECT restored FROM leader") != 0};
 }
 

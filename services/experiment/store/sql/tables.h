@@ -13,13 +13,13 @@ namespace slipway::experiment::tables {
 // Returns the installation's id, which the first call makes.
 std::string Install(Sql& database);
 
-struct Standing {
+struct StoreHead {
   // The last sequence of the event log.
   uint64_t head = 0;
   // That of the latest leader.
   uint64_t epoch = 0;
 };
-Standing ReadStanding(Sql& database);
+StoreHead ReadHead(Sql& database);
 
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id);
 void InsertRecord(Sql& database, const Record& record);
@@ -46,9 +46,9 @@ void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events,
 absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
                                                   const v1::ListEventsRequest& request);
 
-Lead TakeLead(Sql& database);
+Leadership TakeLead(Sql& database);
 
 // Tells a store that it is a backup, put in the place of one that stood at `replaced` or later.
-absl::Status MarkRestored(Sql& database, const Standing& replaced);
+absl::Status MarkRestored(Sql& database, const StoreHead& replaced);
 
 }  // namespace slipway::experiment::tables

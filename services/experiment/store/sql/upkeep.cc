@@ -25,20 +25,20 @@ int CountRows(const std::unique_ptr<Sql::Rows>& row) {
 }
 
 // This and the next two say whether they stopped at the limit.
-bool RaiseFloor(Sql& database, const Horizon& horizon) {
+bool RaiseFloor(Sql& database, const PruneCutoffs& cutoffs) {
   uint64_t floor = EventFloor(database);
   const auto row =
       database.Query("SELECT sequence, event FROM events WHERE sequence > ? ORDER BY 1 LIMIT ?",
-                     floor, horizon.limit);
+                     floor, cutoffs.limit);
   int passed = 0;
   for (v1::Event event; row->Next(); ++passed) {
     // An unreadable one must not hold the floor down for good.
     const bool readable = event.ParseFromString(std::string(row->Bytes(1)));
-    if (readable && FromProto(event.time()) >= horizon.events) break;
+    if (readable && FromProto(event.time()) >= cutoffs.events) break;
     floor = row->Integer(0);
   }
   if (passed > 0) database.Execute("UPDATE event_floor SET sequence = ?", floor);
-  return passed == horizon.limit;
+  return passed == cutoffs.limit;
 }
 
 // Each experiment's go together, so that a watch of it is whole or finds nothing.
@@ -57,11 +57,11 @@ bool DropEvents(Sql& database, int limit) {
   return true;
 }
 
-bool DropRequests(Sql& database, const Horizon& horizon) {
+bool DropRequests(Sql& database, const PruneCutoffs& cutoffs) {
   return CountRows(database.Query(
              "DELETE FROM requests WHERE ordinal IN "
              "(SELECT ordinal FROM requests WHERE removal_time < ? LIMIT ?) RETURNING 1",
-             absl::ToUnixMicros(horizon.requests), horizon.limit)) >= horizon.limit;
+             absl::ToUnixMicros(cutoffs.requests), cutoffs.limit)) >= cutoffs.limit;
 }
 
 }  // namespace
@@ -100,11 +100,11 @@ std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int lim
       absl::ToUnixMicros(time), limit));
 }
 
-bool Prune(Sql& database, const Horizon& horizon) {
-  const bool more_to_pass = RaiseFloor(database, horizon);
-  const bool more_events = DropEvents(database, horizon.limit);
-  const bool more_requests = DropRequests(database, horizon);
-  const bool more_snapshots = DropSpareSnapshot(database, horizon.snapshots);
+bool Prune(Sql& database, const PruneCutoffs& cutoffs) {
+  const bool more_to_pass = RaiseFloor(database, cutoffs);
+  const bool more_events = DropEvents(database, cutoffs.limit);
+  const bool more_requests = DropRequests(database, cutoffs);
+  const bool more_snapshots = DropSpareSnapshot(database, cutoffs.snapshots);
   return more_to_pass || more_events || more_requests || more_snapshots;
 }
 

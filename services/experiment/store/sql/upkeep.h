@@ -18,6 +18,6 @@ std::vector<std::string> ListWaitingNamespaces(Sql& database);
 
 uint64_t EventFloor(Sql& database);
 std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int limit);
-bool Prune(Sql& database, const Horizon& horizon);
+bool Prune(Sql& database, const PruneCutoffs& cutoffs);
 
 }  // namespace slipway::experiment::tables

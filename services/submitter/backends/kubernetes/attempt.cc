@@ -134,7 +134,8 @@ void Attempt::FindFailure() {
   if (!failure_ && creation_obstacle_.hopeless && replicas_.CountWithPod() < replicas_.size()) {
     failure_ = {v1::REASON_REJECTED, creation_obstacle_.message};
   }
-  // Such pods would seem to run while their launchers wait. Output shows that the news is old.
+  // Without their Service, replicas cannot find each other, yet their pods show as running. If any
+  // has written output, they have found each other, and the obstacle is past.
   if (!failure_ && creation_obstacle_.of_service && replicas_.size() > 1 &&
       cluster_.logs.LastOutputTime(job_->key()) == absl::InfinitePast()) {
     failure_ = {creation_obstacle_.hopeless ? v1::REASON_REJECTED : v1::REASON_REQUEUED,

@@ -20,7 +20,7 @@ std::optional<ReplicaId> AttemptPods::Identify(const Json& object) const {
   int index = 0;
   if (!absl::SimpleAtoi(cluster_.workloads.IndexOf(object), &index)) return std::nullopt;
   for (const Role& role : job_.group.roles) {
-    if (RoleInLabel(role.name) == Text(object, {"metadata", "labels", kRoleLabel}) && index >= 0 &&
+    if (RoleInName(role.name) == Text(object, {"metadata", "labels", kRoleLabel}) && index >= 0 &&
         index < role.replicas) {
       return ReplicaId{role.name, index};
     }

@@ -11,7 +11,7 @@ constexpr size_t kMaxStampBytes = 40;
 
 std::string LogCursor::Rewind() {
   read_ = {};
-  place_ = Place::kInStamp;
+  state_ = State::kInStamp;
   stamp_.clear();
   if (passed_.time == absl::InfinitePast()) return "";
   // Standard output and error are stamped apart, so a line may be a little older than the one
@@ -22,14 +22,14 @@ std::string LogCursor::Rewind() {
 
 void LogCursor::Read(absl::string_view bytes, Output output) {
   while (!bytes.empty()) {
-    if (place_ == Place::kInStamp) {
+    if (state_ == State::kInStamp) {
       ReadStamp(bytes);
       continue;
     }
     const size_t line_feed = bytes.find('\n');
     const size_t length = line_feed == absl::string_view::npos ? bytes.size() : line_feed + 1;
-    if (place_ == Place::kInOutput) Pass(bytes.substr(0, length), output);
-    if (line_feed != absl::string_view::npos) place_ = Place::kInStamp;
+    if (state_ == State::kInOutput) Pass(bytes.substr(0, length), output);
+    if (line_feed != absl::string_view::npos) state_ = State::kInStamp;
     bytes.remove_prefix(length);
   }
 }
@@ -43,11 +43,11 @@ void LogCursor::ReadStamp(absl::string_view& bytes) {
   absl::Time time;
   if (bytes.front() == ' ' && absl::ParseTime(absl::RFC3339_full, stamp_, &time, nullptr)) {
     if (time > read_.time) read_ = {time, 0};
-    place_ = Place::kInOutput;
+    state_ = State::kInOutput;
     bytes.remove_prefix(1);
   } else {
     // The kubelet writes its own errors into the stream, with no stamp.
-    place_ = Place::kInNotice;
+    state_ = State::kInNotice;
   }
   stamp_.clear();
 }

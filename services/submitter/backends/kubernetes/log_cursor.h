@@ -26,7 +26,7 @@ class LogCursor {
   void Read(absl::string_view bytes, Output output);
 
  private:
-  enum class Place { kInStamp, kInOutput, kInNotice };
+  enum class State { kInStamp, kInOutput, kInNotice };
 
   void ReadStamp(absl::string_view& bytes);
   void Pass(absl::string_view bytes, Output output);
@@ -34,7 +34,7 @@ class LogCursor {
   LogWriter::Progress passed_;
   // How far the present stream has got.
   LogWriter::Progress read_;
-  Place place_ = Place::kInStamp;
+  State state_ = State::kInStamp;
   std::string stamp_;
 };
 

@@ -39,7 +39,7 @@ Executor::Executor(EventLoop& loop, const BackendContext& context, const Backend
       settings_(settings),
       machine_(std::move(machine)),
       metrics_(context.metrics, machine_),
-      admission_(machine_.capacity),
+      queue_(machine_.capacity),
       allocator_(machine_),
       watcher_(loop) {}
 
@@ -57,7 +57,7 @@ void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
   if (allocation && std::ssize(allocation->ports) == demand[kReplicas]) {
     const bool may_start =
         !history.adopt_only && !had_begun && allocation->boot_id == machine_.boot_id;
-    admission_.Occupy(key, demand);
+    queue_.Occupy(key, demand);
     Attend(std::move(job), *std::move(allocation), may_start);
   } else if (had_begun && history.memo != machine_.boot_id) {
     End(key, Failed(v1::REASON_PREEMPTED, "the machine was restarted"));
@@ -66,7 +66,7 @@ void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
   } else if (history.adopt_only) {
     End(key, {});
   } else if (!Refuse(*job)) {
-    admission_.Enqueue(key, demand);
+    queue_.Enqueue(key, demand);
     queued_.emplace(key, std::move(job));
     AdmitSoon();
   }
@@ -92,8 +92,8 @@ void Executor::AdmitSoon() {
 
 void Executor::Admit() {
   admit_posted_ = false;
-  Admission::Step step = admission_.Advance();
-  metrics_.Show(admission_);
+  ResourceQueue::Step step = queue_.Advance();
+  metrics_.Show(queue_);
   for (auto& [key, reason] : step.waiting) context_.sink.Send(key, {.waiting = std::move(reason)});
   for (const AttemptKey& key : step.admitted) {
     const std::shared_ptr<const Job> job = std::move(queued_.extract(key).mapped());
@@ -203,7 +203,7 @@ void Executor::Stop(const AttemptKey& key) {
 void Executor::End(const AttemptKey& key, Report report) {
   report.gone = true;
   context_.sink.Send(key, std::move(report));
-  admission_.Remove(key);
+  queue_.Remove(key);
   if (const auto run = runs_.extract(key)) {
     allocator_.Release(run.mapped().allocation);
     loop_.Cancel(*run.mapped().memo_timer);

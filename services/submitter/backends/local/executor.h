@@ -61,7 +61,7 @@ class Executor {
   const BackendSettings settings_;
   const Machine machine_;
   LocalMetrics metrics_;
-  Admission admission_;
+  ResourceQueue queue_;
   Allocator allocator_;
   DirectoryWatcher watcher_;
   std::map<AttemptKey, std::shared_ptr<const Job>> queued_;

@@ -31,10 +31,10 @@ LocalMetrics::LocalMetrics(prometheus::Registry& registry, const Machine& machin
   }
 }
 
-void LocalMetrics::Show(const Admission& admission) {
-  queued_.Set(static_cast<double>(admission.queue_length()));
+void LocalMetrics::Show(const ResourceQueue& queue) {
+  queued_.Set(static_cast<double>(queue.queue_length()));
   for (int resource = 0; resource < kResourceCount; ++resource) {
-    held_[resource]->Set(static_cast<double>(admission.held(static_cast<Resource>(resource))));
+    held_[resource]->Set(static_cast<double>(queue.held(static_cast<Resource>(resource))));
   }
 }
 

@@ -15,7 +15,7 @@ class LocalMetrics {
  public:
   LocalMetrics(prometheus::Registry& registry, const Machine& machine);
 
-  void Show(const Admission& admission);
+  void Show(const ResourceQueue& queue);
 
  private:
   prometheus::Gauge& queued_;

@@ -30,18 +30,18 @@ void Fail(v1::Reason reason, const std::string& message, v1::Replica& replica) {
 void DescribeExit(const Exit& exit, v1::Replica& replica) {
   replica.set_exit_code(exit.code);
   *replica.mutable_end_time() = ToProto(exit.time);
-  switch (exit.ender) {
-    case Ender::kItself:
+  switch (exit.cause) {
+    case ExitCause::kItself:
       replica.set_state(exit.code == 0 ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);
       replica.set_message(ToUtf8(JoinNotes(exit.notes)));
       break;
-    case Ender::kMemoryLimit:
+    case ExitCause::kMemoryLimit:
       Fail(v1::REASON_OOM_KILLED, "", replica);
       break;
-    case Ender::kStopOrder:
+    case ExitCause::kStopOrder:
       replica.set_state(v1::REPLICA_STATE_STOPPED);
       break;
-    case Ender::kOutsider:
+    case ExitCause::kOutsider:
       Fail(v1::REASON_PREEMPTED, "its supervisor was told to end, as at a shutdown", replica);
       break;
   }

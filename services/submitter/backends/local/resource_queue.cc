@@ -49,41 +49,41 @@ std::string DescribeAmount(Resource resource, int64_t amount) {
   }
 }
 
-Amounts Admission::Capped(Amounts demand) const {
+Amounts ResourceQueue::Capped(Amounts demand) const {
   for (const Resource resource : kResources) {
     demand[resource] = std::min(demand[resource], capacity_[resource]);
   }
   return demand;
 }
 
-Admission::Kinds Admission::Shortage(const Amounts& demand) const {
+ResourceQueue::Kinds ResourceQueue::Shortage(const Amounts& demand) const {
   Kinds kinds;
   for (const Resource resource : kResources) kinds[resource] = demand[resource] > free_[resource];
   return kinds & KindsOf(demand);
 }
 
-void Admission::Enqueue(const AttemptKey& key, const Amounts& demand) {
+void ResourceQueue::Enqueue(const AttemptKey& key, const Amounts& demand) {
   Line& line = lines_[KindsOf(demand).to_ulong()];
-  line.waiters.emplace(++tickets_, Waiter{key, demand});
-  places_.emplace(key, Place{&line, tickets_});
+  line.waiters.emplace(++arrivals_, Waiter{key, demand});
+  positions_.emplace(key, Position{&line, arrivals_});
   newcomers_.push_back(key);
 }
 
-void Admission::Occupy(const AttemptKey& key, const Amounts& demand) {
+void ResourceQueue::Occupy(const AttemptKey& key, const Amounts& demand) {
   const Amounts& held = holders_[key] = Capped(demand);
   for (const Resource resource : kResources) free_[resource] -= held[resource];
 }
 
-void Admission::Remove(const AttemptKey& key) {
-  if (const auto place = places_.extract(key)) {
-    place.mapped().line->waiters.erase(place.mapped().ticket);
+void ResourceQueue::Remove(const AttemptKey& key) {
+  if (const auto place = positions_.extract(key)) {
+    place.mapped().line->waiters.erase(place.mapped().arrival);
   }
   if (const auto holder = holders_.extract(key)) {
     for (const Resource resource : kResources) free_[resource] += holder.mapped()[resource];
   }
 }
 
-Admission::Line* Admission::EarliestOpenLine() {
+ResourceQueue::Line* ResourceQueue::EarliestOpenLine() {
   Line* earliest = nullptr;
   for (Line& line : lines_) {
     if (line.waiters.empty() || line.awaited.any()) continue;
@@ -94,7 +94,7 @@ Admission::Line* Admission::EarliestOpenLine() {
   return earliest;
 }
 
-Admission::Step Admission::Advance() {
+ResourceQueue::Step ResourceQueue::Advance() {
   Step step;
   Kinds reserved;
   for (Line& line : lines_) line.awaited.reset();
@@ -116,15 +116,15 @@ Admission::Step Admission::Advance() {
     if (!line.waiters.empty()) Explain(line, line.waiters.begin()->second, step);
   }
   for (const AttemptKey& key : std::exchange(newcomers_, {})) {
-    if (const auto place = places_.find(key); place != places_.end()) {
+    if (const auto place = positions_.find(key); place != positions_.end()) {
       Line& line = *place->second.line;
-      Explain(line, line.waiters.at(place->second.ticket), step);
+      Explain(line, line.waiters.at(place->second.arrival), step);
     }
   }
   return step;
 }
 
-void Admission::Explain(const Line& line, Waiter& waiter, Step& step) const {
+void ResourceQueue::Explain(const Line& line, Waiter& waiter, Step& step) const {
   const Kinds shortage = Shortage(Capped(waiter.demand));
   std::vector<std::string> names;
   std::vector<std::string> needs;

@@ -26,7 +26,7 @@ std::string DescribeAmount(Resource resource, int64_t amount);
 // Decides which whole groups may run. They go in order of arrival, but one may pass those that wait
 // for something that it does not request: a queue for GPUs holds up no job without them, and no
 // stream of small jobs starves a large one. The cost of a step does not grow with the queue.
-class Admission {
+class ResourceQueue {
  public:
   struct Step {
     std::vector<AttemptKey> admitted;
@@ -34,7 +34,7 @@ class Admission {
     std::vector<std::pair<AttemptKey, std::string>> waiting;
   };
 
-  explicit Admission(const Amounts& capacity) : capacity_(capacity), free_(capacity) {}
+  explicit ResourceQueue(const Amounts& capacity) : capacity_(capacity), free_(capacity) {}
 
   // Demand beyond the capacity counts as all of it.
   void Enqueue(const AttemptKey& key, const Amounts& demand);
@@ -47,7 +47,7 @@ class Admission {
 
   Step Advance();
 
-  size_t queue_length() const { return places_.size(); }
+  size_t queue_length() const { return positions_.size(); }
   int64_t held(Resource resource) const { return capacity_[resource] - free_[resource]; }
 
  private:
@@ -62,16 +62,16 @@ class Admission {
     Kinds claimed;
   };
 
-  // Those that request the same kinds of resource, by ticket. Only the first can be next.
+  // Those that request the same kinds of resource, by arrival. Only the first can be next.
   struct Line {
     std::map<uint64_t, Waiter> waiters;
     // What keeps the first one back, during and after Advance.
     Kinds awaited;
   };
 
-  struct Place {
+  struct Position {
     Line* line;
-    uint64_t ticket;
+    uint64_t arrival;
   };
 
   Amounts Capped(Amounts demand) const;
@@ -82,10 +82,10 @@ class Admission {
   const Amounts capacity_;
   Amounts free_;
   std::array<Line, 1 << kResourceCount> lines_;
-  std::map<AttemptKey, Place> places_;
+  std::map<AttemptKey, Position> positions_;
   std::map<AttemptKey, Amounts> holders_;
   std::vector<AttemptKey> newcomers_;
-  uint64_t tickets_ = 0;
+  uint64_t arrivals_ = 0;
 };
 
 }  // namespace slipway::submitter::local

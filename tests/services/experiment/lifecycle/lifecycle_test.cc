@@ -14,7 +14,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Kind = Demand::Kind;
+using Kind = DueOrder::Kind;
 
 // An experiment, a clock, and every event so far.
 struct Life {
@@ -150,7 +150,7 @@ TEST(Timers, TheDeadlineRunsFromFirstRunningAcrossAttempts) {
   life.FireNextTimer();
   life.FireNextTimer();
   EXPECT_EQ(life.now, kStart + absl::Seconds(30));
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStop, 2}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 2}));
   life.See(v1::ATTEMPT_STATE_STOPPED);
   EXPECT_EQ(life.status().phase(), v1::PHASE_FAILED);
   EXPECT_EQ(life.status().reason(), v1::REASON_DEADLINE_EXCEEDED);
@@ -170,11 +170,11 @@ TEST(Update, ANewCommandRestartsFreeOfChargeEvenIfTheOldOneFailsMeanwhile) {
   Life life("run_policy { backoff_limit: 0 }");
   life.See(v1::ATTEMPT_STATE_RUNNING);
   ASSERT_TRUE(life.Edit(ChangeCommand).ok());
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStop, 1}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
   life.Fail(v1::REASON_EXIT_CODE);
   life.FireNextTimer();
   EXPECT_EQ(life.now, kStart);
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStart, 2}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStart, 2}));
   EXPECT_EQ(life.status().attempts(0).reason(), v1::REASON_UPDATED);
 }
 
@@ -183,7 +183,7 @@ TEST(Update, NewTagsChangeTheEtagAndRestartNothing) {
   const std::string etag = life.record.experiment().etag();
   ASSERT_TRUE(life.Edit([](auto& spec) { spec.mutable_meta()->add_tags("best"); }).ok());
   EXPECT_NE(life.record.experiment().etag(), etag);
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStart, 1}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStart, 1}));
   EXPECT_THAT(life.events.back().tags(), ElementsAre("best"));
 }
 
@@ -214,7 +214,7 @@ TEST(Cancel, AJobThatNeverRanEndsWhileItsSubmitterIsAwayAndTheStopStaysOwed) {
   EXPECT_EQ(life.status().message(), "away");
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStop, 1}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
   life.See(v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_THAT(life.Phases(), ElementsAre("Pending", "Cancelled"));
   EXPECT_FALSE(IsActive(life.record));
@@ -223,9 +223,9 @@ TEST(Cancel, AJobThatNeverRanEndsWhileItsSubmitterIsAwayAndTheStopStaysOwed) {
 TEST(Delete, StopsTheJobAndThenPurgesWithNoFurtherEvent) {
   Life life;
   life.Keep(Delete(life.record, life.now));
-  EXPECT_EQ(DemandOf(life.record), (Demand{Kind::kStop, 1}));
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
   life.Fail(v1::REASON_EXIT_CODE);
-  EXPECT_EQ(DemandOf(life.record).kind, Kind::kPurge);
+  EXPECT_EQ(DueOrderOf(life.record).kind, Kind::kPurge);
   EXPECT_EQ(life.events.back().type(), v1::EVENT_TYPE_DELETED);
 }
 
@@ -266,8 +266,8 @@ void TakeRandomStep(Life& life, std::mt19937& random) {
 // `commands` has what each attempt was given when it was first ordered to start.
 void CheckOutcome(const Life& life, std::map<int, std::string>& commands) {
   const std::string& present = life.record.experiment().spec().meta().cmd();
-  if (const Demand demand = DemandOf(life.record); demand.kind == Kind::kStart) {
-    ASSERT_EQ(commands.try_emplace(demand.attempt, present).first->second, present);
+  if (const DueOrder due = DueOrderOf(life.record); due.kind == Kind::kStart) {
+    ASSERT_EQ(commands.try_emplace(due.attempt, present).first->second, present);
   }
   const v1::Attempt& last = LastAttempt(life.record);
   if (life.status().phase() == v1::PHASE_SUCCEEDED) {
@@ -299,7 +299,8 @@ TEST(Lifecycle, HoldsItsInvariantsUnderAnyOrderOfInputs) {
       ASSERT_TRUE(!IsActive(life.record) || HasOpenAttempt(life.record) ||
                   NextTimer(life.record) != absl::InfiniteFuture());
       ASSERT_TRUE(life.status().phase() != v1::PHASE_PENDING || !life.status().message().empty());
-      ASSERT_TRUE(!IsTerminal(life.status().phase()) || DemandOf(life.record).kind != Kind::kStart);
+      ASSERT_TRUE(!IsTerminal(life.status().phase()) ||
+                  DueOrderOf(life.record).kind != Kind::kStart);
     }
     for (size_t index = 1; index < life.events.size(); ++index) {
       const v1::Phase before = life.events[index - 1].phase();

@@ -64,7 +64,7 @@ class ReconcilerTest : public ScratchStore {
   // Connects, and has experiment "a" ordered to start.
   void StartA(const std::string& extra = "") {
     ASSERT_TRUE(Insert("a", extra).ok());
-    target.events.snapshot({});
+    target.events.initial_state({});
     ASSERT_EQ(target.orders.Next(), "start a/1");
     ASSERT_EQ(target.orders.Next(), "live a");
     ASSERT_EQ(messages.Next(), "waiting for the replicas to start");
@@ -94,10 +94,10 @@ TEST_P(ReconcilerTest, AResultThatCannotBeStoredIsAskedForAgain) {
 
 TEST_P(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
   StartA();
-  target.events.snapshot({});
+  target.events.initial_state({});
   EXPECT_EQ(target.orders.Next(), "start a/1");
   EXPECT_EQ(target.orders.Next(), "live a");
-  target.events.snapshot({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
+  target.events.initial_state({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
   EXPECT_EQ(target.orders.Next(), "live a");
 }
 
@@ -106,7 +106,7 @@ TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedA
   target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
   messages.Next();
   Restart();
-  target.events.snapshot({});
+  target.events.initial_state({});
   EXPECT_EQ(target.orders.Next(), "live a");
   EXPECT_EQ(target.orders.Next(), "release a/1");
   EXPECT_EQ(StatusOfA().reason(), v1::REASON_LOST);
@@ -123,7 +123,7 @@ TEST_P(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {
   StartA();
   Restart(absl::ZeroDuration());
   EXPECT_THAT(messages.Next(), testing::HasSubstr("\"default\", which is unreachable"));
-  target.events.snapshot({});
+  target.events.initial_state({});
   EXPECT_EQ(messages.Next(), "waiting for the replicas to start");
 }
 

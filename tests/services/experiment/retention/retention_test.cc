@@ -75,8 +75,8 @@ TEST_P(RetentionTest, ASnapshotLastsUntilNoExperimentHasNamedItForAWhile) {
                   })
         .status();
   };
-  const auto kept_after_pruning = [this](absl::Time horizon) {
-    while (store->Prune({.snapshots = horizon}).value()) {
+  const auto kept_after_pruning = [this](absl::Time cutoffs) {
+    while (store->Prune({.snapshots = cutoffs}).value()) {
     }
     std::string kept;
     for (const char* id : {"1", "2", "3"}) kept += store->GetSnapshot(id).value_or("");

@@ -170,10 +170,11 @@ TEST_P(StoreTest, TheLogSaysWhetherAnExperimentHadEndedAtACursor) {
 
 TEST_P(StoreTest, EachLeaderHasAHigherEpochOfTheSameInstallationAndFencesTheLast) {
   const auto elect = [this] {
-    Lead lead;
-    const Candidate candidate{[&lead](const Lead& won, const auto& /*active*/) { lead = won; },
-                              [](const RecordPtr&) {}, [] {}};
-    EXPECT_EQ(store->Contend(candidate), absl::OkStatus());
+    Leadership lead;
+    const ElectionCallbacks callbacks{
+        [&lead](const Leadership& won, const auto& /*active*/) { lead = won; },
+        [](const RecordPtr&) {}, [] {}};
+    EXPECT_EQ(store->Contend(callbacks), absl::OkStatus());
     store->Withdraw();
     return lead.epoch;
   };

@@ -16,7 +16,7 @@ class SnapshotsTest : public testing::Test {
   ~SnapshotsTest() override { std::filesystem::remove_all(top); }
 
   std::unique_ptr<Snapshots> Open(const std::string& name, absl::Duration linger) {
-    auto snapshots = std::make_unique<Snapshots>(catalog, linger);
+    auto snapshots = std::make_unique<Snapshots>(config, linger);
     EXPECT_TRUE(snapshots->Open(top + "/" + name).ok());
     return snapshots;
   }
@@ -25,7 +25,7 @@ class SnapshotsTest : public testing::Test {
   std::string Place(Snapshots& snapshots, const std::string& id, const AttemptKey& key) {
     snapshots.Hold(id, key);
     EXPECT_TRUE(snapshots.Keep(id, "bytes").ok());
-    EXPECT_TRUE(snapshots.Publish(id, catalog->storages[0]).ok());
+    EXPECT_TRUE(snapshots.Publish(id, config->storages[0]).ok());
     return top + "/storage/" + snapshots.DirectoryOf(id).FullPath() + "/" + kSnapshotFile;
   }
 
@@ -38,8 +38,8 @@ class SnapshotsTest : public testing::Test {
   }
 
   const std::string top = testing::TempDir() + "slipway-snapshots-" + RandomName(8);
-  const std::shared_ptr<const Catalog> catalog =
-      Catalog::Load("kubernetes", {.storage_root = top + "/storage"}, top).value();
+  const std::shared_ptr<const TargetConfig> config =
+      TargetConfig::Load("kubernetes", {.storage_root = top + "/storage"}, top).value();
   const std::string one = std::string(64, '1');
   const std::string two = std::string(64, '2');
 };

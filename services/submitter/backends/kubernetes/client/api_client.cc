@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kMaxDeferrals = 10;
 constexpr absl::Duration kMaxRetryAfter = absl::Minutes(1);
-constexpr size_t kMaxMessageBytes = 1500;
+constexpr size_t kMaxErrorBytes = 1500;
 
 std::string Url(const std::string& server, const ApiRequest& request) {
   std::string url = server + request.path;
@@ -46,7 +46,7 @@ ApiResponse Interpret(http::ClientResponse http) {
   } else if (words.empty()) {
     words = absl::StrCat("HTTP ", http.code, ": ", absl::StripAsciiWhitespace(http.body));
   }
-  response.message = Abridge(words, kMaxMessageBytes);
+  response.message = Abridge(words, kMaxErrorBytes);
   return response;
 }
 
@@ -131,7 +131,7 @@ void ApiClient::OnCredentials(const absl::StatusOr<Credentials>& credentials) {
     SendQueued();
     return;
   }
-  const ApiResponse failure{.message = Abridge(credentials.status().message(), kMaxMessageBytes)};
+  const ApiResponse failure{.message = Abridge(credentials.status().message(), kMaxErrorBytes)};
   for (const Queue& queue : {std::exchange(urgent_, {}), std::exchange(yielding_, {})}) {
     for (const auto& waiting : queue) {
       if (const auto exchange = waiting.lock()) exchange->on_done(failure);

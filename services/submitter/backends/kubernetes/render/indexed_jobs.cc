@@ -25,7 +25,7 @@ Manifest RenderJob(const Job& job, const Role& role, const PodSettings& settings
   Json object = {{"apiVersion", kJobs.api_version},
                  {"kind", kJobs.kind},
                  {"metadata", ObjectMetadata(job, settings, name)}};
-  object["metadata"]["labels"][kRoleLabel] = RoleInLabel(role.name);
+  object["metadata"]["labels"][kRoleLabel] = RoleInName(role.name);
   object["spec"] = {{"completionMode", "Indexed"},
                     {"completions", role.replicas},
                     {"parallelism", role.replicas},

@@ -24,11 +24,7 @@ inline constexpr char kPeerEndedAnnotation[] = "slipway.io/peer-ended";
 // "x-0123456789ab-2". The names of all of an attempt's objects begin with it.
 std::string AttemptName(const AttemptKey& key);
 
-// A role as it appears in names: in lower case, and short enough for a pod's host name. One that
-// had to be changed further ends in a hash of itself.
+// A role as it appears in names and labels. The validator keeps it short enough for a host name.
 std::string RoleInName(absl::string_view role);
-
-// The value of kRoleLabel: the role in lower case, where a label can hold that.
-std::string RoleInLabel(absl::string_view role);
 
 }  // namespace slipway::submitter::kubernetes

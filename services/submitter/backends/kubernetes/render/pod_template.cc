@@ -196,7 +196,7 @@ void Seal(const Job& job, const Role& role, const PodSettings& settings,
           const std::string& container, Json& pod) {
   Json& labels = pod["metadata"]["labels"];
   labels.update(AttemptLabels(job, settings));
-  labels[kRoleLabel] = RoleInLabel(role.name);
+  labels[kRoleLabel] = RoleInName(role.name);
   // Where a role has more replicas, each pod gets this label once it exists.
   labels.erase(kIndexLabel);
   if (role.replicas == 1) labels[kIndexLabel] = "0";

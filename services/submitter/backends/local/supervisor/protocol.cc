@@ -78,7 +78,7 @@ std::string Journal::EncodeExit(const Exit& exit) {
   return Fields()
       .AddAll("exit_note", exit.notes)
       .Add("exit_code", exit.code)
-      .Add("ender", static_cast<int>(exit.ender))
+      .Add("ender", static_cast<int>(exit.cause))
       .Add("exit_nanos", absl::ToUnixNanos(exit.time))
       .bytes();
 }
@@ -98,7 +98,7 @@ Journal Journal::Decode(std::string bytes) {
                   .done = fields.Number("done") != 0};
   if (const int64_t nanos = fields.Number("exit_nanos"); nanos != 0) {
     journal.exit = Exit{static_cast<int>(fields.Number("exit_code")), absl::FromUnixNanos(nanos),
-                        static_cast<Ender>(fields.Number("ender")), fields.All("exit_note")};
+                        static_cast<ExitCause>(fields.Number("ender")), fields.All("exit_note")};
   }
   if (!absl::SimpleAtoi(fields.Last("program"), &journal.program)) {
     journal.program = journal.command;

@@ -57,13 +57,13 @@ struct Instructions {
 };
 
 // Who ended a command.
-enum class Ender { kItself = 0, kMemoryLimit = 1, kStopOrder = 2, kOutsider = 3 };
+enum class ExitCause { kItself = 0, kMemoryLimit = 1, kStopOrder = 2, kOutsider = 3 };
 
 struct Exit {
   // 128 plus the signal, if a signal ended it.
   int code = 0;
   absl::Time time;
-  Ender ender = Ender::kItself;
+  ExitCause cause = ExitCause::kItself;
   // For a command that succeeded: what the status is to say of it.
   std::vector<std::string> notes;
 };

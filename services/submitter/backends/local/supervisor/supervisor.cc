@@ -109,7 +109,7 @@ class Supervisor {
   }
 
  private:
-  bool Succeeded() const { return exit_->code == 0 && exit_->ender == Ender::kItself; }
+  bool Succeeded() const { return exit_->code == 0 && exit_->cause == ExitCause::kItself; }
 
   // The command has ended, and other processes have not. A failure is told at once, and a success
   // once it is known which of them had to be stopped.
@@ -159,14 +159,14 @@ class Supervisor {
       if (child <= 0) return child == 0;
       if (child != command_ || exit_) continue;
       const absl::Time now = absl::Now();
-      if (cgroup_ && cgroup_->SawOomKill()) Blame(Ender::kMemoryLimit);
-      exit_ = Exit{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), now, ender_};
+      if (cgroup_ && cgroup_->SawOomKill()) Blame(ExitCause::kMemoryLimit);
+      exit_ = Exit{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), now, cause_};
       stop_->ForgetCommand();
     }
   }
 
-  void Blame(Ender ender) {
-    if (ender_ == Ender::kItself) ender_ = ender;
+  void Blame(ExitCause cause) {
+    if (cause_ == ExitCause::kItself) cause_ = cause;
   }
 
   // The grace belongs to all processes, and does not end when the command's shell does.
@@ -179,7 +179,7 @@ class Supervisor {
   void ActOnSignals() {
     for (const int signal : std::exchange(received_, {})) {
       if (signal != kStopSignal && signal != SIGTERM && signal != SIGINT) continue;
-      Blame(signal == kStopSignal ? Ender::kStopOrder : Ender::kOutsider);
+      Blame(signal == kStopSignal ? ExitCause::kStopOrder : ExitCause::kOutsider);
       if (exit_) StopLeftovers();
       Terminate();
     }
@@ -219,7 +219,7 @@ class Supervisor {
                                   : HoldMoreThan(DescendantsOf(getpid(), ListProcesses()),
                                                  instructions_.memory_limit);
     if (exceeded) {
-      Blame(Ender::kMemoryLimit);
+      Blame(ExitCause::kMemoryLimit);
       kill_time_ = now;
       memory_check_time_ = kNever;
     } else if (cgroup_) {
@@ -284,7 +284,7 @@ class Supervisor {
   std::optional<MemoryCgroup> cgroup_;
   pid_t command_ = 0;
   std::set<int> received_;
-  Ender ender_ = Ender::kItself;
+  ExitCause cause_ = ExitCause::kItself;
   std::optional<Exit> exit_;
   bool exit_recorded_ = false;
   // These three are set once the command has started.

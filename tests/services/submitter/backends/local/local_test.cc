@@ -22,66 +22,66 @@ constexpr Amounts kMachine = {8 * kGi, 4000, 2, 100};
 AttemptKey Key(const std::string& id) { return {id, 1}; }
 Amounts Memory(int64_t gibibytes) { return {gibibytes * kGi, 0, 0, 1}; }
 
-TEST(Admission, SmallJobsDoNotStarveALargeOne) {
-  Admission admission(kMachine);
-  admission.Occupy(Key("first"), Memory(4));
-  admission.Enqueue(Key("large"), Memory(6));
-  admission.Enqueue(Key("small"), {kGi, 1000, 0, 1});
+TEST(ResourceQueue, SmallJobsDoNotStarveALargeOne) {
+  ResourceQueue queue(kMachine);
+  queue.Occupy(Key("first"), Memory(4));
+  queue.Enqueue(Key("large"), Memory(6));
+  queue.Enqueue(Key("small"), {kGi, 1000, 0, 1});
 
   EXPECT_THAT(
-      admission.Advance().waiting,
+      queue.Advance().waiting,
       ElementsAre(Pair(Key("large"),
                        "waiting for memory: the job needs 6Gi of memory, and other jobs "
                        "hold too much of this machine's 8Gi of memory"),
                   Pair(Key("small"), "waiting for memory: an earlier job is next in line")));
-  admission.Remove(Key("first"));
-  EXPECT_THAT(admission.Advance().admitted, ElementsAre(Key("large"), Key("small")));
+  queue.Remove(Key("first"));
+  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("large"), Key("small")));
 }
 
-TEST(Admission, AQueueForGpusHoldsUpNoJobWithoutThem) {
-  Admission admission(kMachine);
-  admission.Enqueue(Key("a"), {kGi, 0, 2, 1});
-  admission.Enqueue(Key("b"), {kGi, 0, 1, 1});
-  admission.Enqueue(Key("c"), Memory(1));
-  EXPECT_THAT(admission.Advance().admitted, ElementsAre(Key("a"), Key("c")));
+TEST(ResourceQueue, AQueueForGpusHoldsUpNoJobWithoutThem) {
+  ResourceQueue queue(kMachine);
+  queue.Enqueue(Key("a"), {kGi, 0, 2, 1});
+  queue.Enqueue(Key("b"), {kGi, 0, 1, 1});
+  queue.Enqueue(Key("c"), Memory(1));
+  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("a"), Key("c")));
 }
 
-TEST(Admission, AJobIsNotKeptShortOfTwoThingsByTurns) {
+TEST(ResourceQueue, AJobIsNotKeptShortOfTwoThingsByTurns) {
   constexpr Amounts kAllGpus = {0, 0, 2, 1};
-  Admission admission(kMachine);
-  admission.Occupy(Key("gpus"), kAllGpus);
-  admission.Enqueue(Key("both"), {8 * kGi, 0, 2, 1});
-  admission.Enqueue(Key("memory"), Memory(1));
-  ASSERT_THAT(admission.Advance().admitted, ElementsAre(Key("memory")));
-  admission.Remove(Key("gpus"));
-  admission.Enqueue(Key("more-gpus"), kAllGpus);
-  EXPECT_THAT(admission.Advance().admitted, IsEmpty());
+  ResourceQueue queue(kMachine);
+  queue.Occupy(Key("gpus"), kAllGpus);
+  queue.Enqueue(Key("both"), {8 * kGi, 0, 2, 1});
+  queue.Enqueue(Key("memory"), Memory(1));
+  ASSERT_THAT(queue.Advance().admitted, ElementsAre(Key("memory")));
+  queue.Remove(Key("gpus"));
+  queue.Enqueue(Key("more-gpus"), kAllGpus);
+  EXPECT_THAT(queue.Advance().admitted, IsEmpty());
 }
 
-TEST(Admission, MoreCpuThanThereIsTakesAllOfIt) {
-  Admission admission(kMachine);
-  admission.Enqueue(Key("greedy"), {0, 64000, 0, 1});
-  admission.Enqueue(Key("modest"), {0, 100, 0, 1});
-  EXPECT_THAT(admission.Advance().admitted, ElementsAre(Key("greedy")));
+TEST(ResourceQueue, MoreCpuThanThereIsTakesAllOfIt) {
+  ResourceQueue queue(kMachine);
+  queue.Enqueue(Key("greedy"), {0, 64000, 0, 1});
+  queue.Enqueue(Key("modest"), {0, 100, 0, 1});
+  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("greedy")));
 }
 
-TEST(Admission, AWithdrawnJobMakesWay) {
-  Admission admission(kMachine);
-  admission.Occupy(Key("first"), Memory(4));
-  admission.Enqueue(Key("large"), Memory(6));
-  admission.Enqueue(Key("small"), Memory(1));
-  ASSERT_THAT(admission.Advance().admitted, IsEmpty());
-  admission.Remove(Key("large"));
-  EXPECT_THAT(admission.Advance().admitted, ElementsAre(Key("small")));
+TEST(ResourceQueue, AWithdrawnJobMakesWay) {
+  ResourceQueue queue(kMachine);
+  queue.Occupy(Key("first"), Memory(4));
+  queue.Enqueue(Key("large"), Memory(6));
+  queue.Enqueue(Key("small"), Memory(1));
+  ASSERT_THAT(queue.Advance().admitted, IsEmpty());
+  queue.Remove(Key("large"));
+  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("small")));
 }
 
-TEST(Admission, ALongQueueMovesWithoutNews) {
-  Admission admission(kMachine);
-  for (int job = 0; job < 1000; ++job) admission.Enqueue(Key(std::to_string(job)), Memory(8));
-  EXPECT_EQ(admission.Advance().waiting.size(), 999);
+TEST(ResourceQueue, ALongQueueMovesWithoutNews) {
+  ResourceQueue queue(kMachine);
+  for (int job = 0; job < 1000; ++job) queue.Enqueue(Key(std::to_string(job)), Memory(8));
+  EXPECT_EQ(queue.Advance().waiting.size(), 999);
   for (int job = 0; job < 999; ++job) {
-    admission.Remove(Key(std::to_string(job)));
-    const Admission::Step step = admission.Advance();
+    queue.Remove(Key(std::to_string(job)));
+    const ResourceQueue::Step step = queue.Advance();
     ASSERT_THAT(step.admitted, ElementsAre(Key(std::to_string(job + 1))));
     ASSERT_THAT(step.waiting, IsEmpty());
   }
@@ -122,11 +122,11 @@ TEST(MemoryCgroup, UsesTheFilesOfVersion2) {
 }
 
 TEST(Journal, AnExitThatIsHalfWrittenIsNoExit) {
-  const std::string exit = Journal::EncodeExit({137, At(5), Ender::kMemoryLimit});
+  const std::string exit = Journal::EncodeExit({137, At(5), ExitCause::kMemoryLimit});
   for (size_t length = 0; length < exit.size(); ++length) {
     ASSERT_FALSE(Journal::Decode(Journal::EncodeClaim(7) + exit.substr(0, length)).exit);
   }
-  EXPECT_EQ(Journal::Decode(Journal::EncodeClaim(7) + exit).exit->ender, Ender::kMemoryLimit);
+  EXPECT_EQ(Journal::Decode(Journal::EncodeClaim(7) + exit).exit->cause, ExitCause::kMemoryLimit);
 }
 
 }  // namespace

@@ -25,11 +25,10 @@ struct Storage {
 };
 
 // What a target offers.
-struct Catalog {
+struct TargetConfig {
   // An error names the flag and the entry. `backend_directory` is that of BackendContext.
-  static absl::StatusOr<std::shared_ptr<const Catalog>> Load(const std::string& backend,
-                                                             const Options& options,
-                                                             const std::string& backend_directory);
+  static absl::StatusOr<std::shared_ptr<const TargetConfig>> Load(
+      const std::string& backend, const Options& options, const std::string& backend_directory);
 
   // Jobs run on this machine, so they use a storage in place instead of mounting it.
   bool is_local() const { return description.backend() == "local"; }

@@ -1,4 +1,4 @@
-#include "services/submitter/provisioning/catalog.h"
+#include "services/submitter/provisioning/target_config.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -65,15 +65,15 @@ absl::StatusOr<std::string> ReadLocation(Fields& fields, Storage& storage) {
   return "nfs";
 }
 
-absl::Status AddStorage(Fields fields, Catalog& catalog) {
+absl::Status AddStorage(Fields fields, TargetConfig& config) {
   Storage storage{.name = fields["name"], .local_path = fields["localPath"]};
-  RETURN_IF_ERROR(RequireNewName(storage.name, catalog.description.storages()));
+  RETURN_IF_ERROR(RequireNewName(storage.name, config.description.storages()));
   ASSIGN_OR_RETURN(const std::string kind, ReadLocation(fields, storage));
   if (fields.contains("dataWritable") &&
       !YAML::convert<bool>::decode(YAML::Node(fields["dataWritable"]), storage.data_writable)) {
     return absl::InvalidArgumentError("dataWritable must be true or false");
   }
-  if (catalog.is_local() && storage.local_path.empty()) {
+  if (config.is_local() && storage.local_path.empty()) {
     if (kind != "host") {
       return absl::InvalidArgumentError("the local backend needs localPath, where it is mounted");
     }
@@ -85,63 +85,62 @@ absl::Status AddStorage(Fields fields, Catalog& catalog) {
     return absl::InvalidArgumentError(
         absl::StrCat(storage.local_path, " is not the absolute path of a directory here"));
   }
-  v1::Storage& described = *catalog.description.add_storages();
+  v1::Storage& described = *config.description.add_storages();
   described.set_name(storage.name);
   described.set_kind(kind);
   described.set_description(fields["description"]);
-  catalog.storages.push_back(std::move(storage));
+  config.storages.push_back(std::move(storage));
   return absl::OkStatus();
 }
 
-absl::Status AddStorageRoot(const std::string& root, Catalog& catalog) {
+absl::Status AddStorageRoot(const std::string& root, TargetConfig& config) {
   std::error_code error;
   std::filesystem::create_directories(root, error);
   if (error) return absl::InvalidArgumentError(error.message());
   const std::string path = std::filesystem::canonical(root, error);
-  return AddStorage({{"name", "default"}, {"host", path}, {"localPath", path}}, catalog);
+  return AddStorage({{"name", "default"}, {"host", path}, {"localPath", path}}, config);
 }
 
-absl::Status AddListedStorage(const std::string& text, Catalog& catalog) {
+absl::Status AddListedStorage(const std::string& text, TargetConfig& config) {
   ASSIGN_OR_RETURN(Fields fields, ReadMapping(text, {"name", "description", "host", "nfs", "pvc",
                                                      "localPath", "dataWritable"}));
-  return AddStorage(std::move(fields), catalog);
+  return AddStorage(std::move(fields), config);
 }
 
-absl::Status AddPreset(const std::string& text, Catalog& catalog) {
+absl::Status AddPreset(const std::string& text, TargetConfig& config) {
   ASSIGN_OR_RETURN(Fields fields, ReadMapping(text, {"name", "title", "resources"}));
-  RETURN_IF_ERROR(RequireNewName(fields["name"], catalog.description.presets()));
+  RETURN_IF_ERROR(RequireNewName(fields["name"], config.description.presets()));
   ASSIGN_OR_RETURN(const Resources resources,
                    Resources::Parse(absl::StrReplaceAll(fields["resources"], {{" ", ""}})));
-  v1::ResourcePreset& preset = *catalog.description.add_presets();
+  v1::ResourcePreset& preset = *config.description.add_presets();
   preset.set_name(fields["name"]);
   preset.set_title(fields["title"].empty() ? fields["name"] : fields["title"]);
   preset.set_resources(resources.ToString());
   return absl::OkStatus();
 }
 
-absl::Status AddDefaultImages(const std::string& text, Catalog& catalog) {
+absl::Status AddDefaultImages(const std::string& text, TargetConfig& config) {
   ASSIGN_OR_RETURN(const Fields fields, ReadMapping(text, {}));
   for (const auto& [name, image] : fields) {
     const Framework* framework = FindFramework(name);
     if (framework == nullptr) {
       return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a framework"));
     }
-    (*catalog.description.mutable_default_images())[std::string(framework->name)] = image;
+    (*config.description.mutable_default_images())[std::string(framework->name)] = image;
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& backend,
-                                                             const Options& options,
-                                                             const std::string& backend_directory) {
-  auto catalog = std::make_shared<Catalog>();
-  catalog->description.set_backend(backend);
-  catalog->own_storage.local_path = backend_directory;
-  if (!options.git_image.empty()) catalog->git_image = options.git_image;
-  const auto add = [&catalog](const char* flag, const std::string& text, const auto& step) {
-    absl::Status status = text.empty() ? absl::OkStatus() : step(text, *catalog);
+absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
+    const std::string& backend, const Options& options, const std::string& backend_directory) {
+  auto config = std::make_shared<TargetConfig>();
+  config->description.set_backend(backend);
+  config->own_storage.local_path = backend_directory;
+  if (!options.git_image.empty()) config->git_image = options.git_image;
+  const auto add = [&config](const char* flag, const std::string& text, const auto& step) {
+    absl::Status status = text.empty() ? absl::OkStatus() : step(text, *config);
     if (status.ok()) return status;
     return absl::InvalidArgumentError(absl::StrCat(flag, ": ", text, ": ", status.message()));
   };
@@ -149,14 +148,14 @@ absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Load(const std::string& 
   for (const std::string& text : options.storages) {
     RETURN_IF_ERROR(add("--storages", text, AddListedStorage));
   }
-  if (catalog->is_local() && catalog->storages.empty()) {
+  if (config->is_local() && config->storages.empty()) {
     RETURN_IF_ERROR(add("--default-storage-root", options.default_storage_root, AddStorageRoot));
   }
   for (const std::string& text : options.presets) {
     RETURN_IF_ERROR(add("--presets", text, AddPreset));
   }
   RETURN_IF_ERROR(add("--default-images", options.default_images, AddDefaultImages));
-  return catalog;
+  return config;
 }
 
 }  // namespace slipway::submitter::provisioning

@@ -1,3 +1,5 @@
+#include "services/experiment/scheduler/policy/quota.h"
+
 #include <gmock/gmock.h>
 
 #include <atomic>
@@ -7,7 +9,6 @@
 #include "absl/time/clock.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
-#include "services/experiment/scheduler/policy/quota.h"
 #include "tests/services/experiment/scratch_store.h"
 
 namespace slipway::experiment {
@@ -31,7 +32,7 @@ class LimitsTest : public ScratchStore {
   }
 
   bool MayStart(const std::string& id) {
-    return DemandOf(store->Get(id).value()).kind == Demand::Kind::kStart;
+    return DueOrderOf(store->Get(id).value()).kind == DueOrder::Kind::kStart;
   }
 };
 

@@ -10,8 +10,8 @@
 namespace slipway::experiment {
 namespace {
 
-Candidate Narrator(Lines& lines) {
-  return {[&lines](const Lead&, const std::vector<RecordPtr>& active) {
+ElectionCallbacks Narrator(Lines& lines) {
+  return {[&lines](const Leadership&, const std::vector<RecordPtr>& active) {
             lines.Add(absl::StrCat("elected over ", active.size()));
           },
           [&lines](const RecordPtr& record) { lines.Add("changed " + record->experiment().id()); },
