@@ -25,6 +25,10 @@ slipway_library(submitter_provisioning
 add_subdirectory(backends/kubernetes)
 add_subdirectory(backends/local)
 
+slipway_library(submitter_render
+  SOURCES public/render.cc
+  DEPS kubeflow_render submitter_local)
+
 # Every backend, and the flags that choose one.
 slipway_library(submitter_backends
   SOURCES backends/kubernetes/options.cc backends/local/options.cc backends/registry.cc

@@ -10,6 +10,7 @@
 #include "services/submitter/api/metrics_source.h"
 #include "services/submitter/api/service.h"
 #include "services/submitter/api/sources.h"
+#include "services/submitter/backends/registry.h"
 #include "services/submitter/core/submitter.h"
 #include "services/submitter/provisioning/provisioner.h"
 
@@ -57,6 +58,7 @@ absl::StatusOr<int64_t> ParseLogSize(const std::string& text) {
 
 void Options::AddTo(Flags& flags) {
   backend.AddTo(flags);
+  provisioning.AddTo(flags);
   flags.Add("finish-grace", finish_grace,
             "How long an Evaluator may go on once the rest of its job has succeeded, unless the "
             "spec says");
@@ -71,18 +73,19 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
                                .finish_grace = options.finish_grace};
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
   ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
-  ASSIGN_OR_RETURN(auto backend, CreateBackend(options.backend));
+  ASSIGN_OR_RETURN(MadeBackend made, CreateBackend(options.backend));
   ASSIGN_OR_RETURN(
       const TargetConfigPtr config,
-      provisioning::TargetConfig::Load(options.backend.name, options.backend.provisioning,
-                                       settings.backend_directory()));
-  if (config->is_local() && !host.options().tokens_file.empty()) {
+      provisioning::TargetConfig::Load(options.backend.name, made.capabilities,
+                                       options.provisioning, settings.backend_directory()));
+  if (!made.capabilities.isolates_tenants && !host.options().tokens_file.empty()) {
     log::Warning(
-        "the local backend does not isolate tenants: every job runs as this server's user, and "
-        "can read its root token and all other jobs' files");
+        absl::StrCat("the ", options.backend.name,
+                     " backend does not isolate tenants: every job runs as this server's user, and "
+                     "can read its root token and all other jobs' files"));
   }
   const auto snapshots = std::make_shared<provisioning::Snapshots>(config);
-  backend = provisioning::Provision(std::move(backend), config, snapshots);
+  auto backend = provisioning::Provision(std::move(made.backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
   return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), config,
                                               snapshots);

@@ -12,7 +12,7 @@ slipway_program(slipway
           commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/token.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc
-  DEPS cli_output client common_grants kubeflow_render submitter_local validator_core
+  DEPS cli_output client common_grants submitter_render validator_core
        absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cc PROPERTIES

@@ -113,14 +113,26 @@ struct Findings {
   Violations warnings;
 };
 
-// Constructing one does no I/O, so that Render needs neither a server nor a cluster.
+// What code outside a backend may know of it. Nothing asks for its name.
+struct Capabilities {
+  // Replicas run in containers, which mount their storage and fetch their own code. Otherwise they
+  // see the submitter's files, and use storage and code where these lie.
+  bool mounts_volumes = false;
+  // A job can read neither the server's files nor those of other users' jobs.
+  bool isolates_tenants = false;
+};
+
+// What a backend would make of a job, worked out with no server and no cluster.
+struct Preview {
+  Findings findings;
+  // Each a JSON object. None if there are violations.
+  std::vector<std::string> objects;
+};
+
 class Backend {
  public:
   // Ends the backend's threads, and leaves its jobs running for the next process to adopt.
   virtual ~Backend() = default;
-
-  // The native objects that Launch would make, as YAML documents. It works without Start.
-  virtual absl::StatusOr<std::string> Render(const Job& job) const = 0;
 
   // Called once, before all that follows. An error, which is for bad settings and not for a
   // cluster that is away, keeps the submitter from starting.

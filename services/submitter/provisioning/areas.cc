@@ -95,7 +95,7 @@ Layout OwnLayout(const TargetConfig& config, const std::string& experiment_id) {
 
 std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory& job,
                              Violations& violations) {
-  if (!job.has_storage() && config.is_local()) return OwnLayout(config, job.experiment_id());
+  if (!job.has_storage() && !config.mounts_volumes) return OwnLayout(config, job.experiment_id());
   if (!job.has_storage() && (!job.with_code() || config.storages.empty())) return std::nullopt;
   const int before = violations.size();
   const std::string& owner = job.owner();
@@ -121,7 +121,7 @@ std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory&
                       absl::StrCat("the admin has not made the data of storage \"", storage->name,
                                    "\" writable; write to the work or job directory")));
   }
-  if (!config.is_local() && !MountsAreas(*storage)) {
+  if (config.mounts_volumes && !MountsAreas(*storage)) {
     RefuseUncheckable(spec, *storage, violations);
   }
   if (violations.size() > before) return std::nullopt;
@@ -133,11 +133,11 @@ std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory&
                  std::move(outputs)}};
 }
 
-void Attach(const Layout& layout, bool is_local, Job& job) {
+void Attach(const Layout& layout, bool mounts_volumes, Job& job) {
   const v1::ExperimentSpec& spec = job.plan.spec();
   for (const Directory& directory : layout.directories) {
-    const std::string path = is_local ? layout.LocalPathOf(directory) : directory.mount_path;
-    if (!is_local && spec.has_storage())
+    const std::string path = mounts_volumes ? directory.mount_path : layout.LocalPathOf(directory);
+    if (mounts_volumes && spec.has_storage())
       job.volumes.push_back(VolumeOf(*layout.storage, directory));
     for (Role& role : job.group.roles) {
       role.env_vars[absl::StrCat("SLIPWAY_", absl::AsciiStrToUpper(directory.name), "_DIR")] = path;
@@ -145,7 +145,7 @@ void Attach(const Layout& layout, bool is_local, Job& job) {
       role.env_vars.try_emplace("SUBMARINE_TENSORBOARD_LOG_DIR", path + "/tensorboard");
     }
   }
-  if (!is_local && spec.has_code()) job.code_volume = VolumeOf(*layout.storage, layout.job());
+  if (mounts_volumes && spec.has_code()) job.code_volume = VolumeOf(*layout.storage, layout.job());
 }
 
 }  // namespace slipway::submitter::provisioning

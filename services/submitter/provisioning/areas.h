@@ -58,6 +58,6 @@ std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory&
 Volume VolumeOf(const Storage& storage, const Directory& directory);
 
 // Gives `job` its volumes, and the variables that name them.
-void Attach(const Layout& layout, bool is_local, Job& job);
+void Attach(const Layout& layout, bool mounts_volumes, Job& job);
 
 }  // namespace slipway::submitter::provisioning

@@ -34,7 +34,7 @@ const std::string& SnapshotOf(const Job& job) { return job.plan.spec().code().sn
 // The job's own storage if that will do, since its namespace may have no other.
 void RouteSnapshot(const TargetConfig& config, const Snapshots& snapshots, Resolved& resolved) {
   resolved.job.plan.mutable_launch_context()->clear_working_directory();
-  if (config.is_local()) return;
+  if (!config.mounts_volumes) return;
   const auto is_reached = [](const Storage& storage) { return !storage.local_path.empty(); };
   const auto first = std::ranges::find_if(config.storages, is_reached);
   if (first == config.storages.end()) {
@@ -66,10 +66,10 @@ Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const J
   if (job.plan.spec().has_storage()) *wanted.mutable_storage() = job.plan.spec().storage();
   wanted.set_with_code(job.plan.spec().has_code());
   resolved.layout = LayOut(config, wanted, resolved.violations);
-  if (config.is_local()) {
+  if (!config.mounts_volumes) {
     resolved.job.own_directory = OwnLayout(config, job.plan.experiment_id()).JobLocation();
   }
-  if (resolved.layout) Attach(*resolved.layout, config.is_local(), resolved.job);
+  if (resolved.layout) Attach(*resolved.layout, config.mounts_volumes, resolved.job);
   if (!SnapshotOf(job).empty()) RouteSnapshot(config, snapshots, resolved);
   return resolved;
 }
@@ -84,11 +84,11 @@ void OpenDirectories(Resolved& resolved, IfMissing if_missing) {
   }
 }
 
-JobDirectories DirectoriesOf(const Resolved& resolved, bool is_local) {
+JobDirectories DirectoriesOf(const Resolved& resolved, bool mounts_volumes) {
   const std::optional<Layout>& layout = resolved.layout;
   if (!layout) return {};
   const bool starts_in_code = !SnapshotOf(resolved.job).empty();
-  if (!is_local) {
+  if (mounts_volumes) {
     return {starts_in_code ? absl::StrCat(kPodCodePath, "/current") : "", layout->JobLocation()};
   }
   const std::string files = layout->LocalPathOf(layout->job());
@@ -102,10 +102,6 @@ class Provisioner : public Backend {
       : backend_(std::move(backend)),
         config_(std::move(config)),
         snapshots_(std::move(snapshots)) {}
-
-  absl::StatusOr<std::string> Render(const Job& job) const override {
-    return backend_->Render(Resolve(*config_, *snapshots_, job).job);
-  }
 
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
@@ -130,7 +126,7 @@ class Provisioner : public Backend {
 
   absl::Status Purge(const std::string& experiment_id) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
-    if (config_->is_local()) RemoveCode(OwnLayout(*config_, experiment_id).JobLocation());
+    if (!config_->mounts_volumes) RemoveCode(OwnLayout(*config_, experiment_id).JobLocation());
     return backend_->Purge(experiment_id);
   }
 
@@ -211,7 +207,7 @@ class Provisioner : public Backend {
     const AttemptKey key = job.key();
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
     const std::string& snapshot = SnapshotOf(job);
-    if (!config_->is_local() && (!snapshot.empty() || !job.plan.code_commit().empty())) {
+    if (config_->mounts_volumes && (!snapshot.empty() || !job.plan.code_commit().empty())) {
       return HandOver(key, /*may_start=*/true);
     }
     const v1::GitSource& git = job.plan.spec().code().git();
@@ -229,7 +225,7 @@ class Provisioner : public Backend {
     Fetcher fetcher = snapshot.empty() ? GitFetcher(git, job.plan.code_commit())
                                        : SnapshotFetcher(snapshots_->PathOf(snapshot));
     std::optional<CodeHome> home;
-    if (config_->is_local()) {
+    if (!config_->mounts_volumes) {
       home = {resolved.layout->LocalPathOf(resolved.layout->job()), job.code_version(),
               key.attempt};
     }
@@ -246,7 +242,7 @@ class Provisioner : public Backend {
     with_code_.insert(key);
     if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
     sink_->Send(key, {.code_commit = job.plan.code_commit()});
-    if (!config_->is_local()) return;
+    if (config_->mounts_volumes) return;
     const std::string code_path = checkouts_->CodePathOf(key.experiment_id);
     if (!SnapshotOf(job).empty()) {
       job.plan.mutable_launch_context()->set_working_directory(code_path + "/current");
@@ -263,7 +259,7 @@ class Provisioner : public Backend {
     history.adopt_only |= !may_start;
     if (resolved->job.plan.spec().has_code()) AttachCode(resolved->job);
     if (resolved->layout)
-      sink_->Send(key, {.places = DirectoriesOf(*resolved, config_->is_local())});
+      sink_->Send(key, {.places = DirectoriesOf(*resolved, config_->mounts_volumes)});
     backend_->Launch({resolved, &resolved->job}, std::move(history));
   }
 

@@ -41,7 +41,7 @@ absl::Status Snapshots::Open(const std::string& root) {
   loop_.Start();
   RETURN_IF_ERROR(MakeDirectories(root_));
   name_ = ReadFile(PathOf(kNameFile)).value_or("");
-  if (name_.empty() && !config_->is_local()) {
+  if (name_.empty() && config_->mounts_volumes) {
     name_ = RandomName(12);
     RETURN_IF_ERROR(WriteWhole(PathOf(kNameFile), name_));
   }
@@ -117,7 +117,7 @@ void Snapshots::RemoveIfIdle(const std::string& id) {
   if (!is_idle()) return;
   lock.unlock();
   for (const Storage& storage : config_->storages) {
-    if (config_->is_local() || storage.local_path.empty()) continue;
+    if (!config_->mounts_volumes || storage.local_path.empty()) continue;
     const absl::Status removed =
         RemoveDirectory(absl::StrCat(storage.local_path, "/", DirectoryOf(id).FullPath()));
     if (!removed.ok()) log::Warning("cannot remove a snapshot", {{"error", removed}});

@@ -73,9 +73,10 @@ absl::Status AddStorage(Fields fields, TargetConfig& config) {
       !YAML::convert<bool>::decode(YAML::Node(fields["dataWritable"]), storage.data_writable)) {
     return absl::InvalidArgumentError("dataWritable must be true or false");
   }
-  if (config.is_local() && storage.local_path.empty()) {
+  if (!config.mounts_volumes && storage.local_path.empty()) {
     if (kind != "host") {
-      return absl::InvalidArgumentError("the local backend needs localPath, where it is mounted");
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the ", config.description.backend(), " backend needs localPath, where it is mounted"));
     }
     storage.local_path = storage.path;
   }
@@ -134,9 +135,11 @@ absl::Status AddDefaultImages(const std::string& text, TargetConfig& config) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
-    const std::string& backend, const Options& options, const std::string& backend_directory) {
+    const std::string& backend, const Capabilities& capabilities, const Options& options,
+    const std::string& backend_directory) {
   auto config = std::make_shared<TargetConfig>();
   config->description.set_backend(backend);
+  config->mounts_volumes = capabilities.mounts_volumes;
   config->own_storage.local_path = backend_directory;
   if (!options.git_image.empty()) config->git_image = options.git_image;
   const auto add = [&config](const char* flag, const std::string& text, const auto& step) {
@@ -148,7 +151,7 @@ absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
   for (const std::string& text : options.storages) {
     RETURN_IF_ERROR(add("--storages", text, AddListedStorage));
   }
-  if (config->is_local() && config->storages.empty()) {
+  if (!config->mounts_volumes && config->storages.empty()) {
     RETURN_IF_ERROR(add("--default-storage-root", options.default_storage_root, AddStorageRoot));
   }
   for (const std::string& text : options.presets) {

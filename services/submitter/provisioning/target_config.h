@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "services/submitter/backend/backend.h"
 #include "services/submitter/backend/job.h"
 #include "services/submitter/provisioning/options.h"
 #include "slipway/v1/target_service.pb.h"
@@ -28,11 +29,11 @@ struct Storage {
 struct TargetConfig {
   // An error names the flag and the entry. `backend_directory` is that of BackendContext.
   static absl::StatusOr<std::shared_ptr<const TargetConfig>> Load(
-      const std::string& backend, const Options& options, const std::string& backend_directory);
+      const std::string& backend, const Capabilities& capabilities, const Options& options,
+      const std::string& backend_directory);
 
-  // Jobs run on this machine, so they use a storage in place instead of mounting it.
-  bool is_local() const { return description.backend() == "local"; }
-
+  // As in Capabilities.
+  bool mounts_volumes = false;
   // As users see it.
   v1::Target description;
   std::vector<Storage> storages;

@@ -9,7 +9,7 @@ slipway_library(kubernetes_client
 
 # From a job to its objects. It needs no cluster, and no libcurl.
 slipway_library(kubernetes_render
-  SOURCES policy.cc render/code.cc render/indexed_jobs.cc render/launcher.cc
+  SOURCES policy.cc preview.cc render/code.cc render/indexed_jobs.cc render/launcher.cc
           render/launcher_meeting.cc render/launcher_stop.cc render/names.cc render/pod_patch.cc
           render/pod_template.cc render/workloads.cc
   DEPS kubernetes_json submitter_backend)

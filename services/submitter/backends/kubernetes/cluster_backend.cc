@@ -56,13 +56,6 @@ class ClusterBackend final : public Backend {
 
   ~ClusterBackend() override { loop_.Stop(); }
 
-  absl::StatusOr<std::string> Render(const Job& job) const override {
-    if (const Violations violations = CheckForCluster(job); !violations.empty()) {
-      return BadRequest(violations);
-    }
-    return ManifestsToYaml(workloads_.Render(job, settings_));
-  }
-
   absl::Status Start(const BackendContext& context) override {
     ASSIGN_OR_RETURN(ClusterAccess access,
                      LoadClusterAccess(options_.kubeconfig, options_.context));

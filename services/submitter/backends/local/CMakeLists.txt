@@ -25,4 +25,4 @@ slipway_library(submitter_local
   SOURCES allocation.cc cgroup_home.cc executor.cc fit.cc inheritance.cc local_backend.cc
           local_metrics.cc machine.cc replica_process.cc resource_queue.cc supervisor_handle.cc
           wiring.cc
-  DEPS submitter_backend submitter_supervision common_yaml)
+  DEPS submitter_backend submitter_supervision)

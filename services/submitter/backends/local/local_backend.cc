@@ -18,10 +18,6 @@ class LocalBackend : public Backend {
 
   ~LocalBackend() override { loop_.Stop(); }
 
-  absl::StatusOr<std::string> Render(const Job& job) const override {
-    return RenderProcesses(job, settings_);
-  }
-
   absl::Status Start(const BackendContext& context) override {
     ASSIGN_OR_RETURN(Machine machine, Machine::Survey(options_));
     if (!machine.cgroup.ok()) {

@@ -10,7 +10,6 @@
 #include "common/shell/programs.h"
 #include "common/spec/names.h"
 #include "common/spec/quantity.h"
-#include "common/yaml/yaml.h"
 #include "services/submitter/backend/command/shell_call.h"
 
 namespace slipway::submitter::local {
@@ -80,7 +79,7 @@ std::vector<std::string> CommandLineFor(const Job& job, const Role& role, const 
   return arguments;
 }
 
-std::string RenderProcesses(const Job& job, const BackendSettings& settings) {
+Preview PreviewProcesses(const Job& job) {
   constexpr int64_t kMostGpus = 1024;
   const Amounts demand = DemandOf(job.group);
   Allocation allocation;
@@ -90,17 +89,17 @@ std::string RenderProcesses(const Job& job, const BackendSettings& settings) {
   for (int id = 0; id < std::min(demand[kGpus], kMostGpus); ++id) {
     allocation.gpu_ids.push_back(absl::StrCat(id));
   }
-  std::string documents;
-  for (const WiredReplica& replica : Wire(job, allocation, settings, /*hide_other_gpus=*/false)) {
+  Preview preview;
+  for (const WiredReplica& replica : Wire(job, allocation, {}, /*hide_other_gpus=*/false)) {
     nlohmann::ordered_json process = {
         {"kind", "Process"},
         {"name", ReplicaName(replica.role->name, replica.index)},
         {"command", CommandLineFor(job, *replica.role, "bash", "NOTES_FILE")},
         {"env", replica.variables}};
     if (replica.memory_limit > 0) process["memoryLimit"] = FormatBytes(replica.memory_limit);
-    absl::StrAppend(&documents, "---\n", ToYaml(process));
+    preview.objects.push_back(process.dump());
   }
-  return documents;
+  return preview;
 }
 
 }  // namespace slipway::submitter::local

@@ -33,7 +33,7 @@ std::vector<std::string> EnvironmentFor(const WiredReplica& replica,
 std::vector<std::string> CommandLineFor(const Job& job, const Role& role, const std::string& shell,
                                         const std::string& notes_path);
 
-// The processes that a job would get, with made-up ports and GPUs, as YAML documents.
-std::string RenderProcesses(const Job& job, const BackendSettings& settings);
+// The processes that a job would get, with made-up ports and GPUs.
+Preview PreviewProcesses(const Job& job);
 
 }  // namespace slipway::submitter::local

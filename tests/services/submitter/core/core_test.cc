@@ -14,7 +14,6 @@ using testing::ElementsAre;
 
 // Its calls come on the core's loop.
 struct FakeBackend : Backend {
-  absl::StatusOr<std::string> Render(const Job&) const override { return ""; }
   absl::Status Start(const BackendContext& context) override {
     logs = &context.logs;
     return absl::OkStatus();

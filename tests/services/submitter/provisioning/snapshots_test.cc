@@ -39,7 +39,9 @@ class SnapshotsTest : public testing::Test {
 
   const std::string top = testing::TempDir() + "slipway-snapshots-" + RandomName(8);
   const std::shared_ptr<const TargetConfig> config =
-      TargetConfig::Load("kubernetes", {.storage_root = top + "/storage"}, top).value();
+      TargetConfig::Load("kubernetes", {.mounts_volumes = true}, {.storage_root = top + "/storage"},
+                         top)
+          .value();
   const std::string one = std::string(64, '1');
   const std::string two = std::string(64, '2');
 };

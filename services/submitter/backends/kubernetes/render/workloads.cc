@@ -1,9 +1,6 @@
 #include "services/submitter/backends/kubernetes/render/workloads.h"
 
-#include <nlohmann/json.hpp>
-
-#include "absl/strings/str_join.h"
-#include "common/yaml/yaml.h"
+#include "absl/strings/str_cat.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -11,12 +8,6 @@ std::string WhySuspended(const Job& job, const Resource& kind, const std::string
   const std::string& queue = job.plan.spec().kubernetes().queue_name();
   if (queue.empty()) return absl::StrCat(kind.kind, " ", name, " is suspended");
   return absl::StrCat("waiting for Kueue to admit ", kind.kind, " ", name, " from queue ", queue);
-}
-
-std::string ManifestsToYaml(const std::vector<Manifest>& manifests) {
-  return absl::StrJoin(manifests, "---\n", [](std::string* out, const Manifest& manifest) {
-    out->append(ToYaml(ParseJson(manifest.json)));
-  });
 }
 
 }  // namespace slipway::submitter::kubernetes

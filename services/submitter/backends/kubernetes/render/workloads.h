@@ -56,7 +56,4 @@ class Workloads {
 // What a suspended object of the job waits for.
 std::string WhySuspended(const Job& job, const Resource& kind, const std::string& name);
 
-// As YAML documents.
-std::string ManifestsToYaml(const std::vector<Manifest>& manifests);
-
 }  // namespace slipway::submitter::kubernetes
