@@ -62,7 +62,7 @@ slipway_library(common_identities
   DEPS common_grants common_http_client common_net)
 
 slipway_library(common_rpc
-  SOURCES rpc/caller.cc rpc/link.cc rpc/status.cc rpc/stream_keeper.cc
+  SOURCES rpc/call_rules.cc rpc/caller.cc rpc/link.cc rpc/status.cc rpc/stream_keeper.cc
   DEPS common_auth slipway_stubs)
 
 slipway_library(common_gate

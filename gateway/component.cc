@@ -119,7 +119,6 @@ class Gateway : public Component {
     std::vector<const google::protobuf::ServiceDescriptor*> api;
     for (const auto& [file, link] : Upstreams(host_, options_)) {
       for (int index = 0; index < file->service_count(); ++index) {
-        if (file->service(index)->name().ends_with("SourceService")) continue;
         api.push_back(file->service(index));
         calls.channels[api.back()->full_name()] = link.channel.get();
       }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <string>
+
 #include "absl/status/status.h"
-#include "absl/strings/string_view.h"
-#include "absl/types/span.h"
 #include "common/auth/authenticator.h"
 
 namespace slipway {
@@ -19,14 +19,12 @@ enum class Need {
 };
 
 struct Rule {
-  // Such as "ExperimentService/GetExperiment", in the package slipway.v1.
-  absl::string_view rpc;
+  // Such as "slipway.v1.ExperimentService/GetExperiment".
+  std::string rpc;
   Need need;
   bool audited = false;
+  bool retried = false;
 };
-
-// One for each RPC. An RPC that is not here is denied to everybody.
-absl::Span<const Rule> AccessRules();
 
 absl::Status CheckRule(const Rule& rule, const Caller& caller);
 

@@ -4,29 +4,38 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
 #include "common/base/request_id.h"
+#include "common/rpc/call_rules.h"
 
 namespace slipway {
 namespace {
 
-// Calls go in turn to every address of a name that takes connections. Those that change nothing are
+// Calls go in turn to every address of a name that takes connections. Those whose rule says so are
 // tried again at the next, should a replica fail them.
-constexpr char kServiceConfig[] = R"json({
+std::string ServiceConfig() {
+  std::vector<std::string> retried;
+  for (const Rule& rule : CallRules()) {
+    if (!rule.retried) continue;
+    const std::pair<std::string, std::string> name = absl::StrSplit(rule.rpc, '/');
+    retried.push_back(
+        absl::Substitute(R"({"service": "$0", "method": "$1"})", name.first, name.second));
+  }
+  return absl::Substitute(R"json({
   "loadBalancingConfig": [{"round_robin": {}}],
   "methodConfig": [{
-    "name": [
-      {"service": "slipway.v1.SpecValidationService"},
-      {"service": "slipway.v1.DefinitionSourceService"},
-      {"service": "slipway.v1.EventLogService", "method": "ListEvents"},
-      {"service": "slipway.v1.ExperimentService", "method": "GetExperiment"},
-      {"service": "slipway.v1.ExperimentService", "method": "ListExperiments"}],
+    "name": [$0],
     "retryPolicy": {
       "maxAttempts": 3,
       "initialBackoff": "0.01s",
       "maxBackoff": "0.05s",
       "backoffMultiplier": 2,
       "retryableStatusCodes": ["UNAVAILABLE"]}}]
-})json";
+})json",
+                          absl::StrJoin(retried, ", "));
+}
 
 }  // namespace
 
@@ -34,7 +43,7 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address,
                                     const std::shared_ptr<grpc::ChannelCredentials>& credentials) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  arguments.SetServiceConfigJSON(kServiceConfig);
+  arguments.SetServiceConfigJSON(ServiceConfig());
   // A name is looked up again when a connection fails, by default at most every 30 s.
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);

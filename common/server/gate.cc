@@ -231,7 +231,7 @@ class Gate::Factory : public grpc::experimental::ServerInterceptorFactoryInterfa
 
 Gate::Gate(Identities& identities, const Options& options)
     : identities_(identities), options_(options) {
-  for (const Rule& rule : options_.rules) rules_[absl::StrCat("/slipway.v1.", rule.rpc)] = &rule;
+  for (const Rule& rule : options_.rules) rules_["/" + rule.rpc] = &rule;
 }
 
 std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> Gate::MakeInterceptors() {

@@ -24,10 +24,7 @@ constexpr std::array kCodeNames = {
     "DataLoss", "Unauthenticated",
 };
 
-bool IsPublic(absl::string_view service) {
-  return absl::StartsWith(service, "slipway.") && service != "slipway.v1.SubmitterService" &&
-         service != "slipway.v1.EventLogService" && !absl::EndsWith(service, "SourceService");
-}
+bool IsPublic(absl::string_view service) { return absl::StartsWith(service, "slipway.v1."); }
 
 // gRPC passes on whatever path a caller sends, even one that nothing serves.
 bool IsKnownMethod(absl::string_view path) {

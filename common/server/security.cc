@@ -10,6 +10,7 @@
 #include "common/auth/token_file.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
+#include "common/rpc/call_rules.h"
 
 namespace slipway {
 namespace {
@@ -75,7 +76,7 @@ absl::StatusOr<Security> Security::Load(const HostOptions& options, prometheus::
   ASSIGN_OR_RETURN(security.identities, Identities::Create(std::move(sources)));
   const TlsFiles files{options.tls_cert_file, options.tls_key_file, options.tls_ca_file};
   ASSIGN_OR_RETURN(security.certificates, LoadCertificates(files, ReportReloads("tls", metrics)));
-  const Gate::Options limits{.rules = AccessRules(),
+  const Gate::Options limits{.rules = CallRules(),
                              .max_calls = options.max_calls,
                              .max_streams = options.max_streams,
                              .mutual_tls = options.tls_mutual};

@@ -4,22 +4,23 @@
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "services/validator/public/definitions.h"
-#include "slipway/v1/definition_service.grpc.pb.h"
+#include "slipway/internal/v1/definition_service.grpc.pb.h"
 
 namespace slipway::validator {
 namespace {
 
-class DefinitionService : public v1::DefinitionSourceService::Service {
+class DefinitionService : public internal::v1::DefinitionSourceService::Service {
  public:
   explicit DefinitionService(const Authenticator& authenticator) : authenticator_(authenticator) {}
 
-  grpc::Status ReadTemplate(grpc::ServerContext* context, const v1::ReadDefinitionRequest* request,
+  grpc::Status ReadTemplate(grpc::ServerContext* context,
+                            const internal::v1::ReadDefinitionRequest* request,
                             v1::Template* response) override {
     return ToGrpc(Read(validator::ReadTemplate, *context, *request, *response));
   }
 
   grpc::Status ReadEnvironment(grpc::ServerContext* context,
-                               const v1::ReadDefinitionRequest* request,
+                               const internal::v1::ReadDefinitionRequest* request,
                                v1::Environment* response) override {
     return ToGrpc(Read(validator::ReadEnvironment, *context, *request, *response));
   }
@@ -27,8 +28,8 @@ class DefinitionService : public v1::DefinitionSourceService::Service {
  private:
   template <typename Message>
   absl::Status Read(absl::StatusOr<Message> (*read)(absl::string_view),
-                    const grpc::ServerContext& context, const v1::ReadDefinitionRequest& request,
-                    Message& response) {
+                    const grpc::ServerContext& context,
+                    const internal::v1::ReadDefinitionRequest& request, Message& response) {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
     ASSIGN_OR_RETURN(response, read(request.text()));
     return absl::OkStatus();

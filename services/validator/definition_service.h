@@ -10,7 +10,7 @@ class Service;
 
 namespace slipway::validator {
 
-// slipway.v1.DefinitionSourceService.
+// slipway.internal.v1.DefinitionSourceService.
 std::shared_ptr<grpc::Service> MakeDefinitionService(const Authenticator& authenticator);
 
 }  // namespace slipway::validator

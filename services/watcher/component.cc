@@ -13,7 +13,7 @@
 #include "common/rpc/stream_keeper.h"
 #include "services/watcher/hub.h"
 #include "services/watcher/watcher_service.h"
-#include "slipway/v1/event_log_service.grpc.pb.h"
+#include "slipway/internal/v1/event_log_service.grpc.pb.h"
 
 namespace slipway::watcher {
 namespace {
@@ -88,10 +88,10 @@ class WatcherComponent : public Component {
   void Tail(grpc::ClientContext& context) {
     silent_checks_ = 0;
     log_.link().Authorize(context);
-    v1::TailEventsRequest request;
+    internal::v1::TailEventsRequest request;
     if (const std::optional<uint64_t> head = hub_.head()) request.set_after_sequence(*head);
     const auto stream = log_->TailEvents(&context, request);
-    for (v1::TailEventsResponse response; stream->Read(&response);) {
+    for (internal::v1::TailEventsResponse response; stream->Read(&response);) {
       silent_checks_ = 0;
       connected_.Set(1);
       last_failure_ = absl::StatusCode::kOk;
@@ -111,7 +111,7 @@ class WatcherComponent : public Component {
 
   const absl::Duration bookmark_interval_;
   const bool is_remote_;
-  Peer<v1::EventLogService> log_;
+  Peer<internal::v1::EventLogService> log_;
   Hub hub_;
   const std::shared_ptr<grpc::Service> service_;
   prometheus::Gauge& lag_;

@@ -31,7 +31,7 @@ std::optional<uint64_t> Hub::head() const {
   return head_;
 }
 
-void Hub::Publish(v1::TailEventsResponse response) {
+void Hub::Publish(internal::v1::TailEventsResponse response) {
   std::unique_lock lock(mutex_);
   if (!std::exchange(head_, response.sequence())) {
     Broadcast(std::move(lock), [&](Subscription& one) { one.SkipTo(response.sequence()); });

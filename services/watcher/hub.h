@@ -29,7 +29,7 @@ class Hub {
   std::optional<uint64_t> head() const;
 
   // Takes the next response of the tail.
-  void Publish(v1::TailEventsResponse response);
+  void Publish(internal::v1::TailEventsResponse response);
 
   // To one of so many `parts` of the subscriptions. Each is in one part, unless many come or go.
   void SendBookmarks(size_t part = 0, size_t parts = 1);

@@ -94,7 +94,7 @@ void Subscription::Advance(uint64_t sequence) {
   if (!end_) cursor_ = std::max(*cursor_, sequence);
 }
 
-void Subscription::OnFetched(const absl::StatusOr<v1::ListEventsResponse>& page) {
+void Subscription::OnFetched(const absl::StatusOr<internal::v1::ListEventsResponse>& page) {
   {
     const std::lock_guard lock(mutex_);
     if (page.ok()) {
@@ -115,7 +115,7 @@ bool Subscription::TryNextNamespace() {
   return true;
 }
 
-void Subscription::TakePage(const v1::ListEventsResponse& page) {
+void Subscription::TakePage(const internal::v1::ListEventsResponse& page) {
   if (!cursor_) cursor_ = page.sequence();
   if (!std::exchange(opened_, true)) {
     live_from_ = std::max(live_from_, page.head());

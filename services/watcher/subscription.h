@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "slipway/v1/event_log_service.pb.h"
+#include "slipway/internal/v1/event_log_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
 namespace slipway::watcher {
@@ -29,7 +29,7 @@ class Subscription {
    public:
     virtual ~Port() = default;
     // Completed by OnFetched.
-    virtual void Fetch(const v1::ListEventsRequest& request) = 0;
+    virtual void Fetch(const internal::v1::ListEventsRequest& request) = 0;
     // Completed by OnWritten.
     virtual void Write(const v1::WatchExperimentsResponse& response) = 0;
     virtual void Finish(const absl::Status& status) = 0;
@@ -55,7 +55,7 @@ class Subscription {
   // Starts the next operation, unless one is under way.
   void Pump();
 
-  void OnFetched(const absl::StatusOr<v1::ListEventsResponse>& page);
+  void OnFetched(const absl::StatusOr<internal::v1::ListEventsResponse>& page);
   void OnWritten(bool ok);
 
   // How many events of the log, up to `head`, it has yet to get past.
@@ -67,7 +67,7 @@ class Subscription {
   // With `mutex_` held.
   Step NextStep();
   void Take(const v1::Event& event);
-  void TakePage(const v1::ListEventsResponse& page);
+  void TakePage(const internal::v1::ListEventsResponse& page);
   void Advance(uint64_t sequence);
   bool TryNextNamespace();
 
@@ -88,7 +88,7 @@ class Subscription {
   bool busy_ = false;
   bool response_due_ = false;
   std::optional<absl::Status> end_;
-  v1::ListEventsRequest fetch_;
+  internal::v1::ListEventsRequest fetch_;
   // How far the log was known to reach when that fetch began.
   uint64_t fetch_until_ = 0;
   v1::WatchExperimentsResponse response_;

@@ -11,7 +11,7 @@
 #include "common/rpc/status.h"
 #include "common/rpc/trace.h"
 #include "common/spec/violations.h"
-#include "slipway/v1/event_log_service.grpc.pb.h"
+#include "slipway/internal/v1/event_log_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::watcher {
@@ -24,8 +24,8 @@ constexpr absl::Duration kFetchTimeout = absl::Seconds(20);
 // One call of WatchExperiments. It deletes itself.
 class Watch : public Reactor, private Subscription::Port {
  public:
-  Watch(Hub& hub, Peer<v1::EventLogService>& log, const v1::WatchExperimentsRequest& filter,
-        absl::StatusOr<std::vector<std::string>> visible)
+  Watch(Hub& hub, Peer<internal::v1::EventLogService>& log,
+        const v1::WatchExperimentsRequest& filter, absl::StatusOr<std::vector<std::string>> visible)
       : hub_(hub), log_(log), trace_(Trace::Current()) {
     if (!visible.ok()) {
       Reactor::Finish(ToGrpc(visible.status()));
@@ -50,10 +50,10 @@ class Watch : public Reactor, private Subscription::Port {
   }
 
  private:
-  void Fetch(const v1::ListEventsRequest& request) override {
+  void Fetch(const internal::v1::ListEventsRequest& request) override {
     struct Call {
       grpc::ClientContext context;
-      v1::ListEventsResponse page;
+      internal::v1::ListEventsResponse page;
     };
     const auto call = std::make_shared<Call>();
     log_.link().Authorize(call->context, trace_.request_id);
@@ -79,7 +79,7 @@ class Watch : public Reactor, private Subscription::Port {
   void Finish(const absl::Status& status) override { Reactor::Finish(ToGrpc(status)); }
 
   Hub& hub_;
-  Peer<v1::EventLogService>& log_;
+  Peer<internal::v1::EventLogService>& log_;
   const Trace trace_;
   std::shared_ptr<Subscription> subscription_;
 };
@@ -107,7 +107,7 @@ class WatcherService : public v1::StatusWatcherService::CallbackService {
 
   const Authenticator& authenticator_;
   Hub& hub_;
-  Peer<v1::EventLogService> log_;
+  Peer<internal::v1::EventLogService> log_;
 };
 
 }  // namespace

@@ -118,7 +118,7 @@ def test_callers_cannot_add_series(slipwayd):
 
     def public_series():
         # Calls between the services come in their own time.
-        internal = re.compile("SubmitterService|EventLogService")
+        internal = re.compile(r"slipway\.internal\.")
         return {name for name in slipwayd.server("slipwayd").metrics() if not internal.search(name)}
 
     invent("madeupfirst")

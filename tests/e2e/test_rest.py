@@ -202,8 +202,8 @@ def test_one_connection_serves_many_requests(rest):
 
 def test_internal_rpcs_have_no_route(rest):
     for path in [
-        "/slipway.v1.SubmitterService/ApplyOrders",
-        "/slipway.v1.EventLogService/ListEvents",
+        "/slipway.internal.v1.SubmitterService/ApplyOrders",
+        "/slipway.internal.v1.EventLogService/ListEvents",
     ]:
         assert rest.send("POST", path, {}).status == 404
     assert rest.send("PUT", "/v1/experiments", {}).status == 501

@@ -15,7 +15,7 @@ from support.waiting import TIMEOUT
 
 GRPC_SERVICE = {
     "validator": "slipway.v1.SpecValidationService",
-    "submitter": "slipway.v1.SubmitterService",
+    "submitter": "slipway.internal.v1.SubmitterService",
     "experiment": "slipway.v1.ExperimentService",
     "watcher": "slipway.v1.StatusWatcherService",
 }

@@ -54,6 +54,7 @@ EXPECTED = {
     "CreateExperiment": SUBMIT,
     "GetExperiment": READ,
     "ListExperiments": BROWSE,
+    "ListAttempts": READ,
     "UpdateExperiment": CHANGE,
     "CancelExperiment": CHANGE,
     "DeleteExperiment": CHANGE,

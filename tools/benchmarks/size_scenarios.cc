@@ -44,10 +44,10 @@ std::pair<experiment::Record, experiment::Change> FinishedRecord(int number) {
   meta.set_namespace_(absl::StrCat("team-", number % 50));
   meta.add_tags(absl::StrCat("sweep-", number % 100));
   experiment::Change change = experiment::Begin(record, absl::Now());
-  v1::AttemptObservation end;
+  internal::v1::AttemptObservation end;
   end.set_attempt(1);
   const bool fails = number / 200 % 10 == 0;
-  end.set_state(fails ? v1::ATTEMPT_STATE_FAILED : v1::ATTEMPT_STATE_SUCCEEDED);
+  end.set_state(fails ? internal::v1::ATTEMPT_STATE_FAILED : internal::v1::ATTEMPT_STATE_SUCCEEDED);
   if (fails) end.set_reason(v1::REASON_COMMAND_NOT_FOUND);
   for (v1::Event& event : experiment::Observe(record, end, {}, absl::Now()).events) {
     change.events.push_back(std::move(event));

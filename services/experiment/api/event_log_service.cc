@@ -3,7 +3,7 @@
 #include "common/base/status_macros.h"
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
-#include "slipway/v1/event_log_service.grpc.pb.h"
+#include "slipway/internal/v1/event_log_service.grpc.pb.h"
 
 namespace slipway::experiment {
 namespace {
@@ -12,37 +12,41 @@ namespace {
 // that hangs.
 constexpr std::chrono::seconds kTailHeartbeat(1);
 
-class EventLogService : public v1::EventLogService::Service {
+class EventLogService : public internal::v1::EventLogService::Service {
  public:
   EventLogService(const Authenticator& authenticator, Store& store, LogHead& head)
       : authenticator_(authenticator), store_(store), head_(head) {}
 
-  grpc::Status ListEvents(grpc::ServerContext* context, const v1::ListEventsRequest* request,
-                          v1::ListEventsResponse* response) override {
+  grpc::Status ListEvents(grpc::ServerContext* context,
+                          const internal::v1::ListEventsRequest* request,
+                          internal::v1::ListEventsResponse* response) override {
     return ToGrpc(List(*context, *request, *response));
   }
 
-  grpc::Status TailEvents(grpc::ServerContext* context, const v1::TailEventsRequest* request,
-                          grpc::ServerWriter<v1::TailEventsResponse>* writer) override {
+  grpc::Status TailEvents(grpc::ServerContext* context,
+                          const internal::v1::TailEventsRequest* request,
+                          grpc::ServerWriter<internal::v1::TailEventsResponse>* writer) override {
     return ToGrpc(Tail(*context, *request, *writer));
   }
 
  private:
-  absl::Status List(const grpc::ServerContext& context, const v1::ListEventsRequest& request,
-                    v1::ListEventsResponse& response) {
+  absl::Status List(const grpc::ServerContext& context,
+                    const internal::v1::ListEventsRequest& request,
+                    internal::v1::ListEventsResponse& response) {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
     ASSIGN_OR_RETURN(response, store_.ListEvents(request));
     return absl::OkStatus();
   }
 
-  absl::Status Tail(const grpc::ServerContext& context, const v1::TailEventsRequest& request,
-                    grpc::ServerWriter<v1::TailEventsResponse>& writer) {
+  absl::Status Tail(const grpc::ServerContext& context,
+                    const internal::v1::TailEventsRequest& request,
+                    grpc::ServerWriter<internal::v1::TailEventsResponse>& writer) {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
-    v1::ListEventsRequest next;
+    internal::v1::ListEventsRequest next;
     if (request.has_after_sequence()) next.set_after_sequence(request.after_sequence());
     while (true) {
-      ASSIGN_OR_RETURN(v1::ListEventsResponse page, store_.ListEvents(next));
-      v1::TailEventsResponse response;
+      ASSIGN_OR_RETURN(internal::v1::ListEventsResponse page, store_.ListEvents(next));
+      internal::v1::TailEventsResponse response;
       response.mutable_events()->Swap(page.mutable_events());
       response.set_sequence(page.sequence());
       if (!writer.Write(response)) return absl::CancelledError();

@@ -12,8 +12,8 @@ class Service;
 
 namespace slipway::experiment {
 
-// slipway.v1.EventLogService. A tail holds a thread: there is one for each watcher, however many
-// subscribers that has. Closing `head` ends the tails.
+// slipway.internal.v1.EventLogService. A tail holds a thread: there is one for each watcher,
+// however many subscribers that has. Closing `head` ends the tails.
 std::shared_ptr<grpc::Service> MakeEventLogService(const Authenticator& authenticator, Store& store,
                                                    LogHead& head);
 

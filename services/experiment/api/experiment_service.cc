@@ -78,7 +78,7 @@ class ExperimentService : public Base {
 
   const Authenticator& authenticator_;
   Experiments& experiments_;
-  Submitters<v1::SubmitterService> submitters_;
+  Submitters<internal::v1::SubmitterService> submitters_;
 };
 
 }  // namespace

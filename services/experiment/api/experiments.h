@@ -12,7 +12,7 @@
 
 namespace slipway::v1 {
 class SubmitTemplateRequest;
-}
+}  // namespace slipway::v1
 
 namespace slipway::experiment {
 

@@ -9,7 +9,7 @@
 #include "common/rpc/status.h"
 #include "common/rpc/trace.h"
 #include "services/experiment/targets/submitters.h"
-#include "slipway/v1/submitter_service.grpc.pb.h"
+#include "slipway/internal/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {
 
@@ -19,8 +19,9 @@ class LogRelay : public grpc::ServerWriteReactor<v1::StreamLogsResponse> {
  public:
   explicit LogRelay(const grpc::Status& refusal) { Finish(refusal); }
 
-  LogRelay(const grpc::CallbackServerContext& caller, Peer<v1::SubmitterService>& submitter,
-           std::string target, v1::StreamLogsRequest request)
+  LogRelay(const grpc::CallbackServerContext& caller,
+           Peer<internal::v1::SubmitterService>& submitter, std::string target,
+           v1::StreamLogsRequest request)
       : target_(std::move(target)),
         request_(std::move(request)),
         context_(grpc::ClientContext::FromCallbackServerContext(caller)) {

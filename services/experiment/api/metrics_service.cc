@@ -2,6 +2,7 @@
 
 #include "common/rpc/call.h"
 #include "common/rpc/caller.h"
+#include "slipway/internal/v1/metrics_source_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -27,14 +28,15 @@ class MetricsService : public v1::MetricsService::Service {
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, request.id()));
     ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(record.target()));
     absl::StatusOr<v1::Metrics> metrics =
-        Call(*submitter, &v1::MetricsSourceService::Stub::ReadMetrics, request, kMetricsTimeout);
+        Call(*submitter, &internal::v1::MetricsSourceService::Stub::ReadMetrics, request,
+             kMetricsTimeout);
     if (metrics.ok()) response.Swap(&*metrics);
     return ExplainAbsence(metrics.status(), record.target(), "these metrics");
   }
 
   const Authenticator& authenticator_;
   Experiments& experiments_;
-  Submitters<v1::MetricsSourceService> submitters_;
+  Submitters<internal::v1::MetricsSourceService> submitters_;
 };
 
 }  // namespace

@@ -2,12 +2,13 @@
 
 #include "common/rpc/call.h"
 #include "common/rpc/caller.h"
+#include "slipway/internal/v1/output_source_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
 
 namespace slipway::experiment {
 namespace {
 
-using Source = v1::OutputSourceService;
+using Source = internal::v1::OutputSourceService;
 
 constexpr absl::Duration kOutputTimeout = absl::Seconds(30);
 
@@ -31,7 +32,7 @@ class OutputService : public v1::OutputService::Service {
  private:
   absl::Status List(const grpc::ServerContext& context, const v1::ListOutputsRequest& request,
                     v1::ListOutputsResponse& response) {
-    v1::ListJobFilesRequest list;
+    internal::v1::ListJobFilesRequest list;
     ASSIGN_OR_RETURN(const std::string target,
                      Locate(context, request.id(), *list.mutable_directory()));
     *list.mutable_request() = request;
@@ -42,7 +43,7 @@ class OutputService : public v1::OutputService::Service {
   absl::Status Download(const grpc::ServerContext& context,
                         const v1::DownloadOutputRequest& request,
                         grpc::ServerWriter<google::api::HttpBody>& writer) {
-    v1::ReadJobFileRequest read;
+    internal::v1::ReadJobFileRequest read;
     ASSIGN_OR_RETURN(const std::string target,
                      Locate(context, request.id(), *read.mutable_directory()));
     read.set_path(request.path());
@@ -59,7 +60,7 @@ class OutputService : public v1::OutputService::Service {
 
   // Returns the target.
   absl::StatusOr<std::string> Locate(const grpc::ServerContext& context, const std::string& id,
-                                     v1::JobDirectory& directory) {
+                                     internal::v1::JobDirectory& directory) {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, id));
     const v1::ExperimentSpec& spec = record.experiment().spec();

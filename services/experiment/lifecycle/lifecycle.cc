@@ -59,24 +59,25 @@ void LoseUnendedReplicas(v1::Attempt& attempt) {
 }
 
 // They are stored with the next change, and are worth no event of their own.
-void NoteDirectories(const v1::AttemptObservation& seen, v1::ExperimentStatus& status) {
+void NoteDirectories(const internal::v1::AttemptObservation& seen, v1::ExperimentStatus& status) {
   if (seen.working_directory().empty() && seen.job_directory().empty()) return;
   status.set_working_directory(seen.working_directory());
   status.set_job_directory(seen.job_directory());
 }
 
 // Writes how the open attempt ended into it.
-void CloseAttempt(const Record& record, const v1::AttemptObservation& seen, absl::Time now,
-                  v1::Attempt& attempt) {
+void CloseAttempt(const Record& record, const internal::v1::AttemptObservation& seen,
+                  absl::Time now, v1::Attempt& attempt) {
   const v1::Reason stop = record.stop_reason();
   // Work that was done before a stop arrived counts, unless it is no longer the work asked for.
-  if (seen.state() == v1::ATTEMPT_STATE_SUCCEEDED && !IsOutdated(record)) {
+  if (seen.state() == internal::v1::ATTEMPT_STATE_SUCCEEDED && !IsOutdated(record)) {
     attempt.clear_reason();
     attempt.set_message(seen.message());
   } else if (stop != v1::REASON_UNSPECIFIED) {
     attempt.set_reason(stop);
     attempt.set_message(ExplainStop(record));
-  } else if (seen.state() == v1::ATTEMPT_STATE_FAILED && seen.reason() != v1::REASON_UNSPECIFIED) {
+  } else if (seen.state() == internal::v1::ATTEMPT_STATE_FAILED &&
+             seen.reason() != v1::REASON_UNSPECIFIED) {
     attempt.set_reason(seen.reason());
     attempt.set_message(seen.message());
     if (seen.has_cause()) *attempt.mutable_cause() = seen.cause();
@@ -145,14 +146,14 @@ Change Begin(Record& record, absl::Time now) {
   return transition.Finish();
 }
 
-bool HasEnded(const v1::AttemptObservation& observation) {
-  return observation.state() == v1::ATTEMPT_STATE_SUCCEEDED ||
-         observation.state() == v1::ATTEMPT_STATE_FAILED ||
-         observation.state() == v1::ATTEMPT_STATE_STOPPED;
+bool HasEnded(const internal::v1::AttemptObservation& observation) {
+  return observation.state() == internal::v1::ATTEMPT_STATE_SUCCEEDED ||
+         observation.state() == internal::v1::ATTEMPT_STATE_FAILED ||
+         observation.state() == internal::v1::ATTEMPT_STATE_STOPPED;
 }
 
-Change Observe(Record& record, const v1::AttemptObservation& observation, const RetryLimits& limits,
-               absl::Time now) {
+Change Observe(Record& record, const internal::v1::AttemptObservation& observation,
+               const RetryLimits& limits, absl::Time now) {
   if (!HasOpenAttempt(record) || observation.attempt() != LastAttempt(record).number()) return {};
   Transition transition(record, now);
   v1::Attempt& attempt = transition.attempt();
@@ -168,7 +169,7 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
   record.set_attempt_seen(true);
   record.clear_outage();
   // After a restore, one that was held may turn out to have started since.
-  if (observation.state() != v1::ATTEMPT_STATE_STOPPED) record.clear_hold();
+  if (observation.state() != internal::v1::ATTEMPT_STATE_STOPPED) record.clear_hold();
   if (!observation.replicas().empty()) *attempt.mutable_replicas() = observation.replicas();
   // An attempt that is being stopped keeps the words for what it was waiting for.
   if (!ended && record.stop_reason() == v1::REASON_UNSPECIFIED) {
@@ -177,8 +178,8 @@ Change Observe(Record& record, const v1::AttemptObservation& observation, const 
 
   // However short it was, a job that ran shows Running.
   const bool starts =
-      !attempt.has_start_time() &&
-      (observation.has_start_time() || observation.state() == v1::ATTEMPT_STATE_SUCCEEDED);
+      !attempt.has_start_time() && (observation.has_start_time() ||
+                                    observation.state() == internal::v1::ATTEMPT_STATE_SUCCEEDED);
   if (starts) {
     *attempt.mutable_start_time() =
         observation.has_start_time() ? observation.start_time() : ToProto(now);

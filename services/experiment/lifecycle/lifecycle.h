@@ -7,7 +7,7 @@
 #include "services/experiment/lifecycle/retry_policy.h"
 #include "services/experiment/model/change.h"
 #include "services/experiment/model/record.pb.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 // Every way in which a record changes, as pure functions of the record, an input and the time.
 // An input that says nothing new, or comes too late, changes nothing. After an error the record is
@@ -22,11 +22,11 @@ void ForgetSecrets(Record& record);
 Change Begin(Record& record, absl::Time now);
 
 // Whether every replica of the attempt is gone.
-bool HasEnded(const v1::AttemptObservation& observation);
+bool HasEnded(const internal::v1::AttemptObservation& observation);
 
 // Takes in what the submitter says of an attempt.
-Change Observe(Record& record, const v1::AttemptObservation& observation, const RetryLimits& limits,
-               absl::Time now);
+Change Observe(Record& record, const internal::v1::AttemptObservation& observation,
+               const RetryLimits& limits, absl::Time now);
 
 // Fires the timers that are due.
 Change Tick(Record& record, absl::Time now);

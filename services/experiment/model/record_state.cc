@@ -58,8 +58,8 @@ DueOrder DueOrderOf(const Record& record) {
   return {stopping ? DueOrder::Kind::kStop : DueOrder::Kind::kStart, LastAttempt(record).number()};
 }
 
-v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id) {
-  v1::AttemptPlan plan;
+internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id) {
+  internal::v1::AttemptPlan plan;
   plan.set_experiment_id(record.experiment().id());
   plan.set_attempt(LastAttempt(record).number());
   *plan.mutable_spec() = SpecWithGrownMemory(record);

@@ -4,7 +4,7 @@
 
 #include "absl/time/time.h"
 #include "services/experiment/model/record.pb.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 // What a record asks of the world: read off the record alone, so that it is the same after a
 // restart.
@@ -41,7 +41,7 @@ struct DueOrder {
 };
 DueOrder DueOrderOf(const Record& record);
 
-v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id);
+internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& installation_id);
 
 // When each timer fires: absl::InfiniteFuture() if it is not running.
 absl::Time DeadlineTime(const Record& record);

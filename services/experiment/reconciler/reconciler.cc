@@ -18,8 +18,8 @@ namespace {
 
 constexpr absl::Duration kWriteRetryDelay = absl::Seconds(1);
 
-v1::AttemptId MakeAttemptId(const std::string& experiment_id, int attempt) {
-  v1::AttemptId id;
+internal::v1::AttemptId MakeAttemptId(const std::string& experiment_id, int attempt) {
+  internal::v1::AttemptId id;
   id.set_experiment_id(experiment_id);
   id.set_attempt(attempt);
   return id;
@@ -37,7 +37,7 @@ bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFou
 
 // "worker-0=4711 worker-1=4712", with process ids or pods. Empty until every replica has started or
 // has a pod.
-std::string DescribeProcesses(const v1::AttemptObservation& observation) {
+std::string DescribeProcesses(const internal::v1::AttemptObservation& observation) {
   std::vector<std::string> places;
   for (const v1::Replica& replica : observation.replicas()) {
     const bool has_pod = !replica.pod().empty();
@@ -115,7 +115,7 @@ void Reconciler::Connect(const std::string& name) {
   // committed since could hide a restore from it.
   const auto answered = std::make_shared<std::atomic<bool>>(false);
   const auto leader = [this, answered, lead = lead_] {
-    v1::Leader leader;
+    internal::v1::Leader leader;
     leader.set_epoch(lead.epoch);
     leader.set_installation_id(installation_id());
     leader.set_restored(lead.restored);
@@ -124,21 +124,23 @@ void Reconciler::Connect(const std::string& name) {
   };
   const uint64_t epoch = lead_.epoch;
   Target::Events events;
-  events.initial_state = [this, name, epoch, answered](std::vector<v1::AttemptObservation> all) {
+  events.initial_state = [this, name, epoch,
+                          answered](std::vector<internal::v1::AttemptObservation> all) {
     *answered = true;
     PostInTerm(epoch, [this, name, all = std::move(all)]() mutable {
       OnInitialState(name, std::move(all));
     });
   };
-  events.changes = [this, name, epoch](std::vector<v1::AttemptObservation> changes) {
+  events.changes = [this, name, epoch](std::vector<internal::v1::AttemptObservation> changes) {
     PostInTerm(epoch, [this, name, changes = std::move(changes)]() mutable {
-      for (v1::AttemptObservation& change : changes) OnObservation(name, std::move(change));
+      for (internal::v1::AttemptObservation& change : changes)
+        OnObservation(name, std::move(change));
     });
   };
   events.disconnected = [this, name, epoch](const absl::Status& status) {
     PostInTerm(epoch, [this, name, status] { OnDisconnect(name, status); });
   };
-  events.overtaken = [this, name, epoch](const v1::AttemptId& id) {
+  events.overtaken = [this, name, epoch](const internal::v1::AttemptId& id) {
     PostInTerm(epoch, [this, name, id] { OnLost(name, id.experiment_id(), id.attempt()); });
   };
   events.purged = [this, name, epoch](const std::string& id) {
@@ -164,7 +166,7 @@ void Reconciler::OnCommit(const RecordPtr& record) {
 }
 
 void Reconciler::OnInitialState(const std::string& name,
-                                std::vector<v1::AttemptObservation> observations) {
+                                std::vector<internal::v1::AttemptObservation> observations) {
   Connection& connection = connections_.at(name);
   connection.live = true;
   if (connection.grace) loop_.Cancel(*std::exchange(connection.grace, std::nullopt));
@@ -173,7 +175,7 @@ void Reconciler::OnInitialState(const std::string& name,
 
   // These writes go first, so that no timer fires on a state that the initial state has overtaken.
   std::set<std::pair<std::string, int>> held;
-  for (v1::AttemptObservation& observation : observations) {
+  for (internal::v1::AttemptObservation& observation : observations) {
     held.emplace(observation.experiment_id(), observation.attempt());
     OnObservation(name, std::move(observation));
   }
@@ -196,7 +198,8 @@ void Reconciler::OnInitialState(const std::string& name,
 
 // After a restore, a submitter may run attempts that were ordered since the backup. No call of the
 // API can reach them, so the log is how an operator finds them.
-void Reconciler::LogIfUnknown(const std::string& name, const v1::AttemptObservation& observation) {
+void Reconciler::LogIfUnknown(const std::string& name,
+                              const internal::v1::AttemptObservation& observation) {
   const std::pair attempt(observation.experiment_id(), observation.attempt());
   if (HasEnded(observation)) {
     logged_unknown_.erase(attempt);
@@ -216,9 +219,11 @@ void Reconciler::LogIfUnknown(const std::string& name, const v1::AttemptObservat
                 {"replicas", replicas}});
 }
 
-void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation observation) {
+void Reconciler::OnObservation(const std::string& name,
+                               internal::v1::AttemptObservation observation) {
   LogIfUnknown(name, observation);
-  const v1::AttemptId attempt = MakeAttemptId(observation.experiment_id(), observation.attempt());
+  const internal::v1::AttemptId attempt =
+      MakeAttemptId(observation.experiment_id(), observation.attempt());
   const bool ended = HasEnded(observation);
   auto mutation = [this, name, observation = std::move(observation),
                    limits = options_.limits](Record& record) {
@@ -229,7 +234,7 @@ void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation o
     if (!IsRecorded(status)) {
       target.Reconnect();  // The next initial state says it all again.
     } else if (ended) {
-      v1::Order order;
+      internal::v1::Order order;
       *order.mutable_release() = attempt;
       target.Send(std::move(order));
     }
@@ -239,10 +244,10 @@ void Reconciler::OnObservation(const std::string& name, v1::AttemptObservation o
 
 // Starting it again could start it twice, so an attempt that its submitter has forgotten is lost.
 void Reconciler::OnLost(const std::string& name, const std::string& id, int attempt) {
-  v1::AttemptObservation observation;
+  internal::v1::AttemptObservation observation;
   observation.set_experiment_id(id);
   observation.set_attempt(attempt);
-  observation.set_state(v1::ATTEMPT_STATE_FAILED);
+  observation.set_state(internal::v1::ATTEMPT_STATE_FAILED);
   observation.set_reason(v1::REASON_LOST);
   observation.set_message(
       "the submitter no longer knows this attempt: its data directory, or the experiment store, "
@@ -304,7 +309,7 @@ void Reconciler::SendDueOrder(Entry& entry, Target& target) {
   const DueOrder due = DueOrderOf(*entry.record);
   if (std::exchange(entry.sent, due) == due) return;
   const std::string& id = entry.record->experiment().id();
-  v1::Order order;
+  internal::v1::Order order;
   switch (due.kind) {
     case DueOrder::Kind::kNothing:
       return;

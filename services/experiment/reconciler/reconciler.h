@@ -75,9 +75,10 @@ class Reconciler {
   void OnDeposed();
   void Connect(const std::string& name);
   void OnCommit(const RecordPtr& record);
-  void OnInitialState(const std::string& name, std::vector<v1::AttemptObservation> observations);
-  void OnObservation(const std::string& name, v1::AttemptObservation observation);
-  void LogIfUnknown(const std::string& name, const v1::AttemptObservation& observation);
+  void OnInitialState(const std::string& name,
+                      std::vector<internal::v1::AttemptObservation> observations);
+  void OnObservation(const std::string& name, internal::v1::AttemptObservation observation);
+  void LogIfUnknown(const std::string& name, const internal::v1::AttemptObservation& observation);
   void OnLost(const std::string& name, const std::string& id, int attempt);
   void OnDisconnect(const std::string& name, const absl::Status& status);
   void OnPurged(const std::string& name, const std::string& id);

@@ -14,7 +14,7 @@
 #include "services/experiment/model/namespace_limits.h"
 #include "services/experiment/model/record.pb.h"
 #include "services/experiment/store/catalog.h"
-#include "slipway/v1/event_log_service.pb.h"
+#include "slipway/internal/v1/event_log_service.pb.h"
 
 namespace slipway::experiment {
 
@@ -157,8 +157,8 @@ class Store {
   virtual absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) = 0;
   // As EventLogService.ListEvents. A cursor past the head is OUT_OF_RANGE. So is one below the
   // floor, unless it is 0 or, with `experiment_id`, one of that experiment's own events.
-  virtual absl::StatusOr<v1::ListEventsResponse> ListEvents(
-      const v1::ListEventsRequest& request) = 0;
+  virtual absl::StatusOr<internal::v1::ListEventsResponse> ListEvents(
+      const internal::v1::ListEventsRequest& request) = 0;
 
   // Joins the replicas, of which one leads at a time. If none does, `callbacks` has been elected by
   // the time that this returns. Only once.

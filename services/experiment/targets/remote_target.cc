@@ -9,8 +9,8 @@
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/status.h"
-#include "slipway/v1/snapshot_service.grpc.pb.h"
-#include "slipway/v1/submitter_service.grpc.pb.h"
+#include "slipway/internal/v1/snapshot_sink_service.grpc.pb.h"
+#include "slipway/internal/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {
 namespace {
@@ -21,13 +21,13 @@ constexpr auto kCallTimeout = std::chrono::seconds(30);
 }  // namespace
 
 RemoteTarget::RemoteTarget(const Link& link, Archives archives)
-    : submitter_(std::make_unique<Peer<v1::SubmitterService>>(link)),
-      snapshot_sink_(std::make_unique<Peer<v1::SnapshotSinkService>>(link)),
+    : submitter_(std::make_unique<Peer<internal::v1::SubmitterService>>(link)),
+      snapshot_sink_(std::make_unique<Peer<internal::v1::SnapshotSinkService>>(link)),
       archives_(std::move(archives)) {}
 
 RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
 
-void RemoteTarget::Connect(std::function<v1::Leader()> leader, Events events) {
+void RemoteTarget::Connect(std::function<internal::v1::Leader()> leader, Events events) {
   leader_ = std::move(leader);
   events_ = std::move(events);
   requests_.clear();
@@ -48,22 +48,25 @@ void RemoteTarget::Disconnect() {
   observer_.Stop();
 }
 
-void RemoteTarget::Send(v1::Order order) {
+void RemoteTarget::Send(internal::v1::Order order) {
   {
     const std::lock_guard lock(mutex_);
-    if (requests_.empty() || !std::holds_alternative<v1::ApplyOrdersRequest>(requests_.back()) ||
+    if (requests_.empty() ||
+        !std::holds_alternative<internal::v1::ApplyOrdersRequest>(requests_.back()) ||
         open_batch_bytes_ >= kFullBatchBytes) {
-      requests_.emplace_back(v1::ApplyOrdersRequest());
+      requests_.emplace_back(internal::v1::ApplyOrdersRequest());
       open_batch_bytes_ = 0;
     }
     open_batch_bytes_ += order.ByteSizeLong();
-    std::get<v1::ApplyOrdersRequest>(requests_.back()).mutable_orders()->Add(std::move(order));
+    std::get<internal::v1::ApplyOrdersRequest>(requests_.back())
+        .mutable_orders()
+        ->Add(std::move(order));
   }
   changed_.notify_one();
 }
 
 void RemoteTarget::SendLiveExperiments(std::vector<std::string> experiment_ids) {
-  v1::CollectOrphansRequest request;
+  internal::v1::CollectOrphansRequest request;
   for (std::string& id : experiment_ids) request.add_experiment_ids(std::move(id));
   const std::lock_guard lock(mutex_);
   requests_.emplace_back(std::move(request));
@@ -84,13 +87,13 @@ absl::Status RemoteTarget::Refusal() {
 
 absl::Status RemoteTarget::ReadObservations(grpc::ClientContext& context) {
   submitter_->link().Authorize(context);
-  v1::ObserveAttemptsRequest request;
+  internal::v1::ObserveAttemptsRequest request;
   *request.mutable_leader() = leader_();
   const auto stream = (*submitter_)->ObserveAttempts(&context, request);
 
-  std::vector<v1::AttemptObservation> gathered;
+  std::vector<internal::v1::AttemptObservation> gathered;
   bool has_initial_state = false;
-  for (v1::ObserveAttemptsResponse response; stream->Read(&response);) {
+  for (internal::v1::ObserveAttemptsResponse response; stream->Read(&response);) {
     for (auto& observation : *response.mutable_observations()) {
       gathered.push_back(std::move(observation));
     }
@@ -142,19 +145,19 @@ absl::Status RemoteTarget::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientCon
   return FromGrpc(status);
 }
 
-absl::Status RemoteTarget::Deliver(v1::ApplyOrdersRequest& request) {
+absl::Status RemoteTarget::Deliver(internal::v1::ApplyOrdersRequest& request) {
   std::set<std::string> snapshots;
-  for (const v1::Order& order : request.orders()) {
+  for (const internal::v1::Order& order : request.orders()) {
     const std::string& id = order.start().spec().code().snapshot();
     if (!id.empty() && snapshots.insert(id).second) RETURN_IF_ERROR(DeliverSnapshot(id));
   }
   *request.mutable_leader() = leader_();
-  v1::ApplyOrdersResponse response;
+  internal::v1::ApplyOrdersResponse response;
   RETURN_IF_ERROR(Invoke([&](grpc::ClientContext* context) {
     return (*submitter_)->ApplyOrders(context, request, &response);
   }));
-  for (const v1::AttemptId& attempt : response.overtaken()) events_.overtaken(attempt);
-  for (const v1::Order& order : request.orders()) {
+  for (const internal::v1::AttemptId& attempt : response.overtaken()) events_.overtaken(attempt);
+  for (const internal::v1::Order& order : request.orders()) {
     if (order.has_purge_experiment_id()) events_.purged(order.purge_experiment_id());
   }
   return absl::OkStatus();
@@ -162,10 +165,10 @@ absl::Status RemoteTarget::Deliver(v1::ApplyOrdersRequest& request) {
 
 // Only an outage holds the orders up. Otherwise the attempt fails, for lack of its code.
 absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
-  v1::KeepSnapshotRequest request;
+  internal::v1::KeepSnapshotRequest request;
   request.set_id(id);
   const auto keep = [&](grpc::ClientContext* context) {
-    v1::KeepSnapshotResponse response;
+    internal::v1::KeepSnapshotResponse response;
     return (*snapshot_sink_)->KeepSnapshot(context, request, &response);
   };
   absl::Status status = Invoke(keep);
@@ -187,10 +190,10 @@ absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
 }
 
 // Orphans can wait for the next connection, so a failure here does not break this one.
-absl::Status RemoteTarget::Deliver(v1::CollectOrphansRequest& request) {
+absl::Status RemoteTarget::Deliver(internal::v1::CollectOrphansRequest& request) {
   *request.mutable_leader() = leader_();
   const absl::Status status = Invoke([&](grpc::ClientContext* context) {
-    v1::CollectOrphansResponse response;
+    internal::v1::CollectOrphansResponse response;
     return (*submitter_)->CollectOrphans(context, request, &response);
   });
   if (!status.ok()) log::Warning("orphans were not collected", {{"error", status}});

@@ -18,10 +18,10 @@ namespace grpc {
 class Status;
 }
 
-namespace slipway::v1 {
+namespace slipway::internal::v1 {
 class SnapshotSinkService;
 class SubmitterService;
-}  // namespace slipway::v1
+}  // namespace slipway::internal::v1
 
 namespace slipway::experiment {
 
@@ -36,31 +36,32 @@ class RemoteTarget : public Target {
   RemoteTarget(const Link& link, Archives archives);
   ~RemoteTarget() override;
 
-  void Connect(std::function<v1::Leader()> leader, Events events) override;
+  void Connect(std::function<internal::v1::Leader()> leader, Events events) override;
   void Disconnect() override;
-  void Send(v1::Order order) override;
+  void Send(internal::v1::Order order) override;
   void SendLiveExperiments(std::vector<std::string> experiment_ids) override;
   void Reconnect() override;
 
  private:
   static constexpr BackoffPolicy kRefusalBackoff = {absl::Seconds(2), absl::Seconds(30)};
 
-  using Request = std::variant<v1::ApplyOrdersRequest, v1::CollectOrphansRequest>;
+  using Request =
+      std::variant<internal::v1::ApplyOrdersRequest, internal::v1::CollectOrphansRequest>;
 
   void Observe(grpc::ClientContext& context);
   absl::Status ReadObservations(grpc::ClientContext& context);
   absl::Status Refusal();
   void SendUntilDisconnected();
-  absl::Status Deliver(v1::ApplyOrdersRequest& request);
-  absl::Status Deliver(v1::CollectOrphansRequest& request);
+  absl::Status Deliver(internal::v1::ApplyOrdersRequest& request);
+  absl::Status Deliver(internal::v1::CollectOrphansRequest& request);
   absl::Status DeliverSnapshot(const std::string& id);
   // Makes one call, which Disconnect can end.
   absl::Status Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call);
 
-  const std::unique_ptr<Peer<v1::SubmitterService>> submitter_;
-  const std::unique_ptr<Peer<v1::SnapshotSinkService>> snapshot_sink_;
+  const std::unique_ptr<Peer<internal::v1::SubmitterService>> submitter_;
+  const std::unique_ptr<Peer<internal::v1::SnapshotSinkService>> snapshot_sink_;
   const Archives archives_;
-  std::function<v1::Leader()> leader_;
+  std::function<internal::v1::Leader()> leader_;
   Events events_;
 
   std::mutex mutex_;

@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/rpc/call.h"
-#include "slipway/v1/definition_service.grpc.pb.h"
-#include "slipway/v1/submitter_service.grpc.pb.h"
+#include "slipway/internal/v1/definition_service.grpc.pb.h"
+#include "slipway/internal/v1/submitter_service.grpc.pb.h"
 #include "slipway/v1/validation_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -25,8 +25,8 @@ auto Ask(Peer<Service>& validator, Method method, const Request& request) {
   return answer;
 }
 
-v1::ReadDefinitionRequest ToRead(const std::string& text) {
-  v1::ReadDefinitionRequest request;
+internal::v1::ReadDefinitionRequest ToRead(const std::string& text) {
+  internal::v1::ReadDefinitionRequest request;
   request.set_text(text);
   return request;
 }
@@ -35,10 +35,11 @@ v1::ReadDefinitionRequest ToRead(const std::string& text) {
 
 SpecChecker::SpecChecker(Link validator, const TargetLinks& targets)
     : validator_(std::make_unique<Peer<v1::SpecValidationService>>(validator)),
-      definitions_(std::make_unique<Peer<v1::DefinitionSourceService>>(std::move(validator))),
+      definitions_(
+          std::make_unique<Peer<internal::v1::DefinitionSourceService>>(std::move(validator))),
       default_target_(targets.front().first) {
   for (const auto& [name, link] : targets) {
-    submitters_[name] = std::make_unique<Peer<v1::SubmitterService>>(link);
+    submitters_[name] = std::make_unique<Peer<internal::v1::SubmitterService>>(link);
   }
 }
 
@@ -57,11 +58,13 @@ absl::StatusOr<v1::ValidateSpecResponse> SpecChecker::Judge(
 }
 
 absl::StatusOr<v1::Template> SpecChecker::ReadTemplate(const std::string& text) {
-  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadTemplate, ToRead(text));
+  return Ask(*definitions_, &internal::v1::DefinitionSourceService::Stub::ReadTemplate,
+             ToRead(text));
 }
 
 absl::StatusOr<v1::Environment> SpecChecker::ReadEnvironment(const std::string& text) {
-  return Ask(*definitions_, &v1::DefinitionSourceService::Stub::ReadEnvironment, ToRead(text));
+  return Ask(*definitions_, &internal::v1::DefinitionSourceService::Stub::ReadEnvironment,
+             ToRead(text));
 }
 
 absl::StatusOr<std::string> SpecChecker::ResolveTarget(const std::string& name) const {
@@ -73,13 +76,13 @@ absl::StatusOr<std::string> SpecChecker::ResolveTarget(const std::string& name) 
                                  absl::StrJoin(submitters_, ", ", key)));
 }
 
-absl::StatusOr<Violations> SpecChecker::Check(const std::string& target, v1::AttemptPlan plan,
-                                              bool dry_run) {
-  v1::CheckAttemptRequest request;
+absl::StatusOr<Violations> SpecChecker::Check(const std::string& target,
+                                              internal::v1::AttemptPlan plan, bool dry_run) {
+  internal::v1::CheckAttemptRequest request;
   *request.mutable_plan() = std::move(plan);
   request.set_dry_run(dry_run);
-  const absl::StatusOr<v1::CheckAttemptResponse> response =
-      Call(*submitters_.at(target), &v1::SubmitterService::Stub::CheckAttempt, request,
+  const absl::StatusOr<internal::v1::CheckAttemptResponse> response =
+      Call(*submitters_.at(target), &internal::v1::SubmitterService::Stub::CheckAttempt, request,
            dry_run ? kPatientCall : kQuickCall);
   if (response.ok()) {
     if (!response->violations().empty()) return BadRequest(response->violations());

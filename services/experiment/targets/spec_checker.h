@@ -7,16 +7,19 @@
 #include "absl/status/statusor.h"
 #include "common/spec/violations.h"
 #include "services/experiment/targets/submitters.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 
 namespace slipway::v1 {
-class DefinitionSourceService;
 class Environment;
 class SpecValidationService;
-class SubmitterService;
 class Template;
 }  // namespace slipway::v1
+
+namespace slipway::internal::v1 {
+class DefinitionSourceService;
+class SubmitterService;
+}  // namespace slipway::internal::v1
 
 namespace slipway::experiment {
 
@@ -41,13 +44,14 @@ class SpecChecker {
 
   // Returns the target's warnings; what it can never run is INVALID_ARGUMENT. A submitter that
   // does not answer refuses nothing here: it has its say when the attempt starts.
-  absl::StatusOr<Violations> Check(const std::string& target, v1::AttemptPlan plan, bool dry_run);
+  absl::StatusOr<Violations> Check(const std::string& target, internal::v1::AttemptPlan plan,
+                                   bool dry_run);
 
  private:
   const std::unique_ptr<Peer<v1::SpecValidationService>> validator_;
-  const std::unique_ptr<Peer<v1::DefinitionSourceService>> definitions_;
+  const std::unique_ptr<Peer<internal::v1::DefinitionSourceService>> definitions_;
   const std::string default_target_;
-  std::map<std::string, std::unique_ptr<Peer<v1::SubmitterService>>> submitters_;
+  std::map<std::string, std::unique_ptr<Peer<internal::v1::SubmitterService>>> submitters_;
 };
 
 }  // namespace slipway::experiment

@@ -7,7 +7,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/rpc/call.h"
-#include "slipway/v1/target_service.grpc.pb.h"
+#include "slipway/internal/v1/target_source_service.grpc.pb.h"
 
 namespace slipway::experiment {
 namespace {
@@ -17,7 +17,8 @@ constexpr absl::Duration kTargetTimeout = absl::Seconds(2);
 }  // namespace
 
 Targets::Targets(const TargetLinks& links, Catalog& catalog)
-    : submitters_(std::make_unique<Submitters<v1::TargetSourceService>>(links)), catalog_(catalog) {
+    : submitters_(std::make_unique<Submitters<internal::v1::TargetSourceService>>(links)),
+      catalog_(catalog) {
   for (const auto& [name, link] : links) names_.push_back(name);
 }
 
@@ -50,8 +51,8 @@ absl::StatusOr<v1::Target> Targets::Describe(const std::string& name) {
 
   ASSIGN_OR_RETURN(auto* const submitter, submitters_->Of(name));
   absl::StatusOr<v1::Target> fresh =
-      Call(*submitter, &v1::TargetSourceService::Stub::DescribeTarget, v1::DescribeTargetRequest(),
-           kTargetTimeout);
+      Call(*submitter, &internal::v1::TargetSourceService::Stub::DescribeTarget,
+           internal::v1::DescribeTargetRequest(), kTargetTimeout);
   if (!fresh.ok()) {
     known.set_outage(absl::StrCat("the submitter at ", submitter->link().address,
                                   " cannot be reached: ", Abridge(fresh.status().message(), 300)));

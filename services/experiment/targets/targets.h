@@ -10,9 +10,9 @@
 #include "services/experiment/targets/submitters.h"
 #include "slipway/v1/target_service.pb.h"
 
-namespace slipway::v1 {
+namespace slipway::internal::v1 {
 class TargetSourceService;
-}
+}  // namespace slipway::internal::v1
 
 namespace slipway::experiment {
 
@@ -31,7 +31,7 @@ class Targets {
 
  private:
   std::vector<std::string> names_;
-  const std::unique_ptr<Submitters<v1::TargetSourceService>> submitters_;
+  const std::unique_ptr<Submitters<internal::v1::TargetSourceService>> submitters_;
   Catalog& catalog_;
 };
 

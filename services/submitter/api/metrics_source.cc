@@ -7,7 +7,7 @@
 #include "common/rpc/status.h"
 #include "common/spec/frameworks/framework.h"
 #include "services/submitter/logs/curve_recorder.h"
-#include "slipway/v1/metrics_service.grpc.pb.h"
+#include "slipway/internal/v1/metrics_source_service.grpc.pb.h"
 
 namespace slipway::submitter {
 namespace {
@@ -21,7 +21,7 @@ Duty DutyOf(const ReplicaId& replica) {
   return Duty::kAssistant;
 }
 
-class MetricsSource : public v1::MetricsSourceService::Service {
+class MetricsSource : public internal::v1::MetricsSourceService::Service {
  public:
   MetricsSource(const Authenticator& authenticator, const LogStore& logs)
       : authenticator_(authenticator), logs_(logs) {}

@@ -11,7 +11,7 @@ class Service;
 
 namespace slipway::submitter {
 
-// slipway.v1.MetricsSourceService, over the curves that lie beside `logs`.
+// slipway.internal.v1.MetricsSourceService, over the curves that lie beside `logs`.
 std::shared_ptr<grpc::Service> MakeMetricsSource(const Authenticator& authenticator,
                                                  const LogStore& logs);
 

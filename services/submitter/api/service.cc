@@ -4,12 +4,12 @@
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "services/submitter/api/pull_reactor.h"
-#include "slipway/v1/submitter_service.grpc.pb.h"
+#include "slipway/internal/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::submitter {
 namespace {
 
-using Generated = v1::SubmitterService;
+using Generated = internal::v1::SubmitterService;
 using Base = Generated::WithCallbackMethod_ObserveAttempts<
     Generated::WithCallbackMethod_ReadLogs<Generated::Service>>;
 
@@ -18,8 +18,9 @@ class Service : public Base {
   Service(const Authenticator& authenticator, Submitter& submitter)
       : authenticator_(authenticator), submitter_(submitter) {}
 
-  grpc::Status CheckAttempt(grpc::ServerContext* context, const v1::CheckAttemptRequest* request,
-                            v1::CheckAttemptResponse* response) override {
+  grpc::Status CheckAttempt(grpc::ServerContext* context,
+                            const internal::v1::CheckAttemptRequest* request,
+                            internal::v1::CheckAttemptResponse* response) override {
     return Unary(*context, [&]() -> absl::Status {
       ASSIGN_OR_RETURN(const Job job, Job::FromPlan(request->plan()));
       ASSIGN_OR_RETURN(Findings findings, submitter_.backend().Check(job, request->dry_run()));
@@ -29,8 +30,9 @@ class Service : public Base {
     });
   }
 
-  grpc::Status ApplyOrders(grpc::ServerContext* context, const v1::ApplyOrdersRequest* request,
-                           v1::ApplyOrdersResponse* response) override {
+  grpc::Status ApplyOrders(grpc::ServerContext* context,
+                           const internal::v1::ApplyOrdersRequest* request,
+                           internal::v1::ApplyOrdersResponse* response) override {
     return Unary(*context, [&]() -> absl::Status {
       const auto apply = [&] { return submitter_.core().Apply(*request); };
       ASSIGN_OR_RETURN(*response, submitter_.core_loop().Call(apply));
@@ -39,17 +41,18 @@ class Service : public Base {
   }
 
   grpc::Status CollectOrphans(grpc::ServerContext* context,
-                              const v1::CollectOrphansRequest* request,
-                              v1::CollectOrphansResponse* /*response*/) override {
+                              const internal::v1::CollectOrphansRequest* request,
+                              internal::v1::CollectOrphansResponse* /*response*/) override {
     return Unary(*context, [&] {
       return submitter_.core_loop().Call(
           [&] { return submitter_.core().CollectOrphans(*request); });
     });
   }
 
-  grpc::ServerWriteReactor<v1::ObserveAttemptsResponse>* ObserveAttempts(
-      grpc::CallbackServerContext* context, const v1::ObserveAttemptsRequest* request) override {
-    return Stream<v1::ObserveAttemptsResponse>(
+  grpc::ServerWriteReactor<internal::v1::ObserveAttemptsResponse>* ObserveAttempts(
+      grpc::CallbackServerContext* context,
+      const internal::v1::ObserveAttemptsRequest* request) override {
+    return Stream<internal::v1::ObserveAttemptsResponse>(
         *context, submitter_.core_loop(), [this, request](Wake wake) {
           return submitter_.core().Observe(request->leader(), std::move(wake));
         });

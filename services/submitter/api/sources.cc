@@ -6,20 +6,20 @@
 #include "common/rpc/status.h"
 #include "services/submitter/provisioning/directories.h"
 #include "services/submitter/provisioning/job_files.h"
-#include "slipway/v1/output_service.grpc.pb.h"
-#include "slipway/v1/snapshot_service.grpc.pb.h"
-#include "slipway/v1/target_service.grpc.pb.h"
+#include "slipway/internal/v1/output_source_service.grpc.pb.h"
+#include "slipway/internal/v1/snapshot_sink_service.grpc.pb.h"
+#include "slipway/internal/v1/target_source_service.grpc.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
 
-class TargetSource : public v1::TargetSourceService::Service {
+class TargetSource : public internal::v1::TargetSourceService::Service {
  public:
   TargetSource(const Authenticator& authenticator, std::shared_ptr<const TargetConfig> config)
       : authenticator_(authenticator), config_(std::move(config)) {}
 
   grpc::Status DescribeTarget(grpc::ServerContext* context,
-                              const v1::DescribeTargetRequest* /*request*/,
+                              const internal::v1::DescribeTargetRequest* /*request*/,
                               v1::Target* response) override {
     const absl::Status allowed = RequireTrusted(authenticator_, *context);
     if (allowed.ok()) *response = config_->description;
@@ -31,23 +31,26 @@ class TargetSource : public v1::TargetSourceService::Service {
   const std::shared_ptr<const TargetConfig> config_;
 };
 
-class OutputSource : public v1::OutputSourceService::Service {
+class OutputSource : public internal::v1::OutputSourceService::Service {
  public:
   OutputSource(const Authenticator& authenticator, std::shared_ptr<const TargetConfig> config)
       : authenticator_(authenticator), config_(std::move(config)) {}
 
-  grpc::Status ListJobFiles(grpc::ServerContext* context, const v1::ListJobFilesRequest* request,
+  grpc::Status ListJobFiles(grpc::ServerContext* context,
+                            const internal::v1::ListJobFilesRequest* request,
                             v1::ListOutputsResponse* response) override {
     return ToGrpc(List(*context, *request, *response));
   }
 
-  grpc::Status ReadJobFile(grpc::ServerContext* context, const v1::ReadJobFileRequest* request,
+  grpc::Status ReadJobFile(grpc::ServerContext* context,
+                           const internal::v1::ReadJobFileRequest* request,
                            google::api::HttpBody* response) override {
     return ToGrpc(Read(*context, *request, *response));
   }
 
  private:
-  absl::Status List(const grpc::ServerContext& context, const v1::ListJobFilesRequest& request,
+  absl::Status List(const grpc::ServerContext& context,
+                    const internal::v1::ListJobFilesRequest& request,
                     v1::ListOutputsResponse& response) const {
     ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
     const auto directory = OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail);
@@ -60,7 +63,8 @@ class OutputSource : public v1::OutputSourceService::Service {
     return absl::OkStatus();
   }
 
-  absl::Status Read(const grpc::ServerContext& context, const v1::ReadJobFileRequest& request,
+  absl::Status Read(const grpc::ServerContext& context,
+                    const internal::v1::ReadJobFileRequest& request,
                     google::api::HttpBody& response) const {
     ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
     ASSIGN_OR_RETURN(const FileDescriptor directory,
@@ -73,7 +77,7 @@ class OutputSource : public v1::OutputSourceService::Service {
   }
 
   absl::StatusOr<Layout> Locate(const grpc::ServerContext& context,
-                                const v1::JobDirectory& job) const {
+                                const internal::v1::JobDirectory& job) const {
     RETURN_IF_ERROR(RequireTrusted(authenticator_, context));
     RETURN_IF_ERROR(CheckExperimentId(job.experiment_id()));
     Violations violations;
@@ -95,13 +99,14 @@ class OutputSource : public v1::OutputSourceService::Service {
   const std::shared_ptr<const TargetConfig> config_;
 };
 
-class SnapshotSink : public v1::SnapshotSinkService::Service {
+class SnapshotSink : public internal::v1::SnapshotSinkService::Service {
  public:
   SnapshotSink(const Authenticator& authenticator, std::shared_ptr<Snapshots> snapshots)
       : authenticator_(authenticator), snapshots_(std::move(snapshots)) {}
 
-  grpc::Status KeepSnapshot(grpc::ServerContext* context, const v1::KeepSnapshotRequest* request,
-                            v1::KeepSnapshotResponse* /*response*/) override {
+  grpc::Status KeepSnapshot(grpc::ServerContext* context,
+                            const internal::v1::KeepSnapshotRequest* request,
+                            internal::v1::KeepSnapshotResponse* /*response*/) override {
     const absl::Status allowed = RequireTrusted(authenticator_, *context);
     return ToGrpc(allowed.ok() ? snapshots_->Keep(request->id(), request->archive()) : allowed);
   }

@@ -12,11 +12,11 @@ class Service;
 
 namespace slipway::submitter::provisioning {
 
-// slipway.v1.TargetSourceService.
+// slipway.internal.v1.TargetSourceService.
 std::shared_ptr<grpc::Service> MakeTargetSource(const Authenticator& authenticator,
                                                 std::shared_ptr<const TargetConfig> config);
 
-// slipway.v1.OutputSourceService.
+// slipway.internal.v1.OutputSourceService.
 std::shared_ptr<grpc::Service> MakeOutputSource(const Authenticator& authenticator,
                                                 std::shared_ptr<const TargetConfig> config);
 

@@ -7,7 +7,7 @@
 
 namespace slipway::submitter {
 
-absl::StatusOr<Job> Job::FromPlan(v1::AttemptPlan plan) {
+absl::StatusOr<Job> Job::FromPlan(internal::v1::AttemptPlan plan) {
   ASSIGN_OR_RETURN(Group group, Group::FromSpec(plan.spec()));
   for (const Role& role : group.roles) {
     // A role names the directory of its logs.

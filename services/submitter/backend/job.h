@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "common/spec/frameworks/group.h"
 #include "services/submitter/base/attempt_key.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 namespace slipway::submitter {
 
@@ -34,7 +34,7 @@ struct Volume {
 // A plan, with its roles resolved.
 struct Job {
   // Takes a plan with a validated spec.
-  static absl::StatusOr<Job> FromPlan(v1::AttemptPlan plan);
+  static absl::StatusOr<Job> FromPlan(internal::v1::AttemptPlan plan);
 
   // On this machine.
   const std::string& working_directory() const {
@@ -49,7 +49,7 @@ struct Job {
 
   AttemptKey key() const { return {plan.experiment_id(), plan.attempt()}; }
 
-  v1::AttemptPlan plan;
+  internal::v1::AttemptPlan plan;
   Group group;
   // Added by provisioning, as are the variables that name them.
   std::vector<Volume> volumes;

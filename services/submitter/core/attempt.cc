@@ -115,7 +115,7 @@ void Attempt::Decide(absl::Time now, const LogQueries& logs) {
 std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& logs) {
   held_until_.reset();
   std::optional<Verdict> judged = Judge(job_->group, progress_.replicas);
-  if (judged && (judged->state == v1::ATTEMPT_STATE_SUCCEEDED || !failure_)) {
+  if (judged && (judged->state == internal::v1::ATTEMPT_STATE_SUCCEEDED || !failure_)) {
     if (ended() || stop_ordered_ || failure_) return judged;
     const absl::Time patience = PatienceFor(*judged, now, logs);
     if (now >= patience) return judged;
@@ -123,12 +123,12 @@ std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& l
     return std::nullopt;
   }
   if (failure_) {
-    return Verdict{v1::ATTEMPT_STATE_FAILED, failure_->reason,
+    return Verdict{internal::v1::ATTEMPT_STATE_FAILED, failure_->reason,
                    Abridge(failure_->message, kLongestMessage)};
   }
-  if (stop_ordered_) return Verdict{v1::ATTEMPT_STATE_STOPPED};
+  if (stop_ordered_) return Verdict{internal::v1::ATTEMPT_STATE_STOPPED};
   if (ended()) {
-    return Verdict{v1::ATTEMPT_STATE_FAILED, v1::REASON_LOST,
+    return Verdict{internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_LOST,
                    "the job is gone from its backend, and left no result"};
   }
   if (now < StallTime()) return std::nullopt;
@@ -136,7 +136,7 @@ std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& l
   if (now < StallTime()) return std::nullopt;
   const std::string summary = RunningMessage();
   return Verdict{
-      v1::ATTEMPT_STATE_FAILED, v1::REASON_STALLED,
+      internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_STALLED,
       absl::StrCat("no replica wrote any output for ", absl::FormatDuration(StallTimeout()),
                    summary.empty() ? "" : "; ", summary)};
 }
@@ -207,8 +207,8 @@ std::string Attempt::WaitingMessage() const {
   return "";
 }
 
-v1::AttemptObservation Attempt::Observe() const {
-  v1::AttemptObservation observation;
+internal::v1::AttemptObservation Attempt::Observe() const {
+  internal::v1::AttemptObservation observation;
   observation.set_experiment_id(job_->plan.experiment_id());
   observation.set_attempt(job_->plan.attempt());
   observation.set_code_commit(code_commit_);
@@ -218,7 +218,8 @@ v1::AttemptObservation Attempt::Observe() const {
   const std::optional<absl::Time> start = StartTime();
   if (start) *observation.mutable_start_time() = ToProto(*start);
   if (!ended()) {
-    observation.set_state(start ? v1::ATTEMPT_STATE_RUNNING : v1::ATTEMPT_STATE_WAITING);
+    observation.set_state(start ? internal::v1::ATTEMPT_STATE_RUNNING
+                                : internal::v1::ATTEMPT_STATE_WAITING);
     observation.set_message(start ? RunningMessage() : WaitingMessage());
     return observation;
   }
@@ -226,7 +227,7 @@ v1::AttemptObservation Attempt::Observe() const {
   observation.set_state(verdict.state);
   observation.set_reason(verdict.reason);
   observation.set_message(
-      verdict.state == v1::ATTEMPT_STATE_SUCCEEDED
+      verdict.state == internal::v1::ATTEMPT_STATE_SUCCEEDED
           ? Abridge(SummariseSuccess(job_->group, progress_.replicas), kLongestMessage)
           : verdict.message);
   *observation.mutable_end_time() = ToProto(*end_time_);

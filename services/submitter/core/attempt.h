@@ -47,7 +47,7 @@ class Attempt {
   // When Decide must run again even if nothing happens.
   absl::Time NextDeadline() const;
 
-  v1::AttemptObservation Observe() const;
+  internal::v1::AttemptObservation Observe() const;
 
   const std::shared_ptr<const Job>& job() const { return job_; }
   const Progress& progress() const { return progress_; }

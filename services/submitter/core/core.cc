@@ -16,10 +16,10 @@ constexpr int kEveryAttempt = std::numeric_limits<int>::max();
 absl::Status ShuttingDown() { return absl::UnavailableError("the submitter is shutting down"); }
 
 // A purge names every attempt. An order of no kind names none.
-AttemptKey SubjectOf(const v1::Order& order) {
+AttemptKey SubjectOf(const internal::v1::Order& order) {
   if (order.has_start()) return {order.start().experiment_id(), order.start().attempt()};
   if (order.has_purge_experiment_id()) return {order.purge_experiment_id(), kEveryAttempt};
-  const v1::AttemptId& id = order.has_stop() ? order.stop() : order.release();
+  const internal::v1::AttemptId& id = order.has_stop() ? order.stop() : order.release();
   return {id.experiment_id(), id.attempt()};
 }
 
@@ -45,7 +45,8 @@ absl::Status Core::Resume() {
 }
 
 absl::StatusOr<std::vector<Ledger::Effect>> Core::Accept(
-    const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders) {
+    const internal::v1::Leader& leader,
+    const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders) {
   const uint64_t epoch = parts_.ledger.epoch();
   auto effects = parts_.ledger.Accept(leader, orders);
   if (!effects.ok() && !absl::IsAborted(effects.status())) metrics_.CountLedgerFailure();
@@ -59,17 +60,20 @@ absl::StatusOr<std::vector<Ledger::Effect>> Core::Accept(
   return effects;
 }
 
-absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest& request) {
-  for (const v1::Order& order : request.orders()) RETURN_IF_ERROR(CheckKey(SubjectOf(order)));
+absl::StatusOr<internal::v1::ApplyOrdersResponse> Core::Apply(
+    const internal::v1::ApplyOrdersRequest& request) {
+  for (const internal::v1::Order& order : request.orders())
+    RETURN_IF_ERROR(CheckKey(SubjectOf(order)));
   ASSIGN_OR_RETURN(const auto effects, Accept(request.leader(), request.orders()));
-  v1::ApplyOrdersResponse response;
+  internal::v1::ApplyOrdersResponse response;
   auto next_effect = effects.begin();
-  for (const v1::Order& order : request.orders()) {
+  for (const internal::v1::Order& order : request.orders()) {
     const AttemptKey key = SubjectOf(order);
     switch (*next_effect++) {
       case Ledger::Effect::kNew:
         if (order.has_start()) Launch({.plan = order.start()}, /*resumed=*/false);
-        if (order.has_stop()) cache_.Post(EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}));
+        if (order.has_stop())
+          cache_.Post(EndedUnlaunched(key, {internal::v1::ATTEMPT_STATE_STOPPED}));
         parts_.on_stage_changed(key.experiment_id);
         break;
       case Ledger::Effect::kHeld:
@@ -77,7 +81,7 @@ absl::StatusOr<v1::ApplyOrdersResponse> Core::Apply(const v1::ApplyOrdersRequest
         cache_.RepeatEnd(key);
         break;
       case Ledger::Effect::kOvertaken: {
-        v1::AttemptId& overtaken = *response.add_overtaken();
+        internal::v1::AttemptId& overtaken = *response.add_overtaken();
         overtaken.set_experiment_id(key.experiment_id);
         overtaken.set_attempt(key.attempt);
         break;
@@ -116,8 +120,8 @@ void Core::Launch(Ledger::Entry entry, bool resumed) {
 
 // One bad plan must not fail its batch, which would then be sent again for ever.
 void Core::Reject(const AttemptKey& key, const absl::Status& why) {
-  v1::AttemptObservation end = EndedUnlaunched(
-      key, {v1::ATTEMPT_STATE_FAILED, v1::REASON_REJECTED, std::string(why.message())});
+  internal::v1::AttemptObservation end = EndedUnlaunched(
+      key, {internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_REJECTED, std::string(why.message())});
   // If this fails, the next process rejects the plan again.
   if (!parts_.ledger.Save({}, {&end}).ok()) metrics_.CountLedgerFailure();
   cache_.Post(std::move(end));
@@ -161,14 +165,14 @@ void Core::PurgeIfIdle(const std::string& experiment_id) {
   });
 }
 
-absl::StatusOr<std::unique_ptr<Source<v1::ObserveAttemptsResponse>>> Core::Observe(
-    const v1::Leader& leader, Wake wake) {
+absl::StatusOr<std::unique_ptr<Source<internal::v1::ObserveAttemptsResponse>>> Core::Observe(
+    const internal::v1::Leader& leader, Wake wake) {
   if (closed_) return ShuttingDown();
   RETURN_IF_ERROR(Accept(leader).status());
   return cache_.Open(std::move(wake));
 }
 
-absl::Status Core::CollectOrphans(const v1::CollectOrphansRequest& request) {
+absl::Status Core::CollectOrphans(const internal::v1::CollectOrphansRequest& request) {
   const std::string& installation_id = request.leader().installation_id();
   if (installation_id.empty()) {
     return absl::InvalidArgumentError("leader.installation_id: is required");
@@ -224,9 +228,9 @@ void Core::AbsorbReports() {
 
 void Core::Settle() {
   const absl::Time now = absl::Now();
-  std::map<AttemptKey, v1::AttemptObservation> observations;
+  std::map<AttemptKey, internal::v1::AttemptObservation> observations;
   std::vector<const Attempt*> changed;
-  std::vector<const v1::AttemptObservation*> ended;
+  std::vector<const internal::v1::AttemptObservation*> ended;
   for (const AttemptKey& key : touched_) {
     Attempt& attempt = open_.at(key).attempt;
     Decide(key, attempt, now);

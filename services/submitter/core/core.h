@@ -50,12 +50,13 @@ class Core : public ReportSink {
   // Takes up what the ledger holds. Call it first, once the backend has started.
   absl::Status Resume();
 
-  absl::StatusOr<v1::ApplyOrdersResponse> Apply(const v1::ApplyOrdersRequest& request);
+  absl::StatusOr<internal::v1::ApplyOrdersResponse> Apply(
+      const internal::v1::ApplyOrdersRequest& request);
 
-  absl::StatusOr<std::unique_ptr<Source<v1::ObserveAttemptsResponse>>> Observe(
-      const v1::Leader& leader, Wake wake);
+  absl::StatusOr<std::unique_ptr<Source<internal::v1::ObserveAttemptsResponse>>> Observe(
+      const internal::v1::Leader& leader, Wake wake);
 
-  absl::Status CollectOrphans(const v1::CollectOrphansRequest& request);
+  absl::Status CollectOrphans(const internal::v1::CollectOrphansRequest& request);
 
   absl::StatusOr<AttemptStage> StageOf(const AttemptKey& key);
 
@@ -74,7 +75,8 @@ class Core : public ReportSink {
   };
 
   absl::StatusOr<std::vector<Ledger::Effect>> Accept(
-      const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders = {});
+      const internal::v1::Leader& leader,
+      const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders = {});
   void Launch(Ledger::Entry entry, bool resumed);
   void Reject(const AttemptKey& key, const absl::Status& why);
   void Stop(const AttemptKey& key);

@@ -22,11 +22,11 @@ CoreMetrics::CoreMetrics(prometheus::Registry& registry)
                        .Help("Attempts held; an ended one is held until its end is recorded")
                        .Register(registry);
   attempts_ = {
-      {v1::ATTEMPT_STATE_WAITING, &attempts.Add({{"state", "waiting"}})},
-      {v1::ATTEMPT_STATE_RUNNING, &attempts.Add({{"state", "running"}})},
-      {v1::ATTEMPT_STATE_SUCCEEDED, &attempts.Add({{"state", "succeeded"}})},
-      {v1::ATTEMPT_STATE_FAILED, &attempts.Add({{"state", "failed"}})},
-      {v1::ATTEMPT_STATE_STOPPED, &attempts.Add({{"state", "stopped"}})},
+      {internal::v1::ATTEMPT_STATE_WAITING, &attempts.Add({{"state", "waiting"}})},
+      {internal::v1::ATTEMPT_STATE_RUNNING, &attempts.Add({{"state", "running"}})},
+      {internal::v1::ATTEMPT_STATE_SUCCEEDED, &attempts.Add({{"state", "succeeded"}})},
+      {internal::v1::ATTEMPT_STATE_FAILED, &attempts.Add({{"state", "failed"}})},
+      {internal::v1::ATTEMPT_STATE_STOPPED, &attempts.Add({{"state", "stopped"}})},
   };
 }
 

@@ -21,7 +21,7 @@ class CoreMetrics {
   void CountLedgerFailure();
 
  private:
-  std::map<v1::AttemptState, prometheus::Gauge*> attempts_;
+  std::map<internal::v1::AttemptState, prometheus::Gauge*> attempts_;
   prometheus::Gauge& restored_;
   prometheus::Counter& ledger_failures_;
 };

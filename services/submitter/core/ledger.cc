@@ -55,7 +55,7 @@ constexpr int kNoCause = -1;
 
 // False if the row is damaged.
 bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
-  v1::AttemptObservation observation;
+  internal::v1::AttemptObservation observation;
   if (!observation.ParseFromString(row.getColumn("observation").getString())) return false;
   if (row.getColumn("ended").getInt() != 0) {
     entry.end = std::move(observation);
@@ -68,7 +68,7 @@ bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
   // A verdict counts only once the replicas are being stopped for it.
   if (row.getColumn("stopping").getInt() != 0) {
     const int state = row.getColumn("verdict_state").getInt();
-    progress.verdict = Verdict{static_cast<v1::AttemptState>(state),
+    progress.verdict = Verdict{static_cast<internal::v1::AttemptState>(state),
                                static_cast<v1::Reason>(row.getColumn("verdict_reason").getInt()),
                                row.getColumn("verdict_message").getString()};
     if (const int cause = row.getColumn("verdict_cause").getInt(); cause != kNoCause) {
@@ -80,8 +80,8 @@ bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
 
 }  // namespace
 
-v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Verdict& verdict) {
-  v1::AttemptObservation observation;
+internal::v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Verdict& verdict) {
+  internal::v1::AttemptObservation observation;
   observation.set_experiment_id(key.experiment_id);
   observation.set_attempt(key.attempt);
   observation.set_state(verdict.state);
@@ -112,7 +112,8 @@ absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
 }
 
 absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
-    const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders) {
+    const internal::v1::Leader& leader,
+    const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders) {
   if (leader.epoch() < epoch_) {
     return absl::AbortedError(absl::StrCat("the leader of epoch ", leader.epoch(),
                                            " has been replaced by that of epoch ", epoch_));
@@ -130,14 +131,14 @@ absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
     database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?, ?)",
                        leader.installation_id(), updated.first_epoch, leader.epoch(),
                        updated.sequence, updated.restored);
-    for (const v1::Order& order : orders) effects.push_back(Record(order, updated));
+    for (const internal::v1::Order& order : orders) effects.push_back(Record(order, updated));
   }));
   epoch_ = leader.epoch();
   known = updated;
   return effects;
 }
 
-Ledger::Effect Ledger::Record(const v1::Order& order, const Installation& installation) {
+Ledger::Effect Ledger::Record(const internal::v1::Order& order, const Installation& installation) {
   if (order.has_start()) {
     const AttemptKey key{order.start().experiment_id(), order.start().attempt()};
     const bool is_blind =
@@ -157,7 +158,7 @@ Ledger::Effect Ledger::Record(const v1::Order& order, const Installation& instal
       database_->Execute(
           "INSERT INTO attempts (experiment_id, attempt, ended, observation) VALUES (?, ?, 1, ?)",
           key.experiment_id, key.attempt,
-          Blob{EndedUnlaunched(key, {v1::ATTEMPT_STATE_STOPPED}).SerializeAsString()});
+          Blob{EndedUnlaunched(key, {internal::v1::ATTEMPT_STATE_STOPPED}).SerializeAsString()});
     } else {
       database_->Execute(
           "UPDATE attempts SET stop_ordered = 1 WHERE experiment_id = ? AND attempt = ?",
@@ -197,13 +198,13 @@ int Ledger::ReadMark(const std::string& experiment_id) {
 }
 
 absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
-                          const std::vector<const v1::AttemptObservation*>& ended) {
+                          const std::vector<const internal::v1::AttemptObservation*>& ended) {
   if (open.empty() && ended.empty()) return absl::OkStatus();
   return database_->Write([&] {
     for (const Attempt* attempt : open) {
       const Progress& progress = attempt->progress();
       const Verdict verdict = progress.verdict.value_or(Verdict());
-      v1::AttemptObservation replicas;
+      internal::v1::AttemptObservation replicas;
       *replicas.mutable_replicas() = progress.replicas;
       database_->Execute(
           "UPDATE attempts SET stopping = ?, verdict_state = ?, verdict_reason = ?, "
@@ -213,7 +214,7 @@ absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
           verdict.cause.value_or(kNoCause), Blob{progress.memo}, Blob{replicas.SerializeAsString()},
           attempt->job()->plan.experiment_id(), attempt->job()->plan.attempt());
     }
-    for (const v1::AttemptObservation* end : ended) {
+    for (const internal::v1::AttemptObservation* end : ended) {
       database_->Execute(
           "UPDATE attempts SET ended = 1, observation = ?, plan = NULL, memo = NULL "
           "WHERE experiment_id = ? AND attempt = ?",

@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "services/submitter/core/attempt.h"
-#include "slipway/v1/submitter_service.pb.h"
+#include "slipway/internal/v1/submitter_service.pb.h"
 
 namespace slipway::sqlite {
 class Database;
@@ -32,8 +32,8 @@ class Ledger {
   // An attempt that is held.
   struct Entry {
     // Set once it has ended; the rest is then empty.
-    std::optional<v1::AttemptObservation> end;
-    v1::AttemptPlan plan;
+    std::optional<internal::v1::AttemptObservation> end;
+    internal::v1::AttemptPlan plan;
     Progress progress;
     bool stop_ordered = false;
   };
@@ -44,11 +44,12 @@ class Ledger {
   // Records the leader and its orders, all or none, and says what each came to. ABORTED if a later
   // leader has been seen.
   absl::StatusOr<std::vector<Effect>> Accept(
-      const v1::Leader& leader, const google::protobuf::RepeatedPtrField<v1::Order>& orders);
+      const internal::v1::Leader& leader,
+      const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders);
 
   // Stores attempts that go on, and attempts that have ended, all or none.
   absl::Status Save(const std::vector<const Attempt*>& open,
-                    const std::vector<const v1::AttemptObservation*>& ended);
+                    const std::vector<const internal::v1::AttemptObservation*>& ended);
 
   // Oldest first.
   absl::Status ForEachEntry(absl::FunctionRef<void(Entry)> visit);
@@ -85,7 +86,7 @@ class Ledger {
   explicit Ledger(std::unique_ptr<sqlite::Database> database);
 
   // For the body of a transaction.
-  Effect Record(const v1::Order& order, const Installation& installation);
+  Effect Record(const internal::v1::Order& order, const Installation& installation);
   Effect Raise(const AttemptKey& key);
   int ReadMark(const std::string& experiment_id);
 
@@ -95,6 +96,6 @@ class Ledger {
 };
 
 // The end of an attempt that nothing was ever launched for.
-v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Verdict& verdict);
+internal::v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Verdict& verdict);
 
 }  // namespace slipway::submitter

@@ -9,15 +9,18 @@ namespace {
 
 constexpr size_t kMessageBytes = 256 << 10;
 
-bool IsOver(const v1::AttemptObservation& observation) { return observation.has_end_time(); }
+bool IsOver(const internal::v1::AttemptObservation& observation) {
+  return observation.has_end_time();
+}
 
-bool SaysNothing(const v1::AttemptObservation& observation) {
-  return observation.state() <= v1::ATTEMPT_STATE_WAITING && observation.message().empty();
+bool SaysNothing(const internal::v1::AttemptObservation& observation) {
+  return observation.state() <= internal::v1::ATTEMPT_STATE_WAITING &&
+         observation.message().empty();
 }
 
 }  // namespace
 
-class ObservationCache::Stream : public Source<v1::ObserveAttemptsResponse> {
+class ObservationCache::Stream : public Source<internal::v1::ObserveAttemptsResponse> {
  public:
   Stream(ObservationCache& cache, Wake wake) : cache_(cache), wake_(std::move(wake)) {
     cache_.streams_.insert(this);
@@ -27,7 +30,7 @@ class ObservationCache::Stream : public Source<v1::ObserveAttemptsResponse> {
 
   ~Stream() override { cache_.streams_.erase(this); }
 
-  absl::StatusOr<Pulled> Pull(v1::ObserveAttemptsResponse& response) override {
+  absl::StatusOr<Pulled> Pull(internal::v1::ObserveAttemptsResponse& response) override {
     if (!status_.ok()) return status_;
     for (size_t bytes = 0; !queue_.empty() && bytes < kMessageBytes; queue_.pop_front()) {
       const auto found = cache_.observations_.find(*queue_.front());
@@ -67,10 +70,10 @@ class ObservationCache::Stream : public Source<v1::ObserveAttemptsResponse> {
   absl::Status status_;
 };
 
-void ObservationCache::Post(v1::AttemptObservation observation) {
+void ObservationCache::Post(internal::v1::AttemptObservation observation) {
   const AttemptKey key{observation.experiment_id(), observation.attempt()};
   const auto [entry, added] = observations_.try_emplace(key);
-  v1::AttemptObservation& known = entry->second;
+  internal::v1::AttemptObservation& known = entry->second;
   // An observation holds no map, so equal ones serialise equally.
   const bool news = !(SaysNothing(observation) && SaysNothing(known)) &&
                     observation.SerializeAsString() != known.SerializeAsString();
@@ -97,7 +100,7 @@ void ObservationCache::Release(const AttemptKey& key) {
   }
 }
 
-std::unique_ptr<Source<v1::ObserveAttemptsResponse>> ObservationCache::Open(Wake wake) {
+std::unique_ptr<Source<internal::v1::ObserveAttemptsResponse>> ObservationCache::Open(Wake wake) {
   return std::make_unique<Stream>(*this, std::move(wake));
 }
 
@@ -105,7 +108,7 @@ void ObservationCache::EndStreams(const absl::Status& status) {
   for (Stream* stream : streams_) stream->End(status);
 }
 
-int ObservationCache::Count(v1::AttemptState state) const {
+int ObservationCache::Count(internal::v1::AttemptState state) const {
   const auto found = counts_.find(state);
   return found == counts_.end() ? 0 : found->second;
 }

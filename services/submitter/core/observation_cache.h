@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "services/submitter/base/attempt_key.h"
 #include "services/submitter/base/source.h"
-#include "slipway/v1/submitter_service.pb.h"
+#include "slipway/internal/v1/submitter_service.pb.h"
 
 namespace slipway::submitter {
 
@@ -19,7 +19,7 @@ namespace slipway::submitter {
 class ObservationCache {
  public:
   // Streams hear of it unless it is no news, or says no more than that the attempt was accepted.
-  void Post(v1::AttemptObservation observation);
+  void Post(internal::v1::AttemptObservation observation);
 
   // Has streams send the attempt again if it has ended.
   void RepeatEnd(const AttemptKey& key);
@@ -28,20 +28,20 @@ class ObservationCache {
   void Release(const AttemptKey& key);
 
   // The stream must be destroyed before the cache.
-  std::unique_ptr<Source<v1::ObserveAttemptsResponse>> Open(Wake wake);
+  std::unique_ptr<Source<internal::v1::ObserveAttemptsResponse>> Open(Wake wake);
 
   // Ends the streams that are open.
   void EndStreams(const absl::Status& status);
 
-  int Count(v1::AttemptState state) const;
+  int Count(internal::v1::AttemptState state) const;
 
  private:
   class Stream;
 
   void Announce(const AttemptKey& key);
 
-  std::map<AttemptKey, v1::AttemptObservation> observations_;
-  std::map<v1::AttemptState, int> counts_;
+  std::map<AttemptKey, internal::v1::AttemptObservation> observations_;
+  std::map<internal::v1::AttemptState, int> counts_;
   std::set<Stream*> streams_;
 };
 

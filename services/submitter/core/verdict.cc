@@ -107,7 +107,7 @@ std::optional<Verdict> Judge(const Group& group, const Replicas& replicas) {
   }
   if (cause) return Blame(group, replicas, *cause, "");
   if (success_time == absl::InfiniteFuture()) return std::nullopt;
-  return Verdict{v1::ATTEMPT_STATE_SUCCEEDED};
+  return Verdict{internal::v1::ATTEMPT_STATE_SUCCEEDED};
 }
 
 Verdict Blame(const Group& group, const Replicas& replicas, int rank,
@@ -117,7 +117,7 @@ Verdict Blame(const Group& group, const Replicas& replicas, int rank,
       exception.empty()
           ? DescribeCause(RoleOf(group, replica), replica)
           : absl::StrCat(ReplicaName(replica.role(), replica.index()), " raised ", exception);
-  return {v1::ATTEMPT_STATE_FAILED, replica.reason(), std::move(message), rank};
+  return {internal::v1::ATTEMPT_STATE_FAILED, replica.reason(), std::move(message), rank};
 }
 
 bool HasStragglers(const Group& group, const Replicas& replicas) {

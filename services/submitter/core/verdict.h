@@ -5,7 +5,7 @@
 
 #include "absl/time/time.h"
 #include "common/spec/frameworks/group.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 // How the ends of replicas decide an attempt, on every backend.
 namespace slipway::submitter {
@@ -18,7 +18,7 @@ inline constexpr int kSignalExitBase = 128;
 
 struct Verdict {
   // SUCCEEDED, FAILED or STOPPED.
-  v1::AttemptState state = v1::ATTEMPT_STATE_UNSPECIFIED;
+  internal::v1::AttemptState state = internal::v1::ATTEMPT_STATE_UNSPECIFIED;
   v1::Reason reason = v1::REASON_UNSPECIFIED;
   std::string message;
   // The rank of the replica whose failure ended the attempt.

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "slipway/internal/v1/output_source_service.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
@@ -93,7 +94,7 @@ Layout OwnLayout(const TargetConfig& config, const std::string& experiment_id) {
   return {&config.own_storage, {{.name = "job", .area = "work", .path = experiment_id}}};
 }
 
-std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory& job,
+std::optional<Layout> LayOut(const TargetConfig& config, const internal::v1::JobDirectory& job,
                              Violations& violations) {
   if (!job.has_storage() && !config.mounts_volumes) return OwnLayout(config, job.experiment_id());
   if (!job.has_storage() && (!job.with_code() || config.storages.empty())) return std::nullopt;

@@ -8,7 +8,7 @@
 #include "common/spec/violations.h"
 #include "services/submitter/backend/job.h"
 #include "services/submitter/provisioning/target_config.h"
-#include "slipway/v1/output_service.pb.h"
+#include "slipway/internal/v1/output_source_service.pb.h"
 
 // Where a job's directories lie on a storage. Nothing here touches a file.
 //
@@ -52,7 +52,7 @@ Layout OwnLayout(const TargetConfig& config, const std::string& experiment_id);
 // The directories of a validated `storage`. Without one, a job still has a job directory on this
 // machine, and on a cluster if it has code and the target a storage. Returns nothing if it has
 // none, or adds to `violations` too if it should have and has no place here.
-std::optional<Layout> LayOut(const TargetConfig& config, const v1::JobDirectory& job,
+std::optional<Layout> LayOut(const TargetConfig& config, const internal::v1::JobDirectory& job,
                              Violations& violations);
 
 Volume VolumeOf(const Storage& storage, const Directory& directory);

@@ -13,6 +13,7 @@
 #include "services/submitter/provisioning/checkouts.h"
 #include "services/submitter/provisioning/code_files.h"
 #include "services/submitter/provisioning/directories.h"
+#include "slipway/internal/v1/output_source_service.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
@@ -60,7 +61,7 @@ Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const J
       if (role.image.empty()) role.image = image->second;
     }
   }
-  v1::JobDirectory wanted;
+  internal::v1::JobDirectory wanted;
   wanted.set_experiment_id(job.plan.experiment_id());
   wanted.set_owner(job.plan.owner());
   if (job.plan.spec().has_storage()) *wanted.mutable_storage() = job.plan.spec().storage();

@@ -10,7 +10,7 @@ std::string BackendNames() { return ListBackends(); }
 absl::StatusOr<Rendering> Render(const v1::ExperimentSpec& spec, int position,
                                  const std::string& backend, const std::string& pod_patch) {
   // The id has the usual length, and no server gives it out.
-  v1::AttemptPlan plan;
+  internal::v1::AttemptPlan plan;
   plan.set_experiment_id(absl::StrCat("x-", absl::Dec(position, absl::kZeroPad12)));
   plan.set_attempt(1);
   plan.set_installation_id("rendered");

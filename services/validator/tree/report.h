@@ -10,7 +10,7 @@
 
 namespace slipway::v1 {
 class ValidateSpecResponse;
-}
+}  // namespace slipway::v1
 
 namespace slipway::validator {
 

@@ -10,16 +10,17 @@
 #include "absl/synchronization/notification.h"
 #include "common/rpc/link.h"
 #include "common/rpc/status.h"
-#include "slipway/v1/event_log_service.grpc.pb.h"
+#include "slipway/internal/v1/event_log_service.grpc.pb.h"
 
 namespace slipway {
 namespace {
 
 // Its handlers never ask who is calling.
-class CarelessService : public v1::EventLogService::Service {
+class CarelessService : public internal::v1::EventLogService::Service {
  public:
-  grpc::Status ListEvents(grpc::ServerContext* /*context*/, const v1::ListEventsRequest* request,
-                          v1::ListEventsResponse* response) override {
+  grpc::Status ListEvents(grpc::ServerContext* /*context*/,
+                          const internal::v1::ListEventsRequest* request,
+                          internal::v1::ListEventsResponse* response) override {
     if (request->experiment_id() == "held") {
       entered.Notify();
       released.WaitForNotification();
@@ -30,8 +31,8 @@ class CarelessService : public v1::EventLogService::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status TailEvents(grpc::ServerContext* /*context*/, const v1::TailEventsRequest*,
-                          grpc::ServerWriter<v1::TailEventsResponse>* writer) override {
+  grpc::Status TailEvents(grpc::ServerContext* /*context*/, const internal::v1::TailEventsRequest*,
+                          grpc::ServerWriter<internal::v1::TailEventsResponse>* writer) override {
     writer->Write({});
     return grpc::Status::OK;
   }
@@ -41,8 +42,8 @@ class CarelessService : public v1::EventLogService::Service {
   absl::Notification released;
 };
 
-constexpr Rule kInternalRules[] = {{"EventLogService/ListEvents", Need::kService},
-                                   {"EventLogService/TailEvents", Need::kService}};
+const Rule kInternalRules[] = {{"slipway.internal.v1.EventLogService/ListEvents", Need::kService},
+                               {"slipway.internal.v1.EventLogService/TailEvents", Need::kService}};
 
 class GatedServer : public testing::Test {
  protected:
@@ -57,16 +58,16 @@ class GatedServer : public testing::Test {
     factories.push_back(gate_->MakeInterceptors());
     builder.experimental().SetInterceptorCreators(std::move(factories));
     server_ = builder.BuildAndStart();
-    stub_ = v1::EventLogService::NewStub(Dial("127.0.0.1:" + std::to_string(port)));
+    stub_ = internal::v1::EventLogService::NewStub(Dial("127.0.0.1:" + std::to_string(port)));
   }
 
   absl::Status List(const std::string& token, const std::string& id = "x", bool as_hop = false) {
     grpc::ClientContext context;
     context.AddMetadata("authorization", "Bearer " + token);
     if (as_hop) context.AddMetadata(kHopHeader, "1");
-    v1::ListEventsRequest request;
+    internal::v1::ListEventsRequest request;
     request.set_experiment_id(id);
-    v1::ListEventsResponse response;
+    internal::v1::ListEventsResponse response;
     absl::Status status = FromGrpc(stub_->ListEvents(&context, request, &response));
     EXPECT_EQ(response.head(), status.ok() ? 7 : 0);
     return status;
@@ -77,7 +78,7 @@ class GatedServer : public testing::Test {
     context.AddMetadata("authorization", "Bearer " + token);
     const auto stream = stub_->TailEvents(&context, {});
     int messages = 0;
-    for (v1::TailEventsResponse response; stream->Read(&response);) ++messages;
+    for (internal::v1::TailEventsResponse response; stream->Read(&response);) ++messages;
     absl::Status status = FromGrpc(stream->Finish());
     EXPECT_EQ(messages, status.ok() ? 1 : 0);
     return status;
@@ -87,7 +88,7 @@ class GatedServer : public testing::Test {
   std::optional<Gate> gate_;
   CarelessService service_;
   std::unique_ptr<grpc::Server> server_;
-  std::unique_ptr<v1::EventLogService::Stub> stub_;
+  std::unique_ptr<internal::v1::EventLogService::Stub> stub_;
 };
 
 TEST_F(GatedServer, AnRpcWithNoRuleIsDeniedEvenToRootAndEvenIfItsHandlerDoesNotCheck) {

@@ -8,7 +8,7 @@
 #include "absl/time/time.h"
 #include "common/base/proto_time.h"
 #include "services/experiment/model/record.pb.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 namespace slipway::experiment {
 
@@ -29,17 +29,19 @@ inline Record NewRecord(const std::string& id, const std::string& extra = "") {
   return record;
 }
 
-inline v1::AttemptObservation Seen(const std::string& id, int attempt, v1::AttemptState state,
-                                   v1::Reason reason = v1::REASON_UNSPECIFIED) {
-  v1::AttemptObservation observation;
+inline internal::v1::AttemptObservation Seen(const std::string& id, int attempt,
+                                             internal::v1::AttemptState state,
+                                             v1::Reason reason = v1::REASON_UNSPECIFIED) {
+  internal::v1::AttemptObservation observation;
   observation.set_experiment_id(id);
   observation.set_attempt(attempt);
   observation.set_state(state);
   observation.set_reason(reason);
-  if (state != v1::ATTEMPT_STATE_WAITING && state != v1::ATTEMPT_STATE_STOPPED) {
+  if (state != internal::v1::ATTEMPT_STATE_WAITING &&
+      state != internal::v1::ATTEMPT_STATE_STOPPED) {
     *observation.mutable_start_time() = ToProto(kStart);
   }
-  if (state == v1::ATTEMPT_STATE_FAILED) observation.mutable_cause()->set_role("Worker");
+  if (state == internal::v1::ATTEMPT_STATE_FAILED) observation.mutable_cause()->set_role("Worker");
   return observation;
 }
 

@@ -8,7 +8,7 @@
 
 #include "common/base/directory.h"
 #include "common/base/proto_time.h"
-#include "slipway/v1/attempt.pb.h"
+#include "slipway/internal/v1/attempt.pb.h"
 
 namespace slipway::submitter {
 
@@ -26,8 +26,9 @@ class ScratchDirectory {
 inline absl::Time At(int seconds) { return absl::FromUnixSeconds(1'000'000 + seconds); }
 
 // The first attempt of a TensorFlow job, which has roles of every duty.
-inline v1::AttemptPlan MakePlan(const std::string& id, const std::map<std::string, int>& roles) {
-  v1::AttemptPlan plan;
+inline internal::v1::AttemptPlan MakePlan(const std::string& id,
+                                          const std::map<std::string, int>& roles) {
+  internal::v1::AttemptPlan plan;
   plan.set_experiment_id(id);
   plan.set_attempt(1);
   v1::ExperimentSpec& spec = *plan.mutable_spec();

@@ -24,9 +24,9 @@ class Log {
     event.set_phase(phase);
   }
 
-  v1::ListEventsResponse List(const v1::ListEventsRequest& request) {
+  internal::v1::ListEventsResponse List(const internal::v1::ListEventsRequest& request) {
     const std::lock_guard lock(mutex_);
-    v1::ListEventsResponse page;
+    internal::v1::ListEventsResponse page;
     page.set_head(events_.size());
     uint64_t cursor = request.has_after_sequence() ? request.after_sequence() : events_.size();
     for (; cursor < events_.size() && page.events_size() < 100; ++cursor) {
@@ -39,10 +39,10 @@ class Log {
 
   // Publishes one page. False if the hub was up to date.
   bool Feed(Hub& hub) {
-    v1::ListEventsRequest request;
+    internal::v1::ListEventsRequest request;
     if (hub.head()) request.set_after_sequence(*hub.head());
-    const v1::ListEventsResponse page = List(request);
-    v1::TailEventsResponse response;
+    const internal::v1::ListEventsResponse page = List(request);
+    internal::v1::TailEventsResponse response;
     *response.mutable_events() = page.events();
     response.set_sequence(page.sequence());
     hub.Publish(response);
@@ -62,7 +62,7 @@ class Subscriber : public Subscription::Port {
     hub.Add(subscription_);
   }
 
-  void Fetch(const v1::ListEventsRequest& request) override {
+  void Fetch(const internal::v1::ListEventsRequest& request) override {
     EXPECT_FALSE(fetch_.exchange(&request));
   }
   void Write(const v1::WatchExperimentsResponse& response) override {
@@ -72,7 +72,7 @@ class Subscriber : public Subscription::Port {
 
   // False if no operation was under way.
   bool Step() {
-    if (const v1::ListEventsRequest* request = fetch_.exchange(nullptr)) {
+    if (const internal::v1::ListEventsRequest* request = fetch_.exchange(nullptr)) {
       ++fetches;
       subscription_->OnFetched(log_.List(*request));
       return true;
@@ -102,7 +102,7 @@ class Subscriber : public Subscription::Port {
  private:
   Log& log_;
   std::shared_ptr<Subscription> subscription_;
-  std::atomic<const v1::ListEventsRequest*> fetch_ = nullptr;
+  std::atomic<const internal::v1::ListEventsRequest*> fetch_ = nullptr;
   std::atomic<const v1::WatchExperimentsResponse*> write_ = nullptr;
 };
 

@@ -15,7 +15,7 @@ class RenderCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
     files_.AddTo(arguments);
-    arguments.push_back({"--backend", &backend_, backend_help_.c_str(), "NAME"});
+    arguments.push_back({"--backend", &backend_, "One of " + submitter::BackendNames(), "NAME"});
     arguments.push_back({"--pod-patch", &pod_patch_, "The target's --pod-patch", "YAML"});
   }
 
@@ -60,7 +60,6 @@ class RenderCommand : public Command {
   }
 
  private:
-  const std::string backend_help_ = "One of " + submitter::BackendNames();
   SpecFiles files_;
   std::string backend_ = "kubernetes";
   std::string pod_patch_;

@@ -63,7 +63,7 @@ CommitNotifier::Commits CommitNotifier::ReadCommits() const {
 
 bool CommitNotifier::CountEvents(uint64_t head, Totals& totals) const {
   if (head < totals.sequence || head - totals.sequence > kMaxEventsToFollow) return false;
-  v1::ListEventsRequest request;
+  internal::v1::ListEventsRequest request;
   while (totals.sequence < head) {
     request.set_after_sequence(totals.sequence);
     const auto page = tables::ListEvents(database_, request);

@@ -195,8 +195,9 @@ class SqlStore : public Store {
     return Read<std::vector<std::string>>(tables::ListEndedBefore, time, limit);
   }
 
-  absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) override {
-    return Read<v1::ListEventsResponse>(tables::ListEvents, request);
+  absl::StatusOr<internal::v1::ListEventsResponse> ListEvents(
+      const internal::v1::ListEventsRequest& request) override {
+    return Read<internal::v1::ListEventsResponse>(tables::ListEvents, request);
   }
 
   absl::Status Contend(ElectionCallbacks callbacks) override {

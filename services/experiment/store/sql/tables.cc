@@ -82,7 +82,7 @@ void RemoveTags(Sql& database, const std::string& id,
 }
 
 // Whether the experiment had ended by `cursor`.
-absl::StatusOr<bool> HadEnded(Sql& database, const v1::ListEventsRequest& request,
+absl::StatusOr<bool> HadEnded(Sql& database, const internal::v1::ListEventsRequest& request,
                               uint64_t cursor) {
   // Its last event up to the cursor, or else its first.
   const auto row = database.Query(
@@ -249,9 +249,9 @@ void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events,
   }
 }
 
-absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
-                                                  const v1::ListEventsRequest& request) {
-  v1::ListEventsResponse page;
+absl::StatusOr<internal::v1::ListEventsResponse> ListEvents(
+    Sql& database, const internal::v1::ListEventsRequest& request) {
+  internal::v1::ListEventsResponse page;
   page.set_head(ReadHead(database).head);
   page.set_sequence(page.head());
   uint64_t cursor = request.has_after_sequence() ? request.after_sequence() : page.head();

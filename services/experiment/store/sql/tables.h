@@ -43,8 +43,8 @@ void InsertRequest(Sql& database, const RequestKey& key, const Record& record);
 // Numbers the events on from `head`, which it raises, and notes the last number in the record's
 // status.
 void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events, Record& record);
-absl::StatusOr<v1::ListEventsResponse> ListEvents(Sql& database,
-                                                  const v1::ListEventsRequest& request);
+absl::StatusOr<internal::v1::ListEventsResponse> ListEvents(
+    Sql& database, const internal::v1::ListEventsRequest& request);
 
 Leadership TakeLead(Sql& database);
 

@@ -27,11 +27,13 @@ struct Life {
     events.insert(events.end(), change->events.begin(), change->events.end());
     return change->modified;
   }
-  bool See(const v1::AttemptObservation& seen) { return Keep(Observe(record, seen, limits, now)); }
-  bool See(v1::AttemptState state, v1::Reason reason = v1::REASON_UNSPECIFIED) {
+  bool See(const internal::v1::AttemptObservation& seen) {
+    return Keep(Observe(record, seen, limits, now));
+  }
+  bool See(internal::v1::AttemptState state, v1::Reason reason = v1::REASON_UNSPECIFIED) {
     return See(Seen("x", LastAttempt(record).number(), state, reason));
   }
-  void Fail(v1::Reason reason) { See(v1::ATTEMPT_STATE_FAILED, reason); }
+  void Fail(v1::Reason reason) { See(internal::v1::ATTEMPT_STATE_FAILED, reason); }
   void FireNextTimer() {
     now = NextTimer(record);
     ASSERT_NE(now, absl::InfiniteFuture());
@@ -65,32 +67,32 @@ void ChangeCommand(v1::ExperimentSpec& spec) { spec.mutable_meta()->mutable_cmd(
 
 TEST(Lifecycle, AJobSeenOnlyAtItsEndStillShowsRunning) {
   Life life;
-  life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+  life.See(internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_THAT(life.Phases(), ElementsAre("Pending", "Running", "Succeeded"));
   EXPECT_FALSE(IsActive(life.record));
 }
 
 TEST(Lifecycle, TheSuccessOfASpecThatWasReplacedDoesNotCountAfterACancelEither) {
   Life life;
-  life.See(v1::ATTEMPT_STATE_RUNNING);
+  life.See(internal::v1::ATTEMPT_STATE_RUNNING);
   ASSERT_TRUE(life.Edit(ChangeCommand).ok());
   life.Keep(Cancel(life.record, life.now));
-  life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+  life.See(internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
 }
 
 TEST(Lifecycle, RepeatedAndLateObservationsChangeNothing) {
   Life life;
-  EXPECT_TRUE(life.See(v1::ATTEMPT_STATE_RUNNING));
-  EXPECT_FALSE(life.See(v1::ATTEMPT_STATE_RUNNING));
+  EXPECT_TRUE(life.See(internal::v1::ATTEMPT_STATE_RUNNING));
+  EXPECT_FALSE(life.See(internal::v1::ATTEMPT_STATE_RUNNING));
   life.Fail(v1::REASON_EXIT_CODE);
   life.FireNextTimer();
-  EXPECT_FALSE(life.See(Seen("x", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)));
+  EXPECT_FALSE(life.See(Seen("x", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)));
 }
 
 TEST(Lifecycle, PendingRepeatsTheSubmittersWords) {
   Life life;
-  v1::AttemptObservation waiting = Seen("x", 1, v1::ATTEMPT_STATE_WAITING);
+  internal::v1::AttemptObservation waiting = Seen("x", 1, internal::v1::ATTEMPT_STATE_WAITING);
   waiting.set_message("waiting for 2 GPUs");
   life.See(waiting);
   EXPECT_EQ(life.status().message(), "waiting for 2 GPUs");
@@ -135,7 +137,7 @@ TEST(MemoryGrowth, RaisesTheKilledRoleUpToTheMaximumAndLeavesTheSpecAlone) {
   for (int retry = 0; retry < 3; ++retry) {
     life.Fail(v1::REASON_OOM_KILLED);
     life.FireNextTimer();
-    const v1::AttemptPlan plan = PlanOf(life.record, "");
+    const internal::v1::AttemptPlan plan = PlanOf(life.record, "");
     requests.push_back(plan.spec().spec().at("Worker").resources());
     EXPECT_EQ(plan.spec().spec().at("Other").resources(), "memory=100Mi");
   }
@@ -151,14 +153,15 @@ TEST(Timers, TheDeadlineRunsFromFirstRunningAcrossAttempts) {
   life.FireNextTimer();
   EXPECT_EQ(life.now, kStart + absl::Seconds(30));
   EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 2}));
-  life.See(v1::ATTEMPT_STATE_STOPPED);
+  life.See(internal::v1::ATTEMPT_STATE_STOPPED);
   EXPECT_EQ(life.status().phase(), v1::PHASE_FAILED);
   EXPECT_EQ(life.status().reason(), v1::REASON_DEADLINE_EXCEEDED);
 }
 
 TEST(Timers, QueueingAgainDoesNotRestartThePendingTimeout) {
   Life life("run_policy { pending_timeout_seconds: 100 }");
-  v1::AttemptObservation requeued = Seen("x", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_REQUEUED);
+  internal::v1::AttemptObservation requeued =
+      Seen("x", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_REQUEUED);
   requeued.clear_start_time();
   life.See(requeued);
   life.FireNextTimer();
@@ -168,7 +171,7 @@ TEST(Timers, QueueingAgainDoesNotRestartThePendingTimeout) {
 
 TEST(Update, ANewCommandRestartsFreeOfChargeEvenIfTheOldOneFailsMeanwhile) {
   Life life("run_policy { backoff_limit: 0 }");
-  life.See(v1::ATTEMPT_STATE_RUNNING);
+  life.See(internal::v1::ATTEMPT_STATE_RUNNING);
   ASSERT_TRUE(life.Edit(ChangeCommand).ok());
   EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
   life.Fail(v1::REASON_EXIT_CODE);
@@ -198,12 +201,12 @@ TEST(Update, AnotherUsersCommandDoesNotGetTheOwnersEnvironment) {
 
 TEST(Cancel, ARunningJobIsCancelledOnlyOnceItIsGone) {
   Life life;
-  life.See(v1::ATTEMPT_STATE_RUNNING);
+  life.See(internal::v1::ATTEMPT_STATE_RUNNING);
   life.Keep(SetOutage(life.record, "away", life.now));
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_RUNNING);
   EXPECT_EQ(life.Edit(ChangeCommand).status().code(), absl::StatusCode::kFailedPrecondition);
-  life.See(v1::ATTEMPT_STATE_STOPPED);
+  life.See(internal::v1::ATTEMPT_STATE_STOPPED);
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
   EXPECT_FALSE(life.Keep(Cancel(life.record, life.now)));
 }
@@ -215,7 +218,7 @@ TEST(Cancel, AJobThatNeverRanEndsWhileItsSubmitterIsAwayAndTheStopStaysOwed) {
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
   EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
-  life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+  life.See(internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_THAT(life.Phases(), ElementsAre("Pending", "Cancelled"));
   EXPECT_FALSE(IsActive(life.record));
 }
@@ -246,13 +249,13 @@ void TakeRandomStep(Life& life, std::mt19937& random) {
       life.Fail(reason);
       break;
     case 5:
-      life.See(static_cast<v1::AttemptState>(1 + random() % 5), reason);
+      life.See(static_cast<internal::v1::AttemptState>(1 + random() % 5), reason);
       break;
     case 6:
-      life.See(v1::ATTEMPT_STATE_RUNNING);
+      life.See(internal::v1::ATTEMPT_STATE_RUNNING);
       break;
     case 7:
-      life.See(v1::ATTEMPT_STATE_SUCCEEDED);
+      life.See(internal::v1::ATTEMPT_STATE_SUCCEEDED);
       break;
     case 8:
       life.Edit([](v1::ExperimentSpec& spec) { spec.mutable_meta()->add_tags("t"); }).IgnoreError();

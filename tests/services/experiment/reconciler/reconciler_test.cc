@@ -13,7 +13,7 @@ namespace slipway::experiment {
 namespace {
 
 struct FakeTarget : Target {
-  void Connect(std::function<v1::Leader()> /*leader*/, Events given) override {
+  void Connect(std::function<internal::v1::Leader()> /*leader*/, Events given) override {
     events = std::move(given);
     connections.Add("connected");
   }
@@ -22,7 +22,7 @@ struct FakeTarget : Target {
   void SendLiveExperiments(std::vector<std::string> ids) override {
     orders.Add("live " + absl::StrJoin(ids, ","));
   }
-  void Send(v1::Order order) override {
+  void Send(internal::v1::Order order) override {
     const auto add = [this](const char* verb, const auto& id) {
       orders.Add(absl::StrCat(verb, " ", id.experiment_id(), "/", id.attempt()));
     };
@@ -80,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(On, ReconcilerTest, testing::Values(Engine::kSqlite));
 
 TEST_P(ReconcilerTest, AResultIsReleasedOnlyOnceItIsStored) {
   StartA();
-  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
+  target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED)});
   EXPECT_EQ(target.orders.Next(), "release a/1");
   EXPECT_EQ(StatusOfA().phase(), v1::PHASE_SUCCEEDED);
 }
@@ -88,7 +88,7 @@ TEST_P(ReconcilerTest, AResultIsReleasedOnlyOnceItIsStored) {
 TEST_P(ReconcilerTest, AResultThatCannotBeStoredIsAskedForAgain) {
   StartA();
   store->Close();
-  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_SUCCEEDED)});
+  target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED)});
   EXPECT_EQ(target.orders.Next(), "reconnect");
 }
 
@@ -97,13 +97,13 @@ TEST_P(ReconcilerTest, AStartIsRepeatedOnlyIfTheSnapshotLacksIt) {
   target.events.initial_state({});
   EXPECT_EQ(target.orders.Next(), "start a/1");
   EXPECT_EQ(target.orders.Next(), "live a");
-  target.events.initial_state({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
+  target.events.initial_state({Seen("a", 1, internal::v1::ATTEMPT_STATE_RUNNING)});
   EXPECT_EQ(target.orders.Next(), "live a");
 }
 
 TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedAgain) {
   StartA();
-  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_RUNNING)});
+  target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_RUNNING)});
   messages.Next();
   Restart();
   target.events.initial_state({});
@@ -114,7 +114,7 @@ TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedA
 
 TEST_P(ReconcilerTest, ARetryFollowsItsDelay) {
   StartA("run_policy { retry_delay { seconds: 0 nanos: 50000000 } }");
-  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)});
+  target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)});
   EXPECT_THAT((std::vector{target.orders.Next(), target.orders.Next()}),
               testing::UnorderedElementsAre("release a/1", "start a/2"));
 }
@@ -131,13 +131,13 @@ TEST_P(ReconcilerTest, ATombstoneStaysUntilTheJobAndItsLogsAreGone) {
   StartA();
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
   EXPECT_EQ(target.orders.Next(), "stop a/1");
-  target.events.changes({Seen("a", 1, v1::ATTEMPT_STATE_STOPPED)});
+  target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_STOPPED)});
   EXPECT_EQ(target.orders.Next(), "purge a");
   EXPECT_EQ(target.orders.Next(), "release a/1");
   EXPECT_TRUE(store->Get("a").ok());
   target.events.purged("a");
   // Writes take effect in turn, so this one's completion follows the removal.
-  target.events.changes({Seen("b", 1, v1::ATTEMPT_STATE_STOPPED)});
+  target.events.changes({Seen("b", 1, internal::v1::ATTEMPT_STATE_STOPPED)});
   EXPECT_EQ(target.orders.Next(), "release b/1");
   EXPECT_TRUE(absl::IsNotFound(store->Get("a").status()));
 }

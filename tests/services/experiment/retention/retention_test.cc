@@ -15,7 +15,8 @@ class RetentionTest : public ScratchStore {
   void Finish(const std::string& id, absl::Time end = absl::Now()) {
     ASSERT_TRUE(Insert(id, "", RequestKey{"admin", "default", id}).ok());
     ASSERT_TRUE(Mutate(id, [&](Record& record) {
-                  return Observe(record, Seen(id, 1, v1::ATTEMPT_STATE_SUCCEEDED), {}, end);
+                  return Observe(record, Seen(id, 1, internal::v1::ATTEMPT_STATE_SUCCEEDED), {},
+                                 end);
                 }).ok());
   }
 
@@ -25,7 +26,7 @@ class RetentionTest : public ScratchStore {
 
   // The sequences of one page, or the code of its error.
   std::string Replay(uint64_t after, const std::string& id = "") {
-    v1::ListEventsRequest request;
+    internal::v1::ListEventsRequest request;
     request.set_after_sequence(after);
     request.set_experiment_id(id);
     const auto page = store->ListEvents(request);

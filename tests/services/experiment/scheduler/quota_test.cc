@@ -16,7 +16,7 @@ namespace {
 
 class LimitsTest : public ScratchStore {
  protected:
-  void See(const std::string& id, int attempt, v1::AttemptState state,
+  void See(const std::string& id, int attempt, internal::v1::AttemptState state,
            v1::Reason reason = v1::REASON_UNSPECIFIED) {
     const auto observe = [&](Record& record) {
       return Observe(record, Seen(id, attempt, state, reason), {}, kStart);
@@ -66,7 +66,7 @@ TEST_P(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   EXPECT_TRUE(absl::IsAlreadyExists(Insert("c", "", first).status()));
   EXPECT_TRUE(Insert("d", R"(meta { namespace: "other" })").ok());
   EXPECT_TRUE(Insert("e", R"(meta { namespace: "other" })").ok());
-  See("a", 1, v1::ATTEMPT_STATE_RUNNING);
+  See("a", 1, internal::v1::ATTEMPT_STATE_RUNNING);
   EXPECT_TRUE(Insert("b", "", second).ok());
 }
 
@@ -77,7 +77,7 @@ TEST_P(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
   EXPECT_FALSE(MayStart("z"));
   EXPECT_THAT(store->ListWaitingNamespaces().value(), testing::ElementsAre("default"));
   EXPECT_EQ(GivePlace(), "none");
-  See("a", 1, v1::ATTEMPT_STATE_SUCCEEDED);
+  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
   ASSERT_TRUE(Insert("late").ok());
   EXPECT_FALSE(MayStart("late"));
   EXPECT_EQ(GivePlace(), "z");
@@ -88,12 +88,12 @@ TEST_P(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
 TEST_P(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
   store->SetLimits({.defaults = {.running = 1}});
   for (const char* id : {"a", "b"}) ASSERT_TRUE(Insert(id).ok());
-  See("a", 1, v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
+  See("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
   EXPECT_EQ(GivePlace(), "none");
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Tick(record, absl::Now()); }).ok());
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
   EXPECT_EQ(GivePlace(), "none");
-  See("a", 2, v1::ATTEMPT_STATE_STOPPED);
+  See("a", 2, internal::v1::ATTEMPT_STATE_STOPPED);
   EXPECT_EQ(GivePlace(), "b");
 }
 
@@ -106,10 +106,10 @@ TEST_P(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
                 spec.mutable_meta()->set_cmd("false");
                 return Update(record, "admin", spec, {}, kStart);
               }).ok());
-  See("updated", 1, v1::ATTEMPT_STATE_STOPPED);
+  See("updated", 1, internal::v1::ATTEMPT_STATE_STOPPED);
   ASSERT_TRUE(Mutate("updated", [](Record& record) { return Tick(record, kStart); }).ok());
   EXPECT_FALSE(MayStart("updated"));
-  See("a", 1, v1::ATTEMPT_STATE_SUCCEEDED);
+  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_EQ(GivePlace(), "updated");
   EXPECT_TRUE(MayStart("updated"));
 }

@@ -40,10 +40,10 @@ TEST_P(ReplicasTest, AReaderSeesNoGapWhileBothCommit) {
       }
     });
   }
-  v1::ListEventsRequest request;
+  internal::v1::ListEventsRequest request;
   request.set_after_sequence(0);
   while (request.after_sequence() < kWriters * kEach && !HasFailure()) {
-    const v1::ListEventsResponse page = second->ListEvents(request).value();
+    const internal::v1::ListEventsResponse page = second->ListEvents(request).value();
     for (const v1::Event& event : page.events()) {
       ASSERT_EQ(event.sequence(), request.after_sequence() + 1);
       request.set_after_sequence(event.sequence());

@@ -16,7 +16,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 Change Succeed(Record& record) {
-  return Observe(record, Seen("", 1, v1::ATTEMPT_STATE_SUCCEEDED), {}, kStart);
+  return Observe(record, Seen("", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED), {}, kStart);
 }
 
 Change Tombstone(Record& record) { return Delete(record, kStart); }
@@ -35,8 +35,9 @@ class StoreTest : public ScratchStore {
     return ids;
   }
 
-  absl::StatusOr<v1::ListEventsResponse> Events(uint64_t after, const std::string& id = "") {
-    v1::ListEventsRequest request;
+  absl::StatusOr<internal::v1::ListEventsResponse> Events(uint64_t after,
+                                                          const std::string& id = "") {
+    internal::v1::ListEventsRequest request;
     request.set_after_sequence(after);
     request.set_experiment_id(id);
     return store->ListEvents(request);
@@ -70,7 +71,7 @@ TEST_P(StoreTest, ConcurrentWritersGetOneGaplessOrderThatListenersHearToo) {
   });
   std::vector<std::string> stored;
   while (stored.size() < 600) {
-    const v1::ListEventsResponse page = Events(stored.size()).value();
+    const internal::v1::ListEventsResponse page = Events(stored.size()).value();
     ASSERT_FALSE(page.events().empty());
     for (const v1::Event& event : page.events()) {
       stored.push_back(event.SerializeAsString());

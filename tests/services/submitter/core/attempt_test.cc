@@ -8,7 +8,7 @@ namespace {
 class AttemptTest : public testing::Test {
  protected:
   void Begin(const std::map<std::string, int>& roles, int stall_seconds = 0) {
-    v1::AttemptPlan plan = MakePlan("a", roles);
+    internal::v1::AttemptPlan plan = MakePlan("a", roles);
     plan.mutable_spec()->mutable_run_policy()->set_stall_timeout_seconds(stall_seconds);
     attempt.emplace(std::make_shared<Job>(*Job::FromPlan(plan)), Progress(), absl::Seconds(10));
     Report started;
@@ -26,7 +26,7 @@ class AttemptTest : public testing::Test {
     attempt->Decide(At(second), {[this] { return last_output; }, read});
   }
 
-  v1::AttemptObservation End(std::vector<v1::Replica> replicas = {}) {
+  internal::v1::AttemptObservation End(std::vector<v1::Replica> replicas = {}) {
     Tell(1000, {.replicas = std::move(replicas), .gone = true});
     return attempt->Observe();
   }
@@ -43,9 +43,9 @@ TEST_F(AttemptTest, AFailureStopsThePeersAndEndsOnlyOnceTheyAreGone) {
   Begin({{"Worker", 2}});
   Tell(5, {.replicas = {Exited("Worker", 1, 1, 5)}});
   EXPECT_TRUE(stopping());
-  EXPECT_EQ(attempt->Observe().state(), v1::ATTEMPT_STATE_RUNNING);
+  EXPECT_EQ(attempt->Observe().state(), internal::v1::ATTEMPT_STATE_RUNNING);
 
-  const v1::AttemptObservation end = End({Exited("Worker", 0, 2, 5)});
+  const internal::v1::AttemptObservation end = End({Exited("Worker", 0, 2, 5)});
   EXPECT_EQ(end.reason(), v1::REASON_EXIT_CODE);
   EXPECT_EQ(end.message(), "worker-1 exited with code 1");
   EXPECT_EQ(end.replicas(0).state(), v1::REPLICA_STATE_STOPPED);
@@ -91,7 +91,7 @@ TEST_F(AttemptTest, ExitZeroOnOurSignalIsNoSuccess) {
   Begin({{"Chief", 1}});
   attempt->OrderStop();
   Tell(5);
-  EXPECT_EQ(End({Exited("Chief", 0, 0, 5)}).state(), v1::ATTEMPT_STATE_STOPPED);
+  EXPECT_EQ(End({Exited("Chief", 0, 0, 5)}).state(), internal::v1::ATTEMPT_STATE_STOPPED);
 }
 
 TEST_F(AttemptTest, AWorkerIsWaitedForAndItsLateFailureCounts) {
@@ -111,8 +111,9 @@ TEST_F(AttemptTest, AWideJobNamesOnlySomeOfThoseThatItWaitsFor) {
 
 TEST_F(AttemptTest, AServerThatDiesOfItsLeadersSuccessDoesNotSpoilIt) {
   Begin({{"Chief", 1}, {"Ps", 1}});
-  const v1::AttemptObservation end = End({Exited("Ps", 0, 1, 5), Exited("Chief", 0, 0, 5)});
-  EXPECT_EQ(end.state(), v1::ATTEMPT_STATE_SUCCEEDED);
+  const internal::v1::AttemptObservation end =
+      End({Exited("Ps", 0, 1, 5), Exited("Chief", 0, 0, 5)});
+  EXPECT_EQ(end.state(), internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_EQ(end.message(), "ps-0 failed after the work was done");
 }
 
@@ -130,7 +131,7 @@ TEST_F(AttemptTest, AnEvaluatorGetsAGraceFromTheSuccessOfTheRest) {
 TEST_F(AttemptTest, AnEvaluatorThatFailsInItsGraceFailsTheAttempt) {
   Begin({{"Chief", 1}, {"Evaluator", 1}});
   Tell(5, {.replicas = {Exited("Chief", 0, 0, 5)}});
-  EXPECT_EQ(End({Exited("Evaluator", 0, 1, 6)}).state(), v1::ATTEMPT_STATE_FAILED);
+  EXPECT_EQ(End({Exited("Evaluator", 0, 1, 6)}).state(), internal::v1::ATTEMPT_STATE_FAILED);
 }
 
 TEST_F(AttemptTest, AReplicaThatOnlyLostItsPeerIsNoCauseEvenIfItExitsFirst) {
@@ -142,7 +143,7 @@ TEST_F(AttemptTest, AReplicaThatOnlyLostItsPeerIsNoCauseEvenIfItExitsFirst) {
   reports[1] = {.exception = "KeyError: 'label'", .time = At(4)};
   Tell(7, {.replicas = {Exited("Worker", 1, 1, 7)}});
   EXPECT_TRUE(stopping());
-  const v1::AttemptObservation end = End();
+  const internal::v1::AttemptObservation end = End();
   EXPECT_EQ(end.message(), "worker-1 raised KeyError: 'label'");
   EXPECT_EQ(end.cause().exception(), "KeyError: 'label'");
 }
@@ -153,7 +154,7 @@ TEST_F(AttemptTest, AReplicaThatRaisedAndNeverExitsIsStoppedAndStillTheCause) {
   Tell(5, {.replicas = {Exited("Worker", 0, 134, 5)}});
   EXPECT_EQ(attempt->NextDeadline(), At(15));
   Tell(15);
-  const v1::AttemptObservation end = End({Exited("Worker", 1, 143, 16)});
+  const internal::v1::AttemptObservation end = End({Exited("Worker", 1, 143, 16)});
   EXPECT_EQ(end.message(), "worker-1 raised KeyError: 'label'");
   EXPECT_EQ(end.replicas(1).state(), v1::REPLICA_STATE_FAILED);
 }
@@ -186,13 +187,13 @@ TEST_F(AttemptTest, AStopOrderCutsTheGraceShortButKeepsTheSuccess) {
   attempt->OrderStop();
   Tell(6);
   EXPECT_TRUE(stopping());
-  EXPECT_EQ(End().state(), v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(End().state(), internal::v1::ATTEMPT_STATE_SUCCEEDED);
 }
 
 TEST_F(AttemptTest, AFailureOfTheWholeOutranksTheReplicasThatDiedOfIt) {
   Begin({{"Worker", 1}});
   Tell(5, {.replicas = {Exited("Worker", 0, 143, 5)}, .failure = Failure{v1::REASON_LOST, "gone"}});
-  const v1::AttemptObservation end = End();
+  const internal::v1::AttemptObservation end = End();
   EXPECT_EQ(end.reason(), v1::REASON_LOST);
   EXPECT_FALSE(end.has_cause());
 }

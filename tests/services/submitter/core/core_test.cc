@@ -81,14 +81,14 @@ class CoreTest : public testing::Test {
   }
 
   void Start(const std::string& id, int workers = 1) {
-    v1::ApplyOrdersRequest request;
+    internal::v1::ApplyOrdersRequest request;
     *request.mutable_leader() = leader;
     *request.add_orders()->mutable_start() = MakePlan(id, {{"Worker", workers}});
     ASSERT_TRUE(submitter->core_loop().Call([&] { return submitter->core().Apply(request); }).ok());
   }
 
   void Collect() {
-    v1::CollectOrphansRequest request;
+    internal::v1::CollectOrphansRequest request;
     *request.mutable_leader() = leader;
     const auto collect = [&] { return submitter->core().CollectOrphans(request); };
     ASSERT_TRUE(submitter->core_loop().Call(collect).ok());
@@ -102,13 +102,13 @@ class CoreTest : public testing::Test {
     return submitter->core_loop().Call([this] { return backend->calls; });
   }
 
-  Reader<v1::ObserveAttemptsResponse> Observe() {
+  Reader<internal::v1::ObserveAttemptsResponse> Observe() {
     return {submitter->core_loop(),
             [this](Wake wake) { return submitter->core().Observe(leader, std::move(wake)); }};
   }
 
   ScratchDirectory scratch;
-  v1::Leader leader;
+  internal::v1::Leader leader;
   std::unique_ptr<prometheus::Registry> metrics;
   FakeBackend* backend = nullptr;
   std::unique_ptr<Submitter> submitter;
@@ -137,7 +137,7 @@ TEST_F(CoreTest, AcceptanceIsNoNewsButIsInTheSnapshot) {
   ASSERT_TRUE(early.Next()->snapshot_complete());
   Start("a");
   EXPECT_FALSE(early.Next(/*wait=*/false));
-  EXPECT_EQ(Observe().Next()->observations(0).state(), v1::ATTEMPT_STATE_WAITING);
+  EXPECT_EQ(Observe().Next()->observations(0).state(), internal::v1::ATTEMPT_STATE_WAITING);
 
   Send("a", {.waiting = "waiting for memory"});
   EXPECT_EQ(early.Next()->observations(0).message(), "waiting for memory");
@@ -174,9 +174,9 @@ TEST_F(CoreTest, ReportsFromManyThreadsAllArrive) {
   }
   std::set<std::string> succeeded;
   while (succeeded.size() < kJobs) {
-    const v1::ObserveAttemptsResponse response = *observer.Next();
-    for (const v1::AttemptObservation& each : response.observations()) {
-      if (each.state() != v1::ATTEMPT_STATE_SUCCEEDED) continue;
+    const internal::v1::ObserveAttemptsResponse response = *observer.Next();
+    for (const internal::v1::AttemptObservation& each : response.observations()) {
+      if (each.state() != internal::v1::ATTEMPT_STATE_SUCCEEDED) continue;
       EXPECT_TRUE(succeeded.insert(each.experiment_id()).second);
     }
   }

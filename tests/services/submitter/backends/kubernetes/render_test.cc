@@ -29,7 +29,7 @@ Job MakeJob(const std::string& framework, const std::string& spec) {
   Json whole = Yaml("{meta: {namespace: ml, cmd: train}, environment: {image: img}}");
   whole["meta"]["framework"] = framework;
   whole.merge_patch(Yaml(spec));
-  v1::AttemptPlan plan;
+  internal::v1::AttemptPlan plan;
   plan.set_experiment_id("x-0123456789ab");
   plan.set_attempt(2);
   plan.set_installation_id("inst");
