@@ -206,6 +206,11 @@ absl::StatusOr<v1::Experiment> Client::Get(const std::string& id) {
   return transport_->Call(&Experiments::GetExperiment, request);
 }
 
+absl::StatusOr<v1::ListAttemptsResponse> Client::ListAttempts(
+    const v1::ListAttemptsRequest& request) {
+  return transport_->Call(&Experiments::ListAttempts, request);
+}
+
 absl::StatusOr<v1::ListExperimentsResponse> Client::List(
     const v1::ListExperimentsRequest& request) {
   return transport_->Call(&Experiments::ListExperiments, request);

@@ -41,6 +41,7 @@ class Client {
 
   absl::StatusOr<v1::Experiment> Get(const std::string& id);
   absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
+  absl::StatusOr<v1::ListAttemptsResponse> ListAttempts(const v1::ListAttemptsRequest& request);
   absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
   absl::StatusOr<v1::Experiment> Delete(const std::string& id);
 

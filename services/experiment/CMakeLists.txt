@@ -3,17 +3,23 @@ slipway_proto_library(experiment_record
   SOURCES services/experiment/model/record.proto
   DEPS slipway_messages)
 
-# All that needs no transport.
+# All that needs no transport and no database.
+slipway_library(experiment_model
+  SOURCES lifecycle/explanation.cc lifecycle/lifecycle.cc lifecycle/retry_policy.cc
+          lifecycle/transition.cc model/earlier_attempts.cc model/experiment_view.cc
+          model/memory_growth.cc model/quota_state.cc model/record_state.cc model/resolution.cc
+          scheduler/policy/quota.cc
+  DEPS common_spec experiment_record)
+
+# The store on SQLite, and what works through its interfaces.
 slipway_library(experiment_core
-  SOURCES api/access.cc api/list_request.cc api/log_request.cc model/resolution.cc
-          model/record_state.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
-          model/memory_growth.cc lifecycle/retry_policy.cc lifecycle/transition.cc
-          scheduler/policy/quota.cc scheduler/quota_admitter.cc retention/pruner.cc
-          reconciler/reconciler.cc
-          store/sql/commit_notifier.cc store/sql/schema.cc store/sql/sql_catalog.cc store/sql/sql_pool.cc store/sql/sql_store.cc
-          store/sql/matches.cc store/sql/snapshot_tables.cc store/store.cc store/sql/tables.cc store/sql/upkeep.cc
-          store/sql/sqlite_backup.cc store/sql/sqlite_sql.cc store/sql/sqlite_store.cc
-  DEPS common_auth common_event common_spec common_sqlite experiment_record)
+  SOURCES store/sql/attempt_table.cc store/sql/commit_notifier.cc store/sql/matches.cc
+          store/sql/schema.cc store/sql/snapshot_tables.cc store/sql/sql_catalog.cc
+          store/sql/sql_pool.cc store/sql/sql_store.cc store/sql/sqlite_backup.cc
+          store/sql/sqlite_sql.cc store/sql/sqlite_store.cc store/sql/tables.cc store/sql/upkeep.cc
+          store/store.cc api/access.cc api/list_request.cc api/log_request.cc
+          reconciler/reconciler.cc retention/pruner.cc scheduler/quota_admitter.cc
+  DEPS common_auth common_event common_sqlite experiment_model)
 
 slipway_library(experiment_postgres
   SOURCES store/sql/postgres_leader_lock.cc store/sql/postgres_session.cc store/sql/postgres_sql.cc
@@ -27,12 +33,12 @@ slipway_library(experiment_templates
   DEPS common_yaml common_spec absl::str_format)
 
 slipway_library(experiment_component
-  SOURCES targets/spec_checker.cc api/event_log_service.cc api/experiment_service.cc api/experiments.cc
-          api/metrics_service.cc api/output_service.cc api/snapshot_service.cc targets/targets.cc
-          api/template_services.cc api/snapshot_inspection.cc
-          templates/environments.cc templates/forms.cc templates/templates.cc
-          scheduler/options.cc retention/options.cc store_commands.cc
-          component.cc targets/remote_target.cc telemetry.cc
+  SOURCES api/event_log_service.cc api/experiment_service.cc api/experiments.cc
+          api/metrics_service.cc api/output_service.cc api/snapshot_inspection.cc
+          api/snapshot_service.cc api/template_services.cc targets/spec_checker.cc
+          targets/targets.cc templates/environments.cc templates/forms.cc templates/templates.cc
+          component.cc retention/options.cc scheduler/options.cc store_commands.cc
+          targets/remote_target.cc telemetry.cc
   DEPS common_server experiment_postgres experiment_templates absl::str_format ${LIBARCHIVE}
        ZLIB::ZLIB)
 

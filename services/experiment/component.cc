@@ -89,7 +89,7 @@ class ExperimentComponent : public Component {
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
-    experiments_ = std::make_unique<Experiments>(*store_, *checker_, *reconciler_,
+    experiments_ = std::make_unique<Experiments>(*store_, limits, *checker_, *reconciler_,
                                                  parts_->environments, parts_->forms, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));

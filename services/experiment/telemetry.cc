@@ -9,6 +9,7 @@
 #include "common/base/log.h"
 #include "common/base/proto_time.h"
 #include "common/spec/names.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {
@@ -38,7 +39,7 @@ class Telemetry {
     for (const v1::Event& event : change.events) {
       if (event.type() == v1::EVENT_TYPE_UPDATED) continue;
       if (event.type() == v1::EVENT_TYPE_PHASE_CHANGED && event.phase() == v1::PHASE_RUNNING) {
-        const v1::Attempt& attempt = status.attempts(event.attempt() - 1);
+        const v1::Attempt& attempt = LastAttempt(*record);
         pending_seconds_.Observe(absl::ToDoubleSeconds(FromProto(attempt.start_time()) -
                                                        FromProto(attempt.create_time())));
       }

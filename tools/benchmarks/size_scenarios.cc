@@ -68,10 +68,11 @@ absl::StatusOr<std::vector<std::string>> FillStore(const Setup& setup, int count
     for (int64_t left = size; left > 0; --left) {
       auto [record, change] = FinishedRecord(static_cast<int>(ids.size()));
       ids.push_back(record.experiment().id());
-      store->Insert(std::move(record), std::move(change), std::nullopt, [&](const auto& result) {
-        status.Update(result.status());
-        stored.count_down();
-      });
+      store->Insert(std::move(record), std::move(change), std::nullopt, nullptr,
+                    [&](const auto& result) {
+                      status.Update(result.status());
+                      stored.count_down();
+                    });
     }
     stored.wait();
   }

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "services/experiment/store/store.h"
+#include "services/experiment/store/records.h"
 
 namespace slipway::experiment {
 

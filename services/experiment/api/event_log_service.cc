@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kTailHeartbeat(1);
 
 class EventLogService : public internal::v1::EventLogService::Service {
  public:
-  EventLogService(const Authenticator& authenticator, Store& store, LogHead& head)
+  EventLogService(const Authenticator& authenticator, EventStore& store, LogHead& head)
       : authenticator_(authenticator), store_(store), head_(head) {}
 
   grpc::Status ListEvents(grpc::ServerContext* context,
@@ -59,14 +59,14 @@ class EventLogService : public internal::v1::EventLogService::Service {
   }
 
   const Authenticator& authenticator_;
-  Store& store_;
+  EventStore& store_;
   LogHead& head_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeEventLogService(const Authenticator& authenticator, Store& store,
-                                                   LogHead& head) {
+std::shared_ptr<grpc::Service> MakeEventLogService(const Authenticator& authenticator,
+                                                   EventStore& store, LogHead& head) {
   return std::make_shared<EventLogService>(authenticator, store, head);
 }
 

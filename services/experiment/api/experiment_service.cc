@@ -4,7 +4,6 @@
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "services/experiment/api/log_relay.h"
-#include "services/experiment/api/log_request.h"
 #include "services/experiment/api/serve.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 
@@ -34,6 +33,12 @@ class ExperimentService : public Base {
                                const v1::ListExperimentsRequest* request,
                                v1::ListExperimentsResponse* response) override {
     return Serve(authenticator_, experiments_, &Experiments::List, *context, *request, *response);
+  }
+
+  grpc::Status ListAttempts(grpc::ServerContext* context, const v1::ListAttemptsRequest* request,
+                            v1::ListAttemptsResponse* response) override {
+    return Serve(authenticator_, experiments_, &Experiments::ListAttempts, *context, *request,
+                 *response);
   }
 
   grpc::Status UpdateExperiment(grpc::ServerContext* context,
@@ -71,7 +76,7 @@ class ExperimentService : public Base {
                                   const v1::StreamLogsRequest& request) {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, request.id()));
-    ASSIGN_OR_RETURN(v1::StreamLogsRequest resolved, ResolveLogRequest(record, request));
+    ASSIGN_OR_RETURN(v1::StreamLogsRequest resolved, experiments_.ResolveLogs(record, request));
     ASSIGN_OR_RETURN(auto* const submitter, submitters_.Of(record.target()));
     return new LogRelay(context, *submitter, record.target(), std::move(resolved));
   }

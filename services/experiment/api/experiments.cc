@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
@@ -16,8 +17,10 @@
 #include "common/spec/process_settings.h"
 #include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
+#include "services/experiment/api/log_request.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
+#include "services/experiment/scheduler/quota_admitter.h"
 #include "services/experiment/templates/forms.h"
 
 namespace slipway::experiment {
@@ -159,7 +162,7 @@ Experiments::Result Experiments::Add(const Caller& caller,
                                      const v1::Experiment& original,
                                      const std::optional<RequestKey>& key) {
   ASSIGN_OR_RETURN(*record.mutable_target(), checker_.ResolveTarget(valid.spec().meta().target()));
-  record.set_outage(reconciler_.OutageOf(record.target()));
+  *record.mutable_outage() = reconciler_.OutageOf(record.target());
   *record.mutable_launch_context() = request.launch_context();
   v1::Experiment& experiment = *record.mutable_experiment();
   experiment.set_id(NewExperimentId());
@@ -179,8 +182,10 @@ Experiments::Result Experiments::Add(const Caller& caller,
   RETURN_IF_ERROR(RequireTimeToCommit());
   RETURN_IF_ERROR(write_gate_.RequireRoomForAnother());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
+  Store::Admit admit = AdmitUnder(limits_.Of(valid.spec().meta().namespace_()));
   ASSIGN_OR_RETURN(const RecordPtr stored, Await([&](Store::Done done) {
-                     store_.Insert(std::move(record), std::move(change), key, std::move(done));
+                     store_.Insert(std::move(record), std::move(change), key, std::move(admit),
+                                   std::move(done));
                    }));
   return stored->experiment();
 }
@@ -196,7 +201,7 @@ std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, con
     return absl::AlreadyExistsError(used + " from another spec; use a new id for a new job");
   }
   absl::StatusOr<Record> record = Find(caller, past->experiment_id);
-  if (record.ok()) return std::move(*record->mutable_experiment());
+  if (record.ok()) return store_.WithAttempts(std::move(*record->mutable_experiment()));
   if (!absl::IsNotFound(record.status())) return record.status();
   return absl::AlreadyExistsError(used + ", since deleted; use a new id to run it again");
 }
@@ -205,7 +210,8 @@ absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
   // Otherwise the commit checks this.
   const std::string& snapshot = record.experiment().spec().code().snapshot();
   if (dry_run && !snapshot.empty()) RETURN_IF_ERROR(store_.CheckSnapshot(snapshot));
-  if (!dry_run && !reconciler_.OutageOf(record.target()).empty()) return absl::OkStatus();
+  if (!dry_run && reconciler_.OutageOf(record.target()).kind() != Outage::NONE)
+    return absl::OkStatus();
   ASSIGN_OR_RETURN(
       const Violations warnings,
       checker_.Check(record.target(), PlanOf(record, reconciler_.installation_id()), dry_run));
@@ -223,7 +229,7 @@ absl::StatusOr<Record> Experiments::Find(const Caller& caller, const std::string
 Experiments::Result Experiments::Get(const Caller& caller,
                                      const v1::GetExperimentRequest& request) {
   ASSIGN_OR_RETURN(Record record, Find(caller, request.id()));
-  return std::move(*record.mutable_experiment());
+  return store_.WithAttempts(std::move(*record.mutable_experiment()));
 }
 
 absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
@@ -239,6 +245,48 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
   if (page.next != 0) response.set_next_page_token(PageToken(query, page.next));
   response.set_sequence(page.sequence);
   return response;
+}
+
+absl::StatusOr<v1::ListAttemptsResponse> Experiments::ListAttempts(
+    const Caller& caller, const v1::ListAttemptsRequest& request) {
+  constexpr int kMaxPageSize = 100;
+  if (request.page_size() < 0) return BadRequest("pageSize", "cannot be negative");
+  if (request.first_number() < 0)
+    return BadRequest("firstNumber", "is negative; attempts count from 1");
+  int first = std::max(request.first_number(), 1);
+  if (!request.page_token().empty() &&
+      (!absl::SimpleAtoi(request.page_token(), &first) || first < 1)) {
+    return BadRequest("pageToken", "is not the nextPageToken of an earlier page");
+  }
+  ASSIGN_OR_RETURN(const Record record, Find(caller, request.id()));
+  const int limit =
+      request.page_size() == 0 ? kMaxPageSize : std::min(request.page_size(), kMaxPageSize);
+  ASSIGN_OR_RETURN(std::vector<v1::Attempt> page, store_.ListAttempts(record, first, limit));
+  v1::ListAttemptsResponse response;
+  if (!page.empty() && page.back().number() < LastAttempt(record).number()) {
+    response.set_next_page_token(absl::StrCat(page.back().number() + 1));
+  }
+  for (v1::Attempt& attempt : page) *response.add_attempts() = std::move(attempt);
+  return response;
+}
+
+absl::StatusOr<v1::StreamLogsRequest> Experiments::ResolveLogs(
+    const Record& record, const v1::StreamLogsRequest& request) {
+  const int latest = LastAttempt(record).number();
+  if (request.attempt() < 0) return BadRequest("attempt", "is negative; attempts count from 1");
+  if (request.attempt() > latest) {
+    return absl::NotFoundError(absl::StrCat("attempt: there is no attempt ", request.attempt(),
+                                            "; the latest is ", latest));
+  }
+  if (request.attempt() == 0 || request.attempt() == latest) {
+    return ResolveLogRequest(record, LastAttempt(record), request);
+  }
+  ASSIGN_OR_RETURN(const auto earlier, store_.ListAttempts(record, request.attempt(), 1));
+  return ResolveLogRequest(record, earlier.front(), request);
+}
+
+Experiments::Result Experiments::WithAttempts(Result result) {
+  return result.ok() ? store_.WithAttempts(*std::move(result)) : result;
 }
 
 Experiments::Result Experiments::Update(const Caller& caller,
@@ -277,14 +325,14 @@ Experiments::Result Experiments::Update(const Caller& caller,
   RETURN_IF_ERROR(CheckWithTarget(draft, request.validate_only()));
   if (request.validate_only()) {
     draft.mutable_experiment()->set_etag(before.etag());
-    return draft.experiment();
+    return store_.WithAttempts(draft.experiment());
   }
 
   RETURN_IF_ERROR(RequireTimeToCommit());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
   // A spec made from the one that was read must not overwrite a later one.
   const std::string& etag = has_mask || !has_source ? before.etag() : request.etag();
-  return Mutate(caller, request.id(), [&](Record& record) -> absl::StatusOr<Change> {
+  const auto update = [&](Record& record) -> absl::StatusOr<Change> {
     RETURN_IF_ERROR(CheckEtag(record, etag));
     const bool renames =
         valid.spec().environment().name() != record.experiment().spec().environment().name();
@@ -295,19 +343,32 @@ Experiments::Result Experiments::Update(const Caller& caller,
           draft.experiment().resolved_environment();
     }
     return change;
-  });
+  };
+  return WithAttempts(Mutate(caller, request.id(), update));
 }
 
 Experiments::Result Experiments::Cancel(const Caller& caller,
                                         const v1::CancelExperimentRequest& request) {
-  return Mutate(caller, request.id(),
-                [](Record& record) { return experiment::Cancel(record, absl::Now()); });
+  return WithAttempts(Mutate(caller, request.id(), [](Record& record) {
+    return experiment::Cancel(record, absl::Now());
+  }));
 }
 
 Experiments::Result Experiments::Delete(const Caller& caller,
                                         const v1::DeleteExperimentRequest& request) {
-  return Mutate(caller, request.id(),
-                [](Record& record) { return experiment::Delete(record, absl::Now()); });
+  // The attempts of a finished experiment may be gone right after the commit.
+  ASSIGN_OR_RETURN(Record record, Find(caller, request.id()));
+  ASSIGN_OR_RETURN(v1::Experiment before,
+                   store_.WithAttempts(std::move(*record.mutable_experiment())));
+  ASSIGN_OR_RETURN(v1::Experiment deleted, Mutate(caller, request.id(), [](Record& stored) {
+                     return experiment::Delete(stored, absl::Now());
+                   }));
+  auto& attempts = *before.mutable_status()->mutable_attempts();
+  const v1::Attempt& last = *deleted.status().attempts().rbegin();
+  if (last.number() != attempts.size()) return store_.WithAttempts(std::move(deleted));
+  if (!attempts.rbegin()->summarized()) *attempts.rbegin() = last;
+  deleted.mutable_status()->mutable_attempts()->Swap(&attempts);
+  return deleted;
 }
 
 Experiments::Result Experiments::Clone(const Caller& caller,

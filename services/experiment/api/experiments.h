@@ -6,6 +6,7 @@
 #include "common/auth/authenticator.h"
 #include "services/experiment/api/write_gate.h"
 #include "services/experiment/reconciler/reconciler.h"
+#include "services/experiment/scheduler/policy/namespace_limits.h"
 #include "services/experiment/store/store.h"
 #include "services/experiment/targets/spec_checker.h"
 #include "slipway/v1/experiment_service.pb.h"
@@ -23,9 +24,11 @@ class Forms;
 // Thread-safe. Writes wait for their commit.
 class Experiments {
  public:
-  Experiments(Store& store, SpecChecker& checker, const Reconciler& reconciler,
-              Environments& environments, Forms& forms, WriteGate& write_gate)
+  Experiments(Store& store, NamespaceLimits limits, SpecChecker& checker,
+              const Reconciler& reconciler, Environments& environments, Forms& forms,
+              WriteGate& write_gate)
       : store_(store),
+        limits_(std::move(limits)),
         checker_(checker),
         reconciler_(reconciler),
         environments_(environments),
@@ -43,6 +46,12 @@ class Experiments {
   Result Submit(const Caller& caller, const v1::SubmitTemplateRequest& request);
   absl::StatusOr<v1::ListExperimentsResponse> List(const Caller& caller,
                                                    const v1::ListExperimentsRequest& request);
+  absl::StatusOr<v1::ListAttemptsResponse> ListAttempts(const Caller& caller,
+                                                        const v1::ListAttemptsRequest& request);
+
+  // `request` with its attempt, role and index checked against `record`.
+  absl::StatusOr<v1::StreamLogsRequest> ResolveLogs(const Record& record,
+                                                    const v1::StreamLogsRequest& request);
 
   // NOT_FOUND for what the caller may not see, and for a tombstone.
   absl::StatusOr<Record> Find(const Caller& caller, const std::string& id);
@@ -60,9 +69,12 @@ class Experiments {
                                v1::ExperimentSpec spec);
   // Has the record's target check it, and adds the target's warnings.
   absl::Status CheckWithTarget(Record& record, bool dry_run);
+  // Its result lacks the earlier attempts.
   Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);
+  Result WithAttempts(Result result);
 
   Store& store_;
+  const NamespaceLimits limits_;
   SpecChecker& checker_;
   const Reconciler& reconciler_;
   Environments& environments_;

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/auth/authenticator.h"
-#include "services/experiment/store/store.h"
+#include "services/experiment/store/records.h"
 #include "slipway/v1/experiment_service.pb.h"
 
 namespace slipway::experiment {

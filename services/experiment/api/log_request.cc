@@ -29,17 +29,11 @@ std::map<std::string, int> ReplicasByRole(const v1::Experiment& experiment,
 }  // namespace
 
 absl::StatusOr<v1::StreamLogsRequest> ResolveLogRequest(const Record& record,
+                                                        const v1::Attempt& attempt,
                                                         v1::StreamLogsRequest request) {
-  const v1::ExperimentStatus& status = record.experiment().status();
   if (request.tail_lines() < 0) return BadRequest("tailLines", "is negative");
   if (request.index() < 0) return BadRequest("index", "is negative");
-  if (request.attempt() < 0) return BadRequest("attempt", "is negative; attempts count from 1");
-  if (request.attempt() > status.attempts_size()) {
-    return absl::NotFoundError(absl::StrCat("attempt: there is no attempt ", request.attempt(),
-                                            "; the latest is ", status.attempts_size()));
-  }
-  if (request.attempt() == 0) request.set_attempt(status.attempts_size());
-  const v1::Attempt& attempt = status.attempts(request.attempt() - 1);
+  request.set_attempt(attempt.number());
   if (attempt.has_end_time()) request.set_follow(false);
 
   const std::map<std::string, int> counts = ReplicasByRole(record.experiment(), attempt);

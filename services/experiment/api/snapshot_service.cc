@@ -10,7 +10,7 @@ namespace {
 
 class SnapshotService : public v1::SnapshotService::Service {
  public:
-  SnapshotService(const Authenticator& authenticator, Store& store)
+  SnapshotService(const Authenticator& authenticator, ArchiveStore& store)
       : authenticator_(authenticator), store_(store) {}
 
   grpc::Status UploadSnapshot(grpc::ServerContext* context,
@@ -28,13 +28,13 @@ class SnapshotService : public v1::SnapshotService::Service {
   }
 
   const Authenticator& authenticator_;
-  Store& store_;
+  ArchiveStore& store_;
 };
 
 }  // namespace
 
 std::shared_ptr<grpc::Service> MakeSnapshotService(const Authenticator& authenticator,
-                                                   Store& store) {
+                                                   ArchiveStore& store) {
   return std::make_shared<SnapshotService>(authenticator, store);
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "common/auth/authenticator.h"
-#include "services/experiment/store/store.h"
+#include "services/experiment/store/archives.h"
 
 namespace grpc {
 class Service;
@@ -12,6 +12,6 @@ class Service;
 namespace slipway::experiment {
 
 std::shared_ptr<grpc::Service> MakeSnapshotService(const Authenticator& authenticator,
-                                                   Store& store);
+                                                   ArchiveStore& store);
 
 }  // namespace slipway::experiment

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "common/spec/names.h"
-#include "services/experiment/store/store.h"
+#include "services/experiment/store/events.h"
 
 namespace slipway::experiment {
 

@@ -6,10 +6,33 @@
 namespace slipway::experiment {
 namespace {
 
+// Empty if there is none.
+std::string ExplainOutage(const Record& record) {
+  const std::string target = absl::StrCat("target \"", record.target(), "\", which ");
+  switch (record.outage().kind()) {
+    case Outage::UNREACHABLE:
+      return absl::StrCat("waiting for the submitter of ", target, "is unreachable");
+    case Outage::FAILING:
+      return absl::StrCat("waiting for the submitter of ", target,
+                          "does not take orders: ", record.outage().error());
+    case Outage::REMOVED:
+      return absl::StrCat("waiting for ", target, "this server no longer has");
+    default:
+      return "";
+  }
+}
+
+std::string ExplainQuotaWait(const Record& record) {
+  const int limit = record.quota_wait().max_running();
+  return absl::StrCat("waiting for its turn: namespace \"",
+                      record.experiment().spec().meta().namespace_(), "\" may run ", limit,
+                      limit == 1 ? " experiment" : " experiments", " at a time (maxRunning)");
+}
+
 std::string ExplainWait(const Record& record) {
   const v1::Attempt& attempt = LastAttempt(record);
-  if (!record.hold().empty()) return record.hold();
-  if (!record.outage().empty()) return record.outage();
+  if (record.has_quota_wait()) return ExplainQuotaWait(record);
+  if (IsTargetAway(record)) return ExplainOutage(record);
   if (!attempt.message().empty()) return attempt.message();
   if (attempt.number() == 1) return "waiting for the replicas to start";
   return absl::StrCat("waiting for the replicas of attempt ", attempt.number(), " to start");
@@ -20,11 +43,11 @@ std::string ExplainWait(const Record& record) {
 std::string ExplainOpenAttempt(const Record& record) {
   if (record.stop_reason() != v1::REASON_UNSPECIFIED) {
     return absl::StrCat(ExplainStop(record), "; ",
-                        record.outage().empty() ? "stopping the replicas" : record.outage());
+                        IsTargetAway(record) ? ExplainOutage(record) : "stopping the replicas");
   }
   if (!LastAttempt(record).has_start_time()) return ExplainWait(record);
-  if (record.outage().empty()) return LastAttempt(record).message();
-  return absl::StrCat("running when last seen; ", record.outage());
+  if (!IsTargetAway(record)) return LastAttempt(record).message();
+  return absl::StrCat("running when last seen; ", ExplainOutage(record));
 }
 
 std::string ExplainStop(const Record& record) {

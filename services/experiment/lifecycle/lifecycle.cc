@@ -11,6 +11,7 @@
 #include "services/experiment/lifecycle/explanation.h"
 #include "services/experiment/lifecycle/transition.h"
 #include "services/experiment/model/memory_growth.h"
+#include "services/experiment/model/quota_state.h"
 #include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
@@ -111,7 +112,7 @@ void Retry(Record& record, Transition& transition, absl::Duration delay, std::st
 }
 
 void FollowAttempt(Record& record, Transition& transition, const RetryLimits& limits) {
-  const NextStep next = AfterAttempt(record.experiment(), limits);
+  const NextStep next = AfterAttempt(record, limits);
   const v1::Reason reason = transition.attempt().reason();
   std::string message = transition.attempt().message();
   if (!next.remark.empty()) absl::StrAppend(&message, message.empty() ? "" : "; ", next.remark);
@@ -163,13 +164,13 @@ Change Observe(Record& record, const internal::v1::AttemptObservation& observati
                     !observation.code_commit().empty() && !IsOutdated(record);
   if (pins) transition.status().set_code_commit(observation.code_commit());
   NoteDirectories(observation, transition.status());
-  const bool was_new = pins || !record.attempt_seen() || !record.outage().empty();
+  const bool was_new = pins || !record.attempt_seen() || IsTargetAway(record);
   const bool finished = IsTerminal(transition.status().phase());
   const bool ended = HasEnded(observation);
   record.set_attempt_seen(true);
   record.clear_outage();
-  // After a restore, one that was held may turn out to have started since.
-  if (observation.state() != internal::v1::ATTEMPT_STATE_STOPPED) record.clear_hold();
+  // After a restore, one that waits for a slot may turn out to have started since.
+  if (observation.state() != internal::v1::ATTEMPT_STATE_STOPPED) record.clear_quota_wait();
   if (!observation.replicas().empty()) *attempt.mutable_replicas() = observation.replicas();
   // An attempt that is being stopped keeps the words for what it was waiting for.
   if (!ended && record.stop_reason() == v1::REASON_UNSPECIFIED) {
@@ -218,11 +219,26 @@ Change Tick(Record& record, absl::Time now) {
   return transition.Finish();
 }
 
-Change SetOutage(Record& record, const std::string& outage, absl::Time now) {
+Change SetOutage(Record& record, const Outage& outage, absl::Time now) {
   if (!HasStaleOutage(record, outage)) return {};
   Transition transition(record, now);
-  record.set_outage(outage);
+  *record.mutable_outage() = outage;
   transition.Refresh();
+  return transition.Finish();
+}
+
+Change SetQuotaWait(Record& record, std::optional<int> max_running, absl::Time now) {
+  if (QuotaStateOf(record) != QuotaState::kQueued ||
+      max_running == record.quota_wait().max_running())
+    return {};
+  Transition transition(record, now);
+  record.clear_quota_wait();
+  if (max_running) record.mutable_quota_wait()->set_max_running(*max_running);
+  if (HasOpenAttempt(record)) {
+    transition.Refresh();
+  } else {
+    transition.Announce(v1::EVENT_TYPE_UPDATED, transition.status().phase());
+  }
   return transition.Finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -31,8 +32,12 @@ Change Observe(Record& record, const internal::v1::AttemptObservation& observati
 // Fires the timers that are due.
 Change Tick(Record& record, absl::Time now);
 
-// Notes why the target cannot be reached, or with an empty `outage` that it can again.
-Change SetOutage(Record& record, const std::string& outage, absl::Time now);
+// Notes why the target cannot be reached, or with Outage::NONE that it can again.
+Change SetOutage(Record& record, const Outage& outage, absl::Time now);
+
+// For a record that waits for a slot: notes the limit that it waits behind, or with none lets it
+// start.
+Change SetQuotaWait(Record& record, std::optional<int> max_running, absl::Time now);
 
 // Replaces the spec and its warnings, for `user`. FAILED_PRECONDITION once the experiment is
 // ending.

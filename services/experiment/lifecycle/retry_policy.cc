@@ -6,6 +6,8 @@
 #include "common/base/backoff.h"
 #include "common/base/proto_time.h"
 #include "common/base/stable_hash.h"
+#include "services/experiment/model/earlier_attempts.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
 namespace {
@@ -20,11 +22,11 @@ bool SpendsBudget(v1::Reason reason) {
 }
 
 // How many attempts ended in the way that the last one did: all charged failures count as one way.
-int CountLikeLast(const v1::ExperimentStatus& status) {
-  const v1::Reason last = status.attempts().rbegin()->reason();
-  return static_cast<int>(std::ranges::count_if(status.attempts(), [last](const v1::Attempt& one) {
-    return SpendsBudget(last) ? SpendsBudget(one.reason()) : one.reason() == last;
-  }));
+int CountLikeLast(const Record& record) {
+  const v1::Reason last = LastAttempt(record).reason();
+  return CountAttempts(record, [last](v1::Reason one) {
+    return SpendsBudget(last) ? SpendsBudget(one) : one == last;
+  });
 }
 
 // A first delay that is over the cap is the user's choice, and is kept.
@@ -33,17 +35,17 @@ absl::Duration Doubled(absl::Duration first, int count) {
 }
 
 // Two groups that gave way to each other must not come back at the same moment.
-absl::Duration Spread(absl::Duration delay, const v1::Experiment& experiment) {
-  const std::string key = absl::StrCat(experiment.id(), experiment.status().attempts_size());
+absl::Duration Spread(absl::Duration delay, const Record& record) {
+  const std::string key = absl::StrCat(record.experiment().id(), LastAttempt(record).number());
   return delay * (500 + StableHash(key) % 500) / 1000;
 }
 
 }  // namespace
 
-NextStep AfterAttempt(const v1::Experiment& experiment, const RetryLimits& limits) {
-  const v1::RunPolicy& policy = experiment.spec().run_policy();
-  const v1::Reason reason = experiment.status().attempts().rbegin()->reason();
-  const int count = CountLikeLast(experiment.status());
+NextStep AfterAttempt(const Record& record, const RetryLimits& limits) {
+  const v1::RunPolicy& policy = record.experiment().spec().run_policy();
+  const v1::Reason reason = LastAttempt(record).reason();
+  const int count = CountLikeLast(record);
   const absl::Duration delay = Doubled(FromProto(policy.retry_delay()), count);
 
   if (SpendsBudget(reason)) {
@@ -59,7 +61,7 @@ NextStep AfterAttempt(const v1::Experiment& experiment, const RetryLimits& limit
     case v1::REASON_UPDATED:
       return {Kind::kRetry};
     case v1::REASON_REQUEUED:
-      return {Kind::kRetry, Spread(Doubled(absl::Seconds(4), count), experiment), "queueing again"};
+      return {Kind::kRetry, Spread(Doubled(absl::Seconds(4), count), record), "queueing again"};
     case v1::REASON_PREEMPTED:
       if (count <= limits.max_preemptions) return {Kind::kRetry, delay, "a free retry"};
       return {Kind::kFail, {}, absl::StrCat("given up after ", count, " preemptions")};

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "slipway/v1/experiment.pb.h"
+#include "services/experiment/model/record.pb.h"
 
 namespace slipway::experiment {
 
@@ -22,7 +22,7 @@ struct NextStep {
   std::string remark;
 };
 
-// What follows the last attempt of `experiment`, which has ended.
-NextStep AfterAttempt(const v1::Experiment& experiment, const RetryLimits& limits);
+// What follows the last attempt of `record`, which has ended.
+NextStep AfterAttempt(const Record& record, const RetryLimits& limits);
 
 }  // namespace slipway::experiment

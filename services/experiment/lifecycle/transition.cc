@@ -14,8 +14,9 @@ constexpr size_t kMaxStatusMessageBytes = 2000;
 }  // namespace
 
 void Transition::OpenAttempt() {
+  const int number = status().attempts().empty() ? 1 : attempt().number() + 1;
   v1::Attempt& attempt = *status().add_attempts();
-  attempt.set_number(status().attempts_size());
+  attempt.set_number(number);
   *attempt.mutable_create_time() = ToProto(now_);
   *attempt.mutable_grown_memory() = record_.grown_memory();
   status().clear_retry_time();
@@ -49,7 +50,7 @@ void Transition::Refresh() {
     Announce(v1::EVENT_TYPE_UPDATED, status().phase());
     return;
   }
-  if (IsEnding(record_) && !record_.outage().empty() && !attempt().has_start_time()) {
+  if (IsEnding(record_) && IsTargetAway(record_) && !attempt().has_start_time()) {
     EndAsStopped();
   } else {
     Enter(status().phase(), status().reason(), ExplainOpenAttempt(record_));

@@ -5,6 +5,7 @@
 #include "common/base/proto_time.h"
 #include "common/spec/credentials.h"
 #include "common/spec/names.h"
+#include "services/experiment/model/earlier_attempts.h"
 #include "services/experiment/model/memory_growth.h"
 #include "services/experiment/model/resolution.h"
 
@@ -13,13 +14,6 @@ namespace {
 
 bool GoesOn(const Record& record) {
   return !IsEnding(record) && !IsTerminal(record.experiment().status().phase());
-}
-
-// A group that gave its place back has not stopped waiting.
-absl::Time WaitingSince(const v1::ExperimentStatus& status) {
-  int first = status.attempts_size() - 1;
-  while (first > 0 && status.attempts(first - 1).reason() == v1::REASON_REQUEUED) --first;
-  return FromProto(status.attempts(first).create_time());
 }
 
 }  // namespace
@@ -39,9 +33,12 @@ bool IsEnding(const Record& record) {
          record.stop_reason() != v1::REASON_UPDATED;
 }
 
-bool HasStaleOutage(const Record& record, const std::string& outage) {
-  return record.outage() != outage && HasOpenAttempt(record) &&
-         !IsTerminal(record.experiment().status().phase());
+bool IsTargetAway(const Record& record) { return record.outage().kind() != Outage::NONE; }
+
+bool HasStaleOutage(const Record& record, const Outage& outage) {
+  const bool differs =
+      record.outage().kind() != outage.kind() || record.outage().error() != outage.error();
+  return differs && HasOpenAttempt(record) && !IsTerminal(record.experiment().status().phase());
 }
 
 bool IsActive(const Record& record) {
@@ -54,7 +51,7 @@ DueOrder DueOrderOf(const Record& record) {
     return {record.deleted() ? DueOrder::Kind::kPurge : DueOrder::Kind::kNothing};
   }
   const bool stopping = record.stop_reason() != v1::REASON_UNSPECIFIED;
-  if (!stopping && !record.hold().empty()) return {};
+  if (!stopping && record.has_quota_wait()) return {};
   return {stopping ? DueOrder::Kind::kStop : DueOrder::Kind::kStart, LastAttempt(record).number()};
 }
 
@@ -85,7 +82,7 @@ absl::Time PendingTimeoutTime(const Record& record) {
       LastAttempt(record).has_start_time()) {
     return absl::InfiniteFuture();
   }
-  return WaitingSince(record.experiment().status()) + absl::Seconds(seconds);
+  return QueueingSince(record) + absl::Seconds(seconds);
 }
 
 absl::Time RetryTime(const Record& record) {

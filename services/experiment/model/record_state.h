@@ -6,8 +6,7 @@
 #include "services/experiment/model/record.pb.h"
 #include "slipway/internal/v1/attempt.pb.h"
 
-// What a record asks of the world: read off the record alone, so that it is the same after a
-// restart.
+// Questions about an experiment that its record alone answers, and so the same after a restart.
 namespace slipway::experiment {
 
 // A record always has one.
@@ -23,9 +22,12 @@ bool IsOutdated(const Record& record);
 // Whether it is being, or has been, stopped with no further attempt to come.
 bool IsEnding(const Record& record);
 
-// Whether its status should speak of `outage`, its target's present one, and does not yet. That
-// goes for a tombstone too, whose place in its namespace depends on it.
-bool HasStaleOutage(const Record& record, const std::string& outage);
+// Whether its target was taking no orders when the record last heard.
+bool IsTargetAway(const Record& record);
+
+// Whether the record should be told of `outage`, its target's present one. That goes for a
+// tombstone too, whose slot in its namespace depends on it.
+bool HasStaleOutage(const Record& record, const Outage& outage);
 
 // Whether anything is still to be done for it.
 bool IsActive(const Record& record);

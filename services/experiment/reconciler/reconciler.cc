@@ -26,11 +26,11 @@ internal::v1::AttemptId MakeAttemptId(const std::string& experiment_id, int atte
 }
 
 // The transport's own words for a dead server are left to the log.
-std::string DescribeOutage(const std::string& target, const absl::Status& error) {
-  return absl::StrCat("waiting for the submitter of target \"", target, "\", which ",
-                      absl::IsUnavailable(error)
-                          ? "is unreachable"
-                          : absl::StrCat("does not take orders: ", error.message()));
+Outage OutageFor(const absl::Status& error) {
+  Outage outage;
+  outage.set_kind(absl::IsUnavailable(error) ? Outage::UNREACHABLE : Outage::FAILING);
+  if (outage.kind() == Outage::FAILING) outage.set_error(std::string(error.message()));
+  return outage;
 }
 
 bool IsRecorded(const absl::Status& write) { return write.ok() || absl::IsNotFound(write); }
@@ -57,7 +57,7 @@ absl::StatusOr<std::unique_ptr<Reconciler>> Reconciler::Create(
   std::unique_ptr<Reconciler> reconciler(new Reconciler(store, options));
   for (const auto& [name, target] : targets) {
     reconciler->connections_[name].target = target;
-    reconciler->outages_[name] = "";
+    reconciler->NoteOutage(name, {});
   }
   Reconciler* const self = reconciler.get();
   ElectionCallbacks callbacks;
@@ -98,16 +98,18 @@ void Reconciler::OnDeposed() {
     connection.target->Disconnect();
     if (connection.grace) loop_.Cancel(*connection.grace);
     connection = {.target = connection.target};
-    NoteOutage(name, "");
+    NoteOutage(name, {});
   }
   for (auto& [id, entry] : entries_) AdvanceAt(entry, absl::InfiniteFuture());
   entries_.clear();
 }
 
-std::string Reconciler::OutageOf(const std::string& target) const {
+Outage Reconciler::OutageOf(const std::string& target) const {
   const std::lock_guard lock(outages_mutex_);
   if (const auto found = outages_.find(target); found != outages_.end()) return found->second;
-  return absl::StrCat("waiting for target \"", target, "\", which this server no longer has");
+  Outage removed;
+  removed.set_kind(Outage::REMOVED);
+  return removed;
 }
 
 void Reconciler::Connect(const std::string& name) {
@@ -170,7 +172,7 @@ void Reconciler::OnInitialState(const std::string& name,
   Connection& connection = connections_.at(name);
   connection.live = true;
   if (connection.grace) loop_.Cancel(*std::exchange(connection.grace, std::nullopt));
-  NoteOutage(name, "");
+  NoteOutage(name, {});
   log::Info("submitter connected", {{"target", name}, {"attempts", observations.size()}});
 
   // These writes go first, so that no timer fires on a state that the initial state has overtaken.
@@ -265,7 +267,7 @@ void Reconciler::OnDisconnect(const std::string& name, const absl::Status& statu
   connection.grace = loop_.At(loop_.Now() + options_.outage_grace, [this, name] {
     const absl::Status& error = connections_.at(name).error;
     log::Warning("submitter unreachable", {{"target", name}, {"error", error}});
-    NoteOutage(name, DescribeOutage(name, error));
+    NoteOutage(name, OutageFor(error));
     for (const Entry* entry : EntriesOf(name)) Advance(entry->record->experiment().id());
   });
 }
@@ -288,8 +290,8 @@ void Reconciler::Advance(const std::string& id) {
   if (live) SendDueOrder(entry, *connection->second.target);
 
   // Timers wait while it is unknown whether the submitter is there: it may have news.
-  const std::string outage = OutageOf(record.target());
-  if (entry.writing || (!live && outage.empty())) return;
+  const Outage outage = OutageOf(record.target());
+  if (entry.writing || (!live && outage.kind() == Outage::NONE)) return;
   if (HasStaleOutage(record, outage)) {
     Write(entry, [this, outage](Record& stored) { return SetOutage(stored, outage, loop_.Now()); });
   } else if (NextTimer(record) <= loop_.Now()) {
@@ -367,7 +369,7 @@ std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {
   return entries;
 }
 
-void Reconciler::NoteOutage(const std::string& name, const std::string& outage) {
+void Reconciler::NoteOutage(const std::string& name, const Outage& outage) {
   const std::lock_guard lock(outages_mutex_);
   outages_[name] = outage;
 }

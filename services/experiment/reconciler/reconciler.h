@@ -45,8 +45,8 @@ class Reconciler {
 
   // The following are thread-safe.
   const std::string& installation_id() const { return store_.installation_id(); }
-  // Empty unless the target is away, which only the leader knows.
-  std::string OutageOf(const std::string& target) const;
+  // NONE unless the target is away, which only the leader knows.
+  Outage OutageOf(const std::string& target) const;
   // Whether any experiment is unfinished.
   bool busy() const { return busy_; }
 
@@ -94,7 +94,7 @@ class Reconciler {
   void PostInTerm(uint64_t epoch, EventLoop::Task task);
   // Oldest first, which is the order that submitters queue in.
   std::vector<Entry*> EntriesOf(const std::string& name);
-  void NoteOutage(const std::string& name, const std::string& outage);
+  void NoteOutage(const std::string& name, const Outage& outage);
 
   Store& store_;
   const Options options_;
@@ -102,7 +102,7 @@ class Reconciler {
   std::atomic<bool> busy_ = false;
 
   mutable std::mutex outages_mutex_;
-  std::map<std::string, std::string> outages_;
+  std::map<std::string, Outage> outages_;
 
   // Only the loop touches what these hold. Between terms the epoch is zero.
   Leadership lead_;

@@ -4,7 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/server/flags.h"
-#include "services/experiment/model/namespace_limits.h"
+#include "services/experiment/scheduler/policy/namespace_limits.h"
 
 namespace slipway::experiment {
 

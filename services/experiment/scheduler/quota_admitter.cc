@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "absl/time/clock.h"
+#include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/scheduler/policy/quota.h"
 
 namespace slipway::experiment {
@@ -12,26 +12,45 @@ constexpr absl::Duration kFillInterval = absl::Seconds(5);
 
 }  // namespace
 
-QuotaAdmitter::QuotaAdmitter(Store& store, NamespaceLimits limits)
+RecordStore::Admit AdmitUnder(const Limits& limits) {
+  if (!limits.any()) return nullptr;
+  return std::bind_front(ApplyLimits, limits);
+}
+
+absl::StatusOr<RecordPtr> AdmitNext(RecordStore& store, const std::string& name_space,
+                                    const Limits& limits) {
+  return Await([&](RecordStore::Done done) {
+    store.MutateFirstQueued(
+        name_space, std::bind_front(HasFreeSlot, limits),
+        [](Record& record) { return SetQuotaWait(record, std::nullopt, absl::Now()); },
+        std::move(done));
+  });
+}
+
+QuotaAdmitter::QuotaAdmitter(RecordStore& store, NamespaceLimits limits)
     : store_(store), limits_(std::move(limits)) {
-  store_.SetLimits(limits_);
   store_.AddListener([this](const RecordPtr& record, const Change& /*change*/) {
     const std::string& name_space = record->experiment().spec().meta().namespace_();
-    if (limits_.Of(name_space).running && PlaceOf(*record) == Place::kNone) {
+    if (limits_.Of(name_space).running && QuotaStateOf(*record) == QuotaState::kNone) {
       loop_.Post([this, name_space] { Fill(name_space); });
     }
   });
 }
 
 void QuotaAdmitter::Start() {
-  loop_.Post([this] { RewordHolds(); });
+  loop_.Post([this] { UpdateWaits(); });
   loop_.Post([this] { FillAll(); });
   loop_.Start();
 }
 
-// One place at a time, so that namespaces take turns.
+void QuotaAdmitter::Stop() {
+  stopping_ = true;
+  loop_.Stop();
+}
+
+// One slot at a time, so that namespaces take turns.
 void QuotaAdmitter::Fill(const std::string& name_space) {
-  if (Await([&](Store::Done done) { store_.GivePlace(name_space, std::move(done)); }).ok()) {
+  if (!stopping_ && AdmitNext(store_, name_space, limits_.Of(name_space)).ok()) {
     loop_.Post([this, name_space] { Fill(name_space); });
   }
 }
@@ -40,20 +59,19 @@ void QuotaAdmitter::FillAll() {
   if (const auto waiting = store_.ListWaitingNamespaces(); waiting.ok()) {
     for (const std::string& name_space : *waiting) Fill(name_space);
   }
-  loop_.At(absl::Now() + kFillInterval, [this] { FillAll(); });
+  loop_.At(loop_.Now() + kFillInterval, [this] { FillAll(); });
 }
 
-void QuotaAdmitter::RewordHolds() {
+void QuotaAdmitter::UpdateWaits() {
   const absl::StatusOr<std::vector<RecordPtr>> active = store_.ListActive();
   if (!active.ok()) return;
   for (const RecordPtr& record : *active) {
-    const auto places = limits_.Of(record->experiment().spec().meta().namespace_()).running;
-    if (!places || PlaceOf(*record) != Place::kAwaited) continue;
-    const std::string hold = DescribeHold(*record, *places);
-    if (hold == record->hold()) continue;
+    const auto limit = limits_.Of(record->experiment().spec().meta().namespace_()).running;
+    if (!limit || !record->has_quota_wait() || limit == record->quota_wait().max_running())
+      continue;
     store_.Mutate(
         record->experiment().id(),
-        [hold](Record& stored) { return SetHold(stored, hold, absl::Now()); },
+        [limit](Record& stored) { return SetQuotaWait(stored, limit, absl::Now()); },
         [](const absl::StatusOr<RecordPtr>& /*result*/) {});
   }
 }

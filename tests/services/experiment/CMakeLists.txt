@@ -1,6 +1,7 @@
 slipway_test(experiment_test CONCURRENT
-  SOURCES lifecycle/lifecycle_test.cc scheduler/quota_test.cc reconciler/reconciler_test.cc store/election_test.cc retention/retention_test.cc
-          scratch_store.cc store/store_test.cc
+  SOURCES lifecycle/lifecycle_test.cc reconciler/reconciler_test.cc retention/retention_test.cc
+          scheduler/quota_test.cc scratch_store.cc store/attempts_test.cc store/election_test.cc
+          store/store_test.cc
   DEPS experiment_postgres)
 
 slipway_test(templates_test

@@ -29,6 +29,12 @@ inline Record NewRecord(const std::string& id, const std::string& extra = "") {
   return record;
 }
 
+inline Outage Unreachable() {
+  Outage outage;
+  outage.set_kind(Outage::UNREACHABLE);
+  return outage;
+}
+
 inline internal::v1::AttemptObservation Seen(const std::string& id, int attempt,
                                              internal::v1::AttemptState state,
                                              v1::Reason reason = v1::REASON_UNSPECIFIED) {

@@ -51,10 +51,12 @@ int64_t AskScratchPostgres(const std::string& sql) {
 }
 
 absl::StatusOr<RecordPtr> InsertInto(Store& store, const std::string& id, const std::string& extra,
-                                     const std::optional<RequestKey>& key) {
+                                     const std::optional<RequestKey>& key,
+                                     const Store::Admit& admit) {
   Record record = NewRecord(id, extra);
   const Change change = Begin(record, absl::Now());
-  return Await([&](Store::Done done) { store.Insert(record, change, key, std::move(done)); });
+  return Await(
+      [&](Store::Done done) { store.Insert(record, change, key, admit, std::move(done)); });
 }
 
 ScratchStore::ScratchStore() {

@@ -20,7 +20,8 @@ int64_t AskScratchPostgres(const std::string& sql);
 
 absl::StatusOr<RecordPtr> InsertInto(Store& store, const std::string& id,
                                      const std::string& extra = "",
-                                     const std::optional<RequestKey>& key = std::nullopt);
+                                     const std::optional<RequestKey>& key = std::nullopt,
+                                     const Store::Admit& admit = nullptr);
 
 // A fixture with a real, empty store.
 class ScratchStore : public testing::TestWithParam<Engine> {

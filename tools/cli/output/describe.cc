@@ -149,10 +149,10 @@ std::string DescribeAttempts(const v1::ExperimentStatus& status, const View& vie
   return "\n" + table.Render(view.paint);
 }
 
-std::string DescribeReplicas(const v1::ExperimentStatus& status, const View& view) {
-  if (status.attempts().empty() || status.attempts().rbegin()->replicas().empty()) return "";
+std::string DescribeReplicas(const v1::Attempt& attempt, const View& view) {
+  if (attempt.replicas().empty()) return "";
   Table table({"REPLICA", "STATE", "EXIT", "RAN", "PID", "POD", "NODE", "MESSAGE"});
-  for (const v1::Replica& replica : status.attempts().rbegin()->replicas()) {
+  for (const v1::Replica& replica : attempt.replicas()) {
     const std::string state = absl::AsciiStrToLower(
         absl::StripPrefix(v1::ReplicaState_Name(replica.state()), "REPLICA_STATE_"));
     table.Add({{ReplicaName(replica.role(), replica.index())},
@@ -201,6 +201,14 @@ std::string DescribeExperiment(const v1::Experiment& experiment, const View& vie
     text += DescribeViolation(warning, "", Severity::kWarning, view.paint);
   }
   return text;
+}
+
+std::string DescribeAttempt(const v1::Experiment& experiment, const v1::Attempt& attempt,
+                            const View& view) {
+  return absl::StrCat(Title(experiment), ", attempt ", attempt.number(), "\n",
+                      Field("Ran", RunTime(attempt, view.now), view),
+                      Field("Reason", ReasonOrNothing(attempt.reason()), view),
+                      Field("Message", attempt.message(), view), DescribeReplicas(attempt, view));
 }
 
 std::string DescribeList(const v1::ListExperimentsResponse& list, const View& view) {

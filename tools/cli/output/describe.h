@@ -31,6 +31,10 @@ std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& pai
 // The phase and its cause first, then the spec in short, the attempts and the replicas.
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view);
 
+// How one attempt ended, and its replicas.
+std::string DescribeAttempt(const v1::Experiment& experiment, const v1::Attempt& attempt,
+                            const View& view);
+
 std::string DescribeList(const v1::ListExperimentsResponse& list, const View& view);
 
 // `subject` names the experiment, and may be empty.

@@ -17,7 +17,7 @@ constexpr const char* kMigrations[] = {R"sql(
     restored INTEGER NOT NULL);
 
   -- `ordinal` is the sequence of the created event. `phase` is 0 for a tombstone. `place` is a
-  -- Place. Times are microseconds since 1970; `end_time` is 0 while the record is active.
+  -- QuotaState. Times are microseconds since 1970; `end_time` is 0 while the record is active.
   CREATE TABLE experiments (
     ordinal INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -87,6 +87,24 @@ constexpr const char* kMigrations[] = {R"sql(
     name TEXT NOT NULL,
     value BLOB NOT NULL,
     UNIQUE (kind, name));
+)sql",
+                                       R"sql(
+  -- Attempts that a later one has followed. A record of format 1 holds its own until it next changes.
+  CREATE TABLE attempts (
+    experiment_id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    summary BLOB NOT NULL,
+    attempt BLOB NOT NULL,
+    PRIMARY KEY (experiment_id, number));
+
+  -- How many of a namespace's experiments have each `place` but 0, so that a create need not count.
+  CREATE TABLE quota_usage (
+    namespace TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    experiments INTEGER NOT NULL,
+    PRIMARY KEY (namespace, place)) WITHOUT ROWID;
+  INSERT INTO quota_usage
+    SELECT namespace, place, count(*) FROM experiments WHERE place > 0 GROUP BY namespace, place;
 )sql"};
 
 }  // namespace

@@ -9,7 +9,8 @@
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
-#include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/model/experiment_view.h"
+#include "services/experiment/store/sql/attempt_table.h"
 #include "services/experiment/store/sql/commit_notifier.h"
 #include "services/experiment/store/sql/snapshot_tables.h"
 #include "services/experiment/store/sql/sql_catalog.h"
@@ -38,6 +39,10 @@ struct Write {
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
 
+const std::string& NamespaceOf(const Record& record) {
+  return record.experiment().spec().meta().namespace_();
+}
+
 const std::string& SnapshotOf(const Record& record) {
   return record.experiment().spec().code().snapshot();
 }
@@ -47,11 +52,14 @@ absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const s
   ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
   const auto old_tags = record.experiment().spec().meta().tags();
   const std::string old_snapshot = SnapshotOf(record);
+  const QuotaState old_state = QuotaStateOf(record);
   ASSIGN_OR_RETURN(Change change, mutation(record));
   if (change.modified) {
     RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
     tables::AppendEvents(database, position.head, change.events, record);
+    tables::StoreEarlierAttempts(database, record);
     tables::UpdateRecord(database, record, old_tags);
+    tables::MoveUsage(database, NamespaceOf(record), old_state, QuotaStateOf(record));
   }
   return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
 }
@@ -69,20 +77,17 @@ class SqlStore : public Store {
 
   void AddFollower(Follower follower) override { notifier_.AddFollower(std::move(follower)); }
 
-  void SetLimits(NamespaceLimits limits) override { limits_ = std::move(limits); }
-
-  void Insert(Record record, Change change, std::optional<RequestKey> request, Done done) override {
-    auto apply = [this, record = std::move(record), change = std::move(change),
+  void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
+              Done done) override {
+    auto apply = [admit = std::move(admit), record = std::move(record), change = std::move(change),
                   request = std::move(request)](
                      Sql& database, StoreHead& position) mutable -> absl::StatusOr<Written> {
       if (request) {
         ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
         if (past) return absl::AlreadyExistsError("the request id has been used");
       }
-      const std::string& name_space = record.experiment().spec().meta().namespace_();
-      if (const Limits& limits = limits_.Of(name_space); limits.any()) {
-        RETURN_IF_ERROR(ApplyLimits(limits, tables::UsageOf(database, name_space), record, change));
-      }
+      if (admit)
+        RETURN_IF_ERROR(admit(tables::UsageOf(database, NamespaceOf(record)), record, change));
       RETURN_IF_ERROR(
           tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
       tables::AppendEvents(database, position.head, change.events, record);
@@ -120,13 +125,15 @@ class SqlStore : public Store {
     Enqueue({std::move(apply), std::move(done)});
   }
 
-  void GivePlace(const std::string& name_space, Done done) override {
-    auto apply = [this, name_space](Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
-      if (!CanGivePlace(limits_.Of(name_space), tables::UsageOf(database, name_space))) {
-        return absl::NotFoundError("no experiment can be given a place");
+  void MutateFirstQueued(const std::string& name_space, std::function<bool(const QuotaUsage&)> may,
+                         Mutation mutation, Done done) override {
+    auto apply = [name_space, may = std::move(may), mutation = std::move(mutation)](
+                     Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
+      QuotaUsage usage = tables::UsageOf(database, name_space);
+      if (usage[QuotaState::kQueued] == 0 || !may(usage)) {
+        return absl::NotFoundError("no queued experiment may start");
       }
-      return MutateRecord(database, position, tables::FirstAwaiting(database, name_space),
-                          [](Record& record) { return SetHold(record, "", absl::Now()); });
+      return MutateRecord(database, position, tables::FirstQueued(database, name_space), mutation);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
@@ -173,6 +180,18 @@ class SqlStore : public Store {
 
   absl::StatusOr<Record> Get(const std::string& id) override {
     return Read<Record>(tables::GetRecord, id);
+  }
+
+  absl::StatusOr<v1::Experiment> WithAttempts(v1::Experiment experiment) override {
+    if (experiment.status().attempts(0).number() == 1) {
+      return ExperimentView(std::move(experiment)).Finish();
+    }
+    return Read<v1::Experiment>(tables::WithAttempts, experiment);
+  }
+
+  absl::StatusOr<std::vector<v1::Attempt>> ListAttempts(const Record& record, int first,
+                                                        int limit) override {
+    return Read<std::vector<v1::Attempt>>(tables::ListAttempts, record, first, limit);
   }
 
   absl::StatusOr<std::optional<PastRequest>> FindRequest(const RequestKey& key) override {
@@ -311,7 +330,6 @@ class SqlStore : public Store {
   const SqlStoreParts parts_;
   const std::string installation_id_;
   std::vector<Listener> listeners_;
-  NamespaceLimits limits_;
 
   // Guards the writer and the notifier.
   std::mutex turn_mutex_;

@@ -1,17 +1,21 @@
 #include "services/experiment/store/sql/tables.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/events.h"
+#include "services/experiment/model/experiment_view.h"
 #include "services/experiment/model/record_state.h"
-#include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/store/sql/attempt_table.h"
 #include "services/experiment/store/sql/matches.h"
+#include "services/experiment/store/sql/parse.h"
 #include "services/experiment/store/sql/upkeep.h"
 
 namespace slipway::experiment::tables {
@@ -19,23 +23,30 @@ namespace {
 
 using Blob = Sql::Blob;
 
-// A page ends once it is this large: gRPC clients take 4 MiB by default.
-constexpr int kFullPageBytes = 1 << 20;
 constexpr int kMaxEventsInPage = 500;
 // A record may be a megabyte, and a query's rows are in memory together.
 constexpr int kMaxRecordsInQuery = 64;
 
-template <typename Message>
-absl::StatusOr<Message> Parse(absl::string_view bytes) {
-  Message message;
-  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
-  return absl::DataLossError(absl::StrCat("a stored ", message.GetTypeName(), " is unreadable"));
+// Format 1 kept the reasons for waiting as the sentences that users saw. The reconciler corrects
+// the kind of an outage once it has tried the target.
+absl::StatusOr<Record> ParseRecord(absl::string_view bytes) {
+  ASSIGN_OR_RETURN(Record record, Parse<Record>(bytes));
+  if (!record.outage_text().empty()) record.mutable_outage()->set_kind(Outage::UNREACHABLE);
+  if (const std::string& text = record.quota_wait_text(); !text.empty()) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(text, " may run ");
+    int limit = 0;
+    std::from_chars(parts.second.data(), parts.second.data() + parts.second.size(), limit);
+    record.mutable_quota_wait()->set_max_running(limit);
+  }
+  record.clear_outage_text();
+  record.clear_quota_wait_text();
+  return record;
 }
 
 absl::StatusOr<std::vector<RecordPtr>> ParseRecords(Sql::Rows& rows) {
   std::vector<RecordPtr> records;
   while (rows.Next()) {
-    ASSIGN_OR_RETURN(Record record, Parse<Record>(rows.Bytes(0)));
+    ASSIGN_OR_RETURN(Record record, ParseRecord(rows.Bytes(0)));
     records.push_back(std::make_shared<const Record>(std::move(record)));
   }
   return records;
@@ -120,7 +131,7 @@ StoreHead ReadHead(Sql& database) {
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id) {
   const auto row = database.Query("SELECT record FROM experiments WHERE id = ?", id);
   if (!row->Next()) return NoSuchExperiment(id);
-  return Parse<Record>(row->Bytes(0));
+  return ParseRecord(row->Bytes(0));
 }
 
 void InsertRecord(Sql& database, const Record& record) {
@@ -128,9 +139,10 @@ void InsertRecord(Sql& database, const Record& record) {
   database.Execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    experiment.status().sequence(), experiment.id(), MetaOf(record).namespace_(),
                    experiment.owner(), MetaOf(record).name(), ListedPhase(record), IsActive(record),
-                   static_cast<int>(PlaceOf(record)), EndTime(record),
+                   static_cast<int>(QuotaStateOf(record)), EndTime(record),
                    Blob{record.SerializeAsString()});
   InsertTags(database, record);
+  MoveUsage(database, MetaOf(record).namespace_(), QuotaState::kNone, QuotaStateOf(record));
 }
 
 void UpdateRecord(Sql& database, const Record& record,
@@ -143,7 +155,7 @@ void UpdateRecord(Sql& database, const Record& record,
       "UPDATE experiments SET name = ?1, phase = ?2, active = ?3, place = ?4, end_time = ?5 "
       "WHERE id = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
       MetaOf(record).name(), ListedPhase(record), IsActive(record),
-      static_cast<int>(PlaceOf(record)), EndTime(record), id);
+      static_cast<int>(QuotaStateOf(record)), EndTime(record), id);
   if (std::ranges::equal(old_tags, MetaOf(record).tags())) return;
   RemoveTags(database, id, old_tags);
   InsertTags(database, record);
@@ -152,6 +164,8 @@ void UpdateRecord(Sql& database, const Record& record,
 void RemoveRecord(Sql& database, const Record& record) {
   const std::string& id = record.experiment().id();
   RemoveTags(database, id, MetaOf(record).tags());
+  RemoveAttempts(database, record);
+  MoveUsage(database, MetaOf(record).namespace_(), QuotaStateOf(record), QuotaState::kNone);
   database.Execute(
       "UPDATE requests SET removal_time = ? WHERE ordinal = (SELECT ordinal FROM experiments WHERE "
       "id = ?)",
@@ -171,14 +185,16 @@ absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
     int64_t wanted =
         std::min<int64_t>(query.limit - std::ssize(page.experiments) + 1, kMaxRecordsInQuery);
     for (const auto row = SelectMatches(database, query, before, wanted); row->Next(); --wanted) {
-      if (std::ssize(page.experiments) >= query.limit || bytes >= kFullPageBytes) {
-        page.next = before;
-        return page;
-      }
-      ASSIGN_OR_RETURN(Record record, Parse<Record>(row->Bytes(1)));
+      page.next = before;
+      if (std::ssize(page.experiments) >= query.limit) return page;
+      ASSIGN_OR_RETURN(Record record, ParseRecord(row->Bytes(1)));
+      ASSIGN_OR_RETURN(v1::Experiment experiment,
+                       WithAttempts(database, std::move(*record.mutable_experiment())));
+      bytes += static_cast<int>(experiment.ByteSizeLong());
+      if (!page.experiments.empty() && bytes > kFullPageBytes) return page;
       before = row->Integer(0);
-      bytes += static_cast<int>(record.experiment().ByteSizeLong());
-      page.experiments.push_back(std::move(*record.mutable_experiment()));
+      page.next = 0;
+      page.experiments.push_back(std::move(experiment));
     }
     if (wanted > 0) return page;
   }

@@ -6,12 +6,6 @@
 namespace slipway::experiment::tables {
 namespace {
 
-// A partial index serves only a query that repeats its condition.
-std::string FromPlaces(const Sql& database) {
-  return " FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") +
-         " WHERE place > 0";
-}
-
 std::vector<std::string> FirstColumn(const std::unique_ptr<Sql::Rows>& row) {
   std::vector<std::string> values;
   while (row->Next()) values.emplace_back(row->Bytes(0));
@@ -66,28 +60,40 @@ bool DropRequests(Sql& database, const PruneCutoffs& cutoffs) {
 
 }  // namespace
 
-Usage UsageOf(Sql& database, const std::string& name_space) {
-  const auto row = database.Query(
-      "SELECT place, count(*)" + FromPlaces(database) + " AND namespace = ? GROUP BY place",
-      name_space);
-  Usage usage;
+QuotaUsage UsageOf(Sql& database, const std::string& name_space) {
+  const auto row =
+      database.Query("SELECT place, experiments FROM quota_usage WHERE namespace = ?", name_space);
+  QuotaUsage usage;
   while (row->Next()) {
-    usage[static_cast<Place>(row->Integer(0))] = row->Integer(1);
+    usage[static_cast<QuotaState>(row->Integer(0))] = row->Integer(1);
   }
   return usage;
 }
 
-std::string FirstAwaiting(Sql& database, const std::string& name_space) {
-  const auto row = database.Query("SELECT id" + FromPlaces(database) +
-                                      " AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
-                                  name_space, static_cast<int>(Place::kAwaited));
+void MoveUsage(Sql& database, const std::string& name_space, QuotaState from, QuotaState to) {
+  if (from == to) return;
+  for (const auto& [state, change] : {std::pair(from, -1), std::pair(to, 1)}) {
+    if (state == QuotaState::kNone) continue;
+    database.Execute(
+        "INSERT INTO quota_usage VALUES (?, ?, ?) ON CONFLICT (namespace, place) "
+        "DO UPDATE SET experiments = quota_usage.experiments + excluded.experiments",
+        name_space, static_cast<int>(state), change);
+  }
+}
+
+std::string FirstQueued(Sql& database, const std::string& name_space) {
+  // A partial index serves only a query that repeats its condition.
+  const auto row = database.Query(
+      "SELECT id FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") +
+          " WHERE place > 0 AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
+      name_space, static_cast<int>(QuotaState::kQueued));
   return row->Next() ? std::string(row->Bytes(0)) : "";
 }
 
 std::vector<std::string> ListWaitingNamespaces(Sql& database) {
   return FirstColumn(
-      database.Query("SELECT DISTINCT namespace" + FromPlaces(database) + " AND place = ?",
-                     static_cast<int>(Place::kAwaited)));
+      database.Query("SELECT namespace FROM quota_usage WHERE place = ? AND experiments > 0",
+                     static_cast<int>(QuotaState::kQueued)));
 }
 
 uint64_t EventFloor(Sql& database) {
@@ -101,6 +107,7 @@ std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int lim
 }
 
 bool Prune(Sql& database, const PruneCutoffs& cutoffs) {
+  database.Execute("DELETE FROM quota_usage WHERE experiments = 0");
   const bool more_to_pass = RaiseFloor(database, cutoffs);
   const bool more_events = DropEvents(database, cutoffs.limit);
   const bool more_requests = DropRequests(database, cutoffs);

@@ -4,16 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/model/quota_state.h"
 #include "services/experiment/store/sql/sql.h"
 #include "services/experiment/store/store.h"
 
 // The SQL of limits and retention. Each function is for the body of a transaction.
 namespace slipway::experiment::tables {
 
-Usage UsageOf(Sql& database, const std::string& name_space);
-// The id of the oldest experiment that awaits a place. Empty if there is none.
-std::string FirstAwaiting(Sql& database, const std::string& name_space);
+QuotaUsage UsageOf(Sql& database, const std::string& name_space);
+// Counts an experiment that has gone from one state to another.
+void MoveUsage(Sql& database, const std::string& name_space, QuotaState from, QuotaState to);
+// The id of the oldest experiment that is queued. Empty if there is none.
+std::string FirstQueued(Sql& database, const std::string& name_space);
 std::vector<std::string> ListWaitingNamespaces(Sql& database);
 
 uint64_t EventFloor(Sql& database);

@@ -202,7 +202,7 @@ TEST(Update, AnotherUsersCommandDoesNotGetTheOwnersEnvironment) {
 TEST(Cancel, ARunningJobIsCancelledOnlyOnceItIsGone) {
   Life life;
   life.See(internal::v1::ATTEMPT_STATE_RUNNING);
-  life.Keep(SetOutage(life.record, "away", life.now));
+  life.Keep(SetOutage(life.record, Unreachable(), life.now));
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_RUNNING);
   EXPECT_EQ(life.Edit(ChangeCommand).status().code(), absl::StatusCode::kFailedPrecondition);
@@ -213,8 +213,8 @@ TEST(Cancel, ARunningJobIsCancelledOnlyOnceItIsGone) {
 
 TEST(Cancel, AJobThatNeverRanEndsWhileItsSubmitterIsAwayAndTheStopStaysOwed) {
   Life life;
-  life.Keep(SetOutage(life.record, "away", life.now));
-  EXPECT_EQ(life.status().message(), "away");
+  life.Keep(SetOutage(life.record, Unreachable(), life.now));
+  EXPECT_EQ(life.status().message(), Unreachable());
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
   EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));
@@ -242,7 +242,7 @@ void TakeRandomStep(Life& life, std::mt19937& random) {
       life.Edit(ChangeCommand).IgnoreError();
       break;
     case 2:
-      life.Keep(SetOutage(life.record, random() % 2 == 0 ? "away" : "", life.now));
+      life.Keep(SetOutage(life.record, random() % 2 == 0 ? Unreachable() : Outage(), life.now));
       break;
     case 3:
     case 4:

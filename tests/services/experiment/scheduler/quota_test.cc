@@ -1,4 +1,3 @@
-#include "services/experiment/scheduler/policy/quota.h"
 
 #include <gmock/gmock.h>
 
@@ -9,12 +8,13 @@
 #include "absl/time/clock.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
+#include "services/experiment/scheduler/quota_admitter.h"
 #include "tests/services/experiment/scratch_store.h"
 
 namespace slipway::experiment {
 namespace {
 
-class LimitsTest : public ScratchStore {
+class QuotaTest : public ScratchStore {
  protected:
   void See(const std::string& id, int attempt, internal::v1::AttemptState state,
            v1::Reason reason = v1::REASON_UNSPECIFIED) {
@@ -24,22 +24,29 @@ class LimitsTest : public ScratchStore {
     ASSERT_TRUE(Mutate(id, observe).ok());
   }
 
-  // The id of the experiment that got a place, or "none".
-  std::string GivePlace() {
-    const auto given =
-        Await([&](Store::Done done) { store->GivePlace("default", std::move(done)); });
+  absl::StatusOr<RecordPtr> Insert(const std::string& id, const std::string& extra = "",
+                                   const std::optional<RequestKey>& key = std::nullopt) {
+    const std::string name_space = NewRecord(id, extra).experiment().spec().meta().namespace_();
+    return InsertInto(*store, id, extra, key, AdmitUnder(limits.Of(name_space)));
+  }
+
+  // The id of the experiment that got a slot, or "none".
+  std::string GiveSlot() {
+    const auto given = AdmitNext(*store, "default", limits.defaults);
     return absl::IsNotFound(given.status()) ? "none" : given.value()->experiment().id();
   }
 
   bool MayStart(const std::string& id) {
     return DueOrderOf(store->Get(id).value()).kind == DueOrder::Kind::kStart;
   }
+
+  NamespaceLimits limits;
 };
 
-INSTANTIATE_ON_BOTH_ENGINES(LimitsTest);
+INSTANTIATE_ON_BOTH_ENGINES(QuotaTest);
 
-TEST_P(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
-  store->SetLimits({.defaults = {.running = 3, .queued = 5}});
+TEST_P(QuotaTest, ConcurrentCreatesFillTheSlotsAndTheQueueExactly) {
+  limits = {.defaults = {.running = 3, .queued = 5}};
   std::atomic<int> started = 0;
   std::atomic<int> held = 0;
   {
@@ -47,7 +54,7 @@ TEST_P(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
     for (size_t writer = 0; writer < writers.size(); ++writer) {
       writers[writer] = std::jthread([&, writer] {
         const absl::StatusOr<RecordPtr> record = Insert(absl::StrCat(writer));
-        if (record.ok()) ++((*record)->hold().empty() ? started : held);
+        if (record.ok()) ++((*record)->has_quota_wait() ? held : started);
         EXPECT_TRUE(record.ok() || absl::IsResourceExhausted(record.status())) << record.status();
       });
     }
@@ -56,8 +63,8 @@ TEST_P(LimitsTest, ConcurrentCreatesFillThePlacesAndTheQueueExactly) {
   EXPECT_EQ(held, 5);
 }
 
-TEST_P(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
-  store->SetLimits({.defaults = {.queued = 1}, .overrides = {{"other", {}}}});
+TEST_P(QuotaTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
+  limits = {.defaults = {.queued = 1}, .overrides = {{"other", {}}}};
   const RequestKey first{"admin", "default", "first"};
   const RequestKey second{"admin", "default", "second"};
   ASSERT_TRUE(Insert("a", "", first).ok());
@@ -70,35 +77,35 @@ TEST_P(LimitsTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   EXPECT_TRUE(Insert("b", "", second).ok());
 }
 
-TEST_P(LimitsTest, PlacesGoInOrderAndANewcomerOvertakesNobody) {
-  store->SetLimits({.defaults = {.running = 1}});
+TEST_P(QuotaTest, SlotsGoInOrderAndANewcomerOvertakesNobody) {
+  limits = {.defaults = {.running = 1}};
   for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Insert(id).ok());
   EXPECT_TRUE(MayStart("a"));
   EXPECT_FALSE(MayStart("z"));
   EXPECT_THAT(store->ListWaitingNamespaces().value(), testing::ElementsAre("default"));
-  EXPECT_EQ(GivePlace(), "none");
+  EXPECT_EQ(GiveSlot(), "none");
   See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
   ASSERT_TRUE(Insert("late").ok());
   EXPECT_FALSE(MayStart("late"));
-  EXPECT_EQ(GivePlace(), "z");
+  EXPECT_EQ(GiveSlot(), "z");
   EXPECT_TRUE(MayStart("z"));
-  EXPECT_EQ(GivePlace(), "none");
+  EXPECT_EQ(GiveSlot(), "none");
 }
 
-TEST_P(LimitsTest, APlaceIsKeptThroughARetryAndUntilADeletedJobIsGone) {
-  store->SetLimits({.defaults = {.running = 1}});
+TEST_P(QuotaTest, ASlotIsKeptThroughARetryAndUntilADeletedJobIsGone) {
+  limits = {.defaults = {.running = 1}};
   for (const char* id : {"a", "b"}) ASSERT_TRUE(Insert(id).ok());
   See("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
-  EXPECT_EQ(GivePlace(), "none");
+  EXPECT_EQ(GiveSlot(), "none");
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Tick(record, absl::Now()); }).ok());
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
-  EXPECT_EQ(GivePlace(), "none");
+  EXPECT_EQ(GiveSlot(), "none");
   See("a", 2, internal::v1::ATTEMPT_STATE_STOPPED);
-  EXPECT_EQ(GivePlace(), "b");
+  EXPECT_EQ(GiveSlot(), "b");
 }
 
-TEST_P(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
-  store->SetLimits({.defaults = {.running = 1}});
+TEST_P(QuotaTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
+  limits = {.defaults = {.running = 1}};
   for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Insert(id).ok());
   ASSERT_TRUE(Mutate("cancelled", [](Record& record) { return Cancel(record, kStart); }).ok());
   ASSERT_TRUE(Mutate("updated", [](Record& record) {
@@ -110,12 +117,12 @@ TEST_P(LimitsTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
   ASSERT_TRUE(Mutate("updated", [](Record& record) { return Tick(record, kStart); }).ok());
   EXPECT_FALSE(MayStart("updated"));
   See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  EXPECT_EQ(GivePlace(), "updated");
+  EXPECT_EQ(GiveSlot(), "updated");
   EXPECT_TRUE(MayStart("updated"));
 }
 
-TEST_P(LimitsTest, ThePendingTimeoutRunsWhileAPlaceIsAwaited) {
-  store->SetLimits({.defaults = {.running = 0}});
+TEST_P(QuotaTest, ThePendingTimeoutRunsWhileASlotIsAwaited) {
+  limits = {.defaults = {.running = 0}};
   Record record = *Insert("a", "run_policy { pending_timeout_seconds: 5 }").value();
   Tick(record, absl::Now() + absl::Minutes(1));
   EXPECT_EQ(record.stop_reason(), v1::REASON_PENDING_TIMEOUT);

@@ -8,9 +8,9 @@ namespace slipway::experiment {
 
 // Unset for no limit; zero is a limit.
 struct Limits {
-  // Experiments that have a place. One keeps it from its first order to start until it ends.
+  // Experiments that have a slot. One keeps it from its first order to start until it ends.
   std::optional<int> running;
-  // Experiments that await a place; with no limit on places, all that are Pending.
+  // Experiments that await a slot; with no limit on slots, all that are Pending.
   std::optional<int> queued;
 
   bool any() const { return running || queued; }

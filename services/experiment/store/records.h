@@ -1,0 +1,115 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "services/experiment/model/change.h"
+#include "services/experiment/model/quota_state.h"
+#include "services/experiment/model/record.pb.h"
+
+namespace slipway::experiment {
+
+using RecordPtr = std::shared_ptr<const Record>;
+
+// Scopes a `request_id`.
+struct RequestKey {
+  std::string owner;
+  std::string name_space;
+  std::string request_id;
+};
+
+// What an earlier request made. It outlives its experiment, so a late repeat starts nothing.
+struct PastRequest {
+  std::string experiment_id;
+  v1::ExperimentSpec spec;
+};
+
+// Empty fields match everything.
+struct ListQuery {
+  std::string name_space;
+  // In place of `name_space`: any of these.
+  std::vector<std::string> name_spaces;
+  std::string name;
+  std::string owner;
+  std::string tag;
+  v1::Phase phase = v1::PHASE_UNSPECIFIED;
+  // Zero, or the `next` of the page before.
+  uint64_t cursor = 0;
+  int limit = 1;
+};
+
+struct ListPage {
+  std::vector<v1::Experiment> experiments;
+  // Zero on the last page.
+  uint64_t next = 0;
+  // The head of the event log in the snapshot that the page was read from.
+  uint64_t sequence = 0;
+};
+
+// The records of experiments. Thread-safe.
+//
+// A write commits a record with its events in one synced transaction, and numbers the events in
+// commit order with no gaps. Writes take effect in the order of the calls. Mutations, listeners
+// and completions run on the store's own thread, and must not wait for the store.
+//
+// Several replicas may each have a store on one database. Their writes take turns, so all of this
+// holds across them. A write that fails as UNAVAILABLE may still have been committed.
+class RecordStore {
+ public:
+  // Must have no effect but on the record, and none on that if it fails.
+  using Mutation = std::function<absl::StatusOr<Change>(Record&)>;
+  // Gets the record as committed, or why nothing was.
+  using Done = std::function<void(absl::StatusOr<RecordPtr>)>;
+  // Hears of each change that this store commits, in order, before its writer does.
+  using Listener = std::function<void(const RecordPtr&, const Change&)>;
+  // Decides on a new record, which it may change, from its namespace's usage.
+  using Admit = std::function<absl::Status(const QuotaUsage&, Record&, Change&)>;
+
+  virtual ~RecordStore() = default;
+
+  // Only before the first write.
+  virtual void AddListener(Listener listener) = 0;
+
+  // ALREADY_EXISTS if `request` has been used. Else `admit`, if given, decides, in the same
+  // transaction.
+  virtual void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
+                      Done done) = 0;
+  // NOT_FOUND if there is no record. Tombstones are records.
+  virtual void Mutate(const std::string& id, Mutation mutation, Done done) = 0;
+  // As Mutate, but ABORTED once there has been a later leader than that of `epoch`.
+  virtual void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
+                              Done done) = 0;
+  // As Mutate, of the namespace's oldest queued experiment. NOT_FOUND if there is none, or `may`
+  // says no to the namespace's usage.
+  virtual void MutateFirstQueued(const std::string& name_space,
+                                 std::function<bool(const QuotaUsage&)> may, Mutation mutation,
+                                 Done done) = 0;
+  // Drops a record and its attempts; its events stay.
+  virtual void Remove(const std::string& id, Done done) = 0;
+
+  virtual absl::StatusOr<Record> Get(const std::string& id) = 0;
+  // A record's experiment with its earlier attempts, as ExperimentView puts it together.
+  virtual absl::StatusOr<v1::Experiment> WithAttempts(v1::Experiment experiment) = 0;
+  // Up to `limit` of a record's attempts in full, from number `first`: at least one if there is
+  // any, and no more than fill a page.
+  virtual absl::StatusOr<std::vector<v1::Attempt>> ListAttempts(const Record& record, int first,
+                                                                int limit) = 0;
+  virtual absl::StatusOr<std::optional<PastRequest>> FindRequest(const RequestKey& key) = 0;
+  // Newest first, with no tombstones. A page is cut short once it is large.
+  virtual absl::StatusOr<ListPage> List(const ListQuery& query) = 0;
+  // Oldest first: the records for which IsActive holds.
+  virtual absl::StatusOr<std::vector<RecordPtr>> ListActive() = 0;
+  // Those in which an experiment is queued.
+  virtual absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() = 0;
+};
+
+absl::Status NoSuchExperiment(const std::string& id);
+
+// Makes one write through `start`, and waits for it.
+absl::StatusOr<RecordPtr> Await(const std::function<void(RecordStore::Done)>& start);
+
+}  // namespace slipway::experiment
