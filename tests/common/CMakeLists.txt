@@ -7,6 +7,10 @@ slipway_test(common_event_test CONCURRENT
   SOURCES event/event_loop_test.cc http/server_test.cc
   DEPS common_http_server)
 
+slipway_test(common_auth_test
+  SOURCES auth/grants_test.cc auth/jwt_test.cc
+  DEPS common_identities)
+
 slipway_test(common_server_test CONCURRENT
-  SOURCES auth/grants_test.cc server/gate_test.cc
+  SOURCES server/gate_test.cc
   DEPS common_gate absl::synchronization)

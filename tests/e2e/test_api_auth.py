@@ -15,16 +15,11 @@ SERVICES = {
 
 def assert_every_method_is_refused(client, service, code):
     channel = client.channel(SERVICES[service])
-    for method in (
-        descriptor_pool.Default().FindServiceByName(f"slipway.internal.v1.{service}").methods
-    ):
+    name = f"slipway.internal.v1.{service}"
+    for method in descriptor_pool.Default().FindServiceByName(name).methods:
         # On the wire, a unary call is a stream of one, and an empty message is no bytes.
         with refused(code):
-            list(
-                client.call(
-                    channel.unary_stream(f"/slipway.internal.v1.{service}/{method.name}"), b""
-                )
-            )
+            list(client.call(channel.unary_stream(f"/{name}/{method.name}"), b""))
 
 
 def test_the_token_is_private_lasting_and_in_no_log_or_metric(slipwayd, client):

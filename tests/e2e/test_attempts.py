@@ -36,7 +36,7 @@ def test_list_and_delete_return_every_attempt(client):
 def test_rest_and_the_cli_show_an_earlier_attempt(slipwayd, client, cli):
     done = client.run(job(FAILS_TWICE))
     cli.use(slipwayd)
-    rest = Rest(slipwayd.address("slipwayd", "http"), slipwayd.token)
+    rest = Rest.of(slipwayd)
 
     [second, _] = rest.call("GET", f"/v1/experiments/{done.id}/attempts?firstNumber=2")["attempts"]
 

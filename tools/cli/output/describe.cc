@@ -191,11 +191,14 @@ std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& pai
 }
 
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view) {
-  std::string text = absl::StrCat(
-      DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
-      DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
-      DescribeSpec(experiment.spec(), view), DescribePlaces(experiment.status(), view),
-      DescribeAttempts(experiment.status(), view), DescribeReplicas(experiment.status(), view));
+  std::string text =
+      absl::StrCat(DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
+                   DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
+                   DescribeSpec(experiment.spec(), view), DescribePlaces(experiment.status(), view),
+                   DescribeAttempts(experiment.status(), view),
+                   (experiment.status().attempts().empty()
+                        ? ""
+                        : DescribeReplicas(*experiment.status().attempts().rbegin(), view)));
   if (!experiment.warnings().empty()) text += "\n";
   for (const v1::Violation& warning : experiment.warnings()) {
     text += DescribeViolation(warning, "", Severity::kWarning, view.paint);
