@@ -17,8 +17,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# The compile commands are GCC's, and GCC's warnings are the ones that count.
-TIDY = ["clang-tidy-22", "--quiet", "-p", "build", "--extra-arg=-w"]
+# The compile commands are GCC's, and GCC's warnings are the ones that count. Only Clang
+# can check locks.
+WARNINGS = ["--extra-arg=-Wno-everything", "--extra-arg=-Wthread-safety"]
+TIDY = ["clang-tidy-22", "--quiet", "-p", "build", *WARNINGS]
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

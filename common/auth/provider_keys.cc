@@ -82,8 +82,9 @@ absl::Status ProviderKeys::Verify(const Jwt& jwt, absl::Time now) {
   absl::Status status = VerifyWithPresent(jwt);
   if (status.ok() || absl::IsUnauthenticated(status)) return status;
   // Only one call waits for the provider, so that a slow one cannot hold every thread.
-  const std::unique_lock lock(fetching_, std::try_to_lock);
-  if (!lock) return absl::UnavailableError("the provider's keys are being fetched; call again");
+  if (!fetching_.try_lock())
+    return absl::UnavailableError("the provider's keys are being fetched; call again");
+  const MutexLock lock(fetching_, std::adopt_lock);
   if (now >= next_on_demand_) {
     keys_.Reload();
     next_on_demand_ = now + kMinFetchInterval;
@@ -93,8 +94,9 @@ absl::Status ProviderKeys::Verify(const Jwt& jwt, absl::Time now) {
 }
 
 void ProviderKeys::Refresh(absl::Time now) {
-  const std::unique_lock lock(fetching_, std::try_to_lock);
-  if (!lock || (is_url_ && now < next_refresh_)) return;
+  if (!fetching_.try_lock()) return;
+  const MutexLock lock(fetching_, std::adopt_lock);
+  if (is_url_ && now < next_refresh_) return;
   keys_.Reload();
   next_refresh_ = now + (keys_.get() == nullptr ? kMinFetchInterval : kRefreshInterval);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/auth/jwt.h"
 #include "common/auth/key_set.h"
+#include "common/base/mutex.h"
 #include "common/base/reloadable.h"
 
 namespace slipway {
@@ -33,10 +33,10 @@ class ProviderKeys {
   absl::Status VerifyWithPresent(const Jwt& jwt) const;
 
   const bool is_url_;
-  // Held for a whole fetch, and guards the two times.
-  std::mutex fetching_;
-  absl::Time next_refresh_ = absl::InfinitePast();
-  absl::Time next_on_demand_ = absl::InfinitePast();
+  // Held for a whole fetch.
+  Mutex fetching_;
+  absl::Time next_refresh_ ABSL_GUARDED_BY(fetching_) = absl::InfinitePast();
+  absl::Time next_on_demand_ ABSL_GUARDED_BY(fetching_) = absl::InfinitePast();
   Reloadable<KeySet> keys_;
 };
 

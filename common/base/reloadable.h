@@ -2,12 +2,12 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 
 namespace slipway {
@@ -37,7 +37,7 @@ class Reloadable {
 
   // Null until a load has succeeded. Thread-safe.
   std::shared_ptr<const Value> get() const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return value_;
   }
 
@@ -46,7 +46,7 @@ class Reloadable {
     last_ = std::move(texts);
     RETURN_IF_ERROR(last_.status());
     ASSIGN_OR_RETURN(Value value, parse_(*last_));
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     value_ = std::make_shared<const Value>(std::move(value));
     return absl::OkStatus();
   }
@@ -55,8 +55,8 @@ class Reloadable {
   const Parse parse_;
   const ReloadListener listener_;
   absl::StatusOr<Texts> last_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Value> value_;  // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::shared_ptr<const Value> value_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace slipway

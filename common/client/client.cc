@@ -8,10 +8,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <map>
-#include <mutex>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/client/retry_policy.h"
@@ -169,7 +169,7 @@ class Client::Transport {
 
   Channel ChannelTo(const Destination& destination) {
     const std::string& address = destination.address;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!channels_.contains(address)) {
       // A route has two addresses, so with a third the server has moved.
       if (channels_.size() == 2) channels_.clear();
@@ -182,8 +182,8 @@ class Client::Transport {
 
   const Options options_;
   std::atomic<bool> answered_ = false;
-  std::mutex mutex_;
-  std::map<std::string, Channel> channels_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::map<std::string, Channel> channels_ ABSL_GUARDED_BY(mutex_);
 };
 
 Client::Client(Options options) : transport_(std::make_unique<Transport>(std::move(options))) {}

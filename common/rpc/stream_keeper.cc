@@ -9,18 +9,19 @@
 namespace slipway {
 
 void StreamKeeper::Start(Call call) {
+  const MutexLock lock(mutex_);
   stopped_ = false;
   thread_ = std::thread([this, call = std::move(call)] { Run(call); });
 }
 
 void StreamKeeper::Interrupt() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (context_ != nullptr) context_->TryCancel();
 }
 
 void StreamKeeper::Stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopped_ = true;
   }
   stopping_.notify_one();
@@ -32,7 +33,7 @@ void StreamKeeper::Run(const Call& call) {
   // A call that lasted so long did not fail to connect.
   constexpr std::chrono::seconds kLasting(5);
   Backoff backoff({.first = absl::Milliseconds(20), .longest = absl::Milliseconds(500)});
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (!stopped_) {
     grpc::ClientContext context;
     context_ = &context;
@@ -43,7 +44,7 @@ void StreamKeeper::Run(const Call& call) {
     lock.lock();
     context_ = nullptr;
     stopping_.wait_for(lock, absl::ToChronoMilliseconds(backoff.Next()),
-                       [this] { return stopped_; });
+                       [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return stopped_; });
   }
 }
 

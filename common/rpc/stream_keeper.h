@@ -2,8 +2,9 @@
 
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <thread>
+
+#include "common/base/mutex.h"
 
 namespace grpc {
 class ClientContext;
@@ -31,10 +32,10 @@ class StreamKeeper {
  private:
   void Run(const Call& call);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable stopping_;
-  grpc::ClientContext* context_ = nullptr;
-  bool stopped_ = false;
+  grpc::ClientContext* context_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

@@ -128,7 +128,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
     // A call made for another is within that one's limit, and refusing it would waste that work.
     const bool is_hop = caller_.trusted && !HeaderOf(context, kHopHeader).empty();
 
-    const std::lock_guard lock(gate_.mutex_);
+    const MutexLock lock(gate_.mutex_);
     if (refusal_.ok() && !is_hop) refusal_ = TakeRoom();
     if (!refusal_.ok() && request != nullptr) request->Clear();
     gate_.interceptors_[call_] = this;
@@ -155,8 +155,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
     return absl::OkStatus();
   }
 
-  // With the gate's lock held.
-  absl::Status TakeRoom() {
+  absl::Status TakeRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(gate_.mutex_) {
     int& count = is_stream_ ? gate_.streams_ : gate_.calls_;
     const int limit = is_stream_ ? gate_.options_.max_streams : gate_.options_.max_calls;
     if (count >= limit) {
@@ -187,7 +186,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
 
   void Leave() {
     if (!std::exchange(inside_, false)) return;
-    const std::lock_guard lock(gate_.mutex_);
+    const MutexLock lock(gate_.mutex_);
     if (room_ != nullptr) --*room_;
     gate_.interceptors_.erase(call_);
   }
@@ -240,7 +239,7 @@ std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> Gate::Mak
 
 absl::StatusOr<Caller> Gate::CallerOf(const grpc::ServerContextBase& context) const {
   grpc_call* const call = const_cast<grpc::ServerContextBase&>(context).c_call();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = interceptors_.find(call);
   if (found == interceptors_.end())
     return absl::PermissionDeniedError("the call has not been judged");
@@ -257,7 +256,7 @@ void Gate::RecheckStreams(absl::Time now) {
   std::map<std::string, std::vector<OpenStream>> to_check;
   {
     const uint64_t generation = identities_.generation();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (std::exchange(checked_generation_, generation) == generation && now < recheck_time_) return;
     recheck_time_ = absl::InfiniteFuture();
     for (const auto& [call, interceptor] : interceptors_) {

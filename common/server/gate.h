@@ -3,7 +3,6 @@
 #include <grpcpp/support/server_interceptor.h>
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 
@@ -11,6 +10,7 @@
 #include "common/auth/authenticator.h"
 #include "common/auth/identities.h"
 #include "common/auth/rules.h"
+#include "common/base/mutex.h"
 
 struct grpc_call;
 
@@ -53,13 +53,13 @@ class Gate : public Authenticator {
   // By gRPC's path.
   std::unordered_map<std::string, const Rule*> rules_;
 
-  mutable std::mutex mutex_;
-  std::unordered_map<grpc_call*, AuthInterceptor*> interceptors_;
-  int calls_ = 0;
-  int streams_ = 0;
+  mutable Mutex mutex_;
+  std::unordered_map<grpc_call*, AuthInterceptor*> interceptors_ ABSL_GUARDED_BY(mutex_);
+  int calls_ ABSL_GUARDED_BY(mutex_) = 0;
+  int streams_ ABSL_GUARDED_BY(mutex_) = 0;
   // No stream needs another check before this time, while the identities are of this generation.
-  absl::Time recheck_time_ = absl::InfiniteFuture();
-  uint64_t checked_generation_ = 0;
+  absl::Time recheck_time_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
+  uint64_t checked_generation_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace slipway

@@ -101,7 +101,7 @@ grpc::experimental::Interceptor* RpcMetrics::CreateServerInterceptor(ServerRpcIn
 
 RpcMetrics::Method* RpcMetrics::FindMethod(const ServerRpcInfo& info) {
   if (info.method() == nullptr) return nullptr;
-  const std::lock_guard lock(methods_mutex_);
+  const MutexLock lock(methods_mutex_);
   if (const auto found = methods_.find(info.method()); found != methods_.end())
     return &found->second;
   // Other calls are not counted, or callers could invent labels without end.

@@ -8,11 +8,11 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "common/base/mutex.h"
 
 namespace slipway {
 
@@ -46,8 +46,8 @@ class RpcMetrics : public grpc::experimental::ServerInterceptorFactoryInterface 
   prometheus::Family<prometheus::Counter>& started_;
   prometheus::Family<prometheus::Counter>& handled_;
   prometheus::Family<prometheus::Histogram>& seconds_;
-  std::mutex methods_mutex_;
-  std::map<std::string, Method, std::less<>> methods_;
+  Mutex methods_mutex_;
+  std::map<std::string, Method, std::less<>> methods_ ABSL_GUARDED_BY(methods_mutex_);
   std::atomic<int> open_public_calls_ = 0;
   std::atomic<int64_t> last_public_call_nanos_ = absl::GetCurrentTimeNanos();
 };

@@ -8,7 +8,7 @@ namespace slipway::watcher {
 
 void Hub::Add(const std::shared_ptr<Subscription>& subscription) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     by_experiment_[subscription->experiment_id()].insert(subscription);
     on_count_(++count_);
     subscription->SkipTo(head_.value_or(0));
@@ -18,7 +18,7 @@ void Hub::Add(const std::shared_ptr<Subscription>& subscription) {
 }
 
 void Hub::Remove(const std::shared_ptr<Subscription>& subscription) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_experiment_.find(subscription->experiment_id());
   if (found == by_experiment_.end()) return;
   count_ -= found->second.erase(subscription);
@@ -27,14 +27,14 @@ void Hub::Remove(const std::shared_ptr<Subscription>& subscription) {
 }
 
 std::optional<uint64_t> Hub::head() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return head_;
 }
 
 void Hub::Publish(internal::v1::TailEventsResponse response) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!std::exchange(head_, response.sequence())) {
-    Broadcast(std::move(lock), [&](Subscription& one) { one.SkipTo(response.sequence()); });
+    Broadcast(lock, [&](Subscription& one) { one.SkipTo(response.sequence()); });
     return;
   }
   Subscriptions concerned;
@@ -54,7 +54,7 @@ void Hub::Publish(internal::v1::TailEventsResponse response) {
 
 void Hub::SendBookmarks(size_t part, size_t parts) {
   std::vector<std::shared_ptr<Subscription>> some;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   for (size_t bucket = part; bucket < by_experiment_.bucket_count(); bucket += parts) {
     for (auto entry = by_experiment_.begin(bucket); entry != by_experiment_.end(bucket); ++entry) {
       some.insert(some.end(), entry->second.begin(), entry->second.end());
@@ -66,24 +66,24 @@ void Hub::SendBookmarks(size_t part, size_t parts) {
 }
 
 size_t Hub::size() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return count_;
 }
 
 void Hub::Reset(const absl::Status& status) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   head_.reset();
-  Broadcast(std::move(lock), [&](Subscription& one) { one.End(status); });
+  Broadcast(lock, [&](Subscription& one) { one.End(status); });
 }
 
 void Hub::Close(const absl::Status& status) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   closed_ = status;
-  Broadcast(std::move(lock), [&](Subscription& one) { one.End(status); });
+  Broadcast(lock, [&](Subscription& one) { one.End(status); });
 }
 
 uint64_t Hub::GreatestLag() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   uint64_t lag = 0;
   for (const auto& [id, subscriptions] : by_experiment_) {
     for (const auto& subscription : subscriptions) {
@@ -93,7 +93,7 @@ uint64_t Hub::GreatestLag() const {
   return lag;
 }
 
-void Hub::Broadcast(std::unique_lock<std::mutex> lock,
+void Hub::Broadcast(std::unique_lock<std::mutex>& lock,
                     absl::FunctionRef<void(Subscription&)> note) {
   std::vector<std::shared_ptr<Subscription>> all;
   for (const auto& [id, subscriptions] : by_experiment_) {

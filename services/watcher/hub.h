@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "absl/functional/function_ref.h"
+#include "common/base/mutex.h"
 #include "services/watcher/subscription.h"
 
 namespace slipway::watcher {
@@ -48,17 +48,18 @@ class Hub {
  private:
   using Subscriptions = std::unordered_set<std::shared_ptr<Subscription>>;
 
-  // Calls `note` on every subscription with `lock` held, then releases it and pumps them.
-  void Broadcast(std::unique_lock<std::mutex> lock, absl::FunctionRef<void(Subscription&)> note);
+  // Calls `note` on every subscription, then releases `lock` and pumps them.
+  void Broadcast(std::unique_lock<std::mutex>& lock, absl::FunctionRef<void(Subscription&)> note)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::function<void(size_t)> on_count_;
 
-  mutable std::mutex mutex_;
-  size_t count_ = 0;
-  std::optional<uint64_t> head_;
-  absl::Status closed_;
+  mutable Mutex mutex_;
+  size_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::optional<uint64_t> head_ ABSL_GUARDED_BY(mutex_);
+  absl::Status closed_ ABSL_GUARDED_BY(mutex_);
   // Those that watch all experiments are under the empty id.
-  std::unordered_map<std::string, Subscriptions> by_experiment_;
+  std::unordered_map<std::string, Subscriptions> by_experiment_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace slipway::watcher

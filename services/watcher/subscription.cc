@@ -18,7 +18,7 @@ Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port,
 bool Subscription::Offer(const EventPtr& event) {
   // A watch of one experiment must see its last step, even one that its filter hides.
   if (experiment_id().empty() && !Matches(*event)) return false;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (queue_.size() < kMaxQueuedEvents) {
     queue_.push_back(event);
   } else {
@@ -29,22 +29,22 @@ bool Subscription::Offer(const EventPtr& event) {
 }
 
 void Subscription::SkipTo(uint64_t sequence) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   live_from_ = std::max(live_from_, sequence);
 }
 
 void Subscription::Bookmark(uint64_t sequence) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   bookmark_ = sequence;
 }
 
 void Subscription::End(const absl::Status& status) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!end_) end_ = status;
 }
 
 void Subscription::Pump() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (busy_) return;
   const Step step = NextStep();
   busy_ = step != Step::kNone;
@@ -96,7 +96,7 @@ void Subscription::Advance(uint64_t sequence) {
 
 void Subscription::OnFetched(const absl::StatusOr<internal::v1::ListEventsResponse>& page) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (page.ok()) {
       TakePage(*page);
     } else if (!end_ && !(absl::IsNotFound(page.status()) && TryNextNamespace())) {
@@ -132,7 +132,7 @@ void Subscription::TakePage(const internal::v1::ListEventsResponse& page) {
 void Subscription::OnWritten(bool ok) {
   if (!ok) End(absl::CancelledError("the subscriber has gone"));
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     response_ = {};  // Clear() would keep the memory of the largest response so far.
     busy_ = false;
   }
@@ -140,7 +140,7 @@ void Subscription::OnWritten(bool ok) {
 }
 
 uint64_t Subscription::Lag(uint64_t head) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!opened_ || (*cursor_ >= live_from_ && queue_.empty())) return 0;
   const uint64_t reached =
       *cursor_ < live_from_ ? *cursor_ : std::max(*cursor_, queue_.front()->sequence() - 1);

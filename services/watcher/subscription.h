@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/base/mutex.h"
 #include "slipway/internal/v1/event_log_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -64,12 +64,11 @@ class Subscription {
  private:
   enum class Step { kNone, kFetch, kWrite, kFinish };
 
-  // With `mutex_` held.
-  Step NextStep();
-  void Take(const v1::Event& event);
-  void TakePage(const internal::v1::ListEventsResponse& page);
-  void Advance(uint64_t sequence);
-  bool TryNextNamespace();
+  Step NextStep() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Take(const v1::Event& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void TakePage(const internal::v1::ListEventsResponse& page) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Advance(uint64_t sequence) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool TryNextNamespace() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   bool Matches(const v1::Event& event) const;
 
@@ -77,20 +76,21 @@ class Subscription {
   const std::vector<std::string> visible_;
   Port& port_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   // Everything up to here is sent, or in `response_`. Unset until the log has said when "now" is.
-  std::optional<uint64_t> cursor_;
-  uint64_t live_from_ = 0;
-  std::vector<EventPtr> queue_;
-  std::optional<uint64_t> bookmark_;
+  std::optional<uint64_t> cursor_ ABSL_GUARDED_BY(mutex_);
+  uint64_t live_from_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<EventPtr> queue_ ABSL_GUARDED_BY(mutex_);
+  std::optional<uint64_t> bookmark_ ABSL_GUARDED_BY(mutex_);
   // The log has accepted the cursor and the experiment.
-  bool opened_ = false;
-  bool busy_ = false;
-  bool response_due_ = false;
-  std::optional<absl::Status> end_;
-  internal::v1::ListEventsRequest fetch_;
+  bool opened_ ABSL_GUARDED_BY(mutex_) = false;
+  bool busy_ ABSL_GUARDED_BY(mutex_) = false;
+  bool response_due_ ABSL_GUARDED_BY(mutex_) = false;
+  std::optional<absl::Status> end_ ABSL_GUARDED_BY(mutex_);
   // How far the log was known to reach when that fetch began.
-  uint64_t fetch_until_ = 0;
+  uint64_t fetch_until_ ABSL_GUARDED_BY(mutex_) = 0;
+  // While `busy_`, the port reads these two with no lock, and nothing changes them.
+  internal::v1::ListEventsRequest fetch_;
   v1::WatchExperimentsResponse response_;
 };
 

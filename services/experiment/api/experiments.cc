@@ -2,13 +2,12 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
-#include <mutex>
-
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "common/base/mutex.h"
 #include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -79,11 +78,11 @@ std::string NewExperimentId() {
   constexpr int kIdsInRun = 64;
   constexpr size_t kLength = 12;
   constexpr size_t kSharedLength = 3;
-  static std::mutex mutex;
+  static Mutex mutex;
   static std::string shared;
   static int left = 0;
   const std::string random = RandomName(kLength);
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(mutex);
   if (left-- == 0) {
     shared = random.substr(0, kSharedLength);
     left = kIdsInRun - 1;

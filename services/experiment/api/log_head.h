@@ -3,7 +3,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <mutex>
+
+#include "common/base/mutex.h"
 
 namespace slipway::experiment {
 
@@ -11,36 +12,34 @@ namespace slipway::experiment {
 class LogHead {
  public:
   void Advance(uint64_t sequence) {
-    Change([&] { head_ = sequence; });
+    const MutexLock lock(mutex_);
+    head_ = sequence;
+    changed_.notify_all();
   }
 
   void Close() {
-    Change([&] { closed_ = true; });
+    const MutexLock lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
   }
 
   enum class Wait { kGrown, kTimedOut, kClosed };
 
   Wait WaitPast(uint64_t sequence, std::chrono::milliseconds timeout) {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, timeout, [&] { return closed_ || head_ > sequence; })) {
+    MutexLock lock(mutex_);
+    if (!changed_.wait_for(lock, timeout, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+          return closed_ || head_ > sequence;
+        })) {
       return Wait::kTimedOut;
     }
     return closed_ ? Wait::kClosed : Wait::kGrown;
   }
 
  private:
-  void Change(const auto& change) {
-    {
-      const std::lock_guard lock(mutex_);
-      change();
-    }
-    changed_.notify_all();
-  }
-
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  uint64_t head_ = 0;
-  bool closed_ = false;
+  uint64_t head_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace slipway::experiment

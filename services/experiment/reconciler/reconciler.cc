@@ -105,7 +105,7 @@ void Reconciler::OnDeposed() {
 }
 
 Outage Reconciler::OutageOf(const std::string& target) const {
-  const std::lock_guard lock(outages_mutex_);
+  const MutexLock lock(outages_mutex_);
   if (const auto found = outages_.find(target); found != outages_.end()) return found->second;
   Outage removed;
   removed.set_kind(Outage::REMOVED);
@@ -370,7 +370,7 @@ std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {
 }
 
 void Reconciler::NoteOutage(const std::string& name, const Outage& outage) {
-  const std::lock_guard lock(outages_mutex_);
+  const MutexLock lock(outages_mutex_);
   outages_[name] = outage;
 }
 

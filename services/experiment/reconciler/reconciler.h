@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/mutex.h"
 #include "common/event/event_loop.h"
 #include "services/experiment/lifecycle/retry_policy.h"
 #include "services/experiment/model/record_state.h"
@@ -101,8 +101,8 @@ class Reconciler {
   std::atomic<uint64_t> head_ = 0;
   std::atomic<bool> busy_ = false;
 
-  mutable std::mutex outages_mutex_;
-  std::map<std::string, Outage> outages_;
+  mutable Mutex outages_mutex_;
+  std::map<std::string, Outage> outages_ ABSL_GUARDED_BY(outages_mutex_);
 
   // Only the loop touches what these hold. Between terms the epoch is zero.
   Leadership lead_;

@@ -30,16 +30,19 @@ RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
 void RemoteTarget::Connect(std::function<internal::v1::Leader()> leader, Events events) {
   leader_ = std::move(leader);
   events_ = std::move(events);
-  requests_.clear();
-  refusal_ends_ = absl::InfinitePast();
-  disconnected_ = false;
+  {
+    const MutexLock lock(mutex_);
+    requests_.clear();
+    refusal_ends_ = absl::InfinitePast();
+    disconnected_ = false;
+  }
   observer_.Start([this](grpc::ClientContext& context) { Observe(context); });
   sender_ = std::thread([this] { SendUntilDisconnected(); });
 }
 
 void RemoteTarget::Disconnect() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     disconnected_ = true;
     if (call_ != nullptr) call_->TryCancel();
   }
@@ -50,7 +53,7 @@ void RemoteTarget::Disconnect() {
 
 void RemoteTarget::Send(internal::v1::Order order) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (requests_.empty() ||
         !std::holds_alternative<internal::v1::ApplyOrdersRequest>(requests_.back()) ||
         open_batch_bytes_ >= kFullBatchBytes) {
@@ -68,7 +71,7 @@ void RemoteTarget::Send(internal::v1::Order order) {
 void RemoteTarget::SendLiveExperiments(std::vector<std::string> experiment_ids) {
   internal::v1::CollectOrphansRequest request;
   for (std::string& id : experiment_ids) request.add_experiment_ids(std::move(id));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   requests_.emplace_back(std::move(request));
   changed_.notify_one();
 }
@@ -81,7 +84,7 @@ void RemoteTarget::Observe(grpc::ClientContext& context) {
 }
 
 absl::Status RemoteTarget::Refusal() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return absl::Now() < refusal_ends_ ? refusal_ : absl::OkStatus();
 }
 
@@ -110,9 +113,11 @@ absl::Status RemoteTarget::ReadObservations(grpc::ClientContext& context) {
 }
 
 void RemoteTarget::SendUntilDisconnected() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return disconnected_ || !requests_.empty(); });
+    changed_.wait(lock, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return disconnected_ || !requests_.empty();
+    });
     if (disconnected_) return;
     Request request = std::move(requests_.front());
     requests_.pop_front();
@@ -135,7 +140,7 @@ absl::Status RemoteTarget::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientCon
   grpc::ClientContext context;
   submitter_->link().Authorize(context);
   context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (disconnected_) return absl::UnavailableError("the target has been disconnected");
   call_ = &context;
   lock.unlock();

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <thread>
 #include <variant>
 
@@ -10,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/base/backoff.h"
+#include "common/base/mutex.h"
 #include "common/rpc/link.h"
 #include "common/rpc/stream_keeper.h"
 #include "services/experiment/targets/target.h"
@@ -64,18 +64,18 @@ class RemoteTarget : public Target {
   std::function<internal::v1::Leader()> leader_;
   Events events_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Request> requests_;
+  std::deque<Request> requests_ ABSL_GUARDED_BY(mutex_);
   // The size of the last of `requests_`.
-  size_t open_batch_bytes_ = 0;
+  size_t open_batch_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   // A submitter that answers but fails its orders, as with a full disk, counts as away for a
   // time, which grows while it goes on failing them.
-  absl::Status refusal_;
-  absl::Time refusal_ends_ = absl::InfinitePast();
-  Backoff refusal_backoff_{kRefusalBackoff};
-  grpc::ClientContext* call_ = nullptr;
-  bool disconnected_ = false;
+  absl::Status refusal_ ABSL_GUARDED_BY(mutex_);
+  absl::Time refusal_ends_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
+  Backoff refusal_backoff_ ABSL_GUARDED_BY(mutex_){kRefusalBackoff};
+  grpc::ClientContext* call_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  bool disconnected_ ABSL_GUARDED_BY(mutex_) = false;
 
   StreamKeeper observer_;
   std::thread sender_;

@@ -205,7 +205,7 @@ void Core::Close() {
 }
 
 void Core::Send(const AttemptKey& key, Report report) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (reports_.empty()) parts_.loop.Post([this] { AbsorbReports(); });
   reports_.emplace_back(key, std::move(report));
 }
@@ -213,7 +213,7 @@ void Core::Send(const AttemptKey& key, Report report) {
 void Core::AbsorbReports() {
   std::vector<std::pair<AttemptKey, Report>> reports;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     reports.swap(reports_);
   }
   const absl::Time now = absl::Now();

@@ -4,13 +4,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "common/base/mutex.h"
 #include "common/event/event_loop.h"
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/core/attempt.h"
@@ -101,8 +101,8 @@ class Core : public ReportSink {
   bool closed_ = false;
   std::atomic<bool> busy_ = false;
 
-  std::mutex mutex_;
-  std::vector<std::pair<AttemptKey, Report>> reports_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::vector<std::pair<AttemptKey, Report>> reports_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace slipway::submitter

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "common/event/event_loop.h"
 #include "services/submitter/backend/code_fetch.h"
@@ -135,7 +135,7 @@ class Provisioner : public Backend {
     const auto resolved = std::make_shared<Resolved>(Resolve(*config_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
     const v1::ExperimentSpec& spec = job->plan.spec();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     held_.emplace(job->key(), Held{resolved, std::move(history)});
     const bool has_snapshot = !SnapshotOf(*job).empty();
     if (has_snapshot) snapshots_->Hold(SnapshotOf(*job), job->key());
@@ -149,19 +149,19 @@ class Provisioner : public Backend {
   }
 
   void FinishResuming() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     backend_->FinishResuming();
   }
 
   void Stop(const AttemptKey& key) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (held_.contains(key)) checkouts_->Cancel(key);
     HandOver(key, /*may_start=*/false);
     backend_->Stop(key);
   }
 
   void Forget(const AttemptKey& key) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     backend_->Forget(key);
     if (with_code_.erase(key) > 0) checkouts_->Remove(key);
     snapshots_->Release(key);
@@ -169,7 +169,7 @@ class Provisioner : public Backend {
 
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::set<std::string> kept = experiment_ids;
     for (const auto& [key, held] : held_) kept.insert(key.experiment_id);
     backend_->CollectOrphans(installation_id, kept);
@@ -189,7 +189,7 @@ class Provisioner : public Backend {
       published = snapshots_->Publish(SnapshotOf(resolved.job), *resolved.snapshot_storage);
     }
     const AttemptKey key = resolved.job.key();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!held_.contains(key)) return;
     if (!resolved.violations.empty()) {
       Fail(key, {v1::REASON_REJECTED, Describe(resolved.violations[0])});
@@ -202,20 +202,19 @@ class Provisioner : public Backend {
     }
   }
 
-  // This and the rest: with `mutex_` held.
-  void FetchCode(const Resolved& resolved) {
+  void FetchCode(const Resolved& resolved) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const Job& job = resolved.job;
     const AttemptKey key = job.key();
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
     const std::string& snapshot = SnapshotOf(job);
     if (config_->mounts_volumes && (!snapshot.empty() || !job.plan.code_commit().empty())) {
-      return HandOver(key, /*may_start=*/true);
+      return HandOver(key, /*may_start=*/true) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
     }
     const v1::GitSource& git = job.plan.spec().code().git();
     sink_->Send(key,
                 {.waiting = snapshot.empty() ? "fetching " + git.url() : "unpacking the code"});
     const auto done = [this, key](const absl::Status& fetched) {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (!held_.contains(key)) return;
       if (!fetched.ok()) {
         return Fail(key, {v1::REASON_CODE_UNAVAILABLE, DescribeFetchFailure(fetched.message())});
@@ -233,12 +232,12 @@ class Provisioner : public Backend {
     checkouts_->Fetch(key, std::move(fetcher), home, done);
   }
 
-  void Fail(const AttemptKey& key, Failure failure) {
+  void Fail(const AttemptKey& key, Failure failure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     sink_->Send(key, {.failure = std::move(failure)});
     HandOver(key, /*may_start=*/false);
   }
 
-  void AttachCode(Job& job) {
+  void AttachCode(Job& job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const AttemptKey key = job.key();
     with_code_.insert(key);
     if (job.plan.code_commit().empty()) job.plan.set_code_commit(checkouts_->CommitOf(key));
@@ -269,9 +268,9 @@ class Provisioner : public Backend {
   const std::shared_ptr<Snapshots> snapshots_;
   ReportSink* sink_ = nullptr;
   // Also keeps the calls of the backend one at a time.
-  std::mutex mutex_;
-  std::map<AttemptKey, Held> held_;
-  std::set<AttemptKey> with_code_;
+  Mutex mutex_;
+  std::map<AttemptKey, Held> held_ ABSL_GUARDED_BY(mutex_);
+  std::set<AttemptKey> with_code_ ABSL_GUARDED_BY(mutex_);
   // Last, so that they end before what their tasks use.
   std::unique_ptr<Checkouts> checkouts_;
   EventLoop storage_loop_;

@@ -45,7 +45,7 @@ absl::Status Snapshots::Open(const std::string& root) {
     name_ = RandomName(12);
     RETURN_IF_ERROR(WriteWhole(PathOf(kNameFile), name_));
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const std::string& entry : ListDirectory(root_)) {
     if (IsSnapshotId(entry)) {
       Touch(entry);
@@ -59,7 +59,7 @@ absl::Status Snapshots::Open(const std::string& root) {
 absl::Status Snapshots::Keep(const std::string& id, const std::string& archive) {
   if (!IsSnapshotId(id)) return absl::InvalidArgumentError("id: is not that of a snapshot");
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     Touch(id);
   }
   if (access(PathOf(id).c_str(), F_OK) == 0) return absl::OkStatus();
@@ -68,12 +68,12 @@ absl::Status Snapshots::Keep(const std::string& id, const std::string& archive) 
 }
 
 void Snapshots::Hold(const std::string& id, const AttemptKey& key) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (holders_.emplace(key, id).second) held_.insert(id);
 }
 
 void Snapshots::Release(const AttemptKey& key) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto holder = holders_.extract(key);
   if (holder.empty()) return;
   held_.erase(held_.find(holder.mapped()));
@@ -89,7 +89,7 @@ Directory Snapshots::DirectoryOf(const std::string& id) const {
 }
 
 absl::Status Snapshots::Publish(const std::string& id, const Storage& storage) {
-  const std::lock_guard lock(storage_mutex_);
+  const MutexLock lock(storage_mutex_);
   const Directory directory = DirectoryOf(id);
   RETURN_IF_ERROR(OpenDirectory(storage, directory, IfMissing::kMake).status());
   const std::string path =
@@ -107,13 +107,13 @@ void Snapshots::Touch(const std::string& id) {
 
 // The copy here goes last, since it is what tells a later process of the others.
 void Snapshots::RemoveIfIdle(const std::string& id) {
-  const auto is_idle = [&] {
+  const auto is_idle = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto wanted = last_wanted_.find(id);
     return wanted != last_wanted_.end() && loop_.Now() >= wanted->second + linger_ &&
            !held_.contains(id);
   };
-  const std::lock_guard storage_lock(storage_mutex_);
-  std::unique_lock lock(mutex_);
+  const MutexLock storage_lock(storage_mutex_);
+  MutexLock lock(mutex_);
   if (!is_idle()) return;
   lock.unlock();
   for (const Storage& storage : config_->storages) {

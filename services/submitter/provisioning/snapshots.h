@@ -2,12 +2,12 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/base/mutex.h"
 #include "common/event/event_loop.h"
 #include "services/submitter/base/attempt_key.h"
 #include "services/submitter/provisioning/areas.h"
@@ -40,8 +40,7 @@ class Snapshots {
   absl::Status Publish(const std::string& id, const Storage& storage);
 
  private:
-  // With `mutex_` held.
-  void Touch(const std::string& id);
+  void Touch(const std::string& id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RemoveIfIdle(const std::string& id);
 
   const std::shared_ptr<const TargetConfig> config_;
@@ -51,11 +50,11 @@ class Snapshots {
   std::string name_;
 
   // Taken before `mutex_`, so that a storage that hangs delays only those who wait for it.
-  std::mutex storage_mutex_;
-  std::mutex mutex_;
-  std::map<std::string, absl::Time> last_wanted_;
-  std::map<AttemptKey, std::string> holders_;
-  std::multiset<std::string> held_;
+  Mutex storage_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  Mutex mutex_;
+  std::map<std::string, absl::Time> last_wanted_ ABSL_GUARDED_BY(mutex_);
+  std::map<AttemptKey, std::string> holders_ ABSL_GUARDED_BY(mutex_);
+  std::multiset<std::string> held_ ABSL_GUARDED_BY(mutex_);
   EventLoop loop_;
 };
 

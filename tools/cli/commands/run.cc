@@ -1,10 +1,10 @@
 #include "tools/cli/commands/run.h"
 
-#include <mutex>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "common/spec/events.h"
 #include "tools/cli/follow.h"
@@ -67,7 +67,7 @@ class Show {
   }
 
   void UpdateProgress(const v1::Event& event) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (IsLastStep(event)) ++ended_;
     const std::string text = experiments_.size() == 1
                                  ? absl::StrCat(event.name(), " is ", PhaseWord(event.phase()),
@@ -81,8 +81,8 @@ class Show {
   client::Client& client_;
   const Stream stream_;
   const absl::Time start_ = absl::Now();
-  std::mutex mutex_;
-  size_t ended_ = 0;  // Guarded by mutex_.
+  Mutex mutex_;
+  size_t ended_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 void CancelAll(const std::vector<v1::Experiment>& experiments, client::Client& client,

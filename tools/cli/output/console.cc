@@ -49,7 +49,7 @@ size_t Console::width() const {
 }
 
 void Console::Print(Stream stream, absl::string_view lines) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // A remark elsewhere must not change the bytes of a log that is being saved.
   if (stream == open_stream_ || IsTerminal(open_stream_)) EndOpenLine();
   Emit(stream, lines);
@@ -57,7 +57,7 @@ void Console::Print(Stream stream, absl::string_view lines) {
 
 void Console::PrintPiece(Stream stream, const std::string& prefix, bool mid_line,
                          absl::string_view bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool goes_on = mid_line && line_open_ && prefix == open_prefix_;
   // A line that was cut off has had its line feed.
   const bool only_ends = mid_line && !goes_on && absl::ConsumePrefix(&bytes, "\n");
@@ -82,7 +82,7 @@ void Console::Error(absl::string_view text) {
 void Console::SetProgress(const std::string& text, absl::Time since) {
   // Through a pipe, output would reach the terminal in the middle of the progress line.
   if (!out_is_terminal_ || !error_is_terminal_) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   progress_ = Printable(text);
   progress_since_ = since;
   if (progress_.empty()) {
@@ -93,12 +93,12 @@ void Console::SetProgress(const std::string& text, absl::Time since) {
 }
 
 void Console::LoseOutput(absl::Status cause) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   RecordLoss(std::move(cause));
 }
 
 absl::Status Console::output_status() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return output_status_;
 }
 
@@ -137,7 +137,7 @@ void Console::EraseProgress() {
 
 void Console::Animate(const std::stop_token& stop) {
   std::condition_variable_any wakeup;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (!wakeup.wait_for(lock, stop, kFrame, [&stop] { return stop.stop_requested(); })) {
     DrawProgress();
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -8,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "common/base/mutex.h"
 #include "tools/cli/output/words.h"
 
 namespace slipway::cli {
@@ -49,12 +49,11 @@ class Console {
   absl::Status output_status() const;
 
  private:
-  // These need mutex_.
-  void Emit(Stream stream, absl::string_view bytes);
-  void RecordLoss(absl::Status cause);
-  void EndOpenLine();
-  void DrawProgress();
-  void EraseProgress();
+  void Emit(Stream stream, absl::string_view bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RecordLoss(absl::Status cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void EndOpenLine() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DrawProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void EraseProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   void Animate(const std::stop_token& stop);
 
@@ -63,15 +62,15 @@ class Console {
   const bool colour_allowed_;
   std::stop_source output_lost_;
 
-  mutable std::mutex mutex_;  // Guards all below.
-  absl::Status output_status_;
-  bool line_open_ = false;
-  Stream open_stream_ = Stream::kOut;
-  std::string open_prefix_;
-  std::string progress_;
-  absl::Time progress_since_;
-  bool progress_drawn_ = false;
-  std::jthread animator_;
+  mutable Mutex mutex_;
+  absl::Status output_status_ ABSL_GUARDED_BY(mutex_);
+  bool line_open_ ABSL_GUARDED_BY(mutex_) = false;
+  Stream open_stream_ ABSL_GUARDED_BY(mutex_) = Stream::kOut;
+  std::string open_prefix_ ABSL_GUARDED_BY(mutex_);
+  std::string progress_ ABSL_GUARDED_BY(mutex_);
+  absl::Time progress_since_ ABSL_GUARDED_BY(mutex_);
+  bool progress_drawn_ ABSL_GUARDED_BY(mutex_) = false;
+  std::jthread animator_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace slipway::cli

@@ -10,8 +10,10 @@ namespace slipway::experiment {
 
 absl::Status SqlPool::Run(decltype(&Sql::Read) transact, Body body) {
   constexpr std::chrono::seconds kLongestWait(5);
-  std::unique_lock lock(mutex_);
-  if (!freed_.wait_for(lock, kLongestWait, [this] { return in_use_ < size_; })) {
+  MutexLock lock(mutex_);
+  if (!freed_.wait_for(lock, kLongestWait, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+        return in_use_ < size_;
+      })) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the store is overloaded: all ", size_,
                      " connections to its database are busy; try again"));
@@ -25,7 +27,7 @@ absl::Status SqlPool::Run(decltype(&Sql::Read) transact, Body body) {
   lock.unlock();
 
   const absl::Cleanup give_back = [&] {
-    lock.lock();
+    const MutexLock again(mutex_);
     --in_use_;
     if (database != nullptr) idle_.push_back(std::move(database));
     freed_.notify_one();

@@ -3,11 +3,11 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/base/mutex.h"
 #include "services/experiment/store/sql/sql.h"
 
 namespace slipway::experiment {
@@ -30,10 +30,10 @@ class SqlPool {
   const Connect connect_;
   const int size_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable freed_;
-  int in_use_ = 0;
-  std::vector<std::unique_ptr<Sql>> idle_;
+  int in_use_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<std::unique_ptr<Sql>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace slipway::experiment

@@ -2,12 +2,12 @@
 
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "common/base/log.h"
+#include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/model/experiment_view.h"
 #include "services/experiment/store/sql/attempt_table.h"
@@ -75,7 +75,10 @@ class SqlStore : public Store {
 
   void AddListener(Listener listener) override { listeners_.push_back(std::move(listener)); }
 
-  void AddFollower(Follower follower) override { notifier_.AddFollower(std::move(follower)); }
+  void AddFollower(Follower follower) override {
+    const MutexLock lock(turn_mutex_);
+    notifier_.AddFollower(std::move(follower));
+  }
 
   void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
               Done done) override {
@@ -171,7 +174,7 @@ class SqlStore : public Store {
   void Close() override {
     SqlStore::Withdraw();
     {
-      const std::lock_guard lock(queue_mutex_);
+      const MutexLock lock(queue_mutex_);
       closed_ = true;
     }
     queue_changed_.notify_one();
@@ -220,7 +223,7 @@ class SqlStore : public Store {
   }
 
   absl::Status Contend(ElectionCallbacks callbacks) override {
-    const std::lock_guard lock(turn_mutex_);
+    const MutexLock lock(turn_mutex_);
     if (parts_.leader_lock != nullptr) parts_.leader_lock->Start([this] { Wake(); });
     return notifier_.Contend(std::move(callbacks));
   }
@@ -228,7 +231,7 @@ class SqlStore : public Store {
   void Withdraw() override {
     if (parts_.leader_lock == nullptr) return;
     parts_.leader_lock->Stop();
-    const std::lock_guard lock(turn_mutex_);
+    const MutexLock lock(turn_mutex_);
     notifier_.FollowLock();
   }
 
@@ -248,13 +251,13 @@ class SqlStore : public Store {
   }
 
   void Wake() {
-    const std::lock_guard lock(queue_mutex_);
+    const MutexLock lock(queue_mutex_);
     woken_ = true;
     queue_changed_.notify_one();
   }
 
   void Enqueue(Write write) {
-    std::unique_lock lock(queue_mutex_);
+    MutexLock lock(queue_mutex_);
     if (closed_) {
       lock.unlock();
       write.done(absl::UnavailableError("the experiment service is shutting down"));
@@ -267,8 +270,10 @@ class SqlStore : public Store {
 
   // Empty if the store has only been woken. Nothing once it is closed and drained.
   std::optional<std::vector<Write>> NextGroup() {
-    std::unique_lock lock(queue_mutex_);
-    queue_changed_.wait(lock, [this] { return closed_ || woken_ || !queue_.empty(); });
+    MutexLock lock(queue_mutex_);
+    queue_changed_.wait(lock, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_) {
+      return closed_ || woken_ || !queue_.empty();
+    });
     if (closed_ && queue_.empty()) return std::nullopt;
     woken_ = false;
     std::vector<Write> group;
@@ -281,7 +286,7 @@ class SqlStore : public Store {
 
   void CommitUntilClosed() {
     while (std::optional<std::vector<Write>> group = NextGroup()) {
-      const std::lock_guard lock(turn_mutex_);
+      const MutexLock lock(turn_mutex_);
       notifier_.FollowLock();
       if (group->empty()) {
         notifier_.CatchUp();
@@ -291,7 +296,7 @@ class SqlStore : public Store {
     }
   }
 
-  void Commit(std::vector<Write>& group) {
+  void Commit(std::vector<Write>& group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(turn_mutex_) {
     Sql& database = *parts_.writer;
     CommitNotifier::Commits commits;
     const absl::Status commit = database.Write([&] {
@@ -331,15 +336,15 @@ class SqlStore : public Store {
   const std::string installation_id_;
   std::vector<Listener> listeners_;
 
-  // Guards the writer and the notifier.
-  std::mutex turn_mutex_;
-  CommitNotifier notifier_;
+  // Also guards the writer.
+  Mutex turn_mutex_;
+  CommitNotifier notifier_ ABSL_GUARDED_BY(turn_mutex_);
 
-  std::mutex queue_mutex_;
+  Mutex queue_mutex_;
   std::condition_variable queue_changed_;
-  std::deque<Write> queue_;
-  bool woken_ = false;
-  bool closed_ = false;
+  std::deque<Write> queue_ ABSL_GUARDED_BY(queue_mutex_);
+  bool woken_ ABSL_GUARDED_BY(queue_mutex_) = false;
+  bool closed_ ABSL_GUARDED_BY(queue_mutex_) = false;
 
   std::thread committer_{[this] { CommitUntilClosed(); }};
 };
