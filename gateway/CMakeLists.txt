@@ -38,4 +38,3 @@ slipway_library(gateway_component
   DEPS common_server gateway_site)
 
 slipway_program(slipway-gateway SOURCES main.cc DEPS gateway_component)
-slipway_confine(slipway-gateway gateway)

@@ -43,4 +43,3 @@ slipway_library(experiment_component
        ZLIB::ZLIB)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)
-slipway_confine(slipway-experiment services/experiment)

@@ -41,4 +41,3 @@ slipway_library(submitter_component
 add_dependencies(submitter_component slipway-supervisor)
 
 slipway_program(slipway-submitter SOURCES main.cc DEPS submitter_component)
-slipway_confine(slipway-submitter services/submitter)

@@ -15,4 +15,3 @@ slipway_library(validator_component
 slipway_program(slipway-validator
   SOURCES main.cc
   DEPS validator_component)
-slipway_confine(slipway-validator services/validator)

@@ -7,4 +7,3 @@ slipway_library(watcher_component
   DEPS common_server watcher_core)
 
 slipway_program(slipway-watcher SOURCES main.cc DEPS watcher_component)
-slipway_confine(slipway-watcher services/watcher)
