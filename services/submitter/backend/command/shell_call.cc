@@ -27,7 +27,8 @@ constexpr size_t kMaxQuotedBytes = 200;
 // lacks an option or trap from exiting.
 //
 // No failures are: an end by SIGPIPE (141), one by SIGTERM (143) that `wait` tells of, a `wait`
-// that a trap cuts short, and one for another shell's child (127).
+// that a trap cuts short, one whose status bash has lost to such a trap (-1), and one for another
+// shell's child (127).
 //
 // The script calls the functions through variables, so that a function of its own still works in a
 // shell that it is exported to.
@@ -45,7 +46,7 @@ set -- "${__slipway_jobs%% *}";
 wait "$1" 2>/dev/null || {
 __slipway_code=$?;
 if kill -0 "$1" 2>/dev/null; then return $__slipway_code; fi;
-case $__slipway_code in 127 | 143) ;; *) __slipway_note $__slipway_code 'a command in the background' ;; esac;
+case $__slipway_code in -1 | 127 | 143) ;; *) __slipway_note $__slipway_code 'a command in the background' ;; esac;
 };
 __slipway_jobs=${__slipway_jobs#* };
 done;
