@@ -49,6 +49,8 @@ Figures MeasureEventDelay(const Setup& setup);
 Figures MeasureSubscribers(const Setup& setup);
 Figures MeasureLargeStore(const Setup& setup);
 Figures MeasureLongQueue(const Setup& setup);
+Figures MeasureCrashLoop(const Setup& setup);
+Figures MeasureCreateBehindQueue(const Setup& setup);
 Figures MeasureLogRate(const Setup& setup);
 
 // The server of MeasureEchoRate, which prints its address. It does not return.

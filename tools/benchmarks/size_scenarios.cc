@@ -1,4 +1,4 @@
-// How costs grow with the number of experiments.
+// How costs grow with the number of experiments, and of attempts.
 
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/experiment/lifecycle/lifecycle.h"
@@ -211,6 +212,46 @@ Figures MeasureLongQueue(const Setup& setup) {
   ASSIGN_OR_RETURN(const auto small, QueueCosts(setup.Within("small"), setup.Samples(10'000)));
   ASSIGN_OR_RETURN(const auto large, QueueCosts(setup.Within("large"), setup.Samples(100'000)));
   return Compare(small, large, 10);
+}
+
+Figures MeasureCrashLoop(const Setup& setup) {
+  const int retries = setup.Samples(1000);
+  ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup));
+  v1::CreateExperimentRequest request = Job("false");
+  request.mutable_spec()->mutable_run_policy()->set_backoff_limit(retries);
+  request.mutable_spec()->mutable_run_policy()->mutable_retry_delay();
+  ASSIGN_OR_RETURN(const v1::Experiment created, server->client().Create(request));
+  RETURN_IF_ERROR(AwaitPhase(server->client(), created.id(), v1::PHASE_FAILED));
+  ASSIGN_OR_RETURN(const v1::Experiment failed, server->client().Get(created.id()));
+  // The median of the 20 attempts up to this one.
+  const auto at = [&attempts = failed.status().attempts()](int last) {
+    std::vector<double> samples;
+    for (int index = last - 20; index < last; ++index) {
+      samples.push_back(absl::ToDoubleMilliseconds(FromProto(attempts[index + 1].create_time()) -
+                                                   FromProto(attempts[index].create_time())));
+    }
+    return Figure{absl::StrCat("crash-loop.", last), absl::StrCat("a retry, near attempt ", last),
+                  Percentile(samples, 0.5), "ms"};
+  };
+  return Compare({at(20)}, {at(retries)}, 1.5);
+}
+
+Figures MeasureCreateBehindQueue(const Setup& setup) {
+  ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup, {"--max-running=0"}));
+  const v1::CreateExperimentRequest request = Job("true");
+  const auto create = [&](int /*number*/) {
+    return server->Call(&ScratchServer::Stub::CreateExperiment, request).status();
+  };
+  const auto behind = [&](int queued) -> Figures {
+    ASSIGN_OR_RETURN(const double millis, MedianMillis(setup.Samples(200), create));
+    return {
+        {{absl::StrCat("quota.", queued), absl::StrCat("a create behind ", queued), millis, "ms"}}};
+  };
+  const int queued = setup.Samples(24'000);
+  ASSIGN_OR_RETURN(const auto small, behind(0));
+  RETURN_IF_ERROR(Rate(queued, create).status());
+  ASSIGN_OR_RETURN(const auto large, behind(queued));
+  return Compare(small, large, 1.5);
 }
 
 }  // namespace slipway::bench
