@@ -37,6 +37,7 @@ class Cli:
 
     def __init__(self, directory):
         self.directory = directory
+        self.bin_dir = BIN
         self.home = directory / "home"
         self.env = {key: value for key, value in os.environ.items() if "SLIPWAY" not in key}
         self.env["SLIPWAY_HOME"] = str(self.home)
@@ -57,7 +58,7 @@ class Cli:
     def __call__(self, *words, code=0, text=True, **options):
         """Runs a command to its end, and checks its exit code unless `code` is None."""
         result = subprocess.run(
-            [BIN / "slipway", *words],
+            [self.bin_dir / "slipway", *words],
             cwd=self.directory,
             env=self.env,
             capture_output=True,
@@ -80,7 +81,7 @@ class Cli:
 
     def spawn(self, *words, **options):
         process = subprocess.Popen(
-            [BIN / "slipway", *words], cwd=self.directory, env=self.env, **options
+            [self.bin_dir / "slipway", *words], cwd=self.directory, env=self.env, **options
         )
         self._processes.append(process)
         return process

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 
 from support.client import TERMINAL, Client
+from support.paths import BIN
 from support.server import Server
 from support.waiting import wait_until
 
@@ -15,7 +16,7 @@ SERVICES = ("validator", "submitter", "experiment", "watcher")
 class Deployment:
     """`servers` is keyed by "slipwayd" or a service's name; `client` holds the token."""
 
-    def __init__(self, directory, env=None):
+    def __init__(self, directory, env=None, bin_dir=BIN):
         self.directory = directory
         self.data_dir = directory / "data"
         self.servers = {}
@@ -23,6 +24,7 @@ class Deployment:
         # What clients speak TLS with, if the servers do.
         self.credentials = None
         self._env = env or {}
+        self._bin_dir = bin_dir
         self._clients = []
 
     def start_slipwayd(self, flags):
@@ -45,7 +47,8 @@ class Deployment:
         """Starts slipway-NAME, or `program`, and ends it with the rest."""
         program = program or (name if name == "slipwayd" else f"slipway-{name}")
         log = self.directory / f"{name}.log"
-        server = Server(program, data_dir or self.data_dir, log, flags, protocols, self._env)
+        data_dir = data_dir or self.data_dir
+        server = Server(program, data_dir, log, flags, protocols, self._env, self._bin_dir)
         self.servers[name] = server
         server.start()
         server.after_start = lambda: self._reconnect(server)

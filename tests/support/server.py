@@ -13,10 +13,11 @@ _LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Server:
-    """A program of build/bin. It takes free ports at its first start, and keeps them after."""
+    """A program of `bin_dir`. It takes free ports at its first start, and keeps them after."""
 
-    def __init__(self, program, data_dir, log_path, flags, protocols, env):
+    def __init__(self, program, data_dir, log_path, flags, protocols, env, bin_dir=BIN):
         self.program = program
+        self.bin_dir = bin_dir
         self.data_dir = data_dir
         self.log_path = log_path
         self.flags = [str(flag) for flag in flags]
@@ -32,7 +33,7 @@ class Server:
     def start(self):
         """Returns once it serves."""
         assert not self.running
-        argv = [BIN / self.program, "--data-dir", self.data_dir, *self.flags]
+        argv = [self.bin_dir / self.program, "--data-dir", self.data_dir, *self.flags]
         for protocol, address in self.addresses.items():
             argv += [f"--{protocol}-listen", address]
         with open(self.log_path, "ab") as log:
