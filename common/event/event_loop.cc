@@ -25,6 +25,13 @@ using boost::system::error_code;
 // While a timer is set the clock is read at least this often, in case it has jumped.
 constexpr absl::Duration kLongestSleep = absl::Minutes(1);
 
+[[noreturn]] void AbortOnMisuse(const char* problem) {
+  log::Error(problem);
+  std::abort();
+}
+
+}  // namespace
+
 // A descriptor that belongs to somebody else, and the task that it triggers.
 class DescriptorWatch : public std::enable_shared_from_this<DescriptorWatch> {
  public:
@@ -61,13 +68,6 @@ class DescriptorWatch : public std::enable_shared_from_this<DescriptorWatch> {
   Descriptor descriptor_;
   const EventLoop::Task task_;
 };
-
-[[noreturn]] void AbortOnMisuse(const char* problem) {
-  log::Error(problem);
-  std::abort();
-}
-
-}  // namespace
 
 struct EventLoop::State {
   asio::io_context context;

@@ -59,6 +59,8 @@ void InitializeCurl() {
   [[maybe_unused]] static const auto kOnce = curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+}  // namespace
+
 // One request as libcurl holds it, and what has arrived of the answer.
 class Transfer {
  public:
@@ -130,8 +132,6 @@ class Transfer {
   std::string received_;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };
-
-}  // namespace
 
 // libcurl's set of transfers, driven by the loop. Exchanges keep it alive, since a task that never
 // ran may hold one for longer than the client lasts.

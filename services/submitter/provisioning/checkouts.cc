@@ -113,7 +113,7 @@ void Checkouts::Remove(const AttemptKey& key) {
   loop_.Post([this, key] { RemoveOrWarn(PathOf(key)); });
 }
 
-absl::Status Checkouts::Purge(const std::string& experiment_id) const {
+absl::Status Checkouts::Purge(const std::string& experiment_id) {
   return loop_.Call([&] {
     const std::string code_path = CodePathOf(experiment_id);
     unlink(LinkOf(experiment_id).c_str());

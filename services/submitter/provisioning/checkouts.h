@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/base/file_descriptor.h"
 #include "common/event/event_loop.h"
 #include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/base/attempt_key.h"
@@ -42,7 +43,7 @@ class Checkouts {
   // In the background.
   void Remove(const AttemptKey& key);
   // What the job has written into its CODE_PATH stays.
-  absl::Status Purge(const std::string& experiment_id) const;
+  absl::Status Purge(const std::string& experiment_id);
 
  private:
   struct Task {

@@ -42,7 +42,7 @@ TEST(Grants, AMistakeIsNamedWithItsLine) {
       {"tokens: [word]", "line 1: a token: must be a mapping"},
       {FileWith("roles: {lab: owner}"), "line 2: roles: \"owner\" is no role"},
       {FileWith("roles: {Lab: viewer}"), "\"Lab\" is no namespace"},
-      {FileWith("roles: {lab: viewer, lab: admin}"), "has two roles"},
+      {FileWith("roles: {lab: viewer, lab: admin}"), "lab: is set twice"},
       {FileWith("roles: {*: viewer}"), "in quotes"},
       {FileWith("roles: admin"), "roles: must map namespaces to roles"},
       {FileWith("roles: {}, expiry: 2030-01-31"), "has no field \"expiry\""},

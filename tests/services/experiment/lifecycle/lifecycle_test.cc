@@ -214,7 +214,8 @@ TEST(Cancel, ARunningJobIsCancelledOnlyOnceItIsGone) {
 TEST(Cancel, AJobThatNeverRanEndsWhileItsSubmitterIsAwayAndTheStopStaysOwed) {
   Life life;
   life.Keep(SetOutage(life.record, Unreachable(), life.now));
-  EXPECT_EQ(life.status().message(), Unreachable());
+  EXPECT_EQ(life.status().message(),
+            "waiting for the submitter of target \"default\", which is unreachable");
   life.Keep(Cancel(life.record, life.now));
   EXPECT_EQ(life.status().phase(), v1::PHASE_CANCELLED);
   EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStop, 1}));

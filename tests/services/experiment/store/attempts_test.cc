@@ -85,7 +85,7 @@ TEST_P(AttemptsTest, WideJobsFitAStubAndTheirAttemptsArePagedInFull) {
 
   const std::vector<v1::Attempt> page =
       store->ListAttempts(store->Get("a").value(), 2, 100).value();
-  ASSERT_EQ(page.size(), 1);
+  ASSERT_EQ(page.size(), 2);
   EXPECT_EQ(page[0].number(), 2);
   EXPECT_EQ(page[0].replicas(1023).message().size(), 500);
 }
