@@ -11,7 +11,7 @@
 #include "common/base/clock.h"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace slipway {

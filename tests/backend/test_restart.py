@@ -11,7 +11,8 @@ def identities(experiment):
 
 
 def test_a_running_job_is_adopted_and_not_started_again(slipwayd, client):
-    created = client.create(job(FOREVER, roles={"Worker": 2}))
+    # With `exec` the program has its shell's process id, so a replica's never changes.
+    created = client.create(job("echo started; exec sleep 3600", roles={"Worker": 2}))
     client.wait_for_log(created.id, "started", count=2)
     before = client.wait(created.id, pb.PHASE_RUNNING)
 

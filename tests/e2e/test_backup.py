@@ -51,7 +51,7 @@ def test_a_restore_goes_back_and_starts_nothing_twice(deploy, tmp_path):
     assert backup.stat().st_mode & 0o777 == 0o600
     client.cancel(ended_since.id)
     client.wait_for_log(runs_since.id, "started")
-    unknown = client.create(job(FOREVER, meta={"namespace": "other"}))
+    unknown = client.create(job("exec sleep 3600", meta={"namespace": "other"}))
     unknown = client.wait(unknown.id, pb.PHASE_RUNNING)
     cursors = [done.status.sequence, client.list_page().sequence]
     assert "in use" in command(data, "--restore-from", backup, code=1)

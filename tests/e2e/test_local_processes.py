@@ -20,8 +20,12 @@ def supervisor_of(client, spec):
     created = client.create(spec)
     client.wait_for_log(created.id, "started")
     [replica] = client.wait(created.id, pb.PHASE_RUNNING).status.attempts[0].replicas
-    supervisor = psutil.Process(replica.pid).parent()
-    assert supervisor.cmdline()[0].endswith("slipway-supervisor")
+    # The replica's program may be a child of its shell.
+    [supervisor] = [
+        ancestor
+        for ancestor in psutil.Process(replica.pid).parents()
+        if "slipway-supervisor" in "".join(ancestor.cmdline()[:1])
+    ]
     return created.id, supervisor
 
 

@@ -83,6 +83,7 @@ def test_every_route_answers_as_the_document_says(deploy, tmp_path):
     script = """echo 'slipway-metrics {"a": 1, "b": NaN}' | tee $SLIPWAY_JOB_DIR/f"""
     stored = client.run(job(script) | {"storage": {}}).id
     assert len(call("get", one + "/metrics", id=stored)["series"]) == 2
+    assert len(call("get", one + "/attempts", id=stored)["attempts"]) == 1
     assert call("get", one + "/outputs", id=stored)["outputs"]
     call("get", one + "/outputs:download", id=stored, path="missing", status=404)
     call("get", "/v1/targets")

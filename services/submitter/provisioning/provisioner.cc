@@ -208,7 +208,7 @@ class Provisioner : public Backend {
     // Pods fetch for themselves, so on a cluster this only finds the commit that they all get.
     const std::string& snapshot = SnapshotOf(job);
     if (config_->mounts_volumes && (!snapshot.empty() || !job.plan.code_commit().empty())) {
-      return HandOver(key, /*may_start=*/true) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+      return HandOver(key, /*may_start=*/true);
     }
     const v1::GitSource& git = job.plan.spec().code().git();
     sink_->Send(key,
@@ -252,7 +252,7 @@ class Provisioner : public Backend {
 
   // Even an attempt that will not start goes to the backend, which alone knows whether an earlier
   // process launched it.
-  void HandOver(const AttemptKey& key, bool may_start) {
+  void HandOver(const AttemptKey& key, bool may_start) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     auto node = held_.extract(key);
     if (node.empty()) return;
     auto& [resolved, history] = node.mapped();

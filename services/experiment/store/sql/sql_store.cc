@@ -299,7 +299,7 @@ class SqlStore : public Store {
   void Commit(std::vector<Write>& group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(turn_mutex_) {
     Sql& database = *parts_.writer;
     CommitNotifier::Commits commits;
-    const absl::Status commit = database.Write([&] {
+    const absl::Status commit = database.Write([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(turn_mutex_) {
       commits = notifier_.ReadCommits();
       StoreHead position{.head = commits.totals.sequence, .epoch = commits.epoch};
       const uint64_t first = position.head;

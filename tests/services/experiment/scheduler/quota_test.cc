@@ -24,7 +24,7 @@ class QuotaTest : public ScratchStore {
     ASSERT_TRUE(Mutate(id, observe).ok());
   }
 
-  absl::StatusOr<RecordPtr> Insert(const std::string& id, const std::string& extra = "",
+  absl::StatusOr<RecordPtr> Create(const std::string& id, const std::string& extra = "",
                                    const std::optional<RequestKey>& key = std::nullopt) {
     const std::string name_space = NewRecord(id, extra).experiment().spec().meta().namespace_();
     return InsertInto(*store, id, extra, key, AdmitUnder(limits.Of(name_space)));
@@ -53,7 +53,7 @@ TEST_P(QuotaTest, ConcurrentCreatesFillTheSlotsAndTheQueueExactly) {
     std::vector<std::jthread> writers(16);
     for (size_t writer = 0; writer < writers.size(); ++writer) {
       writers[writer] = std::jthread([&, writer] {
-        const absl::StatusOr<RecordPtr> record = Insert(absl::StrCat(writer));
+        const absl::StatusOr<RecordPtr> record = Create(absl::StrCat(writer));
         if (record.ok()) ++((*record)->has_quota_wait() ? held : started);
         EXPECT_TRUE(record.ok() || absl::IsResourceExhausted(record.status())) << record.status();
       });
@@ -67,25 +67,25 @@ TEST_P(QuotaTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   limits = {.defaults = {.queued = 1}, .overrides = {{"other", {}}}};
   const RequestKey first{"admin", "default", "first"};
   const RequestKey second{"admin", "default", "second"};
-  ASSERT_TRUE(Insert("a", "", first).ok());
-  EXPECT_THAT(std::string(Insert("b", "", second).status().message()),
+  ASSERT_TRUE(Create("a", "", first).ok());
+  EXPECT_THAT(std::string(Create("b", "", second).status().message()),
               testing::HasSubstr("\"default\" may queue 1 experiment (maxQueued)"));
-  EXPECT_TRUE(absl::IsAlreadyExists(Insert("c", "", first).status()));
-  EXPECT_TRUE(Insert("d", R"(meta { namespace: "other" })").ok());
-  EXPECT_TRUE(Insert("e", R"(meta { namespace: "other" })").ok());
+  EXPECT_TRUE(absl::IsAlreadyExists(Create("c", "", first).status()));
+  EXPECT_TRUE(Create("d", R"(meta { namespace: "other" })").ok());
+  EXPECT_TRUE(Create("e", R"(meta { namespace: "other" })").ok());
   See("a", 1, internal::v1::ATTEMPT_STATE_RUNNING);
-  EXPECT_TRUE(Insert("b", "", second).ok());
+  EXPECT_TRUE(Create("b", "", second).ok());
 }
 
 TEST_P(QuotaTest, SlotsGoInOrderAndANewcomerOvertakesNobody) {
   limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Insert(id).ok());
+  for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Create(id).ok());
   EXPECT_TRUE(MayStart("a"));
   EXPECT_FALSE(MayStart("z"));
   EXPECT_THAT(store->ListWaitingNamespaces().value(), testing::ElementsAre("default"));
   EXPECT_EQ(GiveSlot(), "none");
   See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  ASSERT_TRUE(Insert("late").ok());
+  ASSERT_TRUE(Create("late").ok());
   EXPECT_FALSE(MayStart("late"));
   EXPECT_EQ(GiveSlot(), "z");
   EXPECT_TRUE(MayStart("z"));
@@ -94,7 +94,7 @@ TEST_P(QuotaTest, SlotsGoInOrderAndANewcomerOvertakesNobody) {
 
 TEST_P(QuotaTest, ASlotIsKeptThroughARetryAndUntilADeletedJobIsGone) {
   limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "b"}) ASSERT_TRUE(Insert(id).ok());
+  for (const char* id : {"a", "b"}) ASSERT_TRUE(Create(id).ok());
   See("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
   EXPECT_EQ(GiveSlot(), "none");
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Tick(record, absl::Now()); }).ok());
@@ -106,7 +106,7 @@ TEST_P(QuotaTest, ASlotIsKeptThroughARetryAndUntilADeletedJobIsGone) {
 
 TEST_P(QuotaTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
   limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Insert(id).ok());
+  for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Create(id).ok());
   ASSERT_TRUE(Mutate("cancelled", [](Record& record) { return Cancel(record, kStart); }).ok());
   ASSERT_TRUE(Mutate("updated", [](Record& record) {
                 v1::ExperimentSpec spec = record.experiment().spec();
@@ -123,7 +123,7 @@ TEST_P(QuotaTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
 
 TEST_P(QuotaTest, ThePendingTimeoutRunsWhileASlotIsAwaited) {
   limits = {.defaults = {.running = 0}};
-  Record record = *Insert("a", "run_policy { pending_timeout_seconds: 5 }").value();
+  Record record = *Create("a", "run_policy { pending_timeout_seconds: 5 }").value();
   Tick(record, absl::Now() + absl::Minutes(1));
   EXPECT_EQ(record.stop_reason(), v1::REASON_PENDING_TIMEOUT);
   EXPECT_THAT(record.experiment().status().message(), testing::HasSubstr("(maxRunning)"));
