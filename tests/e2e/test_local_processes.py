@@ -131,7 +131,8 @@ def test_a_reboot_is_a_free_retry(slipwayd, client):
 def test_a_job_outlives_an_orderly_stop_of_the_server(slipwayd, client, tmp_path):
     go = tmp_path / "go"
     spec = job(f"echo started; until [ -e {go} ]; do sleep 0.05; done")
-    experiment_id, _ = supervisor_of(client, spec)
+    experiment_id = client.create(spec).id
+    client.wait_for_log(experiment_id, "started")
 
     client.close()
     assert slipwayd.server("submitter").stop() == 0
