@@ -14,6 +14,20 @@
 namespace slipway::cli {
 namespace {
 
+// A summarized attempt does not name its replicas.
+absl::Status FetchInFull(int number, client::Client& client, v1::Experiment& experiment) {
+  for (v1::Attempt& attempt : *experiment.mutable_status()->mutable_attempts()) {
+    if (attempt.number() != number || !attempt.summarized()) continue;
+    v1::ListAttemptsRequest request;
+    request.set_id(experiment.id());
+    request.set_first_number(number);
+    request.set_page_size(1);
+    ASSIGN_OR_RETURN(const v1::ListAttemptsResponse page, client.ListAttempts(request));
+    if (!page.attempts().empty()) attempt = page.attempts(0);
+  }
+  return absl::OkStatus();
+}
+
 // Narrows `request` to a role ("worker") or to one replica ("worker-1"). Earlier attempts count,
 // since an update may have changed the roles.
 absl::Status SelectReplicas(const std::string& name, const v1::Experiment& experiment,
@@ -61,8 +75,9 @@ class LogsCommand : public Command {
     Console& console = session.console();
     ASSIGN_OR_RETURN(client::Client* const client,
                      follow_ ? session.ConnectForGood() : session.Connect());
-    ASSIGN_OR_RETURN(const v1::Experiment experiment,
+    ASSIGN_OR_RETURN(v1::Experiment experiment,
                      FindExperiment(reference_, SharedName::kTakeNewest, *client, console));
+    if (attempt_) RETURN_IF_ERROR(FetchInFull(*attempt_, *client, experiment));
     ASSIGN_OR_RETURN(v1::StreamLogsRequest request, MakeRequest(experiment));
     request.set_plain(session.format() == Format::kText && !timestamps_);
 

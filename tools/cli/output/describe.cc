@@ -123,8 +123,10 @@ std::string DescribeCause(const v1::Experiment& experiment, const View& view) {
   if (ended == attempts.rend() || !ended->has_cause()) return "";
   const v1::Cause& cause = ended->cause();
   const std::string replica = Printable(ReplicaName(cause.role(), cause.index()));
-  if (cause.last_log_lines().empty()) return absl::StrCat("\n", replica, " wrote no output.\n");
-  std::string text = absl::StrCat("\nThe last output of ", replica, ":\n");
+  const bool has_lines = !cause.last_log_lines().empty();
+  if (!has_lines && !ended->summarized()) return absl::StrCat("\n", replica, " wrote no output.\n");
+  std::string text =
+      absl::StrCat("\nThe last output of ", replica, has_lines ? ":\n" : " is not shown.\n");
   for (const std::string& line : cause.last_log_lines()) {
     absl::StrAppend(&text, view.paint(Style::kDim, "  | "), Printable(line), "\n");
   }

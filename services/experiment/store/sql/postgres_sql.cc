@@ -107,6 +107,11 @@ absl::Status MigratePostgres(const std::string& url) {
   RETURN_IF_ERROR(BeginWrite(session));
   RETURN_IF_ERROR(session.Send(kCreateFormat));
   ASSIGN_OR_RETURN(int64_t version, ReadKnownFormat(session));
+  // A leader of the older release could still read, and would give orders from records that it
+  // misreads. A new epoch deposes it, and it cannot write to be elected again.
+  if (version > 0 && version < std::ssize(Migrations())) {
+    RETURN_IF_ERROR(session.Send("UPDATE slipway.leader SET epoch = epoch + 1"));
+  }
   for (const char* migration : Migrations().subspan(version)) {
     RETURN_IF_ERROR(session.Send(absl::StrCat("DO $$ BEGIN ", ForPostgres(migration), " END $$")));
     RETURN_IF_ERROR(session.Send("UPDATE slipway.format SET version = ?", {++version}));

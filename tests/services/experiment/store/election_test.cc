@@ -79,6 +79,16 @@ TEST_P(ReplicasTest, ALeaderWhoseEpochIsOvertakenStepsDown) {
   EXPECT_EQ(first_hears.Next(), "deposed");
 }
 
+TEST_P(ReplicasTest, AMigrationDeposesTheLeaderBeforeItHearsOfAnyRecord) {
+  ASSERT_EQ(store->Contend(Narrator(first_hears)), absl::OkStatus());
+  ASSERT_EQ(first_hears.Next(), "elected over 0");
+  AskScratchPostgres("DROP TABLE attempts, quota_usage");
+  AskScratchPostgres("UPDATE format SET version = 1");
+
+  ASSERT_TRUE(InsertInto(*Open().value(), "a").ok());
+  EXPECT_EQ(first_hears.Next(), "deposed");
+}
+
 TEST(PostgresUrl, OneThatCannotBeReadIsNotRepeated) {
   for (const char* url :
        {"postgresql://me:se@cret@host/db", "postgresql://me:secret@host/db?x=1"}) {
