@@ -53,7 +53,9 @@ fi
 )sh";
 
 // A stopped command never counts as a success, even if it exits 0 after its checkpoint. What a
-// failed one leaves gets no grace, since the failure is not known until the container ends.
+// failed one leaves gets no grace, since the failure is not known until the container ends. The
+// watcher is signalled until it is gone: a subshell that has only just been forked can lose a
+// signal.
 constexpr char kSupervise[] = R"sh(report() { [ -w @LOG@ ] && printf '%s\n' "$1" >>@LOG@; }
 note() { report "@NOTE@$1"; }
 trap 'slipway_stopped=1' TERM
@@ -65,7 +67,11 @@ exec 2>/dev/null
 code=$?
 trap : TERM
 [ "$slipway_stopped" ] || ended=$(date '+%s.%N')
-[ "$watcher" ] && { kill $watcher; wait $watcher; seen=$?; }
+if [ "$watcher" ]; then
+  while look $watcher && kill $watcher; do sleep 0.05; done
+  wait $watcher
+  seen=$?
+fi
 if [ "$slipway_stopped" ]; then
   stop_all $command
   exit 143

@@ -36,7 +36,7 @@ only_feed() (
   for process; do
     name_of $process
     case $name in
-      @FEEDERS@) ;;
+      '' | @FEEDERS@) ;;
       @SHELLS@) children $process && only_feed $found || exit ;;
       *) exit 1 ;;
     esac

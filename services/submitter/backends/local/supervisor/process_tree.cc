@@ -26,6 +26,8 @@ std::set<ino_t> OutputsOf(pid_t pid) {
 
 bool OnlyFeeds(const Process& process) {
   const std::string name = NameOf(process);
+  // It has just ended, as the short commands of a loop do all the time.
+  if (name.empty()) return true;
   if (shell::KindOf(name) != shell::ProgramKind::kShell) {
     return std::ranges::count(shell::kFeeders, name) > 0;
   }
