@@ -30,7 +30,13 @@ def test_a_waiting_job_can_be_cancelled(backend, client, occupant):
 
 
 def test_the_pending_timeout_fails_a_job_and_says_what_it_waited_for(backend, client, occupant):
-    failed = client.run(large_job(backend, pendingTimeoutSeconds=4), expect=pb.PHASE_FAILED)
+    created = client.create(large_job(backend))
+    client.wait_for(created.id, lambda status: "cpu" in status.message.lower())
+
+    # Set only now, since a busy cluster may take any time to give its reason.
+    client.update(created.id, overrides=["runPolicy.pendingTimeoutSeconds=4"])
+
+    failed = client.wait(created.id, pb.PHASE_FAILED)
 
     assert reasons(failed) == ["PENDING_TIMEOUT"]
     assert "cpu" in failed.status.message.lower()
