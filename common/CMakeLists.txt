@@ -9,8 +9,9 @@ slipway_library(common_event
   DEPS common_base Boost::headers)
 
 slipway_library(common_yaml
-  SOURCES yaml/documents.cc yaml/yaml.cc
-  DEPS common_base yaml-cpp)
+  SOURCES yaml/documents.cc yaml/emit.cc yaml/json_reader.cc yaml/node.cc yaml/parse.cc
+          yaml/tree_builder.cc yaml/yaml_reader.cc
+  DEPS common_base yaml-cpp "${LIBYAML}")
 
 slipway_library(common_shell
   SOURCES shell/outline.cc shell/programs.cc shell/word_reader.cc
@@ -59,7 +60,7 @@ slipway_library(common_grants
 
 slipway_library(common_identities
   SOURCES auth/identities.cc auth/jwt.cc auth/key_set.cc auth/provider_keys.cc
-  DEPS common_grants common_http_client common_net)
+  DEPS common_grants common_http_client common_net ${LIBJOSE} ${LIBJANSSON})
 
 slipway_library(common_rpc
   SOURCES rpc/call_rules.cc rpc/caller.cc rpc/link.cc rpc/status.cc rpc/stream_keeper.cc

@@ -18,7 +18,7 @@ LAYERS = {
         "model",
         "lifecycle scheduler/policy",
         "store",
-        "targets",
+        "election targets",
         "reconciler retention scheduler templates",
         "api",
         ".",
@@ -31,7 +31,7 @@ LAYERS = {
         "api backends",
         "public .",
     ],
-    "services/validator": ["tree", "dialects rules text", "edits", "public", "."],
+    "services/validator": ["tree", "dialects rules", "edits", "public", "."],
 }
 # Folders of one layer that may not know each other either.
 APART = {f"services/submitter/{name}" for name in LAYERS["services/submitter"][3].split()}

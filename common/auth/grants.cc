@@ -12,7 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/parse.h"
 
 namespace slipway {
 namespace {
@@ -20,42 +20,41 @@ namespace {
 constexpr size_t kMaxUserNameBytes = 128;
 constexpr size_t kMaxNamespaceBytes = 63;
 
-absl::Status ErrorAt(const YAML::Node& node, absl::string_view field, absl::string_view problem) {
+absl::Status ErrorAt(const yaml::Node& node, absl::string_view field, absl::string_view problem) {
   return absl::InvalidArgumentError(
-      absl::StrCat("line ", node.Mark().line + 1, ": ", field, ": ", problem));
+      absl::StrCat("line ", node.place.line, ": ", field, ": ", problem));
 }
 
-absl::Status CheckKeys(const YAML::Node& node, absl::string_view field,
+absl::Status CheckKeys(const yaml::Node& node, absl::string_view field,
                        const std::set<std::string>& known) {
   const std::string list = absl::StrJoin(known, ", ");
-  if (!node.IsMap()) return ErrorAt(node, field, absl::StrCat("must be a mapping of ", list));
-  for (const auto& entry : node) {
-    const std::string& key = entry.first.Scalar();
-    if (!known.contains(key)) {
-      return ErrorAt(entry.first, field,
-                     absl::StrCat("has no field \"", Abridge(key, 20), "\"; it has ", list));
+  if (!node.is_map()) return ErrorAt(node, field, absl::StrCat("must be a mapping of ", list));
+  for (const yaml::Node& entry : node.children) {
+    if (!known.contains(entry.key)) {
+      return ErrorAt(entry, field,
+                     absl::StrCat("has no field \"", Abridge(entry.key, 20), "\"; it has ", list));
     }
   }
   return absl::OkStatus();
 }
 
 // Empty if it is absent.
-absl::StatusOr<std::string> ScalarOf(const YAML::Node& entry, const char* field) {
-  const YAML::Node node = entry[field];
-  if (!node || node.IsNull()) return "";
-  if (!node.IsScalar()) return ErrorAt(node, field, "must be one value");
-  return std::string(absl::StripAsciiWhitespace(node.Scalar()));
+absl::StatusOr<std::string> ScalarOf(const yaml::Node& entry, const char* field) {
+  const yaml::Node* node = entry.Find(field);
+  if (node == nullptr || node->is_null()) return "";
+  if (!node->is_scalar()) return ErrorAt(*node, field, "must be one value");
+  return std::string(absl::StripAsciiWhitespace(node->text));
 }
 
-absl::StatusOr<UserRoles> ReadRoles(const YAML::Node& entry) {
-  const YAML::Node node = entry["roles"];
-  if (!node || !node.IsMap()) {
+absl::StatusOr<UserRoles> ReadRoles(const yaml::Node& entry) {
+  const yaml::Node* node = entry.Find("roles");
+  if (node == nullptr || !node->is_map()) {
     return ErrorAt(entry, "roles", "must map namespaces to roles, as in {lab: submitter}");
   }
   UserRoles roles;
-  for (const auto& pair : node) {
-    const absl::Status added = AddRole(pair.first.Scalar(), pair.second.Scalar(), roles);
-    if (!added.ok()) return ErrorAt(pair.first, "roles", added.message());
+  for (const yaml::Node& role : node->children) {
+    const absl::Status added = AddRole(role.key, role.text, roles);
+    if (!added.ok()) return ErrorAt(role, "roles", added.message());
   }
   return roles;
 }
@@ -64,7 +63,7 @@ void Raise(const UserRoles& more, UserRoles& roles) {
   for (const auto& [name_space, role] : more) roles[name_space] = std::max(roles[name_space], role);
 }
 
-absl::Status ReadTokenEntry(const YAML::Node& entry, Grants& grants) {
+absl::Status ReadTokenEntry(const yaml::Node& entry, Grants& grants) {
   RETURN_IF_ERROR(CheckKeys(entry, "a token", {"user", "sha256", "expires", "roles"}));
   Caller caller;
   ASSIGN_OR_RETURN(caller.user, ScalarOf(entry, "user"));
@@ -75,7 +74,7 @@ absl::Status ReadTokenEntry(const YAML::Node& entry, Grants& grants) {
   ASSIGN_OR_RETURN(const std::string expires, ScalarOf(entry, "expires"));
   if (!expires.empty() && !absl::ParseTime(absl::RFC3339_full, expires, &caller.expires, nullptr) &&
       !absl::ParseTime("%E4Y-%m-%d", expires, &caller.expires, nullptr)) {
-    return ErrorAt(entry["expires"], "expires", "write 2030-01-31, or 2030-01-31T12:00:00Z");
+    return ErrorAt(*entry.Find("expires"), "expires", "write 2030-01-31, or 2030-01-31T12:00:00Z");
   }
   ASSIGN_OR_RETURN(std::string hash, ScalarOf(entry, "sha256"));
   absl::AsciiStrToLower(&hash);
@@ -89,7 +88,7 @@ absl::Status ReadTokenEntry(const YAML::Node& entry, Grants& grants) {
   return absl::OkStatus();
 }
 
-absl::Status ReadBinding(const YAML::Node& entry, Grants& grants) {
+absl::Status ReadBinding(const yaml::Node& entry, Grants& grants) {
   RETURN_IF_ERROR(CheckKeys(entry, "a binding", {"user", "group", "roles"}));
   ASSIGN_OR_RETURN(const std::string user, ScalarOf(entry, "user"));
   ASSIGN_OR_RETURN(const std::string group, ScalarOf(entry, "group"));
@@ -101,22 +100,20 @@ absl::Status ReadBinding(const YAML::Node& entry, Grants& grants) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Grants> ReadGrants(const YAML::Node& root) {
+absl::StatusOr<Grants> ReadGrants(const yaml::Node& root) {
   // An editor that writes in place leaves the file empty for a moment, which must revoke nothing.
-  if (root.IsNull()) {
+  if (root.is_null()) {
     return absl::InvalidArgumentError(
         "must hold one YAML document; for no tokens, write \"tokens: []\"");
   }
   RETURN_IF_ERROR(CheckKeys(root, "the file", {"tokens", "bindings"}));
   Grants grants;
-  for (const auto& section : root) {
-    const std::string& name = section.first.Scalar();
-    if (!section.second.IsSequence() && !section.second.IsNull()) {
-      return ErrorAt(section.first, name, "must be a list");
-    }
-    for (const YAML::Node& entry : section.second) {
-      RETURN_IF_ERROR(name == "tokens" ? ReadTokenEntry(entry, grants)
-                                       : ReadBinding(entry, grants));
+  for (const yaml::Node& section : root.children) {
+    if (!section.is_list() && !section.is_null())
+      return ErrorAt(section, section.key, "must be a list");
+    for (const yaml::Node& entry : section.children) {
+      RETURN_IF_ERROR(section.key == "tokens" ? ReadTokenEntry(entry, grants)
+                                              : ReadBinding(entry, grants));
     }
   }
   return grants;
@@ -135,7 +132,7 @@ UserRoles Grants::RolesOf(const std::string& user,
 }
 
 absl::StatusOr<Grants> ParseGrants(const std::string& yaml) {
-  const absl::StatusOr<YAML::Node> root = LoadYaml(yaml);
+  const absl::StatusOr<yaml::Node> root = yaml::Load(yaml);
   if (root.ok()) return ReadGrants(*root);
   const absl::string_view problem = root.status().message();
   const bool is_alias = absl::StrContains(problem, "anchor") || absl::StrContains(problem, "alias");

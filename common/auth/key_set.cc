@@ -1,49 +1,46 @@
 #include "common/auth/key_set.h"
 
+#include <jansson.h>
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/param_build.h>
-#include <openssl/rsa.h>
+
+extern "C" {
+#include <jose/jws.h>
+#include <jose/openssl.h>
+}
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "common/auth/json_text.h"
 #include "common/base/owned.h"
 
 namespace slipway {
+namespace {
+
+using PublicKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+using JoseJson = std::shared_ptr<json_t>;
+
+constexpr int kMinRsaBits = 2048;
 
 struct JwtAlgorithm {
   absl::string_view name;
   // The JWK's `kty` and `crv`.
   absl::string_view type;
   absl::string_view curve;
-  const char* digest;
 };
-
-namespace {
-
-using PublicKey = Owned<EVP_PKEY, EVP_PKEY_free>;
-using BigNumber = Owned<BIGNUM, BN_free>;
-
-constexpr int kMinRsaBits = 2048;
 
 // The first that fits a key is its default.
 constexpr JwtAlgorithm kAlgorithms[] = {
-    {"RS256", "RSA", "", "SHA256"},     {"RS384", "RSA", "", "SHA384"},
-    {"RS512", "RSA", "", "SHA512"},     {"PS256", "RSA", "", "SHA256"},
-    {"PS384", "RSA", "", "SHA384"},     {"PS512", "RSA", "", "SHA512"},
-    {"ES256", "EC", "P-256", "SHA256"}, {"ES384", "EC", "P-384", "SHA384"},
-    {"ES512", "EC", "P-521", "SHA512"}, {"EdDSA", "OKP", "Ed25519", nullptr},
+    {"RS256", "RSA", ""},        {"RS384", "RSA", ""},     {"RS512", "RSA", ""},
+    {"PS256", "RSA", ""},        {"PS384", "RSA", ""},     {"PS512", "RSA", ""},
+    {"ES256", "EC", "P-256"},    {"ES384", "EC", "P-384"}, {"ES512", "EC", "P-521"},
+    {"EdDSA", "OKP", "Ed25519"},
 };
 
 const unsigned char* Unsigned(absl::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
-}
-
-BIGNUM* NewNumber(absl::string_view bytes) {
-  return BN_bin2bn(Unsigned(bytes), static_cast<int>(bytes.size()), nullptr);
 }
 
 std::string BytesOf(const nlohmann::json& jwk, const char* name) {
@@ -62,83 +59,83 @@ const JwtAlgorithm* AlgorithmOf(const nlohmann::json& jwk) {
   return nullptr;
 }
 
-PublicKey KeyFrom(const char* type, OSSL_PARAM_BLD& builder) {
-  const Owned<OSSL_PARAM, OSSL_PARAM_free> parameters(OSSL_PARAM_BLD_to_param(&builder));
-  const Owned<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(
-      EVP_PKEY_CTX_new_from_name(nullptr, type, nullptr));
-  EVP_PKEY* key = nullptr;
-  const bool made = EVP_PKEY_fromdata_init(context.get()) == 1 &&
-                    EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY,  //
-                                      parameters.get()) == 1;
-  return PublicKey(made ? key : nullptr);
+// Only the public key, without padding, which libjose refuses. libjose would act on other members
+// too, such as `key_ops`, `d` and `keys`.
+JoseJson ToJoseKey(const nlohmann::json& jwk) {
+  nlohmann::json key = {{"kty", TextOf(jwk, "kty")}, {"crv", TextOf(jwk, "crv")}};
+  for (const char* name : {"n", "e", "x", "y"}) {
+    key[name] = absl::WebSafeBase64Escape(BytesOf(jwk, name));
+  }
+  return {json_loads(key.dump().c_str(), 0, nullptr), json_decref};
 }
 
 // Null if it is malformed or weak.
 PublicKey KeyOf(const nlohmann::json& jwk, const JwtAlgorithm& algorithm) {
+  const std::string x = BytesOf(jwk, "x");
   if (algorithm.type == "OKP") {
-    const std::string x = BytesOf(jwk, "x");
     return PublicKey(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, Unsigned(x), x.size()));
   }
-  const Owned<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free> builder(OSSL_PARAM_BLD_new());
+  PublicKey key(jose_openssl_jwk_to_EVP_PKEY(nullptr, ToJoseKey(jwk).get()));
+  if (key == nullptr) return nullptr;
+  const int bits = EVP_PKEY_get_bits(key.get());
   if (algorithm.type == "EC") {
-    const std::string curve(algorithm.curve);
-    const std::string point = "\x04" + BytesOf(jwk, "x") + BytesOf(jwk, "y");
-    OSSL_PARAM_BLD_push_utf8_string(builder.get(), OSSL_PKEY_PARAM_GROUP_NAME, curve.c_str(), 0);
-    OSSL_PARAM_BLD_push_octet_string(builder.get(), OSSL_PKEY_PARAM_PUB_KEY, point.data(),
-                                     point.size());
-    return KeyFrom("EC", *builder);
+    const size_t size = (bits + 7) / 8;
+    return x.size() == size && BytesOf(jwk, "y").size() == size ? std::move(key) : nullptr;
   }
-  const BigNumber modulus(NewNumber(BytesOf(jwk, "n")));
-  const BigNumber exponent(NewNumber(BytesOf(jwk, "e")));
-  if (BN_num_bits(modulus.get()) < kMinRsaBits || BN_num_bits(exponent.get()) < 2) return nullptr;
-  OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_N, modulus.get());
-  OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_E, exponent.get());
-  return KeyFrom("RSA", *builder);
+  BIGNUM* exponent = nullptr;
+  const bool strong = bits >= kMinRsaBits &&
+                      EVP_PKEY_get_bn_param(key.get(), OSSL_PKEY_PARAM_RSA_E, &exponent) == 1 &&
+                      BN_num_bits(exponent) >= 2;
+  BN_free(exponent);
+  return strong ? std::move(key) : nullptr;
 }
 
-// A JWS has ECDSA's two numbers side by side, where OpenSSL wants DER.
-std::string ToDer(absl::string_view signature, int key_bits) {
-  const size_t half = (key_bits + 7) / 8;
-  if (signature.size() != 2 * half) return "";
-  const Owned<ECDSA_SIG, ECDSA_SIG_free> pair(ECDSA_SIG_new());
-  ECDSA_SIG_set0(pair.get(), NewNumber(signature.substr(0, half)),
-                 NewNumber(signature.substr(half)));
-  std::string der(i2d_ECDSA_SIG(pair.get(), nullptr), '\0');
-  auto* end = reinterpret_cast<unsigned char*>(der.data());
-  i2d_ECDSA_SIG(pair.get(), &end);
-  return der;
+// Uses the algorithm that the header in `message` names.
+bool VerifyWithJose(const json_t& key, absl::string_view message, const std::string& signature) {
+  const std::pair<std::string, std::string> parts =
+      absl::StrSplit(message, absl::MaxSplits('.', 1));
+  const auto& [header, payload] = parts;
+  const JoseJson jws(json_pack("{s:s%, s:s%, s:s}", "protected", header.data(), header.size(),
+                               "payload", payload.data(), payload.size(), "signature",
+                               absl::WebSafeBase64Escape(signature).c_str()),
+                     json_decref);
+  return jws != nullptr && jose_jws_ver(nullptr, jws.get(), nullptr, &key, /*all=*/true);
+}
+
+// libjose has no EdDSA.
+bool VerifyEdDsa(EVP_PKEY& key, absl::string_view message, const std::string& signature) {
+  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  return EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, &key) == 1 &&
+         EVP_DigestVerify(context.get(), Unsigned(signature), signature.size(), Unsigned(message),
+                          message.size()) == 1;
 }
 
 }  // namespace
 
 class KeySet::Key {
  public:
-  Key(std::string id, const JwtAlgorithm& algorithm, PublicKey key)
-      : id_(std::move(id)), algorithm_(algorithm), key_(std::move(key)) {}
+  Key(const nlohmann::json& jwk, absl::string_view algorithm, PublicKey key)
+      : id_(TextOf(jwk, "kid")),
+        algorithm_(algorithm),
+        jwk_(ToJoseKey(jwk)),
+        key_(std::move(key)) {}
 
   const std::string& id() const { return id_; }
 
   bool HasSigned(const std::string& algorithm, absl::string_view message,
-                 std::string signature) const {
-    if (algorithm != algorithm_.name) return false;
-    if (algorithm_.type == "EC") signature = ToDer(signature, EVP_PKEY_get_bits(key_.get()));
-    const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
-    EVP_PKEY_CTX* settings = nullptr;
-    bool ok = EVP_DigestVerifyInit_ex(context.get(), &settings, algorithm_.digest, nullptr, nullptr,
-                                      key_.get(), nullptr) == 1;
-    if (ok && absl::StartsWith(algorithm, "PS")) {
-      ok = EVP_PKEY_CTX_set_rsa_padding(settings, RSA_PKCS1_PSS_PADDING) > 0 &&
-           EVP_PKEY_CTX_set_rsa_pss_saltlen(settings, RSA_PSS_SALTLEN_DIGEST) > 0;
-    }
-    ok = ok && EVP_DigestVerify(context.get(), Unsigned(signature), signature.size(),
-                                Unsigned(message), message.size()) == 1;
+                 const std::string& signature) const {
+    // libjose 11 lets some algorithms pass that differ from a key's `alg`.
+    if (algorithm != algorithm_) return false;
+    const bool ok = algorithm == "EdDSA" ? VerifyEdDsa(*key_, message, signature)
+                                         : VerifyWithJose(*jwk_, message, signature);
     ERR_clear_error();  // It would pass for the error of a TLS connection on this thread.
     return ok;
   }
 
  private:
   const std::string id_;
-  const JwtAlgorithm& algorithm_;
+  const std::string algorithm_;
+  const JoseJson jwk_;
   const PublicKey key_;
 };
 
@@ -154,7 +151,7 @@ absl::StatusOr<KeySet> KeySet::Parse(const std::string& json) {
     const JwtAlgorithm* algorithm = AlgorithmOf(jwk);
     if (algorithm == nullptr || (jwk.contains("use") && TextOf(jwk, "use") != "sig")) continue;
     if (PublicKey key = KeyOf(jwk, *algorithm)) {
-      set.keys_.push_back(std::make_shared<Key>(TextOf(jwk, "kid"), *algorithm, std::move(key)));
+      set.keys_.push_back(std::make_shared<Key>(jwk, algorithm->name, std::move(key)));
     }
   }
   ERR_clear_error();

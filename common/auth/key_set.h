@@ -17,7 +17,7 @@ class KeySet {
   static absl::StatusOr<KeySet> Parse(const std::string& json);
 
   // NOT_FOUND if a newer set might have the key, else UNAUTHENTICATED. With an empty `key_id`,
-  // every key is tried.
+  // every key is tried. The arguments are the fields of one Jwt; `message` is its `signed_part`.
   absl::Status Verify(const std::string& key_id, const std::string& algorithm,
                       absl::string_view message, const std::string& signature) const;
 

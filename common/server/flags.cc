@@ -8,7 +8,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/emit.h"
+#include "common/yaml/parse.h"
 
 namespace slipway {
 namespace {
@@ -29,22 +30,22 @@ class YamlConfig : public CLI::ConfigBase {
   explicit YamlConfig(const CLI::App& app) : app_(app) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    const auto root = LoadYaml(std::string(std::istreambuf_iterator<char>(input), {}));
+    const auto root = yaml::Load(std::string(std::istreambuf_iterator<char>(input), {}));
     if (!root.ok()) throw CLI::ConfigError(absl::StrCat("--config: ", root.status().message()));
     return Items(*root);
   }
 
  private:
-  std::vector<CLI::ConfigItem> Items(const YAML::Node& root) const {
-    if (!root.IsMap() && !root.IsNull()) {
+  std::vector<CLI::ConfigItem> Items(const yaml::Node& root) const {
+    if (!root.is_map() && !root.is_null()) {
       throw CLI::ConfigError("--config: the file must be a YAML mapping, such as `dataDir: /srv`");
     }
     std::vector<CLI::ConfigItem> items;
     std::set<std::string> seen;
-    for (const auto& entry : root) {
-      const std::string& key = entry.first.Scalar();
+    for (const yaml::Node& entry : root.children) {
+      const std::string& key = entry.key;
       CLI::ConfigItem item{.name = FlagOfKey(key)};
-      const std::string place = absl::StrCat("--config: line ", entry.first.Mark().line + 1, ": ");
+      const std::string place = absl::StrCat("--config: line ", entry.place.line, ": ");
       if (app_.get_option_no_throw("--" + item.name) == nullptr) {
         throw CLI::ConfigError(absl::StrCat(place, app_.get_name(), " has no setting \"", key,
                                             "\"; --help lists them"));
@@ -52,13 +53,13 @@ class YamlConfig : public CLI::ConfigBase {
       if (!seen.insert(item.name).second) {
         throw CLI::ConfigError(absl::StrCat(place, "\"", key, "\" is set twice"));
       }
-      const auto add = [&item](const YAML::Node& value) {
-        item.inputs.push_back(value.IsScalar() ? value.Scalar() : YAML::Dump(value));
+      const auto add = [&item](const yaml::Node& value) {
+        item.inputs.push_back(value.is_scalar() ? value.text : ToFlowYaml(value));
       };
-      if (entry.second.IsSequence()) {
-        for (const YAML::Node& value : entry.second) add(value);
-      } else if (!entry.second.IsNull()) {
-        add(entry.second);
+      if (entry.is_list()) {
+        for (const yaml::Node& value : entry.children) add(value);
+      } else if (!entry.is_null()) {
+        add(entry);
       }
       if (!item.inputs.empty()) items.push_back(std::move(item));
     }

@@ -22,8 +22,8 @@ Database::Database(const std::string& path)
     : connection_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX,
                   kBusyTimeoutMillis) {}
 
-absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
-                                                         absl::Span<const char* const> migrations) {
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(
+    const std::string& path, const std::vector<std::string>& migrations) {
   try {
     std::unique_ptr<Database> database(new Database(path));
     SQLite::Database& connection = database->connection_;
@@ -40,7 +40,8 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
     connection.exec("PRAGMA wal_autocheckpoint = 4000");
     if (version == migrations.size()) return database;
     RETURN_IF_ERROR(database->Write([&] {
-      for (const char* migration : migrations.subspan(version)) connection.exec(migration);
+      for (size_t next = version; next < migrations.size(); ++next)
+        connection.exec(migrations[next]);
       connection.exec(absl::StrCat("PRAGMA user_version = ", migrations.size()));
     }));
     return database;

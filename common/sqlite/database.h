@@ -6,11 +6,11 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 
 namespace slipway::sqlite {
 
@@ -20,7 +20,7 @@ class Database {
   // Opens or creates the file, and brings its schema up to date: `migrations[n]` is the SQL that
   // leads from version n to n + 1. A file newer than the list is refused untouched.
   static absl::StatusOr<std::unique_ptr<Database>> Open(const std::string& path,
-                                                        absl::Span<const char* const> migrations);
+                                                        const std::vector<std::string>& migrations);
 
   // Runs `body` in one transaction, which an exception rolls back and turns into the result:
   // RESOURCE_EXHAUSTED for a full disk, else UNAVAILABLE.

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/status_macros.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/emit.h"
 
 namespace slipway {
 namespace {

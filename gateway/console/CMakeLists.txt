@@ -1,24 +1,29 @@
-# The web console: TypeScript, bundled into a source file of the gateway.
+# The web console: TypeScript, bundled into a source file of the gateway. Its sources are copied into
+# the build directory, so that npm writes nothing into the checkout.
 
 find_program(NODE_PROGRAM node REQUIRED)
 find_program(NPM_PROGRAM npm REQUIRED)
 
-# Beside the sources, where tsc and editors look for them.
-set(packages "${CMAKE_CURRENT_SOURCE_DIR}/node_modules/.package-lock.json")
+set(copy "${CMAKE_CURRENT_BINARY_DIR}")
+set(package_files .npmrc package.json package-lock.json)
 add_custom_command(
-  OUTPUT "${packages}"
-  COMMAND "${NPM_PROGRAM}" ci --include=dev --prefer-offline --loglevel=error
-  DEPENDS package.json package-lock.json
+  OUTPUT node_modules/.package-lock.json
+  COMMAND "${CMAKE_COMMAND}" -E copy ${package_files} "${copy}"
+  COMMAND "${CMAKE_COMMAND}" -E chdir "${copy}"
+          "${NPM_PROGRAM}" ci --include=dev --prefer-offline --loglevel=error
+  DEPENDS ${package_files}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
-add_custom_target(console_packages DEPENDS "${packages}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* static/*)
+set(settings biome.json bundle.js tsconfig.json)
 set(assets "${SLIPWAY_GENERATED_DIR}/console_assets.cc")
 add_custom_command(
   OUTPUT "${assets}"
-  COMMAND "${NODE_PROGRAM}" bundle.js "${assets}"
-  DEPENDS ${sources} bundle.js tsconfig.json package-lock.json console_packages
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${copy}/src" "${copy}/static"
+  COMMAND cp -R src static ${settings} "${copy}"
+  COMMAND "${CMAKE_COMMAND}" -E chdir "${copy}" "${NODE_PROGRAM}" bundle.js "${assets}"
+  DEPENDS ${sources} ${settings} "${copy}/node_modules/.package-lock.json"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
 

@@ -5,7 +5,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/violations.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/parse.h"
 #include "gateway/rpc/calls.h"
 #include "gateway/submarine/definition_view.h"
 #include "gateway/submarine/envelope.h"
@@ -121,21 +121,20 @@ absl::Status ServeAll(const DefinitionVisit& visit) {
 
 absl::Status ReadYamlParams(const Request& http, v1::SubmitTemplateRequest& request) {
   ASSIGN_OR_RETURN(const absl::string_view body, http.Text());
-  const absl::StatusOr<YAML::Node> root = LoadYaml(std::string(body));
+  const absl::StatusOr<yaml::Node> root = yaml::Load(body);
   if (!root.ok()) {
     return BadRequest("params", absl::StrCat("cannot be read: ", root.status().message()));
   }
-  if (root->IsNull()) return absl::OkStatus();
-  if (!root->IsMap()) return BadRequest("params", "must be a key of a YAML mapping");
-  const YAML::Node params = (*root)["params"];
-  if (!params || params.IsNull()) return absl::OkStatus();
-  if (!params.IsMap()) return BadRequest("params", "must be a mapping of names to values");
-  for (const auto& entry : params) {
-    if (entry.second.IsNull()) continue;
-    if (!entry.first.IsScalar() || !entry.second.IsScalar()) {
+  if (root->is_null()) return absl::OkStatus();
+  if (!root->is_map()) return BadRequest("params", "must be a key of a YAML mapping");
+  const yaml::Node* params = root->Find("params");
+  if (params == nullptr || params->is_null()) return absl::OkStatus();
+  if (!params->is_map()) return BadRequest("params", "must be a mapping of names to values");
+  for (const yaml::Node& entry : params->children) {
+    if (entry.is_null()) continue;
+    if (!entry.is_scalar())
       return BadRequest("params", "must be a mapping of names to single values");
-    }
-    (*request.mutable_params())[ToUtf8(entry.first.Scalar())] = ToUtf8(entry.second.Scalar());
+    (*request.mutable_params())[entry.key] = entry.text;
   }
   return absl::OkStatus();
 }

@@ -18,7 +18,8 @@ slipway_library(experiment_core
           store/sql/sql_pool.cc store/sql/sql_store.cc store/sql/sqlite_backup.cc
           store/sql/sqlite_sql.cc store/sql/sqlite_store.cc store/sql/tables.cc store/sql/upkeep.cc
           store/store.cc api/access.cc api/list_request.cc api/log_request.cc
-          reconciler/reconciler.cc retention/pruner.cc scheduler/quota_admitter.cc
+          election/leader_elector.cc reconciler/reconciler.cc retention/pruner.cc
+          scheduler/quota_admitter.cc
   DEPS common_auth common_event common_sqlite experiment_model)
 
 slipway_library(experiment_postgres

@@ -72,7 +72,9 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(const NamespaceLimits limits, options.limits.Parse());
     ASSIGN_OR_RETURN(const Pruner::Options retention, options.retention.Parse(host.metrics()));
     ASSIGN_OR_RETURN(store_, OpenStore(host, options));
-    admitter_ = std::make_unique<QuotaAdmitter>(*store_, limits);
+    elector_ = std::make_unique<LeaderElector>(*store_);
+    elector_->Subscribe(AddLeaderGauge(host.metrics()));
+    admitter_ = std::make_unique<QuotaAdmitter>(*store_, *elector_, limits);
     pruner_ = std::make_unique<Pruner>(*store_, retention);
     store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
     write_gate_ = std::make_unique<WriteGate>(options.max_pending_writes, options.max_unfinished);
@@ -83,9 +85,9 @@ class ExperimentComponent : public Component {
     for (const auto& [name, link] : links) {
       targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link, archives)).get();
     }
-    ASSIGN_OR_RETURN(reconciler_, Reconciler::Create(*store_, targets,
-                                                     {.limits = {options.max_preemptions},
-                                                      .on_lead = AddLeaderGauge(host.metrics())}));
+    reconciler_ = std::make_unique<Reconciler>(
+        *store_, *elector_, targets, Reconciler::Options{.limits = {options.max_preemptions}});
+    RETURN_IF_ERROR(elector_->Contend());
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
@@ -116,6 +118,7 @@ class ExperimentComponent : public Component {
 
   void Stop() override {
     reconciler_->Stop();
+    elector_->Withdraw();
     pruner_->Stop();
     admitter_->Stop();
     head_.Close();
@@ -127,6 +130,7 @@ class ExperimentComponent : public Component {
   LogHead head_;
   std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
+  std::unique_ptr<LeaderElector> elector_;
   std::unique_ptr<QuotaAdmitter> admitter_;
   std::unique_ptr<Pruner> pruner_;
   std::vector<std::unique_ptr<Target>> targets_;

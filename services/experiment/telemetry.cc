@@ -87,13 +87,14 @@ void AddTelemetry(Store& store, prometheus::Registry& registry) {
   store.AddListener(Telemetry(registry));
 }
 
-std::function<void(bool)> AddLeaderGauge(prometheus::Registry& registry) {
+ElectionCallbacks AddLeaderGauge(prometheus::Registry& registry) {
   prometheus::Gauge& gauge = prometheus::BuildGauge()
                                  .Name("slipway_leader")
                                  .Help("1 while this replica of the experiment service leads.")
                                  .Register(registry)
                                  .Add({});
-  return [&gauge](bool leads) { gauge.Set(leads ? 1 : 0); };
+  return {.elected = [&gauge](const auto&...) { gauge.Set(1); },
+          .deposed = [&gauge] { gauge.Set(0); }};
 }
 
 }  // namespace slipway::experiment

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "services/experiment/store/store.h"
 
 namespace prometheus {
@@ -14,7 +12,7 @@ namespace slipway::experiment {
 // log lines are this replica's share; the experiments by phase are those of all.
 void AddTelemetry(Store& store, prometheus::Registry& registry);
 
-// Returns what sets it.
-std::function<void(bool leads)> AddLeaderGauge(prometheus::Registry& registry);
+// Returns the callbacks that set it.
+ElectionCallbacks AddLeaderGauge(prometheus::Registry& registry);
 
 }  // namespace slipway::experiment

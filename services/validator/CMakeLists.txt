@@ -1,12 +1,11 @@
 slipway_library(validator_core
-  SOURCES public/definitions.cc tree/decode.cc edits/edits.cc tree/encode.cc tree/fields.cc tree/node.cc tree/report.cc tree/resource_list.cc public/validate.cc
-          tree/wording.cc
-          dialects/dialects.cc dialects/job_form.cc dialects/responses.cc dialects/task_resources.cc
-          rules/code.cc rules/commands.cc rules/kubernetes.cc rules/launchers.cc rules/names.cc
-          rules/resources.cc
+  SOURCES dialects/dialects.cc dialects/job_form.cc dialects/responses.cc dialects/task_resources.cc
+          edits/edits.cc public/definitions.cc public/split.cc public/validate.cc rules/code.cc
+          rules/commands.cc rules/kubernetes.cc rules/launchers.cc rules/names.cc rules/resources.cc
           rules/roles.cc rules/run_policy.cc rules/spec.cc rules/storage.cc rules/variables.cc
-          text/json_reader.cc text/parse.cc public/split.cc text/tree_builder.cc text/yaml_reader.cc
-  DEPS common_spec "${LIBYAML}" "${RE2}")
+          tree/decode.cc tree/encode.cc tree/fields.cc tree/report.cc tree/resource_list.cc
+          tree/wording.cc
+  DEPS common_spec common_yaml "${RE2}")
 
 slipway_library(validator_component
   SOURCES component.cc definition_service.cc

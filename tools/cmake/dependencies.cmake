@@ -18,6 +18,9 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_library(LIBYAML yaml REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_package(ZLIB REQUIRED)
+# libjose takes its arguments as Jansson's values.
+find_library(LIBJOSE jose REQUIRED)
+find_library(LIBJANSSON jansson REQUIRED)
 # Statically, to read tar and gzip: the shared library would load XML and ICU at every start.
 find_library(LIBARCHIVE libarchive.a REQUIRED)
 

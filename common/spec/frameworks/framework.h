@@ -24,9 +24,10 @@ struct RoleRule {
   Duty duty;
 };
 
+// A framework only copies these texts into its variables, so either may be a placeholder.
 struct Address {
   std::string host;
-  int port = 0;
+  std::string port;
 };
 
 // The replicas of one role, as their peers reach them.

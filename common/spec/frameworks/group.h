@@ -69,6 +69,9 @@ std::string HostsVariable(const Role& role);
 
 // For each role of `group`, in order: the variables that Slipway and the framework give its
 // replicas. They win over the spec's own, once DropOverriddenDefaults has been applied.
+//
+// A backend calls this when it likes. One that learns its addresses only after the launch may also
+// give placeholders, and replace them in the values where the job runs.
 std::vector<std::vector<Variable>> WireGroup(
     const Group& group, const std::string& experiment_id, int attempt,
     absl::FunctionRef<Address(const Role& role, int index)> address_of);

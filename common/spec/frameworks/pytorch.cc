@@ -51,12 +51,12 @@ std::vector<Variable> WirePyTorch(absl::Span<const Peers> group, const Peers& se
   }
   std::vector<Variable> variables = {
       {"MASTER_ADDR", master.host},
-      {"MASTER_PORT", absl::StrCat(master.port)},
+      {"MASTER_PORT", master.port},
       {"WORLD_SIZE", absl::StrCat(processes)},
       {"RANK", "", first_rank},
       {"NODE_RANK", "", first_rank},
       {"PET_MASTER_ADDR", master.host},
-      {"PET_MASTER_PORT", absl::StrCat(master.port)},
+      {"PET_MASTER_PORT", master.port},
       {"PET_NNODES", absl::StrCat(CountReplicas(group))},
       {"PET_NPROC_PER_NODE", absl::StrCat(self.processes_per_replica)},
       {"PET_NODE_RANK", "", first_rank},

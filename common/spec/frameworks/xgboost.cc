@@ -12,14 +12,14 @@ std::vector<Variable> WireXgBoost(absl::Span<const Peers> group, const Peers& se
   const Address& master = group.front().addresses.front();
   std::vector<Variable> variables = {
       {"MASTER_ADDR", master.host},
-      {"MASTER_PORT", absl::StrCat(master.port)},
+      {"MASTER_PORT", master.port},
       {"WORLD_SIZE", absl::StrCat(CountReplicas(group))},
       {"RANK", "", FirstRank(group, self)},
   };
   if (const Peers& workers = group.back(); workers.role == "Worker") {
     const auto host = [](std::string* out, const Address& address) { out->append(address.host); };
     variables.push_back({"WORKER_ADDRS", absl::StrJoin(workers.addresses, ",", host)});
-    variables.push_back({"WORKER_PORT", absl::StrCat(workers.addresses.front().port)});
+    variables.push_back({"WORKER_PORT", workers.addresses.front().port});
   }
   return variables;
 }

@@ -52,28 +52,22 @@ std::string DescribeProcesses(const internal::v1::AttemptObservation& observatio
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Reconciler>> Reconciler::Create(
-    Store& store, const std::map<std::string, Target*>& targets, const Options& options) {
-  std::unique_ptr<Reconciler> reconciler(new Reconciler(store, options));
+Reconciler::Reconciler(Store& store, LeaderElector& elector,
+                       const std::map<std::string, Target*>& targets, Options options)
+    : store_(store), options_(options) {
   for (const auto& [name, target] : targets) {
-    reconciler->connections_[name].target = target;
-    reconciler->NoteOutage(name, {});
+    connections_[name].target = target;
+    NoteOutage(name, {});
   }
-  Reconciler* const self = reconciler.get();
   ElectionCallbacks callbacks;
-  callbacks.elected = [self](const Leadership& lead, std::vector<RecordPtr> active) {
-    self->options_.on_lead(true);
-    self->loop_.Post([self, lead, active = std::move(active)] { self->OnElected(lead, active); });
+  callbacks.elected = [this](const Leadership& lead, std::vector<RecordPtr> active) {
+    loop_.Post([this, lead, active = std::move(active)] { OnElected(lead, active); });
   };
-  callbacks.changed = [self](const RecordPtr& record) {
-    self->loop_.Post([self, record] { self->OnCommit(record); });
+  callbacks.changed = [this](const RecordPtr& record) {
+    loop_.Post([this, record] { OnCommit(record); });
   };
-  callbacks.deposed = [self] {
-    self->options_.on_lead(false);
-    self->loop_.Post([self] { self->OnDeposed(); });
-  };
-  RETURN_IF_ERROR(store.Contend(std::move(callbacks)));
-  return reconciler;
+  callbacks.deposed = [this] { loop_.Post([this] { OnDeposed(); }); };
+  elector.Subscribe(std::move(callbacks));
 }
 
 void Reconciler::Start() { loop_.Start(); }
@@ -81,7 +75,6 @@ void Reconciler::Start() { loop_.Start(); }
 void Reconciler::Stop() {
   loop_.Stop();
   for (const auto& [name, connection] : connections_) connection.target->Disconnect();
-  store_.Withdraw();
 }
 
 void Reconciler::OnElected(const Leadership& lead, const std::vector<RecordPtr>& active) {

@@ -12,6 +12,7 @@
 
 #include "common/base/mutex.h"
 #include "common/event/event_loop.h"
+#include "services/experiment/election/leader_elector.h"
 #include "services/experiment/lifecycle/retry_policy.h"
 #include "services/experiment/model/record_state.h"
 #include "services/experiment/store/store.h"
@@ -32,13 +33,11 @@ class Reconciler {
     // A submitter that is back within this time is not reported as away.
     absl::Duration outage_grace = absl::Seconds(1);
     const Clock* clock = &Clock::System();
-    // Hears whether it leads, at each change.
-    std::function<void(bool)> on_lead = [](bool /*leads*/) {};
   };
 
-  // It contends for the store's lead. The store must be closed before this is destroyed.
-  static absl::StatusOr<std::unique_ptr<Reconciler>> Create(
-      Store& store, const std::map<std::string, Target*>& targets, const Options& options);
+  // The store must be closed before this is destroyed.
+  Reconciler(Store& store, LeaderElector& elector, const std::map<std::string, Target*>& targets,
+             Options options);
 
   void Start();
   void Stop();
@@ -68,8 +67,6 @@ class Reconciler {
     // A timer's or an outage's write is under way.
     bool writing = false;
   };
-
-  Reconciler(Store& store, Options options) : store_(store), options_(std::move(options)) {}
 
   void OnElected(const Leadership& lead, const std::vector<RecordPtr>& active);
   void OnDeposed();

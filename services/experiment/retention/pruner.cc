@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/time/clock.h"
 #include "common/base/audit_log.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
@@ -42,7 +41,7 @@ void Pruner::Start() {
 }
 
 void Pruner::Sweep() {
-  const absl::StatusOr<bool> more = PruneOnce(absl::Now());
+  const absl::StatusOr<bool> more = PruneOnce(loop_.Now());
   if (!more.ok()) {
     log::Warning("cannot prune the store", {{"error", more.status()}});
     options_.on_failure();

@@ -6,7 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/parse.h"
 
 namespace slipway::experiment {
 namespace {
@@ -21,17 +21,17 @@ absl::StatusOr<std::optional<int>> ParseLimit(const std::string& setting, const 
   return BadLimit(setting, absl::StrCat("\"", text, "\" is not a number from 0 up, or unlimited"));
 }
 
-absl::StatusOr<Limits> OverrideLimits(const std::string& setting, const YAML::Node& node,
+absl::StatusOr<Limits> OverrideLimits(const std::string& setting, const yaml::Node& node,
                                       Limits limits) {
-  if (!node.IsMap()) return BadLimit(setting, "write {maxRunning: N, maxQueued: N}");
-  for (const auto& entry : node) {
-    const std::string key = entry.first.Scalar();
+  if (!node.is_map()) return BadLimit(setting, "write {maxRunning: N, maxQueued: N}");
+  for (const yaml::Node& entry : node.children) {
+    const std::string& key = entry.key;
     const std::string path = absl::StrCat(setting, ".", key);
     if (key != "maxRunning" && key != "maxQueued") {
       return BadLimit(path, "the keys are maxRunning and maxQueued");
     }
     std::optional<int>& limit = key == "maxRunning" ? limits.running : limits.queued;
-    ASSIGN_OR_RETURN(limit, ParseLimit(path, entry.second.Scalar()));
+    ASSIGN_OR_RETURN(limit, ParseLimit(path, entry.text));
   }
   return limits;
 }
@@ -58,20 +58,19 @@ absl::StatusOr<NamespaceLimits> LimitOptions::Parse() const {
   NamespaceLimits limits;
   ASSIGN_OR_RETURN(limits.defaults.running, ParseLimit("--max-running", max_running));
   ASSIGN_OR_RETURN(limits.defaults.queued, ParseLimit("--max-queued", max_queued));
-  const absl::StatusOr<YAML::Node> loaded = LoadYaml(namespace_limits);
+  const absl::StatusOr<yaml::Node> loaded = yaml::Load(namespace_limits);
   if (!loaded.ok()) return BadLimit(flag, loaded.status().message());
-  const YAML::Node& root = *loaded;
-  if (!root.IsMap() && !root.IsNull()) {
+  const yaml::Node& root = *loaded;
+  if (!root.is_map() && !root.is_null()) {
     return BadLimit(flag, "write a YAML mapping, such as {vision: {maxRunning: 4}}");
   }
-  for (const auto& entry : root) {
-    const std::string name = entry.first.Scalar();
+  for (const yaml::Node& entry : root.children) {
+    const std::string& name = entry.key;
     const std::string setting = absl::StrCat(flag, ": ", name);
     if (!CouldBeNamespace(name)) {
       return BadLimit(setting, "a namespace has only lower-case letters, digits and dashes");
     }
-    ASSIGN_OR_RETURN(limits.overrides[name],
-                     OverrideLimits(setting, entry.second, limits.defaults));
+    ASSIGN_OR_RETURN(limits.overrides[name], OverrideLimits(setting, entry, limits.defaults));
   }
   return limits;
 }

@@ -27,20 +27,23 @@ absl::StatusOr<RecordPtr> AdmitNext(RecordStore& store, const std::string& name_
   });
 }
 
-QuotaAdmitter::QuotaAdmitter(RecordStore& store, NamespaceLimits limits)
+QuotaAdmitter::QuotaAdmitter(RecordStore& store, LeaderElector& elector, NamespaceLimits limits)
     : store_(store), limits_(std::move(limits)) {
-  store_.AddListener([this](const RecordPtr& record, const Change& /*change*/) {
+  ElectionCallbacks callbacks;
+  callbacks.elected = [this](const Leadership& /*lead*/, std::vector<RecordPtr> active) {
+    loop_.Post([this, active = std::move(active)] {
+      UpdateWaits(active);
+      FillAll();
+    });
+  };
+  callbacks.changed = [this](const RecordPtr& record) {
     const std::string& name_space = record->experiment().spec().meta().namespace_();
     if (limits_.Of(name_space).running && QuotaStateOf(*record) == QuotaState::kNone) {
       loop_.Post([this, name_space] { Fill(name_space); });
     }
-  });
-}
-
-void QuotaAdmitter::Start() {
-  loop_.Post([this] { UpdateWaits(); });
-  loop_.Post([this] { FillAll(); });
-  loop_.Start();
+  };
+  callbacks.deposed = [this] { loop_.Post([this] { next_fill_ = nullptr; }); };
+  elector.Subscribe(std::move(callbacks));
 }
 
 void QuotaAdmitter::Stop() {
@@ -50,28 +53,26 @@ void QuotaAdmitter::Stop() {
 
 // One slot at a time, so that namespaces take turns.
 void QuotaAdmitter::Fill(const std::string& name_space) {
-  if (!stopping_ && AdmitNext(store_, name_space, limits_.Of(name_space)).ok()) {
+  if (!stopping_ && next_fill_ && AdmitNext(store_, name_space, limits_.Of(name_space)).ok()) {
     loop_.Post([this, name_space] { Fill(name_space); });
   }
 }
 
 void QuotaAdmitter::FillAll() {
+  next_fill_ = loop_.After(kFillInterval, [this] { FillAll(); });
   if (const auto waiting = store_.ListWaitingNamespaces(); waiting.ok()) {
     for (const std::string& name_space : *waiting) Fill(name_space);
   }
-  loop_.At(loop_.Now() + kFillInterval, [this] { FillAll(); });
 }
 
-void QuotaAdmitter::UpdateWaits() {
-  const absl::StatusOr<std::vector<RecordPtr>> active = store_.ListActive();
-  if (!active.ok()) return;
-  for (const RecordPtr& record : *active) {
+void QuotaAdmitter::UpdateWaits(const std::vector<RecordPtr>& active) {
+  for (const RecordPtr& record : active) {
     const auto limit = limits_.Of(record->experiment().spec().meta().namespace_()).running;
     if (!limit || !record->has_quota_wait() || limit == record->quota_wait().max_running())
       continue;
     store_.Mutate(
         record->experiment().id(),
-        [limit](Record& stored) { return SetQuotaWait(stored, limit, absl::Now()); },
+        [limit, now = loop_.Now()](Record& stored) { return SetQuotaWait(stored, limit, now); },
         [](const absl::StatusOr<RecordPtr>& /*result*/) {});
   }
 }

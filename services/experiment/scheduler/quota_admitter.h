@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <string>
+#include <vector>
 
 #include "common/event/event_loop.h"
+#include "services/experiment/election/leader_elector.h"
 #include "services/experiment/scheduler/policy/namespace_limits.h"
 #include "services/experiment/store/records.h"
 
@@ -17,14 +19,14 @@ RecordStore::Admit AdmitUnder(const Limits& limits);
 absl::StatusOr<RecordPtr> AdmitNext(RecordStore& store, const std::string& name_space,
                                     const Limits& limits);
 
-// Gives each slot that comes free to the experiment that has waited longest. Each decision is made
-// in a transaction, so every replica may run one of these.
+// Gives each slot that comes free to the experiment that has waited longest. It acts only on the
+// leader, and each decision is made in a transaction, so a change of leader can overfill nothing.
 class QuotaAdmitter {
  public:
-  // It listens to `store`, which must be closed before this is destroyed.
-  QuotaAdmitter(RecordStore& store, NamespaceLimits limits);
+  // The store must be closed before this is destroyed.
+  QuotaAdmitter(RecordStore& store, LeaderElector& elector, NamespaceLimits limits);
 
-  void Start();
+  void Start() { loop_.Start(); }
   void Stop();
 
  private:
@@ -32,12 +34,14 @@ class QuotaAdmitter {
   // Makes up for a crash, a failed commit or a raised limit.
   void FillAll();
   // Waiting records may name the limits of an earlier start.
-  void UpdateWaits();
+  void UpdateWaits(const std::vector<RecordPtr>& active);
 
   RecordStore& store_;
   const NamespaceLimits limits_;
   std::atomic<bool> stopping_ = false;
   EventLoop loop_;
+  // Null while another replica leads.
+  OperationHandle next_fill_;
 };
 
 }  // namespace slipway::experiment

@@ -14,6 +14,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/violations.h"
+#include "services/experiment/model/experiment_view.h"
 #include "services/experiment/store/catalog.h"
 
 namespace slipway::experiment {
@@ -64,7 +65,6 @@ class Collection {
   absl::StatusOr<std::string> List(int page_size, const std::string& token,
                                    google::protobuf::RepeatedPtrField<Message>& page) {
     constexpr int kBatch = 32;
-    constexpr size_t kFullPageBytes = 1 << 20;
     if (page_size < 0) return BadRequest("pageSize", "cannot be negative");
     page_size = page_size == 0 ? 100 : std::min(page_size, 1000);
     if (!token.empty() && !token.starts_with(kTokenPrefix)) {
@@ -74,7 +74,8 @@ class Collection {
     for (size_t bytes = 0;;) {
       ASSIGN_OR_RETURN(const auto batch, catalog_.List({kind_, after}, kBatch));
       for (const std::string& stored : batch) {
-        if (page.size() >= page_size || bytes >= kFullPageBytes) return kTokenPrefix + after;
+        if (page.size() >= page_size || std::cmp_greater_equal(bytes, kFullPageBytes))
+          return kTokenPrefix + after;
         ASSIGN_OR_RETURN(*page.Add(), Parse(stored));
         after = page.rbegin()->name();
         bytes += stored.size();

@@ -127,6 +127,8 @@ struct Preview {
   Findings findings;
   // Each a JSON object. None if there are violations.
   std::vector<std::string> objects;
+  // Whether they are objects for kubectl, and not descriptions for people.
+  bool are_manifests = false;
 };
 
 class Backend {

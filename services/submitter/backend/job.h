@@ -1,35 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/spec/frameworks/group.h"
+#include "services/submitter/backend/mounts.h"
 #include "services/submitter/base/attempt_key.h"
 #include "slipway/internal/v1/attempt.pb.h"
 
 namespace slipway::submitter {
-
-inline constexpr char kDefaultGitImage[] = "alpine/git";
-// CODE_PATH in a pod, where Submarine has it.
-inline constexpr char kPodCodePath[] = "/code";
-inline constexpr char kSnapshotFile[] = "code.tar.gz";
-
-// One of a job's directories on shared storage, as a pod mounts it.
-struct Volume {
-  enum class Kind { kHost, kNfs, kClaim };
-
-  std::string name;
-  Kind kind = Kind::kHost;
-  // The NFS server, or the claim.
-  std::string source;
-  // On the host or the NFS server. No link below it can lead a pod out of it.
-  std::string path;
-  std::string sub_path;
-  std::string mount_path;
-  bool read_only = false;
-};
 
 // A plan, with its roles resolved.
 struct Job {
@@ -51,17 +30,11 @@ struct Job {
 
   internal::v1::AttemptPlan plan;
   Group group;
-  // Added by provisioning, as are the variables that name them.
-  std::vector<Volume> volumes;
   // On this machine: the experiment's own directory, which the backend makes if it is missing. The
   // job starts there unless its launch context names another.
   std::string own_directory;
-  // With code, on a cluster: the job directory, which keeps the code and what is written beside it.
-  std::optional<Volume> code_volume;
-  // With a snapshot, on a cluster: the directory that holds its archive, as kSnapshotFile.
-  std::optional<Volume> snapshot_volume;
-  // With code, on a cluster: the image that brings it into each pod.
-  std::string git_image = kDefaultGitImage;
+  // Empty unless the backend's Capabilities ask for them.
+  Mounts mounts;
 };
 
 }  // namespace slipway::submitter

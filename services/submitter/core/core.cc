@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/logs/log_reader.h"
@@ -111,7 +110,7 @@ void Core::Launch(Ledger::Entry entry, bool resumed) {
   const auto job = std::make_shared<const Job>(*std::move(resolved));
   Attempt attempt(job, std::move(entry.progress), parts_.finish_grace);
   if (entry.stop_ordered) attempt.OrderStop();
-  if (resumed) attempt.AllowLogsToCatchUp(absl::Now());
+  if (resumed) attempt.AllowLogsToCatchUp(parts_.loop.Now());
   cache_.Post(attempt.Observe());
   open_.emplace(key, Open{std::move(attempt)});
   touched_.insert(key);
@@ -216,7 +215,7 @@ void Core::AbsorbReports() {
     const MutexLock lock(mutex_);
     reports.swap(reports_);
   }
-  const absl::Time now = absl::Now();
+  const absl::Time now = parts_.loop.Now();
   for (auto& [key, report] : reports) {
     const auto found = open_.find(key);
     if (found == open_.end()) continue;
@@ -227,7 +226,7 @@ void Core::AbsorbReports() {
 }
 
 void Core::Settle() {
-  const absl::Time now = absl::Now();
+  const absl::Time now = parts_.loop.Now();
   std::map<AttemptKey, internal::v1::AttemptObservation> observations;
   std::vector<const Attempt*> changed;
   std::vector<const internal::v1::AttemptObservation*> ended;

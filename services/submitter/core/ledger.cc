@@ -96,7 +96,8 @@ Ledger::Ledger(std::unique_ptr<sqlite::Database> database) : database_(std::move
 Ledger::~Ledger() = default;
 
 absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
-  ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, kMigrations));
+  ASSIGN_OR_RETURN(auto database,
+                   sqlite::Database::Open(path, {std::begin(kMigrations), std::end(kMigrations)}));
   std::unique_ptr<Ledger> ledger(new Ledger(std::move(database)));
   RETURN_IF_ERROR(ledger->database_->Read([&ledger] {
     auto& row = ledger->database_->Query(

@@ -3,7 +3,6 @@
 #include <prometheus/counter.h>
 #include <prometheus/registry.h>
 
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/retention.h"
 
@@ -36,7 +35,7 @@ void LogExpiry::SweepAfter(absl::Duration delay) {
 }
 
 void LogExpiry::Sweep() {
-  const auto due = ledger_.ReleasedBefore(absl::Now() - retention_, kExpiriesInBatch);
+  const auto due = ledger_.ReleasedBefore(loop_.Now() - retention_, kExpiriesInBatch);
   if (!due.ok()) Report(due.status());
   if (!due.ok() || due->empty()) return SweepAfter(SweepInterval(retention_));
   cleanup_loop_.Post([this, due = *due] { RemoveFiles(due); });

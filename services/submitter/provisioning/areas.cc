@@ -110,7 +110,7 @@ std::optional<Layout> LayOut(const TargetConfig& config, const internal::v1::Job
   if (!job.has_storage()) {
     return Layout{&StorageForCode(config),
                   {{"job", home, absl::StrCat(kJobs, "/", job.experiment_id()),
-                    absl::StrCat(kPodCodePath, "/current")}}};
+                    absl::StrCat(kMountedCodePath, "/current")}}};
   }
 
   const v1::StorageSpec& spec = job.storage();
@@ -139,14 +139,14 @@ void Attach(const Layout& layout, bool mounts_volumes, Job& job) {
   for (const Directory& directory : layout.directories) {
     const std::string path = mounts_volumes ? directory.mount_path : layout.LocalPathOf(directory);
     if (mounts_volumes && spec.has_storage())
-      job.volumes.push_back(VolumeOf(*layout.storage, directory));
+      job.mounts.storage.push_back(VolumeOf(*layout.storage, directory));
     for (Role& role : job.group.roles) {
       role.env_vars[absl::StrCat("SLIPWAY_", absl::AsciiStrToUpper(directory.name), "_DIR")] = path;
       if (&directory != &layout.job() || !spec.has_storage()) continue;
       role.env_vars.try_emplace("SUBMARINE_TENSORBOARD_LOG_DIR", path + "/tensorboard");
     }
   }
-  if (mounts_volumes && spec.has_code()) job.code_volume = VolumeOf(*layout.storage, layout.job());
+  if (mounts_volumes && spec.has_code()) job.mounts.code = VolumeOf(*layout.storage, layout.job());
 }
 
 }  // namespace slipway::submitter::provisioning

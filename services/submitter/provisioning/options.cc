@@ -15,9 +15,6 @@ void Options::AddTo(Flags& flags) {
   flags.Add("presets", presets, "Sizes of replica, each as YAML: {name, title, resources}");
   flags.Add("default-images", default_images,
             "On a cluster, the image of a spec that names none, as YAML: {PyTorch: IMAGE, ...}");
-  flags.Add(
-      "git-image", git_image,
-      "On a cluster, an image with sh, git, ssh and tar, which fetches code. Default: alpine/git");
 }
 
 }  // namespace slipway::submitter::provisioning

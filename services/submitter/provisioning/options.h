@@ -17,8 +17,6 @@ struct Options {
   std::vector<std::string> storages;
   std::vector<std::string> presets;
   std::string default_images;
-  // Empty for the default.
-  std::string git_image;
 
   void AddTo(Flags& flags);
 };

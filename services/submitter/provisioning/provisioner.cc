@@ -47,13 +47,12 @@ void RouteSnapshot(const TargetConfig& config, const Snapshots& snapshots, Resol
   }
   const bool has_own = resolved.layout && is_reached(*resolved.layout->storage);
   resolved.snapshot_storage = has_own ? resolved.layout->storage : &*first;
-  resolved.job.snapshot_volume =
+  resolved.job.mounts.snapshot =
       VolumeOf(*resolved.snapshot_storage, snapshots.DirectoryOf(SnapshotOf(resolved.job)));
 }
 
 Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const Job& job) {
   Resolved resolved{job};
-  resolved.job.git_image = config.git_image;
   const auto& images = config.description.default_images();
   if (const auto image = images.find(std::string(job.group.framework->name));
       image != images.end()) {
@@ -90,7 +89,8 @@ JobDirectories DirectoriesOf(const Resolved& resolved, bool mounts_volumes) {
   if (!layout) return {};
   const bool starts_in_code = !SnapshotOf(resolved.job).empty();
   if (mounts_volumes) {
-    return {starts_in_code ? absl::StrCat(kPodCodePath, "/current") : "", layout->JobLocation()};
+    return {starts_in_code ? absl::StrCat(kMountedCodePath, "/current") : "",
+            layout->JobLocation()};
   }
   const std::string files = layout->LocalPathOf(layout->job());
   return {starts_in_code ? files : resolved.job.working_directory(), files};

@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/parse.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
@@ -19,17 +19,17 @@ using Fields = std::map<std::string, std::string>;
 
 // A YAML mapping of words. With no `keys`, any key is allowed.
 absl::StatusOr<Fields> ReadMapping(const std::string& text, const std::vector<std::string>& keys) {
-  ASSIGN_OR_RETURN(const YAML::Node root, LoadYaml(ToUtf8(text)));
-  if (!root.IsMap()) return absl::InvalidArgumentError("write a YAML mapping, {key: value, ...}");
+  ASSIGN_OR_RETURN(const yaml::Node root, yaml::Load(ToUtf8(text)));
+  if (!root.is_map()) return absl::InvalidArgumentError("write a YAML mapping, {key: value, ...}");
   Fields fields;
-  for (const auto& entry : root) {
-    const std::string& key = entry.first.Scalar();
+  for (const yaml::Node& entry : root.children) {
+    const std::string& key = entry.key;
     if (!keys.empty() && std::ranges::count(keys, key) == 0) {
       return absl::InvalidArgumentError(
           absl::StrCat("there is no key \"", key, "\"; the keys are ", absl::StrJoin(keys, ", ")));
     }
-    if (!entry.second.IsScalar()) return absl::InvalidArgumentError(key + " must be one value");
-    fields[key] = entry.second.Scalar();
+    if (!entry.is_scalar()) return absl::InvalidArgumentError(key + " must be one value");
+    fields[key] = entry.text;
   }
   return fields;
 }
@@ -69,9 +69,10 @@ absl::Status AddStorage(Fields fields, TargetConfig& config) {
   Storage storage{.name = fields["name"], .local_path = fields["localPath"]};
   RETURN_IF_ERROR(RequireNewName(storage.name, config.description.storages()));
   ASSIGN_OR_RETURN(const std::string kind, ReadLocation(fields, storage));
-  if (fields.contains("dataWritable") &&
-      !YAML::convert<bool>::decode(YAML::Node(fields["dataWritable"]), storage.data_writable)) {
-    return absl::InvalidArgumentError("dataWritable must be true or false");
+  if (fields.contains("dataWritable")) {
+    const std::optional<bool> writable = yaml::Node::Scalar(fields["dataWritable"]).AsBool();
+    if (!writable) return absl::InvalidArgumentError("dataWritable must be true or false");
+    storage.data_writable = *writable;
   }
   if (!config.mounts_volumes && storage.local_path.empty()) {
     if (kind != "host") {
@@ -141,7 +142,6 @@ absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
   config->description.set_backend(backend);
   config->mounts_volumes = capabilities.mounts_volumes;
   config->own_storage.local_path = backend_directory;
-  if (!options.git_image.empty()) config->git_image = options.git_image;
   const auto add = [&config](const char* flag, const std::string& text, const auto& step) {
     absl::Status status = text.empty() ? absl::OkStatus() : step(text, *config);
     if (status.ok()) return status;

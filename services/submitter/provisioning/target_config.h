@@ -39,7 +39,6 @@ struct TargetConfig {
   std::vector<Storage> storages;
   // On this machine: holds each experiment's own directory. It has no name, and is not offered.
   Storage own_storage;
-  std::string git_image = kDefaultGitImage;
 };
 
 }  // namespace slipway::submitter::provisioning

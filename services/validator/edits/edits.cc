@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
+#include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
-#include "services/validator/text/parse.h"
 #include "services/validator/tree/resource_list.h"
 #include "services/validator/tree/schema.h"
 #include "services/validator/tree/wording.h"
@@ -153,7 +153,7 @@ void ForgetPlaces(Node& node) {
 // Text is taken as it stands unless it is null or one quoted string: YAML would cut a command at
 // " #", and make a mapping of one that holds ": ".
 absl::StatusOr<Node> ParseValue(absl::string_view text, const Target& target) {
-  Parsed parsed = Parse(text);
+  yaml::Parsed parsed = yaml::Parse(text, kReadLimits);
   const bool is_one = !parsed.error && parsed.documents.size() == 1;
   if (target.is_text) {
     if (text == "null") return Node();

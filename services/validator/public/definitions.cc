@@ -7,9 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
+#include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
 #include "services/validator/public/validate.h"
-#include "services/validator/text/parse.h"
+#include "services/validator/tree/limits.h"
 #include "services/validator/tree/report.h"
 #include "services/validator/tree/schema.h"
 
@@ -27,7 +28,7 @@ absl::Status Verdict(Report report) {
 absl::StatusOr<Node> ReadMapping(absl::string_view text, absl::string_view wrapper,
                                  Report& report) {
   if (text.size() > kMaxSpecBytes) return BadRequest("text", "is larger than 1 MiB");
-  Parsed parsed = Parse(text);
+  yaml::Parsed parsed = yaml::Parse(text, kReadLimits);
   if (parsed.error) {
     report.Refuse("", parsed.error->description, parsed.error->place);
     return Verdict(std::move(report));

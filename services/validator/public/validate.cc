@@ -6,10 +6,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/spec/credentials.h"
+#include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
 #include "services/validator/edits/edits.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/text/parse.h"
 #include "services/validator/tree/limits.h"
 #include "services/validator/tree/report.h"
 #include "services/validator/tree/schema.h"
@@ -41,7 +41,7 @@ bool CheckRequestLimits(const v1::ValidateSpecRequest& request, Report& report) 
 }
 
 std::optional<Node> ReadText(const std::string& text, Report& report) {
-  Parsed parsed = Parse(text);
+  yaml::Parsed parsed = yaml::Parse(text, kReadLimits);
   if (parsed.documents.size() > 1) {
     report.Refuse("",
                   absl::StrCat("a second YAML document starts here, and a request takes one spec; "

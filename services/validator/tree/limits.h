@@ -2,13 +2,14 @@
 
 #include <cstddef>
 
+#include "common/yaml/parse.h"
+
 // The limits on a spec, besides kMaxSpecBytes. docs/spec.md states them all.
 namespace slipway::validator {
 
 inline constexpr size_t kMaxDocuments = 1000;
-inline constexpr size_t kMaxDepth = 32;
-// Keys are not counted; what an anchor or alias copies is.
-inline constexpr size_t kMaxValues = 50'000;
+inline constexpr yaml::ReadLimits kReadLimits = {
+    .subject = "the spec", .depth = 32, .values = 50'000, .bytes = 4 << 20};
 inline constexpr size_t kMaxOverrides = 256;
 inline constexpr size_t kMaxViolations = 1000;
 

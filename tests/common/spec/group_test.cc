@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "common/spec/names.h"
 #include "slipway/v1/spec.pb.h"
 
@@ -25,7 +27,7 @@ std::map<std::string, std::string> Variables(const v1::ExperimentSpec& spec, siz
                                              int index) {
   const auto by_role =
       WireGroup(Group::FromSpec(spec).value(), "x", 1, [](const Role& one, int at) {
-        return Address{ReplicaName(one.name, at), 9};
+        return Address{ReplicaName(one.name, at), "9"};
       });
   std::map<std::string, std::string> values;
   for (const Variable& variable : by_role.at(role)) values[variable.name] = variable.ValueAt(index);
@@ -39,6 +41,27 @@ std::vector<std::string> AwaitedRoles(const v1::ExperimentSpec& spec) {
     if (role.awaited == Awaited::kAlways) names.push_back(role.name);
   }
   return names;
+}
+
+TEST(Group, AddressesCanBeFilledInAfterTheWiring) {
+  for (const Framework* framework : AllFrameworks()) {
+    const v1::ExperimentSpec spec =
+        Spec(std::string(framework->name), {{"Master", 1}, {"Worker", 2}});
+    const auto early =
+        WireGroup(Group::FromSpec(spec).value(), "x", 1, [](const Role& role, int at) {
+          return Address{absl::StrCat("${HOST_", role.name, at, "}"), "${PORT}"};
+        });
+    std::map<std::string, std::string> filled;
+    for (const Variable& variable : early.at(1)) {
+      filled[variable.name] =
+          absl::StrReplaceAll(variable.ValueAt(1), {{"${HOST_Master0}", "master-0"},
+                                                    {"${HOST_Worker0}", "worker-0"},
+                                                    {"${HOST_Worker1}", "worker-1"},
+                                                    {"${PORT}", "9"}});
+    }
+    EXPECT_EQ(filled, Variables(spec, 1, 1)) << framework->name;
+    EXPECT_EQ(filled["SLIPWAY_HOSTS_WORKER"], "worker-0:9,worker-1:9");
+  }
 }
 
 TEST(Group, AJobWaitsForAllButThoseThatNeverExit) {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/emit.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/store/sql/postgres_locks.h"
 #include "services/experiment/store/sql/postgres_session.h"
@@ -27,11 +28,11 @@ absl::Status BeginWrite(PostgresSession& session) {
 // It ends the session if the format is later than this program's.
 absl::StatusOr<int64_t> ReadKnownFormat(PostgresSession& session) {
   ASSIGN_OR_RETURN(const int64_t version, session.Ask("SELECT version FROM slipway.format"));
-  if (version <= std::ssize(Migrations())) return version;
+  if (version <= LatestFormat()) return version;
   session.Close();
   return absl::FailedPreconditionError(absl::StrCat(
       "the PostgreSQL store has format version ", version, ", and this program reads up to ",
-      Migrations().size(), "; run the release that wrote it, or a later one"));
+      LatestFormat(), "; run the release that wrote it, or a later one"));
 }
 
 // An administrator may have made the schema, for a role that could not.
@@ -109,11 +110,12 @@ absl::Status MigratePostgres(const std::string& url) {
   ASSIGN_OR_RETURN(int64_t version, ReadKnownFormat(session));
   // A leader of the older release could still read, and would give orders from records that it
   // misreads. A new epoch deposes it, and it cannot write to be elected again.
-  if (version > 0 && version < std::ssize(Migrations())) {
+  if (version > 0 && version < LatestFormat()) {
     RETURN_IF_ERROR(session.Send("UPDATE slipway.leader SET epoch = epoch + 1"));
   }
-  for (const char* migration : Migrations().subspan(version)) {
-    RETURN_IF_ERROR(session.Send(absl::StrCat("DO $$ BEGIN ", ForPostgres(migration), " END $$")));
+  const std::vector<std::string> migrations = Migrations(Dialect::kPostgres);
+  for (const std::string& migration : absl::MakeSpan(migrations).subspan(version)) {
+    RETURN_IF_ERROR(session.Send(absl::StrCat("DO $$ BEGIN ", migration, " END $$")));
     RETURN_IF_ERROR(session.Send("UPDATE slipway.format SET version = ?", {++version}));
   }
   return session.Ask("COMMIT").status();

@@ -5,121 +5,139 @@
 namespace slipway::experiment {
 namespace {
 
-// A released entry never changes: a new version of the format is a new entry. What is between /*
-// and */ is for PostgreSQL alone; SQLite ends every index with the table's key by itself.
+// A word that the two databases spell differently.
+struct DialectWord {
+  const char* placeholder;
+  const char* sqlite;
+  const char* postgres;
+};
+
+constexpr DialectWord kDialectWords[] = {
+    // PostgreSQL's own text cannot hold a NUL, and sorts by a locale.
+    {"$TEXT", "TEXT", "BYTEA"},
+    {"$BLOB", "BLOB", "BYTEA"},
+    {"$INTEGER", "INTEGER", "BIGINT"},
+    {"$WITHOUT_ROWID", "WITHOUT ROWID", ""},
+    {"$APPLICATION_ID", "PRAGMA application_id = 0x536C6970;", ""},
+    // SQLite ends every index with the table's key by itself.
+    {"$THEN_ORDINAL", "", ", ordinal"},
+    {"$THEN_SEQUENCE", "", ", sequence"},
+};
+
+// A released entry never changes: a new version of the format is a new entry.
 constexpr const char* kMigrations[] = {R"sql(
-  PRAGMA application_id = 0x536C6970;
+  $APPLICATION_ID
 
   -- One row.
   CREATE TABLE leader (
-    installation_id TEXT NOT NULL,
-    epoch INTEGER NOT NULL,
-    restored INTEGER NOT NULL);
+    installation_id $TEXT NOT NULL,
+    epoch $INTEGER NOT NULL,
+    restored $INTEGER NOT NULL);
 
   -- `ordinal` is the sequence of the created event. `phase` is 0 for a tombstone. `place` is a
   -- QuotaState. Times are microseconds since 1970; `end_time` is 0 while the record is active.
   CREATE TABLE experiments (
-    ordinal INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    namespace TEXT NOT NULL,
-    owner TEXT NOT NULL,
-    name TEXT NOT NULL,
-    phase INTEGER NOT NULL,
-    active INTEGER NOT NULL,
-    place INTEGER NOT NULL,
-    end_time INTEGER NOT NULL,
-    record BLOB NOT NULL);
-  CREATE INDEX experiments_by_namespace ON experiments (namespace/*, ordinal*/);
-  CREATE INDEX experiments_by_owner ON experiments (owner/*, ordinal*/);
-  CREATE INDEX experiments_by_name ON experiments (name/*, ordinal*/);
-  CREATE INDEX experiments_by_phase ON experiments (phase/*, ordinal*/);
-  CREATE INDEX active_experiments ON experiments (active/*, ordinal*/) WHERE active = 1;
-  CREATE INDEX experiments_by_place ON experiments (namespace, place/*, ordinal*/) WHERE place > 0;
+    ordinal $INTEGER PRIMARY KEY,
+    id $TEXT NOT NULL UNIQUE,
+    namespace $TEXT NOT NULL,
+    owner $TEXT NOT NULL,
+    name $TEXT NOT NULL,
+    phase $INTEGER NOT NULL,
+    active $INTEGER NOT NULL,
+    place $INTEGER NOT NULL,
+    end_time $INTEGER NOT NULL,
+    record $BLOB NOT NULL);
+  CREATE INDEX experiments_by_namespace ON experiments (namespace$THEN_ORDINAL);
+  CREATE INDEX experiments_by_owner ON experiments (owner$THEN_ORDINAL);
+  CREATE INDEX experiments_by_name ON experiments (name$THEN_ORDINAL);
+  CREATE INDEX experiments_by_phase ON experiments (phase$THEN_ORDINAL);
+  CREATE INDEX active_experiments ON experiments (active$THEN_ORDINAL) WHERE active = 1;
+  CREATE INDEX experiments_by_place ON experiments (namespace, place$THEN_ORDINAL) WHERE place > 0;
   CREATE INDEX experiments_by_end ON experiments (end_time) WHERE end_time > 0;
 
   CREATE TABLE tags (
-    tag TEXT NOT NULL,
-    ordinal INTEGER NOT NULL,
-    PRIMARY KEY (tag, ordinal)) WITHOUT ROWID;
+    tag $TEXT NOT NULL,
+    ordinal $INTEGER NOT NULL,
+    PRIMARY KEY (tag, ordinal)) $WITHOUT_ROWID;
 
   -- `ordinal` is that of the experiment.
   CREATE TABLE requests (
-    ordinal INTEGER PRIMARY KEY,
-    owner TEXT NOT NULL,
-    namespace TEXT NOT NULL,
-    request_id TEXT NOT NULL,
-    experiment_id TEXT NOT NULL,
-    removal_time INTEGER,
-    spec BLOB NOT NULL,
+    ordinal $INTEGER PRIMARY KEY,
+    owner $TEXT NOT NULL,
+    namespace $TEXT NOT NULL,
+    request_id $TEXT NOT NULL,
+    experiment_id $TEXT NOT NULL,
+    removal_time $INTEGER,
+    spec $BLOB NOT NULL,
     UNIQUE (owner, namespace, request_id));
   CREATE INDEX requests_by_removal ON requests (removal_time) WHERE removal_time IS NOT NULL;
 
   CREATE TABLE events (
-    sequence INTEGER PRIMARY KEY,
-    experiment_id TEXT NOT NULL,
-    event BLOB NOT NULL);
-  CREATE INDEX events_by_experiment ON events (experiment_id/*, sequence*/);
+    sequence $INTEGER PRIMARY KEY,
+    experiment_id $TEXT NOT NULL,
+    event $BLOB NOT NULL);
+  CREATE INDEX events_by_experiment ON events (experiment_id$THEN_SEQUENCE);
 
   -- One row. The log is whole only after this sequence.
-  CREATE TABLE event_floor (sequence INTEGER NOT NULL);
+  CREATE TABLE event_floor (sequence $INTEGER NOT NULL);
   INSERT INTO event_floor VALUES (0);
 
   -- How many experiments had each phase at one recent sequence, so that a start need not count.
-  CREATE TABLE totals (phase INTEGER PRIMARY KEY, sequence INTEGER NOT NULL, experiments INTEGER NOT NULL);
+  CREATE TABLE totals (phase $INTEGER PRIMARY KEY, sequence $INTEGER NOT NULL, experiments $INTEGER NOT NULL);
 
   -- Experiments of which only events are left.
-  CREATE TABLE removed (last_sequence INTEGER PRIMARY KEY, experiment_id TEXT NOT NULL);
+  CREATE TABLE removed (last_sequence $INTEGER PRIMARY KEY, experiment_id $TEXT NOT NULL);
 
   -- Uploaded code. Each snapshot has uses, or else is spare. `owner` uploaded a spare one.
-  CREATE TABLE snapshots (id TEXT PRIMARY KEY, archive BLOB NOT NULL);
+  CREATE TABLE snapshots (id $TEXT PRIMARY KEY, archive $BLOB NOT NULL);
   CREATE TABLE snapshot_uses (
-    snapshot TEXT NOT NULL,
-    experiment_id TEXT NOT NULL,
-    PRIMARY KEY (snapshot, experiment_id)) WITHOUT ROWID;
+    snapshot $TEXT NOT NULL,
+    experiment_id $TEXT NOT NULL,
+    PRIMARY KEY (snapshot, experiment_id)) $WITHOUT_ROWID;
   CREATE TABLE spare_snapshots (
-    id TEXT PRIMARY KEY,
-    owner TEXT NOT NULL,
-    bytes INTEGER NOT NULL,
-    since INTEGER NOT NULL);
+    id $TEXT PRIMARY KEY,
+    owner $TEXT NOT NULL,
+    bytes $INTEGER NOT NULL,
+    since $INTEGER NOT NULL);
 
   CREATE TABLE catalog (
-    kind TEXT NOT NULL,
-    name TEXT NOT NULL,
-    value BLOB NOT NULL,
+    kind $TEXT NOT NULL,
+    name $TEXT NOT NULL,
+    value $BLOB NOT NULL,
     UNIQUE (kind, name));
 )sql",
                                        R"sql(
   -- Attempts that a later one has followed. A record of format 1 holds its own until it next changes.
   CREATE TABLE attempts (
-    experiment_id TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    summary BLOB NOT NULL,
-    attempt BLOB NOT NULL,
+    experiment_id $TEXT NOT NULL,
+    number $INTEGER NOT NULL,
+    summary $BLOB NOT NULL,
+    attempt $BLOB NOT NULL,
     PRIMARY KEY (experiment_id, number));
 
   -- How many of a namespace's experiments have each `place` but 0, so that a create need not count.
   CREATE TABLE quota_usage (
-    namespace TEXT NOT NULL,
-    place INTEGER NOT NULL,
-    experiments INTEGER NOT NULL,
-    PRIMARY KEY (namespace, place)) WITHOUT ROWID;
+    namespace $TEXT NOT NULL,
+    place $INTEGER NOT NULL,
+    experiments $INTEGER NOT NULL,
+    PRIMARY KEY (namespace, place)) $WITHOUT_ROWID;
   INSERT INTO quota_usage
     SELECT namespace, place, count(*) FROM experiments WHERE place > 0 GROUP BY namespace, place;
 )sql"};
 
 }  // namespace
 
-absl::Span<const char* const> Migrations() { return kMigrations; }
+int LatestFormat() { return std::size(kMigrations); }
 
-// PostgreSQL's own text cannot hold a NUL, and sorts by a locale.
-std::string ForPostgres(const char* migration) {
-  return absl::StrReplaceAll(migration, {{"TEXT", "BYTEA"},
-                                         {"BLOB", "BYTEA"},
-                                         {"INTEGER", "BIGINT"},
-                                         {" WITHOUT ROWID", ""},
-                                         {"PRAGMA", "-- PRAGMA"},
-                                         {"/*", ""},
-                                         {"*/", ""}});
+std::vector<std::string> Migrations(Dialect dialect) {
+  std::vector<std::pair<const char*, const char*>> words;
+  for (const DialectWord& word : kDialectWords) {
+    words.emplace_back(word.placeholder, dialect == Dialect::kSqlite ? word.sqlite : word.postgres);
+  }
+  std::vector<std::string> migrations;
+  for (const char* migration : kMigrations)
+    migrations.push_back(absl::StrReplaceAll(migration, words));
+  return migrations;
 }
 
 }  // namespace slipway::experiment

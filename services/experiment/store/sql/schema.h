@@ -1,15 +1,16 @@
 #pragma once
 
 #include <string>
-
-#include "absl/types/span.h"
+#include <vector>
 
 namespace slipway::experiment {
 
-// Entry n is the SQL that leads from version n of the store's format to n + 1, as SQLite takes it.
-absl::Span<const char* const> Migrations();
+enum class Dialect { kSqlite, kPostgres };
 
-// One of them, as PostgreSQL takes it.
-std::string ForPostgres(const char* migration);
+// The version of the store's format that this release writes.
+int LatestFormat();
+
+// Entry N is the SQL that takes a store from format N to N + 1.
+std::vector<std::string> Migrations(Dialect dialect);
 
 }  // namespace slipway::experiment

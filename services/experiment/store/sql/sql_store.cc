@@ -50,16 +50,14 @@ const std::string& SnapshotOf(const Record& record) {
 absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const std::string& id,
                                      const Store::Mutation& mutation) {
   ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
-  const auto old_tags = record.experiment().spec().meta().tags();
+  const tables::IndexedValues old = tables::IndexedValuesOf(record);
   const std::string old_snapshot = SnapshotOf(record);
-  const QuotaState old_state = QuotaStateOf(record);
   ASSIGN_OR_RETURN(Change change, mutation(record));
   if (change.modified) {
     RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
     tables::AppendEvents(database, position.head, change.events, record);
     tables::StoreEarlierAttempts(database, record);
-    tables::UpdateRecord(database, record, old_tags);
-    tables::MoveUsage(database, NamespaceOf(record), old_state, QuotaStateOf(record));
+    tables::UpdateRecord(database, record, old);
   }
   return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
 }

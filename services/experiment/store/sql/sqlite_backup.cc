@@ -133,10 +133,10 @@ absl::Status CheckBackup(const std::string& path, const std::string& file) {
     is_ours = database.execAndGet("PRAGMA application_id").getInt() == kSqliteApplicationId;
     if (!is_ours) return NotABackup(file);
     if (const int version = database.execAndGet("PRAGMA user_version").getInt();
-        version > std::ssize(Migrations())) {
+        version > LatestFormat()) {
       return absl::FailedPreconditionError(absl::StrCat(
-          file, " has format version ", version, ", and this program reads up to ",
-          std::ssize(Migrations()), "; restore it with the release that wrote it, or a later one"));
+          file, " has format version ", version, ", and this program reads up to ", LatestFormat(),
+          "; restore it with the release that wrote it, or a later one"));
     }
     const std::string verdict = database.execAndGet("PRAGMA integrity_check(1)").getString();
     if (verdict == "ok") return absl::OkStatus();

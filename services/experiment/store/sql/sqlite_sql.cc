@@ -65,7 +65,7 @@ class SqliteSql : public Sql {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Sql>> OpenSqliteSql(const std::string& path) {
-  ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, Migrations()));
+  ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, Migrations(Dialect::kSqlite)));
   return std::make_unique<SqliteSql>(std::move(database));
 }
 

@@ -145,8 +145,11 @@ void InsertRecord(Sql& database, const Record& record) {
   MoveUsage(database, MetaOf(record).namespace_(), QuotaState::kNone, QuotaStateOf(record));
 }
 
-void UpdateRecord(Sql& database, const Record& record,
-                  const google::protobuf::RepeatedPtrField<std::string>& old_tags) {
+IndexedValues IndexedValuesOf(const Record& record) {
+  return {MetaOf(record).tags(), QuotaStateOf(record)};
+}
+
+void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old) {
   const std::string& id = record.experiment().id();
   database.Execute("UPDATE experiments SET record = ? WHERE id = ?",
                    Blob{record.SerializeAsString()}, id);
@@ -156,8 +159,9 @@ void UpdateRecord(Sql& database, const Record& record,
       "WHERE id = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
       MetaOf(record).name(), ListedPhase(record), IsActive(record),
       static_cast<int>(QuotaStateOf(record)), EndTime(record), id);
-  if (std::ranges::equal(old_tags, MetaOf(record).tags())) return;
-  RemoveTags(database, id, old_tags);
+  MoveUsage(database, MetaOf(record).namespace_(), old.quota_state, QuotaStateOf(record));
+  if (std::ranges::equal(old.tags, MetaOf(record).tags())) return;
+  RemoveTags(database, id, old.tags);
   InsertTags(database, record);
 }
 
@@ -310,7 +314,7 @@ absl::Status MarkRestored(Sql& database, const StoreHead& replaced) {
   for (const RecordPtr& stored : active) {
     Record record = *stored;
     if (record.backup_epoch() == 0) record.set_backup_epoch(backup.epoch);
-    UpdateRecord(database, record, MetaOf(record).tags());
+    UpdateRecord(database, record, IndexedValuesOf(record));
   }
   // The store that gave out the last sequences may be lost. None outruns a clock in microseconds.
   const uint64_t now = absl::ToUnixMicros(absl::Now());

@@ -23,9 +23,13 @@ StoreHead ReadHead(Sql& database);
 
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id);
 void InsertRecord(Sql& database, const Record& record);
-// `old_tags` are those of the stored record.
-void UpdateRecord(Sql& database, const Record& record,
-                  const google::protobuf::RepeatedPtrField<std::string>& old_tags);
+// What other tables hold of a record, and an update must take out of them.
+struct IndexedValues {
+  google::protobuf::RepeatedPtrField<std::string> tags;
+  QuotaState quota_state = QuotaState::kNone;
+};
+IndexedValues IndexedValuesOf(const Record& record);
+void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old);
 void RemoveRecord(Sql& database, const Record& record);
 absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query);
 absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database);

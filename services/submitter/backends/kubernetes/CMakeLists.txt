@@ -15,7 +15,7 @@ slipway_library(kubernetes_render
   DEPS kubernetes_json submitter_backend)
 
 slipway_library(kubernetes_backend
-  SOURCES attempt.cc attempt_objects.cc attempt_pods.cc cluster_backend.cc diagnosis.cc dry_run.cc
+  SOURCES tracked_attempt.cc attempt_objects.cc attempt_pods.cc cluster_backend.cc diagnosis.cc dry_run.cc
           log_cursor.cc log_follower.cc memo.cc orphan_collector.cc pod.cc replicas.cc tracker.cc
   DEPS common_auth kubernetes_client kubernetes_render)
 

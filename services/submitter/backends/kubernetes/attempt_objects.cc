@@ -6,7 +6,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
@@ -190,7 +189,7 @@ void AttemptObjects::Update(Object& object, const Json& live) {
     Lose(object);
     return;
   }
-  object.seen = absl::Now();
+  object.seen = cluster_.client.loop().Now();
   object.edited = object.manifest.undo_edits && generation > object.generation;
   if (!OwnsPods(object.ref)) return;
   WorkloadStatus status = cluster_.workloads.Read(job_, *object.ref.resource, live);

@@ -6,7 +6,6 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "services/submitter/backends/kubernetes/client/listing.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
@@ -62,7 +61,8 @@ void AttemptPods::Audit() {
       cluster_.client,
       {kPods.Path(job_.plan.spec().meta().namespace_()), {{"labelSelector", selector}}},
       [this](const Json& object) { Observe(object, /*deleted=*/false); },
-      [this, began = absl::Now()](const ApiResponse& /*response*/, const std::string& version) {
+      [this, began = cluster_.client.loop().Now()](const ApiResponse& /*response*/,
+                                                   const std::string& version) {
         OnListed(began, !version.empty());
       });
 }

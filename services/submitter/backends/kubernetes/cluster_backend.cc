@@ -139,8 +139,9 @@ absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const Workloads& workload
     return absl::InvalidArgumentError("--kube-qps must be above 0, and --kube-burst at least 1");
   }
   ASSIGN_OR_RETURN(Json patch, ParsePodPatch(options.pod_patch));
-  return std::make_unique<ClusterBackend>(
-      workloads, options, PodSettings{settings, std::make_shared<const Json>(std::move(patch))});
+  PodSettings pods{settings, std::make_shared<const Json>(std::move(patch))};
+  if (!options.git_image.empty()) pods.git_image = options.git_image;
+  return std::make_unique<ClusterBackend>(workloads, options, std::move(pods));
 }
 
 }  // namespace slipway::submitter::kubernetes

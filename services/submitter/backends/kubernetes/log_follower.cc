@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "services/submitter/backend/command/notes.h"
 
@@ -61,7 +60,7 @@ void LogFollower::Open() {
 }
 
 void LogFollower::AwaitQuiet() {
-  const absl::Time since = absl::Now();
+  const absl::Time since = client_.loop().Now();
   quiet_timer_ = client_.loop().After(following_ ? kQuietFollow : kQuietRead, [this, since] {
     if (last_data_ >= since || !ApiClient::InFlight(step_)) {
       AwaitQuiet();
@@ -72,7 +71,7 @@ void LogFollower::AwaitQuiet() {
 }
 
 void LogFollower::OnData(absl::string_view bytes) {
-  last_data_ = absl::Now();
+  last_data_ = client_.loop().Now();
   cursor_.Read(bytes, [this](absl::Time time, absl::string_view output) {
     backoff_.Reset();
     Note(writer_.Append(time, output));
@@ -97,9 +96,11 @@ void LogFollower::OnClosed(bool followed, const ApiResponse& response) {
   // While the API server is away the pod cannot be removed either, so that is no refusal.
   const bool refused = finishing_ && response.code != 0 && response.code != http::kUnauthorized &&
                        response.code != http::kTooManyRequests;
-  refused_since_ = refused ? std::min(refused_since_, absl::Now()) : absl::InfiniteFuture();
+  refused_since_ =
+      refused ? std::min(refused_since_, client_.loop().Now()) : absl::InfiniteFuture();
   const bool gone = response.code == http::kNotFound || response.code == http::kBadRequest;
-  if (finishing_ && (response.ok() || gone || absl::Now() - refused_since_ >= kLogPatience)) {
+  if (finishing_ &&
+      (response.ok() || gone || client_.loop().Now() - refused_since_ >= kLogPatience)) {
     if (!response.ok() && !gone) {
       log::Warning("the end of a log is lost",
                    {{"path", request_.path}, {"error", response.message}});

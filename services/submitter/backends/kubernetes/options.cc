@@ -14,6 +14,9 @@ void Options::AddTo(Flags& flags) {
             "Service accounts that jobs may name: NAME, NAMESPACE/NAME, or * for all");
   flags.Add("pod-patch", pod_patch,
             "YAML that is merged into every pod, under `metadata` and `spec`");
+  flags.Add(
+      "git-image", git_image,
+      "On a cluster, an image with sh, git, ssh and tar, which fetches code. Default: alpine/git");
   flags.Add("gang-timeout", gang_timeout,
             "How long a partly scheduled group holds its nodes before it queues again; 0 for ever");
   flags.Add("kube-qps", qps, "Requests a second to the Kubernetes API server");

@@ -21,6 +21,8 @@ struct Options {
   std::vector<std::string> allowed_service_accounts;
   // YAML. See ParsePodPatch.
   std::string pod_patch;
+  // Empty for the default.
+  std::string git_image;
   // Zero for never.
   absl::Duration gang_timeout = absl::Minutes(5);
   double qps = 50;

@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "services/submitter/backend/command/notes.h"
@@ -22,7 +21,7 @@ Pod::Pod(const Cluster& cluster, const AttemptKey& key, std::optional<ReplicaId>
       on_change_(std::move(on_change)) {}
 
 void Pod::Update(const Json& pod) {
-  seen_ = absl::Now();
+  seen_ = cluster_.client.loop().Now();
   PodDiagnosis next = DiagnosePod(pod);
   // A list may have overtaken the watch.
   const bool older = (diagnosis_.started && !next.started && !next.ended) ||

@@ -11,7 +11,7 @@ namespace slipway::submitter::kubernetes {
 absl::StatusOr<Preview> PreviewObjects(const Workloads& workloads, const Job& job,
                                        const std::string& pod_patch) {
   ASSIGN_OR_RETURN(Json patch, ParsePodPatch(pod_patch));
-  Preview preview{.findings = {.violations = CheckForCluster(job)}};
+  Preview preview{.findings = {.violations = CheckForCluster(job)}, .are_manifests = true};
   workloads.Check(job, preview.findings);
   if (!preview.findings.violations.empty()) return preview;
   const PodSettings settings{.patch = std::make_shared<const Json>(std::move(patch))};

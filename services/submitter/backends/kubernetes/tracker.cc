@@ -9,7 +9,7 @@
 namespace slipway::submitter::kubernetes {
 namespace {
 
-const std::string& NamespaceOf(const Attempt& attempt) {
+const std::string& NamespaceOf(const TrackedAttempt& attempt) {
   return attempt.job().plan.spec().meta().namespace_();
 }
 
@@ -28,7 +28,7 @@ void Tracker::Launch(const std::shared_ptr<const Job>& job, const History& histo
   const absl::StatusOr<Memo> memo = Memo::Parse(history.memo);
   if (!memo.ok()) refusal = {v1::REASON_LOST, std::string(memo.status().message())};
   const std::string name = AttemptName(job->key());
-  Attempt& attempt =
+  TrackedAttempt& attempt =
       attempts_.try_emplace(name, cluster_, job, history, memo.value_or(Memo()), refusal)
           .first->second;
   // An attempt from before the admin closed its namespace is still seen to its end.
@@ -62,7 +62,7 @@ void Tracker::AddWatch(const std::string& space, const Resource& kind) {
   }
   Watch::Handlers handlers;
   handlers.on_object = [this, &kind](const Json& object, bool deleted) {
-    if (Attempt* attempt = AttemptOf(kind, object)) attempt->Observe(kind, object, deleted);
+    if (TrackedAttempt* attempt = AttemptOf(kind, object)) attempt->Observe(kind, object, deleted);
   };
   handlers.on_listed = [this, space, &kind](absl::Time began) {
     for (auto& [name, attempt] : attempts_) {
@@ -75,11 +75,11 @@ void Tracker::AddWatch(const std::string& space, const Resource& kind) {
   watches_.try_emplace({space, &kind}, cluster_.client, std::move(collection), std::move(handlers));
 }
 
-std::string Tracker::ScopeOf(const Attempt& attempt) const {
+std::string Tracker::ScopeOf(const TrackedAttempt& attempt) const {
   return namespaces_.contains("") ? "" : NamespaceOf(attempt);
 }
 
-Attempt* Tracker::AttemptOf(const Resource& kind, const Json& object) {
+TrackedAttempt* Tracker::AttemptOf(const Resource& kind, const Json& object) {
   auto found = attempts_.end();
   if (&kind == &kEvents) {
     // The name of what the event is about is an attempt's name, or begins with one and a dash.
@@ -92,14 +92,14 @@ Attempt* Tracker::AttemptOf(const Resource& kind, const Json& object) {
     found = attempts_.find(AttemptNameOf(object));
   }
   if (found == attempts_.end()) return nullptr;
-  Attempt& attempt = found->second;
+  TrackedAttempt& attempt = found->second;
   const bool ours = &kind == &kEvents || Text(object, {"metadata", "labels", kInstallationLabel}) ==
                                              attempt.job().plan.installation_id();
   return ours && Text(object, {"metadata", "namespace"}) == NamespaceOf(attempt) ? &attempt
                                                                                  : nullptr;
 }
 
-void Tracker::TellTrouble(Attempt& attempt) const {
+void Tracker::TellTrouble(TrackedAttempt& attempt) const {
   std::string trouble;
   for (const Resource* kind : {&kPods, &attempt.main_kind()}) {
     const auto watch = watches_.find({ScopeOf(attempt), kind});

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "services/submitter/backends/kubernetes/attempt.h"
 #include "services/submitter/backends/kubernetes/client/watch.h"
 #include "services/submitter/backends/kubernetes/cluster.h"
+#include "services/submitter/backends/kubernetes/tracked_attempt.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -34,16 +34,16 @@ class Tracker {
  private:
   void AddWatch(const std::string& space, const Resource& kind);
   // The element of `namespaces_` whose watches serve the attempt.
-  std::string ScopeOf(const Attempt& attempt) const;
+  std::string ScopeOf(const TrackedAttempt& attempt) const;
   // Null if the object is of no attempt here.
-  Attempt* AttemptOf(const Resource& kind, const Json& object);
-  void TellTrouble(Attempt& attempt) const;
+  TrackedAttempt* AttemptOf(const Resource& kind, const Json& object);
+  void TellTrouble(TrackedAttempt& attempt) const;
 
   const Cluster& cluster_;
   std::set<std::string> namespaces_;
   bool watching_ = false;
   // By AttemptName.
-  std::map<std::string, Attempt> attempts_;
+  std::map<std::string, TrackedAttempt> attempts_;
   std::map<std::pair<std::string, const Resource*>, Watch> watches_;
 };
 

@@ -31,7 +31,7 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
   }
   auto by_role = WireGroup(
       job.group, job.plan.experiment_id(), job.plan.attempt(), [&](const Role& role, int index) {
-        return Address{"127.0.0.1", allocation.ports[first_ranks[role.name] + index]};
+        return Address{"127.0.0.1", absl::StrCat(allocation.ports[first_ranks[role.name] + index])};
       });
 
   const Variables inherited = InheritedVariables(job.plan.launch_context());

@@ -46,8 +46,11 @@ class ReconcilerTest : public ScratchStore {
     store->AddListener([this](const RecordPtr&, const Change& change) {
       for (const v1::Event& event : change.events) messages.Add(event.message());
     });
-    reconciler =
-        Reconciler::Create(*store, {{"default", &target}}, {.outage_grace = outage_grace}).value();
+    elector.emplace(*store);
+    reconciler = std::make_unique<Reconciler>(*store, *elector,
+                                              std::map<std::string, Target*>{{"default", &target}},
+                                              Reconciler::Options{.outage_grace = outage_grace});
+    ASSERT_TRUE(elector->Contend().ok());
     reconciler->Start();
     ASSERT_EQ(target.connections.Next(), "connected");
   }
@@ -73,6 +76,7 @@ class ReconcilerTest : public ScratchStore {
 
   FakeTarget target;
   Lines messages;
+  std::optional<LeaderElector> elector;
   std::unique_ptr<Reconciler> reconciler;
 };
 

@@ -74,7 +74,7 @@ TEST_F(ProvisionerTest, ABackendThatMountsNothingUsesStorageWhereItLies) {
   const std::string& directory = job.group.roles[0].env_vars.at("SLIPWAY_JOB_DIR");
   EXPECT_THAT(directory, testing::EndsWith("/storage/users/ana/jobs/x-a"));
   EXPECT_TRUE(std::filesystem::is_directory(directory));
-  EXPECT_TRUE(job.volumes.empty());
+  EXPECT_TRUE(job.mounts.storage.empty());
   EXPECT_FALSE(backend->adopt_only);
 }
 
@@ -83,8 +83,8 @@ TEST_F(ProvisionerTest, ABackendThatMountsGetsVolumesWhateverItsName) {
   const Job job = Launch();
 
   EXPECT_EQ(job.group.roles[0].env_vars.at("SLIPWAY_JOB_DIR"), "/job");
-  ASSERT_EQ(job.volumes.size(), 3);
-  EXPECT_EQ(job.volumes.back().sub_path, "jobs/x-a");
+  ASSERT_EQ(job.mounts.storage.size(), 3);
+  EXPECT_EQ(job.mounts.storage.back().sub_path, "jobs/x-a");
 }
 
 TEST_F(ProvisionerTest, AJobWhoseStorageIsGoneIsRejectedAndOnlyAdopted) {

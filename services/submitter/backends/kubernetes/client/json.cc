@@ -1,9 +1,13 @@
 #include "services/submitter/backends/kubernetes/client/json.h"
 
+#include <cmath>
+#include <iomanip>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
+#include "absl/strings/numbers.h"
 #include "common/base/status_macros.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/parse.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -13,25 +17,24 @@ const Json& Null() {
   return kNull;
 }
 
-Json FromScalar(const YAML::Node& node) {
-  if (node.Tag() != "?") return node.Scalar();
-  if (bool flag = false; YAML::convert<bool>::decode(node, flag)) return flag;
-  if (int64_t whole = 0; YAML::convert<int64_t>::decode(node, whole)) return whole;
-  if (double real = 0; YAML::convert<double>::decode(node, real)) return real;
-  return node.Scalar();
+Json FromScalar(const yaml::Node& node) {
+  if (node.quoted) return node.text;
+  if (const std::optional<bool> flag = node.AsBool()) return *flag;
+  // As in Kubernetes, 0440 is octal and 0x10 is hexadecimal.
+  std::istringstream digits(node.text);
+  if (int64_t whole = 0; digits >> std::setbase(0) >> whole && digits.eof()) return whole;
+  if (double real = 0; absl::SimpleAtod(node.text, &real) && std::isfinite(real)) return real;
+  return node.text;
 }
 
-Json FromYaml(const YAML::Node& node) {
-  if (node.IsScalar()) return FromScalar(node);
-  if (node.IsSequence()) {
-    Json list = Json::array();
-    for (const YAML::Node& item : node) list.push_back(FromYaml(item));
-    return list;
+Json FromYaml(const yaml::Node& node) {
+  if (node.is_scalar()) return FromScalar(node);
+  if (node.is_null()) return nullptr;
+  Json json = node.is_map() ? Json::object() : Json::array();
+  for (const yaml::Node& child : node.children) {
+    (node.is_map() ? json[child.key] : json.emplace_back()) = FromYaml(child);
   }
-  if (!node.IsMap()) return nullptr;
-  Json object = Json::object();
-  for (const auto& entry : node) object[entry.first.Scalar()] = FromYaml(entry.second);
-  return object;
+  return json;
 }
 
 }  // namespace
@@ -86,7 +89,7 @@ std::string Serialize(const Json& value) {
 }
 
 absl::StatusOr<Json> ParseYaml(const std::string& text) {
-  ASSIGN_OR_RETURN(const YAML::Node root, LoadYaml(text));
+  ASSIGN_OR_RETURN(const yaml::Node root, yaml::Load(text));
   return FromYaml(root);
 }
 

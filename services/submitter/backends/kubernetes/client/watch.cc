@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 
 namespace slipway::submitter::kubernetes {
@@ -22,7 +21,7 @@ Watch::Watch(ApiClient& client, Collection collection, Handlers handlers)
 }
 
 void Watch::Relist() {
-  began_ = absl::Now();
+  began_ = client_.loop().Now();
   step_ = List(
       client_, collection_, [this](const Json& object) { handlers_.on_object(object, false); },
       std::bind_front(&Watch::OnListed, this));
@@ -50,7 +49,7 @@ void Watch::Open() {
   request.query["resourceVersion"] = version_;
   request.query["timeoutSeconds"] = std::to_string(kWatchSeconds);
   unfinished_line_.clear();
-  began_ = absl::Now();
+  began_ = client_.loop().Now();
   step_ = client_.Call(std::move(request), [this](const ApiResponse& answer) { OnClosed(answer); });
 }
 
@@ -74,7 +73,7 @@ void Watch::OnData(absl::string_view bytes) {
 }
 
 void Watch::OnClosed(const ApiResponse& response) {
-  const bool sound = absl::Now() - began_ >= kSoundStream;
+  const bool sound = client_.loop().Now() - began_ >= kSoundStream;
   if (sound) backoff_.Reset();
   if (response.code == http::kGone) {
     version_.clear();

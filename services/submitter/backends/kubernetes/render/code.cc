@@ -14,10 +14,10 @@ constexpr char kKeptPath[] = "/kept";
 std::string SecretName(const Job& job) { return AttemptName(job.key()) + "-git"; }
 
 Fetcher FetcherOf(const Job& job) {
-  Fetcher fetcher = job.snapshot_volume
-                        ? SnapshotFetcher(job.snapshot_volume->mount_path + "/" + kSnapshotFile)
+  Fetcher fetcher = job.mounts.snapshot
+                        ? SnapshotFetcher(job.mounts.snapshot->mount_path + "/" + kSnapshotFile)
                         : GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
-  if (!job.code_volume) return fetcher;
+  if (!job.mounts.code) return fetcher;
   return KeepIn({kKeptPath, job.code_version(), job.plan.attempt(), /*shared=*/true},
                 std::move(fetcher));
 }
@@ -36,20 +36,21 @@ Json CpuAndMemory(const Json& resources) {
 
 }  // namespace
 
-void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec) {
+void AddCode(const Job& job, const PodSettings& settings,
+             absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec) {
   // Only a target knows where a snapshot lies.
-  if (!job.plan.spec().code().has_git() && !job.snapshot_volume) return;
+  if (!job.plan.spec().code().has_git() && !job.mounts.snapshot) return;
   const Fetcher how = FetcherOf(job);
-  const Json mount = {{"name", kCodeContainer}, {"mountPath", kPodCodePath}};
-  const Json code_path = {{"name", kCodePathVariable}, {"value", kPodCodePath}};
+  const Json mount = {{"name", kCodeContainer}, {"mountPath", kMountedCodePath}};
+  const Json code_path = {{"name", kCodePathVariable}, {"value", kMountedCodePath}};
   Json& main = pod_spec["containers"][0];
   main["env"].push_back(code_path);
   main["volumeMounts"].push_back(mount);
-  const std::string current = std::string(kPodCodePath) + "/current";
-  if (job.snapshot_volume) main["workingDir"] = current;
+  const std::string current = std::string(kMountedCodePath) + "/current";
+  if (job.mounts.snapshot) main["workingDir"] = current;
 
   Json fetcher = {{"name", kCodeContainer},
-                  {"image", job.git_image},
+                  {"image", settings.git_image},
                   {"imagePullPolicy", "IfNotPresent"},
                   {"command", {"/bin/sh", "-c", Literal(how.script)}},
                   {"env", Json::array({code_path})},
@@ -65,9 +66,9 @@ void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, 
     }
     fetcher["env"].push_back(std::move(entry));
   }
-  if (job.snapshot_volume) fetcher["volumeMounts"].push_back(add_volume(*job.snapshot_volume));
-  if (job.code_volume) {
-    Volume kept = *job.code_volume;
+  if (job.mounts.snapshot) fetcher["volumeMounts"].push_back(add_volume(*job.mounts.snapshot));
+  if (job.mounts.code) {
+    Volume kept = *job.mounts.code;
     kept.read_only = false;
     kept.mount_path = kKeptPath;
     fetcher["volumeMounts"].push_back(add_volume(kept));

@@ -13,7 +13,8 @@ namespace slipway::submitter::kubernetes {
 inline constexpr char kCodeContainer[] = "slipway-code";
 
 // `add_volume` gives the pod a volume, and returns its mount.
-void AddCode(const Job& job, absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec);
+void AddCode(const Job& job, const PodSettings& settings,
+             absl::FunctionRef<Json(const Volume&)> add_volume, Json& pod_spec);
 
 // `manifests`, after the Secret with the credentials, if there are any.
 std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,

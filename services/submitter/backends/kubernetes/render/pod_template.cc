@@ -115,13 +115,13 @@ Json AddStorage(const Volume& volume, Json& spec) {
   return mount;
 }
 
-void AddFiles(const Job& job, Json& spec) {
-  for (const Volume& volume : job.volumes) {
+void AddFiles(const Job& job, const PodSettings& settings, Json& spec) {
+  for (const Volume& volume : job.mounts.storage) {
     Json mount = AddStorage(volume, spec);
     spec["containers"][0]["volumeMounts"].push_back(std::move(mount));
   }
   AddCode(
-      job, [&spec](const Volume& volume) { return AddStorage(volume, spec); }, spec);
+      job, settings, [&spec](const Volume& volume) { return AddStorage(volume, spec); }, spec);
 }
 
 void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
@@ -235,7 +235,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
     const HostRange hosts = conventions.hosts(role);
     // Without the suffix it is the pod's own host name, which resolves without DNS.
     return Address{absl::StrCat(hosts.prefix, index, alone ? "" : hosts.suffix),
-                   job.group.framework->default_port};
+                   absl::StrCat(job.group.framework->default_port)};
   };
   const auto wired = WireGroup(job.group, job.plan.experiment_id(), job.plan.attempt(), address_of);
 
@@ -270,7 +270,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
         absl::ToInt64Seconds(absl::Ceil(settings.backend.stop_grace, absl::Seconds(1)));
     SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod["spec"]);
     ApplyOptions(options, pod);
-    AddFiles(job, pod["spec"]);
+    AddFiles(job, settings, pod["spec"]);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
     Seal(job, role, settings, conventions.container, pod);
     templates.push_back(std::move(pod));

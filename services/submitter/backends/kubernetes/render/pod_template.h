@@ -20,6 +20,8 @@ struct PodSettings {
   std::shared_ptr<const Json> patch;
   // The value of kSubmitterLabel. Empty for none.
   std::string submitter_id;
+  // Brings a job's code into each of its pods.
+  std::string git_image = "alpine/git";
 };
 
 // What the controller that makes the pods decides about them.

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "common/yaml/yaml.h"
+#include "common/yaml/emit.h"
 #include "services/submitter/backends/kubernetes/kubeflow/training_jobs.h"
 #include "services/submitter/backends/kubernetes/policy.h"
 #include "services/submitter/backends/kubernetes/render/indexed_jobs.h"

@@ -9,10 +9,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "services/validator/text/parse.h"
-#include "services/validator/text/tree_builder.h"
+#include "common/yaml/parse.h"
+#include "common/yaml/tree_builder.h"
 
-namespace slipway::validator {
+namespace slipway::yaml {
 namespace {
 
 constexpr std::array<absl::string_view, 5> kNulls = {"", "~", "null", "Null", "NULL"};
@@ -57,6 +57,7 @@ bool AddScalar(const yaml_event_t& event, TextPosition place, TreeBuilder& build
       (is_plain && std::ranges::count(kNulls, node.text) > 0)) {
     node.kind = Node::Kind::kNull;
   }
+  node.quoted = !is_plain;
   const bool is_merge_key = is_plain && node.text == "<<";
   return CheckTag(scalar.tag, place, builder) &&
          builder.Add(std::move(node), Text(scalar.anchor), is_merge_key);
@@ -103,13 +104,16 @@ std::string Advice(const yaml_parser_t& parser, absl::string_view problem, absl:
     return "; check the indentation, and that no text follows a closing quote";
   }
   if (absl::StrContains(problem, "cannot start any token")) return "; put the value in quotes";
+  if (absl::StrContains(problem, "expected alphabetic")) {
+    return "; * begins an alias and & an anchor, so put such a value in quotes";
+  }
   if (absl::StrContains(problem, "escape")) return "; a backslash is literal in single quotes";
   return "";
 }
 
 void ReportError(const yaml_parser_t& parser, absl::string_view text, TreeBuilder& builder) {
   const absl::string_view problem = absl::NullSafeStringView(parser.problem);
-  std::string description = absl::StrCat("the spec is not valid YAML: ", problem);
+  std::string description = absl::StrCat(builder.subject(), " is not valid YAML: ", problem);
   if (parser.error == YAML_READER_ERROR) {
     builder.Fail(description, PlaceFinder(text).At(parser.problem_offset));
     return;
@@ -124,17 +128,18 @@ void ReportError(const yaml_parser_t& parser, absl::string_view text, TreeBuilde
 
 }  // namespace
 
-Parsed ParseYaml(absl::string_view text) {
+Parsed ParseYaml(absl::string_view text, const ReadLimits& limits) {
   if (text.empty()) return {};
   if (HasManyTagDirectives(text)) {
-    return {.error = SyntaxError{"the spec has too many %TAG directives; it needs none"}};
+    return {.error = SyntaxError{
+                absl::StrCat(limits.subject, " has too many %TAG directives; it needs none")}};
   }
   yaml_parser_t parser;
   if (yaml_parser_initialize(&parser) == 0) return {.error = SyntaxError{"out of memory"}};
   const absl::Cleanup delete_parser = [&parser] { yaml_parser_delete(&parser); };
   yaml_parser_set_input_string(&parser, reinterpret_cast<const yaml_char_t*>(text.data()),
                                text.size());
-  TreeBuilder builder;
+  TreeBuilder builder(limits);
   for (bool more = true; more;) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) {
@@ -147,4 +152,4 @@ Parsed ParseYaml(absl::string_view text) {
   return std::move(builder).Finish();
 }
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

@@ -13,11 +13,11 @@ namespace slipway::submitter::kubernetes {
 
 // Takes one attempt through its life in the cluster, and reports it to the core. News only changes
 // what is known; Reconcile then acts on the whole of that, so the order of news does not matter.
-class Attempt {
+class TrackedAttempt {
  public:
   // With a `refusal`, it creates nothing and reports that.
-  Attempt(const Cluster& cluster, std::shared_ptr<const Job> job, const History& history,
-          const Memo& memo, std::optional<Failure> refusal);
+  TrackedAttempt(const Cluster& cluster, std::shared_ptr<const Job> job, const History& history,
+                 const Memo& memo, std::optional<Failure> refusal);
 
   // News from the watches of its namespace.
   void Observe(const Resource& kind, const Json& object, bool deleted);

@@ -6,15 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "services/validator/text/parse.h"
+#include "common/yaml/parse.h"
 
-namespace slipway::validator {
+namespace slipway::yaml {
 
 // Makes documents from a parser's events, within the limits on depth and size. In a mapping,
 // values alternate between key and entry. A call that returns false has recorded an error, and
 // the parser should stop.
 class TreeBuilder {
  public:
+  explicit TreeBuilder(const ReadLimits& limits) : limits_(limits) {}
+
+  absl::string_view subject() const { return limits_.subject; }
+
   // A scalar or null. `is_merge_key` marks YAML's `<<`. An empty `anchor` is none.
   bool Add(Node node, const std::string& anchor = "", bool is_merge_key = false);
   bool AddAlias(const std::string& anchor, TextPosition place);
@@ -41,6 +45,7 @@ class TreeBuilder {
   bool Attach(Node node, const std::string& anchor, bool is_merge_key);
   bool AddMerge(Collection& map, Node source);
 
+  const ReadLimits limits_;
   std::vector<Collection> open_;
   std::map<std::string, Node> anchors_;
   size_t values_ = 0;
@@ -48,4 +53,4 @@ class TreeBuilder {
   Parsed parsed_;
 };
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

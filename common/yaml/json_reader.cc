@@ -3,10 +3,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "services/validator/text/parse.h"
-#include "services/validator/text/tree_builder.h"
+#include "common/yaml/parse.h"
+#include "common/yaml/tree_builder.h"
 
-namespace slipway::validator {
+namespace slipway::yaml {
 namespace {
 
 // The library's words, less its own prefix and the text that it quotes.
@@ -20,8 +20,8 @@ std::string SyntaxProblem(const nlohmann::json::exception& error) {
 
 class JsonReader final : public nlohmann::json::json_sax_t {
  public:
-  explicit JsonReader(absl::string_view text)
-      : text_(text), stream_(std::string(text)), places_(text) {}
+  JsonReader(absl::string_view text, const ReadLimits& limits)
+      : text_(text), stream_(std::string(text)), places_(text), builder_(limits) {}
 
   Parsed Read() && {
     nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
@@ -37,7 +37,7 @@ class JsonReader final : public nlohmann::json::json_sax_t {
   }
   bool number_unsigned(uint64_t value) override { return Scalar(absl::StrCat(value)); }
   bool number_float(double /*value*/, const std::string& text) override { return Scalar(text); }
-  bool string(std::string& text) override { return Scalar(text); }
+  bool string(std::string& text) override { return Scalar(text, /*quoted=*/true); }
   bool key(std::string& text) override { return Scalar(text); }
   bool binary(binary_t& /*bytes*/) override { return false; }
   bool start_object(size_t /*size*/) override {
@@ -51,8 +51,9 @@ class JsonReader final : public nlohmann::json::json_sax_t {
 
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
-    return builder_.Fail("the spec is not valid JSON: " + SyntaxProblem(error),
-                         PlaceFinder(text_).At(position - 1));
+    return builder_.Fail(
+        absl::StrCat(builder_.subject(), " is not valid JSON: ", SyntaxProblem(error)),
+        PlaceFinder(text_).At(position - 1));
   }
 
  private:
@@ -66,9 +67,11 @@ class JsonReader final : public nlohmann::json::json_sax_t {
 
   void NoteRead() { read_ = stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in); }
 
-  bool Scalar(std::string text) {
-    return builder_.Add(
-        {.kind = Node::Kind::kScalar, .text = std::move(text), .place = TokenPlace()});
+  bool Scalar(std::string text, bool quoted = false) {
+    return builder_.Add({.kind = Node::Kind::kScalar,
+                         .text = std::move(text),
+                         .place = TokenPlace(),
+                         .quoted = quoted});
   }
 
   bool Close() {
@@ -85,6 +88,8 @@ class JsonReader final : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-Parsed ParseJson(absl::string_view text) { return JsonReader(text).Read(); }
+Parsed ParseJson(absl::string_view text, const ReadLimits& limits) {
+  return JsonReader(text, limits).Read();
+}
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

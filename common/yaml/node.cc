@@ -1,11 +1,24 @@
-#include "services/validator/tree/node.h"
+#include "common/yaml/node.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-namespace slipway::validator {
+#include "absl/strings/match.h"
+
+namespace slipway::yaml {
 
 bool Node::IsBlank() const { return text.empty() && std::ranges::all_of(children, &Node::IsBlank); }
+
+std::optional<bool> Node::AsBool() const {
+  constexpr std::array<std::pair<absl::string_view, absl::string_view>, 4> kWords = {
+      {{"true", "false"}, {"yes", "no"}, {"on", "off"}, {"y", "n"}}};
+  for (const auto& [yes, no] : kWords) {
+    if (absl::EqualsIgnoreCase(text, yes)) return true;
+    if (absl::EqualsIgnoreCase(text, no)) return false;
+  }
+  return std::nullopt;
+}
 
 const Node* Node::Find(absl::string_view name) const {
   if (!is_map()) return nullptr;
@@ -40,4 +53,4 @@ absl::string_view KindWords(const Node& node) {
   return node.is_scalar() ? "a single value" : "null";
 }
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

@@ -1,16 +1,13 @@
-#include "services/validator/text/tree_builder.h"
+#include "common/yaml/tree_builder.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "services/validator/tree/limits.h"
 
-namespace slipway::validator {
+namespace slipway::yaml {
 namespace {
-
-constexpr size_t kMaxExpandedBytes = 4 << 20;
 
 size_t Height(const Node& node) {
   size_t below = 0;
@@ -18,8 +15,9 @@ size_t Height(const Node& node) {
   return below + (node.is_list() || node.is_map() ? 1 : 0);
 }
 
-std::string TooDeep() {
-  return absl::StrCat("the spec is nested too deeply; the limit is ", kMaxDepth, " levels");
+std::string TooDeep(const ReadLimits& limits) {
+  return absl::StrCat(limits.subject, " is nested too deeply; the limit is ", limits.depth,
+                      " levels");
 }
 
 // A mapping's own keys win over merged ones, wherever `<<` stands.
@@ -53,7 +51,7 @@ bool TreeBuilder::AddAlias(const std::string& anchor, TextPosition place) {
         "value in quotes",
         place);
   }
-  if (open_.size() + Height(found->second) > kMaxDepth) return Fail(TooDeep(), place);
+  if (open_.size() + Height(found->second) > limits_.depth) return Fail(TooDeep(limits_), place);
   if (!Charge(found->second, place)) return false;
   Node copy = found->second;
   copy.place = place;
@@ -61,7 +59,7 @@ bool TreeBuilder::AddAlias(const std::string& anchor, TextPosition place) {
 }
 
 bool TreeBuilder::Open(Node::Kind kind, TextPosition place, const std::string& anchor) {
-  if (open_.size() == kMaxDepth) return Fail(TooDeep(), place);
+  if (open_.size() == limits_.depth) return Fail(TooDeep(limits_), place);
   open_.push_back({.node = {.kind = kind, .place = place}, .anchor = anchor});
   return Charge(open_.back().node, place);
 }
@@ -80,10 +78,11 @@ bool TreeBuilder::Fail(std::string description, TextPosition place) {
 
 bool TreeBuilder::Charge(const Node& node, TextPosition place) {
   bytes_ += node.key.size() + node.text.size();
-  if (++values_ > kMaxValues || bytes_ > kMaxExpandedBytes) {
-    return Fail(absl::StrCat("the spec is too large with its aliases expanded; the limit is ",
-                             kMaxValues, " values and ", kMaxExpandedBytes >> 20, " MiB"),
-                place);
+  if (++values_ > limits_.values || bytes_ > limits_.bytes) {
+    return Fail(
+        absl::StrCat(limits_.subject, " is too large with its aliases expanded; the limit is ",
+                     limits_.values, " values and ", limits_.bytes >> 20, " MiB"),
+        place);
   }
   return std::ranges::all_of(node.children,
                              [&](const Node& child) { return Charge(child, place); });
@@ -133,4 +132,4 @@ bool TreeBuilder::AddMerge(Collection& map, Node source) {
   return true;
 }
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "services/validator/tree/node.h"
+#include "common/yaml/node.h"
 
-namespace slipway::validator {
+namespace slipway::yaml {
 
 // Why a text cannot be read. It quotes none of the text, which may hold a secret.
 struct SyntaxError {
@@ -21,12 +22,26 @@ struct Parsed {
   std::optional<SyntaxError> error;
 };
 
-// Reads JSON or YAML from any bytes, in time and memory that the limits bound.
-Parsed Parse(absl::string_view text);
+// What bounds the time and memory of a reading. Aliases count for what they copy.
+struct ReadLimits {
+  // What errors call the text, such as "the spec".
+  absl::string_view subject;
+  size_t depth = 0;
+  // Keys are not counted.
+  size_t values = 0;
+  size_t bytes = 0;
+};
+
+// Reads JSON or YAML from any bytes.
+Parsed Parse(absl::string_view text, const ReadLimits& limits);
+
+// Reads settings: one document, which is null if the text is empty, and has no repeated key. An
+// error begins with its line.
+absl::StatusOr<Node> Load(absl::string_view text);
 
 // The two readers behind Parse. They take UTF-8 with no NUL and no byte-order mark.
-Parsed ParseJson(absl::string_view text);
-Parsed ParseYaml(absl::string_view text);
+Parsed ParseJson(absl::string_view text, const ReadLimits& limits);
+Parsed ParseYaml(absl::string_view text, const ReadLimits& limits);
 
 // Turns byte offsets, given in rising order, into places.
 class PlaceFinder {
@@ -41,4 +56,4 @@ class PlaceFinder {
   TextPosition place_ = {1, 1};
 };
 
-}  // namespace slipway::validator
+}  // namespace slipway::yaml

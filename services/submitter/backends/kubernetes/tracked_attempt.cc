@@ -1,11 +1,10 @@
-#include "services/submitter/backends/kubernetes/attempt.h"
+#include "services/submitter/backends/kubernetes/tracked_attempt.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/stable_hash.h"
 #include "common/spec/names.h"
@@ -34,8 +33,9 @@ absl::Duration Staggered(absl::Duration timeout, const AttemptKey& key) {
 
 }  // namespace
 
-Attempt::Attempt(const Cluster& cluster, std::shared_ptr<const Job> job, const History& history,
-                 const Memo& memo, std::optional<Failure> refusal)
+TrackedAttempt::TrackedAttempt(const Cluster& cluster, std::shared_ptr<const Job> job,
+                               const History& history, const Memo& memo,
+                               std::optional<Failure> refusal)
     : cluster_(cluster),
       job_(std::move(job)),
       undecided_(!history.adopt_only),
@@ -51,7 +51,7 @@ Attempt::Attempt(const Cluster& cluster, std::shared_ptr<const Job> job, const H
   Schedule();
 }
 
-void Attempt::Observe(const Resource& kind, const Json& object, bool deleted) {
+void TrackedAttempt::Observe(const Resource& kind, const Json& object, bool deleted) {
   if (&kind == &kPods) {
     pods_.Observe(object, deleted);
   } else if (&kind != &kEvents) {
@@ -62,40 +62,41 @@ void Attempt::Observe(const Resource& kind, const Json& object, bool deleted) {
   Schedule();
 }
 
-void Attempt::ObserveEvent(const Json& event) {
+void TrackedAttempt::ObserveEvent(const Json& event) {
   const bool of_pod = Text(event, {"involvedObject", "kind"}) == kPods.kind;
   if (std::optional<Obstacle> obstacle = DiagnoseEvent(event)) {
     (of_pod ? start_obstacle_ : creation_obstacle_) = *std::move(obstacle);
   }
 }
 
-void Attempt::OnListed(const Resource& kind, absl::Time began) {
+void TrackedAttempt::OnListed(const Resource& kind, absl::Time began) {
   if (&kind == &kPods && pods_.UnseenSince(began)) pods_.Audit();
   if (objects_.UnseenSince(kind, began)) objects_.Verify();
   Schedule();
 }
 
-void Attempt::SetWatchTrouble(const std::string& trouble) {
+void TrackedAttempt::SetWatchTrouble(const std::string& trouble) {
   if (std::exchange(watch_trouble_, trouble) != trouble) Schedule();
 }
 
-void Attempt::Stop() {
+void TrackedAttempt::Stop() {
   undecided_ = false;
   stage_ = Stage::kDraining;
   Schedule();
 }
 
-void Attempt::Schedule() {
+void TrackedAttempt::Schedule() {
   if (reconcile_timer_ || stage_ == Stage::kGone) return;
-  const absl::Duration pause = reconciled_at_ + kPausePerReplica * replicas_.size() - absl::Now();
+  const absl::Duration pause =
+      reconciled_at_ + kPausePerReplica * replicas_.size() - cluster_.client.loop().Now();
   reconcile_timer_ = cluster_.client.loop().After(std::max(pause, absl::ZeroDuration()), [this] {
     reconcile_timer_ = nullptr;
-    reconciled_at_ = absl::Now();
+    reconciled_at_ = cluster_.client.loop().Now();
     Reconcile();
   });
 }
 
-void Attempt::Reconcile() {
+void TrackedAttempt::Reconcile() {
   pods_.TakeNotes();
   if (objects_.TakeAdopted()) pods_.Audit();
   // The pods of a job that someone has removed go too, and their watch may tell of it first.
@@ -115,9 +116,9 @@ void Attempt::Reconcile() {
   SendReport();
 }
 
-bool Attempt::Settled() const { return !pods_.auditing() && objects_.verified(); }
+bool TrackedAttempt::Settled() const { return !pods_.auditing() && objects_.verified(); }
 
-void Attempt::FindFailure() {
+void TrackedAttempt::FindFailure() {
   failure_ = objects_.failure();
   if (failure_ || !Settled()) return;
 
@@ -127,7 +128,7 @@ void Attempt::FindFailure() {
     objects_.Verify();
     return;
   }
-  failure_ = replicas_.Conclude(status, absl::Now());
+  failure_ = replicas_.Conclude(status, cluster_.client.loop().Now());
   pods_.ForEach([this](const Pod& pod) {
     if (!failure_ && pod.exists()) failure_ = pod.diagnosis().hopeless;
   });
@@ -143,7 +144,7 @@ void Attempt::FindFailure() {
   }
 }
 
-void Attempt::WatchGang() {
+void TrackedAttempt::WatchGang() {
   const int scheduled = replicas_.CountScheduled();
   if (!undecided_ || failure_ || scheduled == 0 || scheduled == replicas_.size() ||
       cluster_.gang_timeout == absl::ZeroDuration() || !watch_trouble_.empty()) {
@@ -161,7 +162,7 @@ void Attempt::WatchGang() {
   });
 }
 
-void Attempt::Drain() {
+void TrackedAttempt::Drain() {
   pods_.ForEach([](Pod& pod) {
     if (pod.running()) pod.Terminate();
   });
@@ -184,7 +185,7 @@ void Attempt::Drain() {
   overdue_ = false;
 }
 
-void Attempt::Remove() {
+void TrackedAttempt::Remove() {
   objects_.Advance(AttemptObjects::Goal::kRemove);
   if (!objects_.removed()) return;
   if (sweeping_) pods_.ForEach(&Pod::Delete);
@@ -212,7 +213,7 @@ void Attempt::Remove() {
   stage_ = Stage::kGone;
 }
 
-void Attempt::SetDeadline(absl::Duration delay) {
+void TrackedAttempt::SetDeadline(absl::Duration delay) {
   // While the API server is away a node has not been told, so its time does not run.
   if (!watch_trouble_.empty()) {
     deadline_timer_ = nullptr;
@@ -224,7 +225,7 @@ void Attempt::SetDeadline(absl::Duration delay) {
   }
 }
 
-std::string Attempt::WhyWaiting() const {
+std::string TrackedAttempt::WhyWaiting() const {
   if (!objects_.trouble().empty()) return objects_.trouble();
   if (!watch_trouble_.empty()) return watch_trouble_;
   const v1::Replica* replica = replicas_.FirstWaiting();
@@ -242,7 +243,7 @@ std::string Attempt::WhyWaiting() const {
   return "waiting for nodes to pull images and start containers";
 }
 
-void Attempt::SendReport() {
+void TrackedAttempt::SendReport() {
   Report report{.gone = stage_ == Stage::kGone};
   // While it is not known whether the job was removed, a lost pod and its peers' deaths must wait.
   if (Settled() || !undecided_ || failure_) report.replicas = replicas_.TakeChanges();

@@ -1,39 +1,17 @@
-#include "common/yaml/yaml.h"
+#include "common/yaml/emit.h"
+
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "common/base/text.h"
 
 namespace slipway {
 namespace {
-
-// Walks the document as its readers will, aliases included. `budget` counts nodes and bytes.
-void CheckExpansion(const YAML::Node& node, int depth, int64_t& budget) {
-  constexpr int kMaxDepth = 64;
-  budget -= 1 + std::ssize(node.Scalar());
-  if (depth > kMaxDepth || budget < 0) {
-    throw YAML::Exception(node.Mark(), "it is too deep, or its aliases make it too large");
-  }
-  std::set<std::string> keys;
-  for (const auto& entry : node) {
-    if (node.IsSequence()) {
-      CheckExpansion(entry, depth + 1, budget);
-      continue;
-    }
-    if (!keys.insert(entry.first.Scalar()).second) {
-      throw YAML::Exception(entry.first.Mark(),
-                            absl::StrCat(Abridge(entry.first.Scalar(), 80), ": is set twice"));
-    }
-    CheckExpansion(entry.first, depth + 1, budget);
-    CheckExpansion(entry.second, depth + 1, budget);
-  }
-}
 
 // Whether every YAML reader takes `text`, unquoted, for this same string. yaml-cpp would leave
 // "1" and "no" unquoted.
@@ -81,24 +59,28 @@ void Emit(const nlohmann::ordered_json& json, YAML::Emitter& yaml) {
   }
 }
 
+void EmitFlow(const yaml::Node& node, YAML::Emitter& yaml) {
+  if (node.is_null()) {
+    yaml << YAML::Null;
+  } else if (node.is_scalar()) {
+    if (node.quoted) yaml << YAML::DoubleQuoted;
+    yaml << node.text;
+  } else {
+    yaml << YAML::Flow << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
+    for (const yaml::Node& child : node.children) {
+      if (node.is_map()) EmitString(child.key, yaml);
+      EmitFlow(child, yaml);
+    }
+    yaml << (node.is_map() ? YAML::EndMap : YAML::EndSeq);
+  }
+}
+
 }  // namespace
 
-absl::StatusOr<YAML::Node> LoadYaml(const std::string& text) {
-  try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
-    const auto first = std::ranges::find_if(documents, has_content);
-    if (first == documents.end()) return YAML::Node();
-    const auto second = std::find_if(first + 1, documents.end(), has_content);
-    if (second != documents.end()) throw YAML::Exception(second->Mark(), "write one YAML document");
-    // Without aliases, a document is never twice as large as its text.
-    int64_t budget = 2 * std::ssize(text) + (1 << 20);
-    CheckExpansion(*first, 0, budget);
-    return *first;
-  } catch (const YAML::Exception& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("line ", error.mark.line + 1, ": ", ToUtf8(error.msg)));
-  }
+std::string ToFlowYaml(const yaml::Node& node) {
+  YAML::Emitter yaml;
+  EmitFlow(node, yaml);
+  return yaml.c_str();
 }
 
 std::string ToYaml(const nlohmann::ordered_json& value) {
