@@ -4,6 +4,10 @@ slipway_test(experiment_test CONCURRENT
           store/store_test.cc
   DEPS experiment_postgres)
 
+slipway_test(experiment_api_test CONCURRENT
+  SOURCES api/experiments_test.cc scratch_store.cc targets/remote_target_test.cc
+  DEPS experiment_component)
+
 slipway_test(templates_test
   SOURCES templates/filling_test.cc templates/shell_command_test.cc
   DEPS experiment_templates)

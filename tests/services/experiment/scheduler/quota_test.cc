@@ -9,6 +9,7 @@
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
 #include "services/experiment/scheduler/quota_admitter.h"
+#include "tests/services/experiment/lines.h"
 #include "tests/services/experiment/scratch_store.h"
 
 namespace slipway::experiment {
@@ -119,6 +120,27 @@ TEST_P(QuotaTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
   See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
   EXPECT_EQ(GiveSlot(), "updated");
   EXPECT_TRUE(MayStart("updated"));
+}
+
+TEST_P(QuotaTest, TheAdmitterGivesOutSlotsOnceItsReplicaLeadsAndAsTheyComeFree) {
+  Lines admitted;
+  store->AddListener([&admitted](const RecordPtr& record, const Change& /*change*/) {
+    if (DueOrderOf(*record).kind == DueOrder::Kind::kStart) admitted.Add(record->experiment().id());
+  });
+  limits = {.defaults = {.running = 1}};
+  LeaderElector elector(*store);
+  QuotaAdmitter admitter(*store, elector, limits);
+  admitter.Start();
+  for (const char* id : {"a", "b", "c"}) EXPECT_TRUE(Create(id).ok());
+  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_FALSE(MayStart("b"));
+  EXPECT_TRUE(elector.Contend().ok());
+  EXPECT_EQ(admitted.Next(), "a");
+  EXPECT_EQ(admitted.Next(), "b");
+  See("b", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(admitted.Next(), "c");
+  admitter.Stop();
+  store->Close();
 }
 
 TEST_P(QuotaTest, ThePendingTimeoutRunsWhileASlotIsAwaited) {

@@ -3,5 +3,5 @@ slipway_test(kubernetes_test
   DEPS kubeflow_render kubernetes_backend)
 
 slipway_test(kubernetes_client_test CONCURRENT
-  SOURCES client_test.cc fake_api_server.cc
-  DEPS kubernetes_client)
+  SOURCES client_test.cc fake_api_server.cc tracked_attempt_test.cc
+  DEPS kubernetes_backend)

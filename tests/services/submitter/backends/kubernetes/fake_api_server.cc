@@ -30,9 +30,17 @@ FakeApiServer::Request ReadRequest(int connection) {
 
 FakeApiServer::FakeApiServer(std::vector<Reply> replies,
                              std::function<void(const Request&)> on_request)
-    : replies_(std::move(replies)),
-      on_request_(std::move(on_request)),
-      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    : replies_(std::move(replies)), on_request_(std::move(on_request)) {
+  Listen();
+}
+
+FakeApiServer::FakeApiServer(std::function<Reply(const Request&)> respond)
+    : respond_(std::move(respond)) {
+  Listen();
+}
+
+void FakeApiServer::Listen() {
+  listener_ = FileDescriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
@@ -69,8 +77,8 @@ void FakeApiServer::Serve() {
       requests_.push_back(request);
     }
     arrived_.notify_all();
-    if (served < replies_.size()) {
-      const Reply& reply = replies_[served];
+    if (respond_ || served < replies_.size()) {
+      const Reply reply = respond_ ? respond_(request) : replies_[served];
       const std::string answer = absl::StrCat("HTTP/1.1 ", reply.code, " \r\nConnection: close\r\n",
                                               reply.headers, "\r\n", reply.body);
       send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);

@@ -32,6 +32,8 @@ class FakeApiServer {
   // Past the end of `replies`, requests are held unanswered. `on_request` runs before each answer.
   explicit FakeApiServer(std::vector<Reply> replies,
                          std::function<void(const Request&)> on_request = nullptr);
+  // Answers every request with what `respond` returns, on the server's thread.
+  explicit FakeApiServer(std::function<Reply(const Request&)> respond);
   ~FakeApiServer();
 
   std::string url() const { return url_; }
@@ -43,10 +45,12 @@ class FakeApiServer {
   std::vector<Request> AwaitRequests(size_t count);
 
  private:
+  void Listen();
   void Serve();
 
   const std::vector<Reply> replies_;
   const std::function<void(const Request&)> on_request_;
+  const std::function<Reply(const Request&)> respond_;
   FileDescriptor listener_;
   std::string url_;
   std::mutex mutex_;
