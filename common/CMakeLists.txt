@@ -1,5 +1,6 @@
 slipway_library(common_base
-  SOURCES base/directory.cc base/files.cc base/log.cc base/request_id.cc base/retention.cc base/spawn.cc base/text.cc
+  SOURCES base/directory.cc base/disk.cc base/files.cc base/log.cc base/request_id.cc
+          base/retention.cc base/spawn.cc base/text.cc base/wording.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads
        ZLIB::ZLIB)
@@ -25,7 +26,7 @@ slipway_library(common_spec
   DEPS common_base common_shell slipway_messages absl::int128)
 
 slipway_library(common_sqlite
-  SOURCES sqlite/database.cc
+  SOURCES sqlite/database.cc sqlite/reserve.cc
   DEPS common_base SQLiteCpp)
 
 # Addresses, and what a client needs to find a server on this machine.

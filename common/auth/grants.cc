@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/yaml/parse.h"
@@ -101,7 +102,6 @@ absl::Status ReadBinding(const yaml::Node& entry, Grants& grants) {
 }
 
 absl::StatusOr<Grants> ReadGrants(const yaml::Node& root) {
-  // An editor that writes in place leaves the file empty for a moment, which must revoke nothing.
   if (root.is_null()) {
     return absl::InvalidArgumentError(
         "must hold one YAML document; for no tokens, write \"tokens: []\"");
@@ -119,7 +119,35 @@ absl::StatusOr<Grants> ReadGrants(const yaml::Node& root) {
   return grants;
 }
 
+// How often each word stands outside comments, in lower case.
+std::map<std::string, int> CountWords(absl::string_view yaml) {
+  std::map<std::string, int> counts;
+  for (const absl::string_view line : absl::StrSplit(yaml, '\n')) {
+    for (const absl::string_view word :
+         absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r,:{}[]\"'"),
+                        absl::SkipEmpty())) {
+      ++counts[absl::AsciiStrToLower(word)];
+    }
+  }
+  return counts;
+}
+
 }  // namespace
+
+Grants SalvageGrants(Grants good, absl::string_view before, absl::string_view now) {
+  std::map<std::string, int> had = CountWords(before);
+  std::map<std::string, int> has = CountWords(now);
+  const auto was_removed = [&](const auto& entry) {
+    const std::map<std::string, int> words = CountWords(entry.first);
+    return words.empty() || std::ranges::any_of(words, [&](const auto& word) {
+             return has[word.first] < std::max(had[word.first], 1);
+           });
+  };
+  std::erase_if(good.tokens, was_removed);
+  std::erase_if(good.users, was_removed);
+  std::erase_if(good.groups, was_removed);
+  return good;
+}
 
 UserRoles Grants::RolesOf(const std::string& user,
                           const std::vector<std::string>& member_of) const {

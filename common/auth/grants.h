@@ -25,6 +25,10 @@ struct Grants {
 // An error names the line and the field, and never repeats what may be a token.
 absl::StatusOr<Grants> ParseGrants(const std::string& yaml);
 
+// What still holds of `good`, from the text `before`, while the file is `now` and cannot be read:
+// the tokens and bindings that it names as often as it did, outside comments.
+Grants SalvageGrants(Grants good, absl::string_view before, absl::string_view now);
+
 // SHA-256, in lower-case hex. Tokens are long and random, so a fast hash is enough.
 std::string HashToken(absl::string_view token);
 

@@ -7,11 +7,14 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 
 namespace slipway {
 namespace {
+
+constexpr absl::Duration kEditorsMoment = absl::Milliseconds(100);
 
 absl::Status AboutFlag(absl::string_view flag, const absl::Status& status) {
   if (status.ok()) return status;
@@ -36,11 +39,16 @@ Identities::Identities(Options options)
     : options_(std::move(options)),
       grants_(
           [this]() -> absl::StatusOr<std::vector<std::string>> {
+            // An editor may leave the file empty, or away, for a moment.
+            if (ReadFile(options_.tokens_file).value_or("").empty()) absl::SleepFor(kEditorsMoment);
             ASSIGN_OR_RETURN(std::string text, ReadFile(options_.tokens_file));
             return std::vector{std::move(text)};
           },
           [](const std::vector<std::string>& texts) { return ParseGrants(texts.front()); },
-          Counting(options_.on_tokens)) {}
+          Counting(options_.on_tokens),
+          [](const Grants& good, const auto& before, const auto& now) {
+            return SalvageGrants(good, before.front(), now.empty() ? "" : now.front());
+          }) {}
 
 absl::StatusOr<std::unique_ptr<Identities>> Identities::Create(Options options) {
   RETURN_IF_ERROR(CheckOidcFlags(options));
@@ -99,7 +107,7 @@ void Identities::Reload(absl::Time now) {
 
 ReloadListener Identities::Counting(const ReloadListener& listener) {
   return [this, listener](const absl::Status& outcome) {
-    if (outcome.ok()) ++generation_;
+    ++generation_;
     listener(outcome);
   };
 }

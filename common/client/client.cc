@@ -8,6 +8,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <map>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -36,6 +37,8 @@ using Watcher = v1::StatusWatcherService::Stub;
 using Channel = std::shared_ptr<grpc::Channel>;
 
 constexpr auto kCallTimeout = std::chrono::seconds(30);
+// A silence that is worth telling.
+constexpr absl::Duration kLongSilence = absl::Seconds(3);
 constexpr size_t kRequestIdLength = 26;
 
 void Sleep(absl::Duration duration, const std::stop_token& stop) {
@@ -75,7 +78,7 @@ class Client::Transport {
       context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
       return (Stub(channel).*method)(&context, request, &response);
     };
-    RETURN_IF_ERROR(Persist(&Route::experiments, repeat, {}, once));
+    RETURN_IF_ERROR(Persist(&Route::experiments, Kind::kUnary, repeat, {}, once));
     return response;
   }
 
@@ -102,10 +105,12 @@ class Client::Transport {
       if (absl::Now() - opened > absl::FromChrono(kCallTimeout)) outage.failures = 0;
       return more ? status : grpc::Status::OK;
     };
-    return Persist(service, repeat, stop, once);
+    return Persist(service, Kind::kStream, repeat, stop, once);
   }
 
  private:
+  enum class Kind { kUnary, kStream };
+
   // The failures in a row of one call.
   struct Outage {
     int failures = 0;
@@ -115,17 +120,18 @@ class Client::Transport {
   };
   using Try = std::function<grpc::Status(const Channel&, grpc::ClientContext&, Outage&)>;
 
-  absl::Status Persist(Destination Route::*service, Repeat repeat, const std::stop_token& stop,
-                       const Try& once) {
+  absl::Status Persist(Destination Route::*service, Kind kind, Repeat repeat,
+                       const std::stop_token& stop, const Try& once) {
     Outage outage;
     while (true) {
-      absl::Status status = TryOnce(service, once, outage);
+      const absl::Time began = absl::Now();
+      absl::Status status = TryOnce(service, kind, once, outage);
       if (status.ok()) End(outage);
       const std::optional<absl::Duration> asked = OverloadDelay(status);
       if (asked) answered_ = true;
       if (!(asked || IsTransient(status)) || repeat == Repeat::kNever) return status;
       if (stop.stop_requested()) return absl::CancelledError("stopped");
-      if (++outage.failures == 1) outage.since = absl::Now();
+      if (++outage.failures == 1) outage.since = answered_ ? absl::Now() : began;
       if (absl::Now() - outage.since >= (answered_ ? options_.patience : options_.first_patience)) {
         return status;
       }
@@ -138,7 +144,7 @@ class Client::Transport {
     }
   }
 
-  absl::Status TryOnce(Destination Route::*service, const Try& once, Outage& outage) {
+  absl::Status TryOnce(Destination Route::*service, Kind kind, const Try& once, Outage& outage) {
     ASSIGN_OR_RETURN(const Route route, options_.router());
     const Destination& destination = route.*service;
     grpc::ClientContext context;
@@ -146,7 +152,24 @@ class Client::Transport {
       context.AddMetadata("authorization", "Bearer " + destination.token);
     }
     const Channel channel = ChannelTo(destination);
+    std::atomic<bool> told_silence = false;
+    std::jthread watchdog;
+    if (options_.on_outage && !outage.reported) {
+      watchdog = std::jthread([&](const std::stop_token& over) {
+        Sleep(kLongSilence, over);
+        // A stream may well be quiet, once it is connected.
+        if (over.stop_requested() ||
+            (kind == Kind::kStream && channel->GetState(false) == GRPC_CHANNEL_READY)) {
+          return;
+        }
+        told_silence = true;
+        options_.on_outage(absl::DeadlineExceededError(absl::StrCat(
+            destination.address, " has not answered for ", absl::FormatDuration(kLongSilence))));
+      });
+    }
     absl::Status status = FromGrpc(once(channel, context, outage));
+    watchdog = {};
+    if (told_silence) options_.on_outage(absl::OkStatus());
     if (absl::IsUnavailable(status) && channel->GetState(false) != GRPC_CHANNEL_READY) {
       return absl::UnavailableError(
           absl::StrCat("cannot reach ", destination.address, ": ", status.message()));

@@ -28,7 +28,9 @@ class Client {
     absl::Duration first_patience = absl::Seconds(3);
     // How long an outage is ridden out after that.
     absl::Duration patience = absl::Seconds(30);
-    // Told the cause when a call meets an outage, and OK when it gets through. May be empty.
+    // Told the cause when a call meets an outage, and OK when it gets through. A call that
+    // has had no answer for a few seconds is told as DEADLINE_EXCEEDED, on another thread, and with
+    // OK once that try is over. May be empty.
     std::function<void(const absl::Status&)> on_outage;
   };
 

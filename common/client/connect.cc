@@ -20,12 +20,16 @@ ServerChoice ServerFromEnvironment() {
   const std::string tls_word = variable("SLIPWAY_TLS");
   bool tls = false;
   if (!tls_word.empty() && !absl::SimpleAtob(tls_word, &tls)) tls = true;
+  bool plaintext = false;
+  if (!absl::SimpleAtob(variable("SLIPWAY_PLAINTEXT"), &plaintext))
+    plaintext = !tls_word.empty() && !tls;
   return {.address = variable("SLIPWAY_SERVER"),
           .watcher_address = variable("SLIPWAY_WATCHER"),
           .token = variable("SLIPWAY_TOKEN"),
           .token_file = variable("SLIPWAY_TOKEN_FILE"),
           .tls = tls,
-          .tls_ca_file = variable("SLIPWAY_TLS_CA_FILE")};
+          .tls_ca_file = variable("SLIPWAY_TLS_CA_FILE"),
+          .plaintext = plaintext};
 }
 
 absl::StatusOr<std::unique_ptr<Client>> Connect(const ServerChoice& server,

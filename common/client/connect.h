@@ -10,7 +10,8 @@
 namespace slipway::client {
 
 // The server that the `slipway` command would use with no flags: that of SLIPWAY_SERVER,
-// SLIPWAY_WATCHER, SLIPWAY_TOKEN or SLIPWAY_TOKEN_FILE, and SLIPWAY_TLS or SLIPWAY_TLS_CA_FILE.
+// SLIPWAY_WATCHER, SLIPWAY_TOKEN or SLIPWAY_TOKEN_FILE, and SLIPWAY_TLS, SLIPWAY_TLS_CA_FILE or
+// SLIPWAY_PLAINTEXT.
 ServerChoice ServerFromEnvironment();
 
 // A client of `server`; nothing is sent yet. With no address it uses the user's own server, and if

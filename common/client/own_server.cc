@@ -142,6 +142,8 @@ absl::StatusOr<bool> OwnServer::Stop() const {
   if (syscall(SYS_pidfd_send_signal, process.get(), SIGTERM, nullptr, 0) != 0 && errno != ESRCH) {
     return FileError("stop", name);
   }
+  // One that is frozen could not act on it.
+  syscall(SYS_pidfd_send_signal, process.get(), SIGCONT, nullptr, 0);
   pollfd exited{.fd = process.get(), .events = POLLIN};
   if (TEMP_FAILURE_RETRY(poll(&exited, 1, kStopTimeoutMillis)) == 1) return true;
   return absl::DeadlineExceededError(absl::StrCat(name, " has not stopped; see ", log_path()));

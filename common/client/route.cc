@@ -42,6 +42,13 @@ absl::Status CheckTokenFile(const ServerChoice& choice) {
   return read.ok() ? read : absl::InvalidArgumentError(read.message());
 }
 
+Destination DestinationAt(const std::string& address, const ServerChoice& choice,
+                          const std::optional<std::string>& authorities) {
+  Destination destination{address, choice.token, authorities};
+  if (!authorities && !choice.plaintext && !IsLoopback(address)) destination.authorities.emplace();
+  return destination;
+}
+
 absl::StatusOr<Route> FindRoute(ServerChoice choice, const std::optional<std::string>& authorities,
                                 const OwnServer& own) {
   if (!choice.token_file.empty()) {
@@ -50,7 +57,7 @@ absl::StatusOr<Route> FindRoute(ServerChoice choice, const std::optional<std::st
     if (!token.ok()) return absl::UnavailableError(token.status().message());
     choice.token = *std::move(token);
   }
-  Destination server{choice.address, choice.token, authorities};
+  Destination server = DestinationAt(choice.address, choice, authorities);
   if (choice.address.empty()) {
     ASSIGN_OR_RETURN(Endpoints endpoints, own.FindOrStart());
     server.address = endpoints.addresses["grpc"];
@@ -62,7 +69,7 @@ absl::StatusOr<Route> FindRoute(ServerChoice choice, const std::optional<std::st
     server.token = own_token;
   }
   if (choice.watcher_address.empty()) return Route{server, server};
-  Destination watcher{choice.watcher_address, choice.token, authorities};
+  Destination watcher = DestinationAt(choice.watcher_address, choice, authorities);
   if (choice.token.empty() && IsLoopback(watcher.address)) watcher.token = own_token;
   return Route{server, watcher};
 }

@@ -19,10 +19,12 @@ struct ServerChoice {
   std::string token;
   // In place of `token`. It is read for each call, so another program may renew it.
   std::string token_file;
-  // Whether `address` and `watcher_address` speak TLS. A `tls_ca_file` implies it.
+  // Whether `address` and `watcher_address` speak TLS even on loopback. A `tls_ca_file` implies it.
   bool tls = false;
   // The authorities that vouch for them, in PEM. Default: the system's.
   std::string tls_ca_file;
+  // Whether they speak no TLS even off loopback. The two above win over it.
+  bool plaintext = false;
 };
 
 struct Destination {

@@ -21,6 +21,8 @@ absl::StatusOr<FileDescriptor> PublishEndpoints(const std::string& path,
                                                 const Endpoints& endpoints) {
   nlohmann::json json = endpoints.addresses;
   json["pid"] = endpoints.pid;
+  // On a full disk, the room of an earlier server's file is all that there is.
+  if (!FindLiveEndpoints(path)) std::remove(path.c_str());
   std::string draft = path + ".XXXXXX";
   FileDescriptor file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file.valid() || flock(file.get(), LOCK_EX) != 0) return FileError("create", path);

@@ -31,6 +31,9 @@ class Component {
   // Whether it has work that an idle exit would interrupt. Thread-safe.
   virtual bool busy() const { return false; }
 
+  // Whether a disk that it writes to has too little room for all that it should keep. Thread-safe.
+  virtual bool disk_is_low() const { return false; }
+
   // Addresses that it listens on by itself, by protocol, once started.
   virtual std::map<std::string, std::string> addresses() const { return {}; }
 };

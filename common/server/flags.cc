@@ -117,6 +117,8 @@ void Flags::Add(const std::string& name, absl::Duration& value, const std::strin
       ->default_str(absl::FormatDuration(value));
 }
 
+std::string Flags::config_file() const { return parser_->get_config_ptr()->as<std::string>(); }
+
 std::optional<int> Flags::Parse(int argc, char** argv) {
   try {
     parser_->parse(argc, argv);

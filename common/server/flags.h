@@ -28,6 +28,9 @@ class Flags {
   // Returns an exit code if the program should end: it has printed help, or an error.
   std::optional<int> Parse(int argc, char** argv);
 
+  // Once parsed. Empty for none.
+  std::string config_file() const;
+
  private:
   struct Parser;
   std::unique_ptr<Parser> parser_;

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -100,6 +101,10 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
     } else if (at(Hook::PRE_SEND_MESSAGE) && audit_ && !is_stream_) {
       audit_->NoteResponse(static_cast<const google::protobuf::Message*>(batch->GetSendMessage()));
     }
+    if (is_stream_ && room_ != nullptr) {
+      if (at(Hook::POST_SEND_MESSAGE)) unsent_bytes_ = 0;
+      if (at(Hook::PRE_SEND_MESSAGE)) NoteUnsent(batch->GetSendMessage());
+    }
     if (at(Hook::PRE_SEND_STATUS)) {
       if (!refusal_.ok()) batch->ModifySendStatus(ToGrpc(refusal_));
       const grpc::Status status = batch->GetSendStatus();
@@ -137,6 +142,16 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
     const bool is_current = generation_ == gate_.checked_generation_;
     gate_.recheck_time_ =
         std::min(gate_.recheck_time_, is_current ? caller_.expires : absl::InfinitePast());
+  }
+
+  void NoteUnsent(const void* message) {
+    // It is held as a message and as bytes, here and by the service that it came from.
+    constexpr int64_t kCopies = 4;
+    if (message == nullptr) return;
+    unsent_since_micros_ = absl::ToUnixMicros(absl::Now());
+    unsent_bytes_ =
+        kCopies * static_cast<int64_t>(
+                      static_cast<const google::protobuf::Message*>(message)->ByteSizeLong());
   }
 
   absl::Status Judge(const grpc::ServerContextBase& context, const Rule* rule) {
@@ -208,6 +223,9 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
   std::string authorization_;
   // That of the identities when it was last checked. After arrival, guarded by the gate's lock.
   uint64_t generation_ = 0;
+  // Of a user's stream: what its message costs until the client has taken it.
+  std::atomic<int64_t> unsent_bytes_ = 0;
+  std::atomic<int64_t> unsent_since_micros_ = 0;
 };
 
 class Gate::Factory : public grpc::experimental::ServerInterceptorFactoryInterface {
@@ -245,6 +263,36 @@ absl::StatusOr<Caller> Gate::CallerOf(const grpc::ServerContextBase& context) co
     return absl::PermissionDeniedError("the call has not been judged");
   RETURN_IF_ERROR(found->second->refusal_);
   return found->second->caller_;
+}
+
+void Gate::ShedStalledStreams(absl::Time now) {
+  constexpr absl::Duration kStall = absl::Seconds(1);
+  std::vector<grpc_call*> shed;
+  {
+    const MutexLock lock(mutex_);
+    std::vector<std::tuple<absl::Time, int64_t, grpc_call*>> waiting;
+    int64_t total = 0;
+    for (const auto& [call, interceptor] : interceptors_) {
+      const int64_t bytes = interceptor->unsent_bytes_;
+      if (bytes == 0) continue;
+      total += bytes;
+      waiting.emplace_back(absl::FromUnixMicros(interceptor->unsent_since_micros_), bytes, call);
+    }
+    std::ranges::sort(waiting);
+    for (const auto& [since, bytes, call] : waiting) {
+      if (total <= options_.max_buffered_bytes || now - since < kStall) break;
+      total -= bytes;
+      grpc_call_ref(call);
+      shed.push_back(call);
+    }
+  }
+  if (shed.empty()) return;
+  log::Warning("ending streams that are not read", {{"streams", shed.size()}});
+  for (grpc_call* call : shed) {
+    EndCall(call, absl::UnavailableError("the stream was not read, and the server needs its memory "
+                                         "(--grpc-max-buffered-bytes); resume it"));
+    grpc_call_unref(call);
+  }
 }
 
 void Gate::RecheckStreams(absl::Time now) {

@@ -2,6 +2,7 @@
 
 #include <grpcpp/support/server_interceptor.h>
 
+#include <limits>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -32,6 +33,8 @@ class Gate : public Authenticator {
     int max_streams = 0;
     // Whether an internal call over TLS needs a client certificate as well as the root token.
     bool mutual_tls = false;
+    // For the messages that users' streams have waiting.
+    int64_t max_buffered_bytes = std::numeric_limits<int64_t>::max();
   };
 
   Gate(Identities& identities, const Options& options);
@@ -43,6 +46,9 @@ class Gate : public Authenticator {
 
   // Ends the streams whose token has expired, been revoked, or been given other roles.
   void RecheckStreams(absl::Time now);
+
+  // Ends the streams that have left a message unread for longest, until the rest fit in the limit.
+  void ShedStalledStreams(absl::Time now);
 
  private:
   class Factory;

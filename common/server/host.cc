@@ -5,20 +5,25 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <prometheus/gauge.h>
 #include <prometheus/registry.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <thread>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/net/endpoints.h"
 #include "common/net/listen.h"
+#include "common/rpc/health.h"
 #include "common/server/grpc_tls.h"
 #include "common/server/metrics_server.h"
 #include "common/server/rpc_metrics.h"
@@ -29,6 +34,7 @@ namespace {
 
 // Calls still open so long after the components have stopped are cancelled.
 constexpr auto kShutdownGrace = std::chrono::seconds(2);
+constexpr absl::Duration kLongestShutdown = absl::Seconds(20);
 // How soon a changed file is noticed, and a stream outlives its token.
 constexpr absl::Duration kRefreshPause = absl::Milliseconds(500);
 
@@ -127,6 +133,7 @@ class ProcessHost : public Host {
       RETURN_IF_ERROR(component->Start());
       endpoints_.addresses.merge(component->addresses());
     }
+    CheckDisks();
     ASSIGN_OR_RETURN(published, PublishEndpoints(EndpointsPath(options_.data_dir, options_.program),
                                                  endpoints_));
     for (const auto& [protocol, address] : endpoints_.addresses) {
@@ -201,6 +208,7 @@ class ProcessHost : public Host {
     while (sigtimedwait(&signals, nullptr, &interval) < 0) {
       KeepCallbackThreadsAwake(own_channel_future_.get());
       security_.Refresh();
+      CheckDisks();
       if (std::ranges::any_of(components_, &Component::busy)) last_busy = absl::Now();
       if (may_idle &&
           std::min(absl::Now() - last_busy, rpc_metrics_->IdleFor()) >= options_.idle_exit) {
@@ -212,7 +220,23 @@ class ProcessHost : public Host {
     log::Info("stopping, on a signal");
   }
 
+  void CheckDisks() {
+    const bool low = std::ranges::any_of(components_, &Component::disk_is_low);
+    if (low != (disk_low_.Value() > 0)) {
+      low ? log::Error("a disk is full; logs are lost until there is room")
+          : log::Info("the disk has room again");
+    }
+    disk_low_.Set(low ? 1 : 0);
+    server_->GetHealthCheckService()->SetServingStatus(kDiskHealth, !low);
+  }
+
   void ShutDown() {
+    // A thread may be stuck on a mount that hangs. All that must last is stored already.
+    std::thread([] {
+      absl::SleepFor(kLongestShutdown);
+      log::Error("some threads have not ended; exiting all the same");
+      std::_Exit(1);
+    }).detach();
     server_->GetHealthCheckService()->Shutdown();
     for (size_t left = components_.size(); left > 0; --left) components_[left - 1]->Stop();
     server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
@@ -220,6 +244,11 @@ class ProcessHost : public Host {
 
   const HostOptions options_;
   const std::shared_ptr<prometheus::Registry> registry_;
+  prometheus::Gauge& disk_low_ = prometheus::BuildGauge()
+                                     .Name("slipway_disk_full")
+                                     .Help("1 while a disk of the store or the logs lacks room.")
+                                     .Register(*registry_)
+                                     .Add({});
   Security security_;
   const std::shared_ptr<grpc::ChannelCredentials> link_credentials_;
   std::shared_ptr<grpc::ServerCredentials> listener_credentials_;

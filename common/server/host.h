@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -40,6 +41,7 @@ struct HostOptions {
   bool tls_mutual = false;
   int max_calls = 1024;
   int max_streams = 16384;
+  int max_buffered_bytes = 64 << 20;
   bool allow_anonymous = false;
   bool allow_anonymous_off_loopback = false;
   std::string anonymous_user = "anonymous";
@@ -48,8 +50,12 @@ struct HostOptions {
   std::string log_format = "auto";
   // Zero for never.
   absl::Duration idle_exit;
+  // The file of --config, and whatever else the program's components keep outside `data_dir`.
+  std::vector<std::string> other_private_paths;
 
   void AddTo(Flags& flags);
+  // What no tenant's job may read.
+  std::vector<std::string> PrivatePaths() const;
 };
 
 // What a server process gives its components: a gRPC server with health and reflection, access

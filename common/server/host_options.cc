@@ -1,7 +1,19 @@
+#include <cstdlib>
+
 #include "common/base/files.h"
 #include "common/server/host.h"
 
 namespace slipway {
+
+std::vector<std::string> HostOptions::PrivatePaths() const {
+  std::vector<std::string> paths = other_private_paths;
+  paths.insert(paths.end(), {data_dir, token_file, tokens_file, tls_key_file});
+  for (const char* variable : {"KUBECONFIG", "PGPASSFILE", "PGSSLKEY"}) {
+    if (const char* path = std::getenv(variable)) paths.emplace_back(path);
+  }
+  std::erase(paths, "");
+  return paths;
+}
 
 void HostOptions::AddTo(Flags& flags) {
   data_dir = DefaultDataDirectory();
@@ -10,6 +22,8 @@ void HostOptions::AddTo(Flags& flags) {
   flags.Add("metrics-listen", metrics_listen, "The address of /metrics; empty for none");
   flags.Add("grpc-max-calls", max_calls, "The most unary calls in flight; more are refused");
   flags.Add("grpc-max-streams", max_streams, "The most open watches, log streams and downloads");
+  flags.Add("grpc-max-buffered-bytes", max_buffered_bytes,
+            "The most memory for messages of streams that their clients do not read");
   flags.Add("token-file", token_file,
             "The root token, which the services share; by default DATA_DIR/token, made at first "
             "start");

@@ -30,7 +30,7 @@ ReloadListener ReportReloads(const char* source, prometheus::Registry& metrics) 
     failing.Set(outcome.ok() ? 0 : 1);
     if (outcome.ok()) return log::Info("reloaded", {{"source", source}});
     failures.Increment();
-    log::Error("cannot reload; the last good version stays in use",
+    log::Error("cannot reload; the last good version stays in use, less what was removed",
                {{"source", source}, {"error", outcome}});
   };
 }
@@ -45,8 +45,9 @@ absl::Status CheckSecurityFlags(const HostOptions& options) {
   if (options.tls_mutual && (options.tls_cert_file.empty() || options.tls_ca_file.empty())) {
     return absl::InvalidArgumentError("--tls-mutual needs --tls-cert-file and --tls-ca-file");
   }
-  if (options.max_calls <= 0 || options.max_streams <= 0) {
-    return absl::InvalidArgumentError("--grpc-max-calls and --grpc-max-streams must be above zero");
+  if (options.max_calls <= 0 || options.max_streams <= 0 || options.max_buffered_bytes <= 0) {
+    return absl::InvalidArgumentError(
+        "--grpc-max-calls, --grpc-max-streams and --grpc-max-buffered-bytes must be above zero");
   }
   return absl::OkStatus();
 }
@@ -79,7 +80,8 @@ absl::StatusOr<Security> Security::Load(const HostOptions& options, prometheus::
   const Gate::Options limits{.rules = CallRules(),
                              .max_calls = options.max_calls,
                              .max_streams = options.max_streams,
-                             .mutual_tls = options.tls_mutual};
+                             .mutual_tls = options.tls_mutual,
+                             .max_buffered_bytes = options.max_buffered_bytes};
   security.gate = std::make_unique<Gate>(*security.identities, limits);
   return security;
 }
@@ -88,6 +90,7 @@ void Security::Refresh() {
   certificates->Reload();
   identities->Reload(absl::Now());
   gate->RecheckStreams(absl::Now());
+  gate->ShedStalledStreams(absl::Now());
 }
 
 }  // namespace slipway

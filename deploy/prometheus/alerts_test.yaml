@@ -44,6 +44,16 @@ tests:
         eval_time: 3m
         exp_samples: [{labels: '{namespace="unled"}', value: 1}]
 
+  - name: a disk that is full now counts
+    interval: 1m
+    input_series:
+      - {series: 'slipway_disk_full{instance="full"}', values: 0 1}
+      - {series: 'slipway_disk_full{instance="mended"}', values: 1 0}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="SlipwayDiskFull"})
+        eval_time: 1m
+        exp_samples: [{labels: '{instance="full"}', value: 1}]
+
   - name: only a recent failure of the ledger counts
     interval: 1m
     input_series:

@@ -33,9 +33,12 @@ def connect(address: str) -> grpc.Channel:
     if ca_file := os.environ.get("SLIPWAY_TLS_CA_FILE"):
         credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes())
         return grpc.secure_channel(address, credentials)
-    if os.environ.get("SLIPWAY_TLS") == "1":
-        return grpc.secure_channel(address, grpc.ssl_channel_credentials())
-    return grpc.insecure_channel(address)
+    # The token must not cross a network in the clear.
+    is_local = address.rpartition(":")[0] in ("localhost", "127.0.0.1", "[::1]")
+    plaintext = is_local or os.environ.get("SLIPWAY_PLAINTEXT") == "1"
+    if plaintext and os.environ.get("SLIPWAY_TLS") != "1":
+        return grpc.insecure_channel(address)
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials())
 
 
 def events(experiment_id: str) -> Iterator[event_pb2.Event]:

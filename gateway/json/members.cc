@@ -20,6 +20,10 @@ class Scanner {
     if (!Take('{')) return Expected("\"{\"");
     if (!Take('}')) {
       do {
+        if (std::ssize(members) == kMaxJsonValues) {
+          return absl::InvalidArgumentError(
+              absl::StrCat("the body passes the limit of ", kMaxJsonValues, " keys in an object"));
+        }
         ASSIGN_OR_RETURN(members.emplace_back(), Member());
       } while (Take(','));
       if (!Take('}')) return Expected("\",\" or \"}\"");
@@ -41,13 +45,13 @@ class Scanner {
     if (!Take(':')) return Expected("\":\"");
     SkipSpace();
     const size_t value_begin = at_;
-    RETURN_IF_ERROR(SkipValue());
+    RETURN_IF_ERROR(SkipValue(member.size));
     member.value = json_.substr(value_begin, at_ - value_begin);
     if (member.value.empty()) return Expected("a value");
     return member;
   }
 
-  absl::Status SkipValue() {
+  absl::Status SkipValue(int& size) {
     std::string closers;
     while (at_ < json_.size()) {
       const char next = json_[at_];
@@ -55,6 +59,7 @@ class Scanner {
       if (closers.empty() && (closes || next == ',' || absl::ascii_isspace(next))) break;
       if (closes && next != closers.back()) break;
       ++at_;
+      if (next == ',') ++size;
       if (closes) closers.pop_back();
       if (next == '{' || next == '[') closers += next == '{' ? '}' : ']';
       if (next == '"') RETURN_IF_ERROR(SkipRestOfString());

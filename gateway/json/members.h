@@ -9,11 +9,15 @@
 namespace slipway::gateway {
 
 inline constexpr int kMaxJsonDepth = 64;
+// Of one object's members, and of the values in one member that is not a spec.
+inline constexpr int kMaxJsonValues = 20'000;
 
 struct JsonMember {
   std::string key;
   // The bytes of the value, as written.
   absl::string_view value;
+  // How many values it holds, at any depth, give or take the empty lists and objects.
+  int size = 1;
 };
 
 // The members of a JSON object in their order, duplicates included. No JSON library gives a value's

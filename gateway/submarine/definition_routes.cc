@@ -144,7 +144,7 @@ absl::Status Submit(const DefinitionVisit& visit) {
   v1::SubmitTemplateRequest request;
   RETURN_IF_ERROR(http.format() == BodyFormat::kYaml
                       ? ReadYamlParams(http, request)
-                      : ReadRequest({.body = "*"}, http, {}, request));
+                      : ReadRequest({.body = "*"}, http, {}, request, UnknownFields::kIgnore));
   request.set_name(visit.name);
   visit.Start(request, [exchange = visit.exchange](const Reply& reply) {
     v1::Experiment experiment;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/spec/log_gaps.h"
 #include "gateway/json/printer.h"
 
 namespace slipway::gateway::submarine {
@@ -11,7 +12,7 @@ void LogLines::Append(const v1::StreamLogsResponse& response, std::string& json)
   if (response.dropped_bytes() > 0) {
     Finish(json);
     Open(json);
-    absl::StrAppend(&json, "[slipway: ", response.dropped_bytes(), " bytes of log were discarded]");
+    absl::StrAppend(&json, "[slipway: ", DescribeGap(response), "]");
     Finish(json);
   }
   for (const v1::LogLine& line : response.lines()) {

@@ -10,8 +10,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/base/wording.h"
 #include "common/spec/violations.h"
 #include "gateway/http/url.h"
 #include "gateway/json/members.h"
@@ -27,13 +29,58 @@ absl::Status BadValue(absl::string_view name, absl::string_view text, const absl
   return BadRequest(name, absl::StrCat("\"", Abridge(text, 100), "\" ", status.message()));
 }
 
-absl::Status ReadQuery(absl::string_view query, pb::Message& message) {
+// `path` ends in `name`, which `type` lacks.
+absl::Status NoSuchField(const pb::Descriptor& type, absl::string_view path,
+                         absl::string_view name) {
+  std::vector<absl::string_view> names;
+  for (int index = 0; index < type.field_count(); ++index)
+    names.push_back(type.field(index)->json_name());
+  // Kubernetes' word for it.
+  if (Nearest(name, {"dryRun"}) && FindField(type, "validateOnly") != nullptr)
+    name = "validateOnly";
+  return BadRequest(Printable(path),
+                    absl::StrCat("is not a field of this call",
+                                 names.empty() ? "" : "; " + Suggest(name, names)));
+}
+
+absl::Status NoSuchParameter(const pb::Descriptor& request, absl::string_view names) {
+  const pb::Descriptor* holder = &request;
+  for (const absl::string_view name : absl::StrSplit(names, '.')) {
+    const pb::FieldDescriptor* field = FindField(*holder, name);
+    if (field == nullptr) return NoSuchField(*holder, names, name);
+    if (field->is_repeated() || field->message_type() == nullptr) break;
+    holder = field->message_type();
+  }
+  return BadRequest(Printable(names),
+                    "goes into a field that has none; for a map, write NAME[KEY]");
+}
+
+// Protobuf finds the rest, in lists and maps, but suggests nothing.
+absl::Status RequireKnownKeys(const pb::FieldDescriptor& field, const std::string& path,
+                              absl::string_view value) {
+  const pb::Descriptor* type = field.message_type();
+  if (type == nullptr || field.is_repeated() || value.front() != '{' ||
+      type->file()->package() == "google.protobuf") {
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const std::vector<JsonMember> members, SplitJsonObject(value));
+  for (const JsonMember& member : members) {
+    const std::string inner_path = absl::StrCat(path, ".", member.key);
+    const pb::FieldDescriptor* inner = FindField(*type, member.key);
+    if (inner == nullptr) return NoSuchField(*type, inner_path, member.key);
+    RETURN_IF_ERROR(RequireKnownKeys(*inner, inner_path, member.value));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadQuery(absl::string_view query, UnknownFields unknown, pb::Message& message) {
   ASSIGN_OR_RETURN(const Fields parameters, ParseQuery(query));
   std::set<FieldPath> seen;
   for (const auto& [name, text] : parameters) {
     const size_t bracket = name.find('[');
     const FieldPath path = ResolvePath(*message.GetDescriptor(), name.substr(0, bracket));
-    if (path.empty()) continue;
+    if (path.empty() && unknown == UnknownFields::kIgnore) continue;
+    if (path.empty()) return NoSuchParameter(*message.GetDescriptor(), name.substr(0, bracket));
     if (bracket != std::string::npos && path.back()->is_map() && name.back() == ']') {
       const std::string key = name.substr(bracket + 1, name.size() - bracket - 2);
       RETURN_IF_ERROR(BadValue(name, text, SetEntry(message, path, key, text)));
@@ -49,10 +96,7 @@ absl::Status ReadQuery(absl::string_view query, pb::Message& message) {
 
 absl::Status ParseJson(const pb::FieldDescriptor& field, const std::string& json,
                        pb::Message& message) {
-  pb::util::JsonParseOptions options;
-  // With it, protobuf would drop a misspelt enum value too.
-  options.ignore_unknown_fields = field.enum_type() == nullptr;
-  const pb::util::Status status = pb::util::JsonStringToMessage(json, &message, options);
+  const pb::util::Status status = pb::util::JsonStringToMessage(json, &message);
   if (status.ok()) return absl::OkStatus();
   const std::string problem(status.message());
   return BadRequest(field.json_name(), problem.substr(0, problem.find('\n')));
@@ -62,7 +106,7 @@ absl::Status ParseJson(const pb::FieldDescriptor& field, const std::string& json
 absl::StatusOr<std::string> QuoteScalars(absl::string_view object) {
   ASSIGN_OR_RETURN(const std::vector<JsonMember> members, SplitJsonObject(object));
   std::string json;
-  for (const auto& [key, value] : members) {
+  for (const auto& [key, value, size] : members) {
     if (value == "null") continue;
     json += json.empty() ? "\"" : ",\"";
     AppendEscaped(key, json);
@@ -93,13 +137,15 @@ absl::Status ReadMember(const pb::FieldDescriptor& field, absl::string_view valu
   return absl::OkStatus();
 }
 
-absl::Status ReadMembers(const std::vector<JsonMember>& members, pb::Message& message) {
+absl::Status ReadMembers(const std::vector<JsonMember>& members, UnknownFields unknown,
+                         pb::Message& message) {
   const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
   std::set<const pb::FieldDescriptor*> fields;
   std::set<const pb::OneofDescriptor*> oneofs;
-  for (const auto& [key, value] : members) {
+  for (const auto& [key, value, size] : members) {
     const pb::FieldDescriptor* field = FindField(*message.GetDescriptor(), key);
-    if (field == nullptr) continue;
+    if (field == nullptr && unknown == UnknownFields::kIgnore) continue;
+    if (field == nullptr) return NoSuchField(*message.GetDescriptor(), key, key);
     if (!fields.insert(field).second) return BadRequest(key, "is given twice in the body");
     if (value == "null") continue;
     if (const pb::OneofDescriptor* oneof = field->real_containing_oneof();
@@ -109,7 +155,10 @@ absl::Status ReadMembers(const std::vector<JsonMember>& members, pb::Message& me
     }
     if (source && field == source->spec) {
       message.GetReflection()->SetString(&message, source->text, std::string(value));
+    } else if (size > kMaxJsonValues) {
+      return BadRequest(key, OverLimit(size, "values", kMaxJsonValues));
     } else {
+      RETURN_IF_ERROR(RequireKnownKeys(*field, key, value));
       RETURN_IF_ERROR(ReadMember(*field, value, message));
     }
   }
@@ -128,10 +177,15 @@ bool IsSpecFile(const std::vector<JsonMember>& members, const SpecSource& source
          (!members.empty() && std::ranges::none_of(members, is_of_request));
 }
 
-absl::Status ReadBody(const Binding& binding, const Request& request, pb::Message& message) {
+absl::Status ReadBody(const Binding& binding, const Request& request, UnknownFields unknown,
+                      pb::Message& message) {
   ASSIGN_OR_RETURN(const absl::string_view body, request.Text());
   const absl::string_view content = absl::StripAsciiWhitespace(body);
   if (content.empty()) return absl::OkStatus();
+  if (binding.body.empty()) {
+    if (SplitJsonObject(body).value_or(std::vector<JsonMember>(1)).empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError("this call takes no body; put its fields in the query");
+  }
   const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
   const auto take_as_spec = [&] {
     message.GetReflection()->SetString(&message, source->text, std::string(body));
@@ -142,10 +196,15 @@ absl::Status ReadBody(const Binding& binding, const Request& request, pb::Messag
     if (source && (binding.body == "*" || binding.body == "spec")) return take_as_spec();
     return absl::InvalidArgumentError("only a spec may be YAML; this call takes application/json");
   }
-  if (binding.body != "*") return ReadMembers({{binding.body, content}}, message);
+  if (binding.body != "*") {
+    const std::string wrapped = absl::StrCat("{\"", binding.body, "\":", content, "}");
+    const auto measured = SplitJsonObject(wrapped);
+    return ReadMembers({{binding.body, content, measured.ok() ? measured->front().size : 1}},
+                       unknown, message);
+  }
   ASSIGN_OR_RETURN(const std::vector<JsonMember> members, SplitJsonObject(body));
   if (source && IsSpecFile(members, *source)) return take_as_spec();
-  return ReadMembers(members, message);
+  return ReadMembers(members, unknown, message);
 }
 
 }  // namespace
@@ -163,9 +222,9 @@ std::optional<SpecSource> SpecSource::Of(const pb::Descriptor& request) {
 }
 
 absl::Status ReadRequest(const Binding& binding, const Request& request, const Fields& variables,
-                         pb::Message& message) {
-  RETURN_IF_ERROR(ReadQuery(request.query, message));
-  if (!binding.body.empty()) RETURN_IF_ERROR(ReadBody(binding, request, message));
+                         pb::Message& message, UnknownFields unknown) {
+  RETURN_IF_ERROR(ReadQuery(request.query, unknown, message));
+  RETURN_IF_ERROR(ReadBody(binding, request, unknown, message));
   for (const auto& [name, text] : variables) {
     const FieldPath path = ResolvePath(*message.GetDescriptor(), name);
     RETURN_IF_ERROR(BadValue(name, text, SetField(message, path, text)));

@@ -18,11 +18,15 @@ struct SpecSource {
   const google::protobuf::FieldDescriptor* text;
 };
 
+// What to do with a parameter or a key that names no field.
+enum class UnknownFields { kRefuse, kIgnore };
+
 // Fills the RPC's request from the query, then the body, then the variables of the path.
 //
 // A spec is always handed on as `text`, byte for byte, so that the validator alone reads specs. It
 // is the `spec` member of a JSON body, or the whole body if that is YAML or a JSON spec file.
 absl::Status ReadRequest(const Binding& binding, const Request& request, const Fields& variables,
-                         google::protobuf::Message& message);
+                         google::protobuf::Message& message,
+                         UnknownFields unknown = UnknownFields::kRefuse);
 
 }  // namespace slipway::gateway

@@ -39,7 +39,7 @@ slipway_library(experiment_component
           api/snapshot_service.cc api/template_services.cc targets/spec_checker.cc
           targets/targets.cc templates/environments.cc templates/forms.cc templates/templates.cc
           component.cc retention/options.cc scheduler/options.cc store_commands.cc
-          targets/remote_target.cc telemetry.cc
+          targets/remote_target.cc targets/snapshot_uploader.cc telemetry.cc
   DEPS common_server experiment_postgres experiment_templates absl::str_format ${LIBARCHIVE}
        ZLIB::ZLIB)
 

@@ -88,6 +88,9 @@ class ExperimentComponent : public Component {
     reconciler_ = std::make_unique<Reconciler>(
         *store_, *elector_, targets, Reconciler::Options{.limits = {options.max_preemptions}});
     RETURN_IF_ERROR(elector_->Contend());
+    for (const std::string& target : options.targets) {
+      if (target.ends_with('=')) own_target_ = target.substr(0, target.size() - 1);
+    }
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
@@ -110,6 +113,11 @@ class ExperimentComponent : public Component {
   }
 
   absl::Status Start() override {
+    if (!own_target_.empty()) {
+      internal::v1::AttemptPlan plan;
+      plan.set_installation_id(store_->installation_id());
+      RETURN_IF_ERROR(checker_->Check(own_target_, plan, /*dry_run=*/false).status());
+    }
     reconciler_->Start();
     admitter_->Start();
     pruner_->Start();
@@ -125,8 +133,11 @@ class ExperimentComponent : public Component {
   }
 
   bool busy() const override { return reconciler_->busy(); }
+  bool disk_is_low() const override { return store_->disk_is_low(); }
 
  private:
+  // The one whose submitter is in this process, if any.
+  std::string own_target_;
   LogHead head_;
   std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
@@ -143,6 +154,11 @@ class ExperimentComponent : public Component {
 };
 
 }  // namespace
+
+std::string Options::StoreDirectory() const {
+  absl::string_view url = database;
+  return absl::ConsumePrefix(&url, "sqlite://") ? std::string(url) : "";
+}
 
 void Options::AddTo(Flags& flags) {
   flags.Add("target", targets, "A submitter, as NAME=ADDRESS; repeat it for more");

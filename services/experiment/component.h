@@ -26,6 +26,8 @@ struct Options {
   RetentionOptions retention;
 
   void AddTo(Flags& flags);
+  // That of `database`, if it names one.
+  std::string StoreDirectory() const;
 };
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options);

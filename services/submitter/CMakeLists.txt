@@ -6,7 +6,7 @@ slipway_library(submitter_logs
 # All that a backend builds against.
 slipway_library(submitter_backend
   SOURCES backend/code_fetch.cc backend/command/accelerate.cc backend/command/notes.cc
-          backend/command/shell_call.cc backend/job.cc
+          backend/command/shell_call.cc backend/job.cc backend/sandbox.cc
   DEPS common_spec submitter_logs prometheus-cpp::core)
 
 slipway_library(submitter_core
@@ -18,7 +18,8 @@ slipway_library(submitter_core
 # What any backend is given: storage, code and default images.
 slipway_library(submitter_provisioning
   SOURCES provisioning/areas.cc provisioning/target_config.cc provisioning/checkouts.cc
-          provisioning/code_files.cc provisioning/directories.cc provisioning/job_files.cc
+          provisioning/code_files.cc provisioning/confinement.cc
+          provisioning/directories.cc provisioning/job_files.cc
           provisioning/provisioner.cc provisioning/snapshots.cc
   DEPS submitter_backend common_yaml)
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "common/base/log.h"
+#include "common/base/disk.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
@@ -39,6 +39,7 @@ class SubmitterComponent : public Component {
   }
   void Stop() override { submitter_->Close(); }
   bool busy() const override { return submitter_->core().busy(); }
+  bool disk_is_low() const override { return DiskSpace::Of(submitter_->directory()).IsLow(); }
 
  private:
   const std::unique_ptr<Submitter> submitter_;
@@ -63,27 +64,25 @@ void Options::AddTo(Flags& flags) {
             "How long an Evaluator may go on once the rest of its job has succeeded, unless the "
             "spec says");
   flags.Add("max-log-size", max_log_size,
-            "The most that is kept of each replica's log; the oldest output goes first");
+            "The most that is kept of each replica's log; its start and its end stay");
   flags.Add("keep-logs", keep_logs,
             "How long logs and curves are kept once a job has ended: 12h, 30d or forever");
+  flags.Add("accept-installation", accept_installation,
+            "Serve this experiment store, although the jobs so far were another's");
 }
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
   Submitter::Settings settings{.directory = host.options().data_dir + "/submitter",
-                               .finish_grace = options.finish_grace};
+                               .finish_grace = options.finish_grace,
+                               .accepted_installation = options.accept_installation};
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
   ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
   ASSIGN_OR_RETURN(MadeBackend made, CreateBackend(options.backend));
-  ASSIGN_OR_RETURN(
-      const TargetConfigPtr config,
-      provisioning::TargetConfig::Load(options.backend.name, made.capabilities,
-                                       options.provisioning, settings.backend_directory()));
-  if (!made.capabilities.isolates_tenants && !host.options().tokens_file.empty()) {
-    log::Warning(
-        absl::StrCat("the ", options.backend.name,
-                     " backend does not isolate tenants: every job runs as this server's user, and "
-                     "can read its root token and all other jobs' files"));
-  }
+  provisioning::Options provisioning = options.provisioning;
+  provisioning.private_paths = host.options().PrivatePaths();
+  ASSIGN_OR_RETURN(const TargetConfigPtr config,
+                   provisioning::TargetConfig::Load(options.backend.name, made.capabilities,
+                                                    provisioning, settings.backend_directory()));
   const auto snapshots = std::make_shared<provisioning::Snapshots>(config);
   auto backend = provisioning::Provision(std::move(made.backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));

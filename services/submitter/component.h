@@ -17,6 +17,7 @@ struct Options {
   absl::Duration finish_grace = absl::Hours(1);
   std::string max_log_size = "256Mi";
   std::string keep_logs = "forever";
+  std::string accept_installation;
 
   void AddTo(Flags& flags);
 };

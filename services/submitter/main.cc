@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   host_options.AddTo(flags);
   options.AddTo(flags);
   if (const std::optional<int> exit_code = flags.Parse(argc, argv)) return *exit_code;
+  host_options.other_private_paths = {flags.config_file()};
   return slipway::RunHost(host_options, [&options](slipway::Host& host) {
     return host.Add(slipway::submitter::CreateComponent(host, options));
   });

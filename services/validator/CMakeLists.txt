@@ -4,7 +4,6 @@ slipway_library(validator_core
           rules/commands.cc rules/kubernetes.cc rules/launchers.cc rules/names.cc rules/resources.cc
           rules/roles.cc rules/run_policy.cc rules/spec.cc rules/storage.cc rules/variables.cc
           tree/decode.cc tree/encode.cc tree/fields.cc tree/report.cc tree/resource_list.cc
-          tree/wording.cc
   DEPS common_spec common_yaml "${RE2}")
 
 slipway_library(validator_component

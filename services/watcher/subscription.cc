@@ -151,7 +151,8 @@ bool Subscription::Matches(const v1::Event& event) const {
   return (visible_.empty() || std::ranges::count(visible_, event.namespace_()) > 0) &&
          (filter_.namespace_().empty() || filter_.namespace_() == event.namespace_()) &&
          (filter_.phase() == v1::PHASE_UNSPECIFIED || filter_.phase() == event.phase()) &&
-         (filter_.tag().empty() || std::ranges::count(event.tags(), filter_.tag()) > 0);
+         (filter_.tag().empty() || std::ranges::count(event.tags(), filter_.tag()) > 0 ||
+          std::ranges::count(event.removed_tags(), filter_.tag()) > 0);
 }
 
 }  // namespace slipway::watcher

@@ -59,3 +59,23 @@ def test_a_long_series_is_thinned_evenly_and_a_rare_one_is_kept_whole(client):
     assert max(b - a for a, b in itertools.pairwise(steps)) <= 100
     assert all(step == value for step, value in found["loss"])
     assert [step for step, _ in found["accuracy"]] == list(range(1000, 20001, 1000))
+
+
+def test_hundreds_of_series_in_one_long_line_are_all_kept(client):
+    script = """
+        printf 'slipway-metrics {"loss": 0.5'
+        seq 800 | sed 's/.*/, "grad_norm.of.the.layer.&": &/' | tr -d '\\n'
+        echo '}'
+    """
+    found = client.metrics(client.run(job(script, roles=["Worker"])).id)
+    assert (len(found.series), points(found)["loss"], found.warnings) == (801, [(1, 0.5)], [])
+
+
+def test_an_evaluator_has_its_own_series_and_a_workers_are_not_dropped_in_silence(client):
+    spec = job(
+        """echo "slipway-metrics {\\"of_$SLIPWAY_ROLE\\": 1}" """, ["Chief", "Worker", "Evaluator"]
+    )
+    spec["meta"]["framework"] = "TensorFlow"
+    found = client.metrics(client.run(spec).id)
+    assert list(points(found)) == ["evaluator/of_evaluator", "of_chief"]
+    assert found.warnings == ['"of_worker" of worker-0 was left out: print it on chief-0']

@@ -4,15 +4,20 @@ from support.api import pb
 from support.specs import job
 
 
-def test_the_cap_keeps_the_latest_output_and_says_that_it_dropped_some(deploy):
+def test_the_cap_keeps_the_start_and_the_end_and_says_what_it_dropped(deploy):
     deployment = deploy("--max-log-size", "64Ki")
     done = deployment.client.run(job("seq 1 100000"))
 
     responses = list(deployment.client.stream_logs(done.id))
 
-    lines = [int(line.text) for response in responses for line in response.lines]
-    assert lines == list(range(lines[0], 100001))
-    assert lines[0] > 1 and responses[0].dropped_bytes > 0
+    [gap] = [at for at, response in enumerate(responses) if response.dropped_bytes]
+    start, end = (
+        [int(line.text) for response in part for line in response.lines]
+        for part in (responses[:gap], responses[gap:])
+    )
+    assert start == list(range(1, len(start) + 1)) and len(start) > 500
+    assert end == list(range(end[0], 100001))
+    assert responses[gap].drop_reason == pb.DROP_REASON_SIZE_CAP
     files = deployment.data_dir.glob(f"submitter/logs/{done.id}/**/*.log")
     assert 32 << 10 < sum(file.stat().st_size for file in files) <= 64 << 10
 
@@ -37,3 +42,17 @@ def test_a_follower_that_does_not_read_holds_up_neither_the_job_nor_other_reader
 
     size = sum(len(line.text) for response in [first, *stalled] for line in response.lines)
     assert size == 40_000_000 + len("end")
+
+
+def test_a_damaged_log_says_so_where_the_damage_is(slipwayd, cli):
+    done = slipwayd.client.run(job("seq 1 5000"))
+    [path] = slipwayd.data_dir.glob(f"submitter/logs/{done.id}/**/*.log")
+    with open(path, "r+b") as file:
+        file.seek(40960)
+        file.write(bytes(4096))
+    cli.use(slipwayd)
+
+    shown = cli("logs", done.id)
+
+    assert "bytes of the log are damaged here" in shown.stderr
+    assert shown.stdout.endswith(" 5000\n") and "\0" not in shown.stdout

@@ -70,8 +70,7 @@ class Submitter:
 
     def restart_without_ledger(self):
         self.server.kill()
-        for path in self.deployment.data_dir.glob("submitter/ledger.db*"):
-            path.unlink()
+        self.deployment.lose_ledger()
         self.server.start()
 
 

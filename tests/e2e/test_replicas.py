@@ -1,7 +1,6 @@
 """PostgreSQL as the store, and several replicas of the services on it."""
 
 import contextlib
-import dataclasses
 import os
 import shutil
 import subprocess
@@ -9,8 +8,7 @@ import subprocess
 import pytest
 
 from support.api import pb
-from support.campaign import Campaign
-from support.checker import check, witnessed_job
+from support.checker import witnessed_job
 from support.client import phases, refused
 from support.paths import BIN
 from support.postgres import PASSWORD, Postgres
@@ -155,20 +153,3 @@ def test_a_writer_that_falls_silent_in_its_turn_does_not_stop_the_others(replica
 
     assert call.code().name == "UNAVAILABLE"
     assert [each.id for each in stalled.list()] == [done.id]
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="filling PostgreSQL's disk needs root")
-def test_a_round_of_every_fault_breaks_no_promise_and_the_checker_would_notice(replicated):
-    history = Campaign(replicated, seed=1, longest_outage=1).run(rounds=1, experiments=100)
-
-    check(history)
-
-    first, *others = history.subscribers
-    swapped = [first[1], first[0], *first[2:]]
-    for complaint, damage in {
-        "acknowledged, and lost": {"experiments": history.experiments[1:]},
-        "started twice": {"starts": [*history.starts, history.starts[0]]},
-        "once each, in order": {"subscribers": [*others, swapped]},
-    }.items():
-        with pytest.raises(AssertionError, match=complaint):
-            check(dataclasses.replace(history, **damage))

@@ -55,16 +55,20 @@ def provider():
         yield server
 
 
-def test_an_edit_takes_effect_and_a_bad_one_changes_nothing(deploy, secret, cli):
+def test_an_edit_takes_effect_and_a_bad_one_grants_nothing(deploy, secret, cli):
     slipwayd = deploy("--tokens-file", secret.directory / "tokens")
     server = slipwayd.server("slipwayd")
     words = cli("token", "ben: 'b'", "--role", "*=viewer", "--lifetime", "30d").stdout.splitlines()
     token, entry = words[2].strip(), words[-1]
 
-    secret.write(tokens="tokens:\n  - {user: ana, roles: {lab: owner}}\n")
+    sha256 = hashlib.sha256(token_of("ana").encode()).hexdigest()
+    secret.write(tokens=f"tokens:\n  - {{user: ana, roles: {{lab: owner}}, sha256: {sha256}}}\n")
 
     [complaint] = wait_until(
-        lambda: log_lines(server, "cannot reload; the last good version stays in use"), "a line"
+        lambda: log_lines(
+            server, "cannot reload; the last good version stays in use, less what was removed"
+        ),
+        "a line",
     )
     assert complaint["error"].startswith('line 2: roles: "owner" is no role')
     assert verdict(slipwayd, token_of("ana")) == "OK"
@@ -79,6 +83,22 @@ def test_an_edit_takes_effect_and_a_bad_one_changes_nothing(deploy, secret, cli)
     assert server.metrics()['slipway_reload_failing{source="tokens"}'] == 0
     assert "expires" in entry
     assert token not in entry + server.log()
+
+
+@pytest.mark.parametrize("left", ["", "tokens: [", None], ids=["empty", "malformed", "deleted"])
+def test_a_token_that_is_no_longer_in_the_file_never_works(deploy, tmp_path, left):
+    path = tmp_path / "tokens"
+    path.write_text(tokens_file({"ana": {"lab": "viewer"}}))
+    slipwayd = deploy("--tokens-file", path)
+    watch = slipwayd.connect(token_of("ana")).watch()
+
+    path.unlink() if left is None else path.write_text(left)
+
+    with refused("UNAUTHENTICATED"):
+        list(watch)
+    assert verdict(slipwayd, token_of("ana")).startswith("UNAUTHENTICATED")
+    path.write_text(tokens_file({"ana": {"lab": "viewer"}}))
+    wait_until(lambda: verdict(slipwayd, token_of("ana")) == "OK", "the mended file to count")
 
 
 def test_a_stream_ends_with_its_token_or_its_rights(deploy, secret, provider):
@@ -116,16 +136,19 @@ def test_a_stream_ends_with_its_token_or_its_rights(deploy, secret, provider):
 def test_the_cli_outlasts_a_token_whose_file_is_renewed(deploy, secret, cli):
     secret.write(tokens=tokens_file({"old": {"lab": "submitter"}, "new": {"lab": "viewer"}}))
     secret.write(mine=f"\ufeff{token_of('old')}\r\n")
-    cli.use(deploy("--tokens-file", secret.directory / "tokens"))
+    shared = ["--confined-read-only", cli.directory / "job"]
+    (cli.directory / "job").mkdir()
+    cli.use(deploy("--tokens-file", secret.directory / "tokens", *shared))
     cli.env["SLIPWAY_TOKEN_FILE"] = str(secret.directory / "mine")
     assert "not both" in cli("list", code=2).stderr
     del cli.env["SLIPWAY_TOKEN"]
-    run = cli.start("run", cli.write(job(f"echo before; {until_file('go')}; echo after")))
+    spec = job(f"echo before; {until_file('go')}; echo after")
+    run = cli.start("run", cli.write(spec, name="job/job.yaml"))
     run.wait_for("before")
 
     secret.write(tokens=tokens_file({"new": {"lab": "viewer"}}), mine=token_of("new"))
     run.wait_for("the token has been renewed")
-    (cli.directory / "go").touch()
+    (cli.directory / "job/go").touch()
 
     assert run.finish() == 0
     assert (run.output.count("before"), run.output.count("after\n")) == (1, 1)

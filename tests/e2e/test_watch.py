@@ -154,3 +154,18 @@ def test_a_stalled_subscriber_delays_nobody_and_misses_nothing(services, client)
 
         assert sequences(events) == list(range(1, head + 1))
         assert up_to(stalled, head) == events
+
+
+def test_a_watch_by_tag_is_told_when_an_experiment_loses_the_tag(client):
+    live = client.watch(tag="a")
+    created = client.create(job("sleep 3600", meta={"tags": ["a", "b"]}))
+    client.wait(created.id, pb.PHASE_RUNNING)
+
+    client.update(created.id, job("sleep 3600", meta={"tags": ["b"]}))
+    client.cancel(created.id)
+    client.wait(created.id)
+    later = client.create(job(meta={"tags": ["a"]}))
+
+    for watch in (live, client.watch(tag="a", after_sequence=0)):
+        last = watch.until(lambda event: event.experiment_id == later.id)[-2]
+        assert (last.phase, last.tags, last.removed_tags) == (pb.PHASE_RUNNING, ["b"], ["a"])

@@ -57,7 +57,8 @@ TEST(SubmarineLogLines, JoinPartsAndDropOnlyTheEmptyLinesAtTheEnd) {
     lines.Append(Proto<v1::StreamLogsResponse>(response), json);
   }
   lines.Finish(json);
-  EXPECT_EQ(json, R"("","a\"b","","[slipway: 9 bytes of log were discarded]","c")");
+  EXPECT_EQ(json,
+            R"("","a\"b","","[slipway: the size cap has discarded 9 bytes of the log here]","c")");
 }
 
 TEST_F(SubmarineRoutes, AListHoldsTheMatchesOfEveryPage) {

@@ -31,7 +31,7 @@ class Transcoder : public SiteTest {
 
 TEST_F(Transcoder, ServesAnApiThatItHasNoCodeFor) {
   FakeExchange& exchange = Send("PUT", "/v1/shelves/1/books/a/b?dry_run=true",
-                                R"({"name": "loses to the path", "pages": 3, "unknown": 1})");
+                                R"({"name": "loses to the path", "pages": 3})");
   EXPECT_EQ(LastCall().call.path, "/library.Library/UpdateBook");
   ExpectSent<library::UpdateBookRequest>(
       R"(book {name: "shelves/1/books/a/b" pages: 3} dry_run: true)");
@@ -45,13 +45,32 @@ TEST_F(Transcoder, ServesAnApiThatItHasNoCodeFor) {
 
 TEST_F(Transcoder, TheQueryFillsFieldsOfEveryKind) {
   Send("GET",
-       "/v1/books:find?book.authors=a&book.authors=b&book.isbn=18446744073709551615&unknown=1"
+       "/v1/books:find?book.authors=a&book.authors=b&book.isbn=18446744073709551615"
        "&book.price=0.5&book.cover=_w&book.format=FORMAT_PAPER&book.formats=1&book.edition=0"
        "&book.notes[a.b]=c&book.printTime=1970-01-01T00:00:01Z&book.loan_period=2s");
   ExpectSent<library::UpdateBookRequest>(R"(book {
     authors: ["a", "b"] isbn: 18446744073709551615 price: 0.5 cover: "\377" format: FORMAT_PAPER
     formats: FORMAT_PAPER edition: 0 notes {key: "a.b" value: "c"} print_time {seconds: 1}
     loan_period {seconds: 2}})");
+}
+
+TEST_F(Transcoder, AnUnknownNameIsRefusedWithTheNearest) {
+  ExpectRefused(Send("GET", "/v1/experiments?tags=x"), 400, R"(did you mean \"tag\"?)");
+  ExpectRefused(Send("POST", "/v1/experiments?dryRun=true", R"({"text": "a"})"), 400,
+                R"(dryRun: is not a field of this call; did you mean \"validateOnly\"?)");
+  ExpectRefused(Send("POST", "/v1/experiments", R"({"text": "a", "requestID": "r"})"), 400,
+                R"(did you mean \"requestId\"?)");
+  ExpectRefused(
+      Send("POST", "/v1/experiments", R"({"text": "a", "launchContext": {"workDir": "/"}})"), 400,
+      "launchContext.workDir: is not a field");
+  ExpectRefused(Send("GET", "/v1/books:find?book.autors=a"), 400, R"(did you mean \"authors\"?)");
+  ExpectRefused(Send("DELETE", "/v1/experiments/x", R"({"force": true})"), 400, "takes no body");
+}
+
+TEST_F(Transcoder, AListOfVeryManyValuesIsRefusedBeforeItIsBuilt) {
+  std::string body = R"({"text": "a", "overrides": [{})";
+  for (int count = 0; count < 30'000; ++count) body += ",{}";
+  ExpectRefused(Send("POST", "/v1/experiments", body + "]}"), 400, "overrides: has 30001 values");
 }
 
 TEST_F(Transcoder, ABadQueryValueNamesItsField) {

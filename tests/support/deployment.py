@@ -1,6 +1,7 @@
 """A whole Slipway in a scratch directory: slipwayd, or its services one by one."""
 
 import contextlib
+import shutil
 from pathlib import Path
 
 import psutil
@@ -82,6 +83,38 @@ class Deployment:
             and self._owns(process.info, ids)
         ]
 
+    def lose_ledger(self):
+        """For a submitter that is not running."""
+        for path in self.data_dir.glob("submitter/ledger.db*"):
+            path.unlink()
+
+    def cut_power(self):
+        """Kills the submitter and its jobs, and removes the files that it does not sync."""
+        self.server("submitter").kill()
+        while processes := self.job_processes():
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+        shutil.rmtree(self.data_dir / "submitter/backend/runs")
+
+    @contextlib.contextmanager
+    def asleep(self):
+        """Every server and job stands still, as in a laptop's sleep. The jobs wake last."""
+        frozen = [psutil.Process(s.process.pid) for s in self.servers.values() if s.running]
+        try:
+            for process in frozen:
+                process.suspend()
+            while fresh := [each for each in self.job_processes() if each not in frozen]:
+                for process in fresh:
+                    frozen.append(process)
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.suspend()
+            yield
+        finally:
+            for process in frozen:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.resume()
+
     def wait_for_no_job_processes(self, timeout=60):
         wait_until(
             lambda: not self.job_processes(),
@@ -106,6 +139,9 @@ class Deployment:
             for process in self.job_processes():
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+            # Megabytes each, and pytest keeps its directories.
+            for reserve in self.directory.glob("*/*/*.reserve"):
+                reserve.unlink()
 
     def _reconnect(self, server):
         for client in self._clients:

@@ -1,7 +1,8 @@
-"""Small file systems, for a test to fill. Mounting one takes root."""
+"""File systems that fill up or hang. Mounting one takes root."""
 
 import contextlib
 import errno
+import os
 import subprocess
 
 
@@ -15,9 +16,9 @@ def unmount(directory):
 
 
 @contextlib.contextmanager
-def filled(directory):
+def filled(directory, name="ballast"):
     assert directory.is_mount()
-    ballast = directory / "ballast"
+    ballast = directory / name
     with open(ballast, "wb", buffering=0) as file:
         try:
             while True:
@@ -29,3 +30,19 @@ def filled(directory):
         yield
     finally:
         ballast.unlink()
+
+
+@contextlib.contextmanager
+def hung(directory):
+    """Every use of the directory waits, as on a dead NFS server, and fails once this is over."""
+    server = os.open("/dev/fuse", os.O_RDWR)
+    try:
+        options = f"fd={server},rootmode=40000,user_id=0,group_id=0"
+        mounting = ["mount", "--internal-only", "--no-canonicalize", "-t", "fuse", "-o", options]
+        subprocess.run([*mounting, "slipway-test", directory], check=True, pass_fds=[server])
+        try:
+            yield
+        finally:
+            subprocess.run(["umount", "--lazy", "--no-canonicalize", "-i", directory], check=True)
+    finally:
+        os.close(server)

@@ -1,16 +1,21 @@
-"""A way from a loopback port to a Unix socket, which a test can break."""
+"""A way from a loopback port to a Unix socket or to HOST:PORT, which a test can break."""
 
 import contextlib
 import socket
 import threading
+import time
 
 
 class Proxy:
     """`tripped` is set when the fault of `stall_at` or `lose_answer` has happened."""
 
-    def __init__(self, path):
+    def __init__(self, destination):
         self.tripped = threading.Event()
-        self._path = str(path)
+        # What a client may send, or None for no limit.
+        self.bytes_a_second = None
+        host, _, port = str(destination).rpartition(":")
+        self._family = socket.AF_INET if host else socket.AF_UNIX
+        self._destination = (host, int(port)) if host else str(destination)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self._sockets = set()
@@ -57,10 +62,12 @@ class Proxy:
                 threading.Thread(target=self._serve, args=[client], daemon=True).start()
 
     def _serve(self, client):
-        with client, socket.socket(socket.AF_UNIX) as server:
+        with client, socket.socket(self._family) as server:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if server.connect_ex(self._path) != 0:
+            if server.connect_ex(self._destination) != 0:
                 return
+            if self._family == socket.AF_INET:
+                server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._sockets.add(client)
             back = threading.Thread(target=self._carry, args=[server, client, self._passes_back])
             back.start()
@@ -78,6 +85,8 @@ class Proxy:
         _end(source, sink)
 
     def _passes_on(self, data, client, _server):
+        if rate := self.bytes_a_second:
+            time.sleep(len(data) / rate)
         if self._marker and self._marker in data:
             self._marker = None
             self._marked = client

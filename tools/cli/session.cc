@@ -52,12 +52,14 @@ void GlobalOptions::AddTo(Arguments& arguments) {
        .help = "A file that holds it, and may be renewed; default: $SLIPWAY_TOKEN_FILE",
        .value_name = "FILE",
        .is_path = true});
-  arguments.push_back({"--tls", &server.tls, "The server speaks TLS; or set SLIPWAY_TLS=1"});
+  arguments.push_back({"--tls", &server.tls, "Use TLS on loopback too; or set SLIPWAY_TLS=1"});
   arguments.push_back({.names = "--tls-ca-file",
                        .value = &server.tls_ca_file,
                        .help = "The same, trusting these CAs; default: $SLIPWAY_TLS_CA_FILE",
                        .value_name = "FILE",
                        .is_path = true});
+  arguments.push_back({"--plaintext", &server.plaintext,
+                       "Use no TLS off loopback either; or set SLIPWAY_PLAINTEXT=1"});
 }
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(const GlobalOptions& options,
@@ -85,8 +87,13 @@ absl::StatusOr<client::Client*> Session::Connect(client::Client::Options options
 void Session::ReportOutage(const absl::Status& status) {
   // All open calls meet the same outage.
   if (in_outage_.exchange(!status.ok()) == !status.ok()) return;
-  const char* doing = absl::IsResourceExhausted(status) ? "Waiting: " : "Reconnecting: ";
-  console_.Note(status.ok() ? "Reconnected." : absl::StrCat(doing, status.message()));
+  if (status.ok()) {
+    if (was_cut_off_) console_.Note("Reconnected.");
+    return;
+  }
+  was_cut_off_ = !absl::IsDeadlineExceeded(status);
+  const bool waits = absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
+  console_.Note(absl::StrCat(waits ? "Waiting: " : "Reconnecting: ", status.message()));
 }
 
 View Session::view(Stream stream) const {
@@ -110,6 +117,13 @@ absl::Status Session::WithAdvice(const absl::Status& error) const {
   } else if (absl::IsUnavailable(error) && absl::StrContains(error.message(), "Socket closed") &&
              !server_.address.empty() && !server_.tls && server_.tls_ca_file.empty()) {
     advice = "If the server speaks TLS, add --tls or --tls-ca-file.";
+  } else if (absl::IsUnavailable(error) &&
+             absl::StrContains(absl::AsciiStrToLower(error.message()), "handshake") &&
+             !server_.tls && server_.tls_ca_file.empty() && !server_.plaintext) {
+    advice =
+        "Off loopback the connection uses TLS. Name the server's authority with --tls-ca-file, or "
+        "if "
+        "it has no TLS, add --plaintext to send your token unencrypted.";
   } else if (absl::IsUnimplemented(error)) {
     advice =
         "The server lacks this service. Where the services run apart, --server is the "

@@ -64,6 +64,8 @@ class Session {
   const client::OwnServer own_server_;
   std::unique_ptr<client::Client> client_;
   std::atomic<bool> in_outage_ = false;
+  // Whether that outage is more than a slow answer.
+  std::atomic<bool> was_cut_off_ = false;
 };
 
 }  // namespace slipway::cli

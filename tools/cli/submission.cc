@@ -31,6 +31,7 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
         absl::StrCat("a job cannot run in ", directory, ": the name is not UTF-8"));
   }
   context.set_working_directory(directory);
+  if (!own) context.set_working_directory_optional(chosen_directory.empty());
   if (!own) return absl::OkStatus();
   *context.mutable_process() = OwnProcessSettings();
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The command line, the servers, the protos and the examples.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "adduser, ca-certificates")
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS "git, openssh-client")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS "bubblewrap, git, openssh-client")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "python3-sklearn, python3-torch, python3-xgboost")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA
     "${PROJECT_SOURCE_DIR}/deploy/debian/postinst"

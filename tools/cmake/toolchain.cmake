@@ -43,4 +43,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 reports these falsely inside std::string, and differently as its inlining changes.
   list(APPEND SLIPWAY_WARNINGS -Wno-restrict -Wno-error=array-bounds -Wno-error=maybe-uninitialized
        -Wno-error=stringop-overflow -Wno-error=stringop-overread)
+  if(SLIPWAY_SANITIZE STREQUAL thread)
+    # TSan does not see Asio's fences, which only add to what its locks order.
+    list(APPEND SLIPWAY_WARNINGS -Wno-tsan)
+  endif()
 endif()

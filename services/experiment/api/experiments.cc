@@ -13,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/rpc/trace.h"
 #include "common/spec/credentials.h"
+#include "common/spec/names.h"
 #include "common/spec/process_settings.h"
 #include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
@@ -106,6 +107,27 @@ absl::Status CheckEtag(const Record& record, const std::string& etag) {
                                          "\"; get the experiment again, and redo the update"));
 }
 
+void NoteActor(const Caller& caller, Change& change) {
+  for (v1::Event& event : change.events) event.set_actor(caller.user);
+}
+
+// A store that cannot be written cannot say so either.
+void NoteTrouble(const absl::Status& trouble, v1::Experiment& experiment) {
+  if (!absl::IsResourceExhausted(trouble) || IsTerminal(experiment.status().phase())) return;
+  std::string& message = *experiment.mutable_status()->mutable_message();
+  absl::StrAppend(&message, message.empty() ? "" : "; ",
+                  "this may be out of date, as the disk of the store is full");
+}
+
+// The validator has the exact limit. This spares the copies on the way there.
+template <typename Request>
+absl::Status RequireFewOverrides(const Request& request) {
+  constexpr int kFarTooMany = 10'000;
+  if (request.overrides_size() < kFarTooMany) return absl::OkStatus();
+  return BadRequest(
+      "overrides", absl::StrCat("has ", request.overrides_size(), " items, which is far too many"));
+}
+
 void NoteOrigin(const Forms::Checked& form, Record& record) {
   v1::TemplateOrigin& origin = *record.mutable_experiment()->mutable_template_();
   origin.set_name(form.definition.name());
@@ -139,6 +161,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
                                             const v1::CreateExperimentRequest& request,
                                             Record record, const v1::Experiment& original) {
   RETURN_IF_ERROR(CheckFields(request));
+  RETURN_IF_ERROR(RequireFewOverrides(request));
   v1::ValidateSpecRequest validation = ToValidation(request);
   validation.set_default_namespace(caller.DefaultNamespace());
   ASSIGN_OR_RETURN(const v1::ValidateSpecResponse valid, checker_.Validate(validation));
@@ -170,6 +193,7 @@ Experiments::Result Experiments::Add(const Caller& caller,
   *experiment.mutable_warnings() = valid.warnings();
   RETURN_IF_ERROR(environments_.Resolve(experiment, original));
   Change change = Begin(record, absl::Now());
+  NoteActor(caller, change);
   RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
   if (request.validate_only()) {
     experiment.clear_id();
@@ -209,7 +233,7 @@ absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
   // Otherwise the commit checks this.
   const std::string& snapshot = record.experiment().spec().code().snapshot();
   if (dry_run && !snapshot.empty()) RETURN_IF_ERROR(store_.CheckSnapshot(snapshot));
-  if (!dry_run && reconciler_.OutageOf(record.target()).kind() != Outage::NONE)
+  if (!dry_run && reconciler_.OutageOf(record.target()).kind() == Outage::UNREACHABLE)
     return absl::OkStatus();
   ASSIGN_OR_RETURN(
       const Violations warnings,
@@ -228,6 +252,7 @@ absl::StatusOr<Record> Experiments::Find(const Caller& caller, const std::string
 Experiments::Result Experiments::Get(const Caller& caller,
                                      const v1::GetExperimentRequest& request) {
   ASSIGN_OR_RETURN(Record record, Find(caller, request.id()));
+  NoteTrouble(store_.write_trouble(), *record.mutable_experiment());
   return store_.WithAttempts(std::move(*record.mutable_experiment()));
 }
 
@@ -236,7 +261,9 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
   ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request));
   ASSIGN_OR_RETURN(ListPage page, store_.List(query));
   v1::ListExperimentsResponse response;
+  const absl::Status trouble = store_.write_trouble();
   for (v1::Experiment& one : page.experiments) {
+    NoteTrouble(trouble, one);
     // The query has seen to this, but a tenant's privacy should not rest on each store's SQL.
     if (!caller.MaySee(one.spec().meta().namespace_())) continue;
     response.mutable_experiments()->Add(std::move(one));
@@ -290,6 +317,7 @@ Experiments::Result Experiments::WithAttempts(Result result) {
 
 Experiments::Result Experiments::Update(const Caller& caller,
                                         const v1::UpdateExperimentRequest& request) {
+  RETURN_IF_ERROR(RequireFewOverrides(request));
   ASSIGN_OR_RETURN(Record draft, Find(caller, request.id()));
   RETURN_IF_ERROR(RequireChangeable(caller, draft));
   RETURN_IF_ERROR(CheckEtag(draft, request.etag()));
@@ -372,11 +400,14 @@ Experiments::Result Experiments::Delete(const Caller& caller,
 
 Experiments::Result Experiments::Clone(const Caller& caller,
                                        const v1::CloneExperimentRequest& request) {
+  RETURN_IF_ERROR(RequireFewOverrides(request));
   ASSIGN_OR_RETURN(Record original, Find(caller, request.id()));
   if (caller.user != original.experiment().owner()) ForgetSecrets(original);
   v1::CreateExperimentRequest create;
   *create.mutable_spec() = original.experiment().spec();
   Record record;
+  record.set_has_other_author(original.has_other_author() ||
+                              caller.user != original.experiment().owner());
   if (!request.params().empty()) {
     ASSIGN_OR_RETURN(const Forms::Checked form,
                      forms_.Refill(caller, original, request.params(), *create.mutable_spec()));
@@ -404,7 +435,9 @@ Experiments::Result Experiments::Mutate(const Caller& caller, const std::string&
   RETURN_IF_ERROR(RequireId(id));
   const auto guarded = [&](Record& record) -> absl::StatusOr<Change> {
     RETURN_IF_ERROR(RequireChangeable(caller, record));
-    return mutation(record);
+    ASSIGN_OR_RETURN(Change change, mutation(record));
+    NoteActor(caller, change);
+    return change;
   };
   ASSIGN_OR_RETURN(const RecordPtr record,
                    Await([&](Store::Done done) { store_.Mutate(id, guarded, std::move(done)); }));

@@ -33,6 +33,7 @@ class LogRelay : public grpc::ServerWriteReactor<v1::StreamLogsResponse> {
   }
 
   void OnWriteDone(bool ok) override {
+    message_ = v1::StreamLogsResponse();  // Reading would keep the memory of the largest.
     if (ok) return source_.StartRead(&message_);
     context_->TryCancel();
     source_.RemoveHold();

@@ -1,5 +1,8 @@
 #include "services/experiment/api/output_service.h"
 
+#include <atomic>
+
+#include "absl/cleanup/cleanup.h"
 #include "common/rpc/call.h"
 #include "common/rpc/caller.h"
 #include "slipway/internal/v1/output_source_service.grpc.pb.h"
@@ -10,6 +13,7 @@ namespace {
 
 using Source = internal::v1::OutputSourceService;
 
+constexpr int kMaxDownloads = 128;
 constexpr absl::Duration kOutputTimeout = absl::Seconds(30);
 
 class OutputService : public v1::OutputService::Service {
@@ -47,6 +51,13 @@ class OutputService : public v1::OutputService::Service {
     ASSIGN_OR_RETURN(const std::string target,
                      Locate(context, request.id(), *read.mutable_directory()));
     read.set_path(request.path());
+    // Each has a thread and a piece of its own.
+    const absl::Cleanup leave = [this] { --downloads_; };
+    if (++downloads_ > kMaxDownloads) {
+      return WithRetryHint(absl::ResourceExhaustedError(
+          absl::StrCat("the server has ", kMaxDownloads,
+                       " downloads open, which is its limit; try again later")));
+    }
     while (true) {
       ASSIGN_OR_RETURN(const google::api::HttpBody piece,
                        Ask(target, &Source::Stub::ReadJobFile, read));
@@ -85,6 +96,7 @@ class OutputService : public v1::OutputService::Service {
   const Authenticator& authenticator_;
   Experiments& experiments_;
   Submitters<Source> submitters_;
+  std::atomic<int> downloads_ = 0;
 };
 
 }  // namespace

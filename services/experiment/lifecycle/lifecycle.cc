@@ -2,6 +2,7 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -223,6 +224,38 @@ Change SetOutage(Record& record, const Outage& outage, absl::Time now) {
   if (!HasStaleOutage(record, outage)) return {};
   Transition transition(record, now);
   *record.mutable_outage() = outage;
+  if (HasOpenAttempt(record)) {
+    transition.Refresh();
+  } else {
+    transition.Announce(v1::EVENT_TYPE_UPDATED, transition.status().phase());
+  }
+  return transition.Finish();
+}
+
+Change Abandon(Record& record, absl::Time now) {
+  if (!HasOpenAttempt(record) || !IsEnding(record)) return {};
+  Transition transition(record, now);
+  const v1::Reason reason = record.stop_reason();
+  v1::Attempt& attempt = transition.attempt();
+  attempt.set_reason(reason);
+  attempt.set_message(absl::StrCat(ExplainStop(record), "; this server no longer has target \"",
+                                   record.target(), "\", so what runs there has not been stopped"));
+  *attempt.mutable_end_time() = ToProto(now);
+  LoseUnendedReplicas(attempt);
+  if (IsTerminal(transition.status().phase())) {
+    transition.Refresh();
+  } else {
+    transition.Enter(reason == v1::REASON_CANCELLED ? v1::PHASE_CANCELLED : v1::PHASE_FAILED,
+                     reason, attempt.message());
+  }
+  return transition.Finish();
+}
+
+Change NoteCodeUpload(Record& record, int attempt, absl::Time now) {
+  if (DueOrderOf(record) != DueOrder{DueOrder::Kind::kStart, attempt} || record.attempt_seen())
+    return {};
+  Transition transition(record, now);
+  transition.attempt().set_message("sending its code to the target");
   transition.Refresh();
   return transition.Finish();
 }
@@ -262,23 +295,31 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
     transition.status().clear_code_commit();
   }
   // Another's command must not be handed the owner's secrets.
-  if (restarts && user != experiment.owner()) ForgetSecrets(record);
+  if (restarts && user != experiment.owner()) {
+    ForgetSecrets(record);
+    record.set_has_other_author(true);
+  }
+  const auto old_tags = experiment.spec().meta().tags();
   KeepCredentials(std::move(credentials), record);
   *experiment.mutable_spec() = std::move(spec);
   *experiment.mutable_warnings() = warnings;
   NextRevision(record);
+  if (restarts) record.clear_grown_memory();
   if (!restarts) {
     transition.Announce(v1::EVENT_TYPE_UPDATED, experiment.status().phase());
-    return transition.Finish();
-  }
-  record.clear_grown_memory();
-  if (HasOpenAttempt(record)) {
+  } else if (HasOpenAttempt(record)) {
     transition.Stop(v1::REASON_UPDATED);
   } else {
     transition.OpenAttempt();
     transition.Refresh();
   }
-  return transition.Finish();
+  Change change = transition.Finish();
+  for (const std::string& tag : old_tags) {
+    for (v1::Event& event : change.events) {
+      if (std::ranges::count(event.tags(), tag) == 0) event.add_removed_tags(tag);
+    }
+  }
+  return change;
 }
 
 absl::StatusOr<Change> Cancel(Record& record, absl::Time now) {

@@ -35,6 +35,13 @@ Change Tick(Record& record, absl::Time now);
 // Notes why the target cannot be reached, or with Outage::NONE that it can again.
 Change SetOutage(Record& record, const Outage& outage, absl::Time now);
 
+// Ends the open attempt of an experiment that is to end, though no submitter can stop it: its
+// target has been removed. Should the target come back, the job is collected there as an orphan.
+Change Abandon(Record& record, absl::Time now);
+
+// Notes that the order to start `attempt` waits for its code to reach the submitter.
+Change NoteCodeUpload(Record& record, int attempt, absl::Time now);
+
 // For a record that waits for a slot: notes the limit that it waits behind, or with none lets it
 // start.
 Change SetQuotaWait(Record& record, std::optional<int> max_running, absl::Time now);

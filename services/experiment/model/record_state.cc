@@ -38,7 +38,10 @@ bool IsTargetAway(const Record& record) { return record.outage().kind() != Outag
 bool HasStaleOutage(const Record& record, const Outage& outage) {
   const bool differs =
       record.outage().kind() != outage.kind() || record.outage().error() != outage.error();
-  return differs && HasOpenAttempt(record) && !IsTerminal(record.experiment().status().phase());
+  // Between attempts only a removal matters, which gives up the record's slot.
+  const bool matters = HasOpenAttempt(record) || outage.kind() == Outage::REMOVED ||
+                       record.outage().kind() == Outage::REMOVED;
+  return differs && matters && !IsTerminal(record.experiment().status().phase());
 }
 
 bool IsActive(const Record& record) {
@@ -65,6 +68,7 @@ internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& instal
   ApplyEnvironment(record.experiment().resolved_environment(), *plan.mutable_spec());
   *plan.mutable_launch_context() = record.launch_context();
   plan.set_owner(record.experiment().owner());
+  plan.set_has_other_author(record.has_other_author());
   plan.set_installation_id(installation_id);
   return plan;
 }

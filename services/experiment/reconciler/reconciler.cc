@@ -138,6 +138,12 @@ void Reconciler::Connect(const std::string& name) {
   events.overtaken = [this, name, epoch](const internal::v1::AttemptId& id) {
     PostInTerm(epoch, [this, name, id] { OnLost(name, id.experiment_id(), id.attempt()); });
   };
+  events.uploading = [this, epoch](const internal::v1::AttemptId& id) {
+    store_.MutateAsLeader(
+        epoch, id.experiment_id(),
+        [this, id](Record& record) { return NoteCodeUpload(record, id.attempt(), loop_.Now()); },
+        [](const absl::StatusOr<RecordPtr>& /*result*/) {});
+  };
   events.purged = [this, name, epoch](const std::string& id) {
     PostInTerm(epoch, [this, name, id] { OnPurged(name, id); });
   };
@@ -180,12 +186,15 @@ void Reconciler::OnInitialState(const std::string& name,
     const std::string& id = entry->record->experiment().id();
     const DueOrder due = DueOrderOf(*entry->record);
     entry->sent = {};
+    const bool is_held = held.contains({id, LastAttempt(*entry->record).number()});
+    const bool is_lost = !is_held && entry->record->attempt_seen();
     if (due.kind == DueOrder::Kind::kStart) {
-      const bool is_held = held.contains({id, due.attempt});
-      if (is_held || entry->record->attempt_seen()) entry->sent = due;
-      if (!is_held && entry->record->attempt_seen()) OnLost(name, id, due.attempt);
+      if (is_held || is_lost) entry->sent = due;
+      if (is_lost) OnLost(name, id, due.attempt);
     }
-    if (HasOpenAttempt(*entry->record)) live_ids.push_back(id);
+    // An attempt that the submitter has forgotten is about to end, and must not run on.
+    const bool goes_on = is_held || (!is_lost && due.kind != DueOrder::Kind::kStop);
+    if (HasOpenAttempt(*entry->record) && goes_on) live_ids.push_back(id);
     Advance(id);
   }
   connection.target->SendLiveExperiments(std::move(live_ids));
@@ -285,7 +294,13 @@ void Reconciler::Advance(const std::string& id) {
   // Timers wait while it is unknown whether the submitter is there: it may have news.
   const Outage outage = OutageOf(record.target());
   if (entry.writing || (!live && outage.kind() == Outage::NONE)) return;
-  if (HasStaleOutage(record, outage)) {
+  if (outage.kind() == Outage::REMOVED && record.deleted()) {
+    entry.writing = true;
+    store_.Remove(id,
+                  OnLoop([this, id](const absl::Status& status) { OnWritten(id, status, true); }));
+  } else if (outage.kind() == Outage::REMOVED && HasOpenAttempt(record) && IsEnding(record)) {
+    Write(entry, [this](Record& stored) { return Abandon(stored, loop_.Now()); });
+  } else if (HasStaleOutage(record, outage)) {
     Write(entry, [this, outage](Record& stored) { return SetOutage(stored, outage, loop_.Now()); });
   } else if (NextTimer(record) <= loop_.Now()) {
     Write(entry, [this](Record& stored) { return Tick(stored, loop_.Now()); });
@@ -325,14 +340,23 @@ void Reconciler::SendDueOrder(Entry& entry, Target& target) {
 void Reconciler::Write(Entry& entry, Store::Mutation mutation) {
   const std::string& id = entry.record->experiment().id();
   entry.writing = true;
-  store_.MutateAsLeader(lead_.epoch, id, std::move(mutation),
-                        OnLoop([this, id](const absl::Status& status) {
-                          const auto found = entries_.find(id);
-                          if (found == entries_.end()) return;
-                          found->second.writing = false;
-                          if (status.ok()) return Advance(id);
-                          AdvanceAt(found->second, loop_.Now() + kWriteRetryDelay);
-                        }));
+  store_.MutateAsLeader(
+      lead_.epoch, id, std::move(mutation),
+      OnLoop([this, id](const absl::Status& status) { OnWritten(id, status, false); }));
+}
+
+void Reconciler::OnWritten(const std::string& id, const absl::Status& status, bool removes) {
+  const auto found = entries_.find(id);
+  if (found == entries_.end()) return;
+  found->second.writing = false;
+  if (removes && IsRecorded(status)) {
+    entries_.erase(found);
+    busy_ = !entries_.empty();
+  } else if (status.ok()) {
+    Advance(id);
+  } else {
+    AdvanceAt(found->second, loop_.Now() + kWriteRetryDelay);
+  }
 }
 
 Store::Done Reconciler::OnLoop(std::function<void(const absl::Status&)> then) {

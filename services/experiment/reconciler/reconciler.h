@@ -85,6 +85,7 @@ class Reconciler {
   void AdvanceAt(Entry& entry, absl::Time time);
   void SendDueOrder(Entry& entry, Target& target);
   void Write(Entry& entry, Store::Mutation mutation);
+  void OnWritten(const std::string& id, const absl::Status& status, bool removes);
   // A completion that runs `then` on the loop.
   Store::Done OnLoop(std::function<void(const absl::Status&)> then);
   // Runs `task` on the loop, unless the term of `epoch` is over by then. Thread-safe.

@@ -34,6 +34,11 @@ class Store : public RecordStore, public EventStore, public ArchiveStore, public
   // The ids of the experiments that ended first, before `time`, and for which IsActive is false.
   virtual absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) = 0;
 
+  // Why the latest commit failed, if it did.
+  virtual absl::Status write_trouble() const = 0;
+  // Whether its disk is short of room, as far as this process can tell.
+  virtual bool disk_is_low() const = 0;
+
   // Finishes the writes that are under way; later ones are UNAVAILABLE.
   virtual void Close() = 0;
 

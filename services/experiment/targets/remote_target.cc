@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <set>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/status.h"
-#include "slipway/internal/v1/snapshot_sink_service.grpc.pb.h"
 #include "slipway/internal/v1/submitter_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -20,10 +18,9 @@ constexpr auto kCallTimeout = std::chrono::seconds(30);
 
 }  // namespace
 
-RemoteTarget::RemoteTarget(const Link& link, Archives archives)
+RemoteTarget::RemoteTarget(const Link& link, SnapshotUploader::Archives archives)
     : submitter_(std::make_unique<Peer<internal::v1::SubmitterService>>(link)),
-      snapshot_sink_(std::make_unique<Peer<internal::v1::SnapshotSinkService>>(link)),
-      archives_(std::move(archives)) {}
+      uploader_(link, std::move(archives)) {}
 
 RemoteTarget::~RemoteTarget() { RemoteTarget::Disconnect(); }
 
@@ -36,11 +33,21 @@ void RemoteTarget::Connect(std::function<internal::v1::Leader()> leader, Events 
     refusal_ends_ = absl::InfinitePast();
     disconnected_ = false;
   }
+  const auto tell_of_upload = [this](const internal::v1::Order& order) {
+    internal::v1::AttemptId id;
+    id.set_experiment_id(order.start().experiment_id());
+    id.set_attempt(order.start().attempt());
+    events_.uploading(id);
+  };
+  uploader_.Start({.ready = std::bind_front(&RemoteTarget::Enqueue, this),
+                   .slow = tell_of_upload,
+                   .broken = [this] { Reconnect(); }});
   observer_.Start([this](grpc::ClientContext& context) { Observe(context); });
   sender_ = std::thread([this] { SendUntilDisconnected(); });
 }
 
 void RemoteTarget::Disconnect() {
+  uploader_.Stop();
   {
     const MutexLock lock(mutex_);
     disconnected_ = true;
@@ -52,6 +59,11 @@ void RemoteTarget::Disconnect() {
 }
 
 void RemoteTarget::Send(internal::v1::Order order) {
+  if (order.start().spec().code().snapshot().empty()) return Enqueue(std::move(order));
+  uploader_.Add(std::move(order));
+}
+
+void RemoteTarget::Enqueue(internal::v1::Order order) {
   {
     const MutexLock lock(mutex_);
     if (requests_.empty() ||
@@ -151,11 +163,6 @@ absl::Status RemoteTarget::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientCon
 }
 
 absl::Status RemoteTarget::Deliver(internal::v1::ApplyOrdersRequest& request) {
-  std::set<std::string> snapshots;
-  for (const internal::v1::Order& order : request.orders()) {
-    const std::string& id = order.start().spec().code().snapshot();
-    if (!id.empty() && snapshots.insert(id).second) RETURN_IF_ERROR(DeliverSnapshot(id));
-  }
   *request.mutable_leader() = leader_();
   internal::v1::ApplyOrdersResponse response;
   RETURN_IF_ERROR(Invoke([&](grpc::ClientContext* context) {
@@ -165,32 +172,6 @@ absl::Status RemoteTarget::Deliver(internal::v1::ApplyOrdersRequest& request) {
   for (const internal::v1::Order& order : request.orders()) {
     if (order.has_purge_experiment_id()) events_.purged(order.purge_experiment_id());
   }
-  return absl::OkStatus();
-}
-
-// Only an outage holds the orders up. Otherwise the attempt fails, for lack of its code.
-absl::Status RemoteTarget::DeliverSnapshot(const std::string& id) {
-  internal::v1::KeepSnapshotRequest request;
-  request.set_id(id);
-  const auto keep = [&](grpc::ClientContext* context) {
-    internal::v1::KeepSnapshotResponse response;
-    return (*snapshot_sink_)->KeepSnapshot(context, request, &response);
-  };
-  absl::Status status = Invoke(keep);
-  if (absl::IsNotFound(status)) {
-    absl::StatusOr<std::string> archive = archives_(id);
-    if (archive.ok()) {
-      request.set_archive(*std::move(archive));
-      status = Invoke(keep);
-    } else {
-      status = archive.status();
-    }
-  }
-  if (status.ok() || absl::IsUnavailable(status) || absl::IsCancelled(status) ||
-      absl::IsDeadlineExceeded(status)) {
-    return status;
-  }
-  log::Warning("a snapshot did not reach the submitter", {{"snapshot", id}, {"error", status}});
   return absl::OkStatus();
 }
 

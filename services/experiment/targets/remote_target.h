@@ -12,6 +12,7 @@
 #include "common/base/mutex.h"
 #include "common/rpc/link.h"
 #include "common/rpc/stream_keeper.h"
+#include "services/experiment/targets/snapshot_uploader.h"
 #include "services/experiment/targets/target.h"
 
 namespace grpc {
@@ -19,7 +20,6 @@ class Status;
 }
 
 namespace slipway::internal::v1 {
-class SnapshotSinkService;
 class SubmitterService;
 }  // namespace slipway::internal::v1
 
@@ -29,11 +29,7 @@ namespace slipway::experiment {
 // during a call in the next, so that they share the submitter's sync to disk.
 class RemoteTarget : public Target {
  public:
-  // Gives the archive of a snapshot, which goes ahead of an order to start an attempt that names
-  // it.
-  using Archives = std::function<absl::StatusOr<std::string>(const std::string& id)>;
-
-  RemoteTarget(const Link& link, Archives archives);
+  RemoteTarget(const Link& link, SnapshotUploader::Archives archives);
   ~RemoteTarget() override;
 
   void Connect(std::function<internal::v1::Leader()> leader, Events events) override;
@@ -48,19 +44,17 @@ class RemoteTarget : public Target {
   using Request =
       std::variant<internal::v1::ApplyOrdersRequest, internal::v1::CollectOrphansRequest>;
 
+  void Enqueue(internal::v1::Order order);
   void Observe(grpc::ClientContext& context);
   absl::Status ReadObservations(grpc::ClientContext& context);
   absl::Status Refusal();
   void SendUntilDisconnected();
   absl::Status Deliver(internal::v1::ApplyOrdersRequest& request);
   absl::Status Deliver(internal::v1::CollectOrphansRequest& request);
-  absl::Status DeliverSnapshot(const std::string& id);
   // Makes one call, which Disconnect can end.
   absl::Status Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext*)> call);
 
   const std::unique_ptr<Peer<internal::v1::SubmitterService>> submitter_;
-  const std::unique_ptr<Peer<internal::v1::SnapshotSinkService>> snapshot_sink_;
-  const Archives archives_;
   std::function<internal::v1::Leader()> leader_;
   Events events_;
 
@@ -79,6 +73,7 @@ class RemoteTarget : public Target {
 
   StreamKeeper observer_;
   std::thread sender_;
+  SnapshotUploader uploader_;
 };
 
 }  // namespace slipway::experiment

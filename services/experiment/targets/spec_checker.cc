@@ -88,6 +88,7 @@ absl::StatusOr<Violations> SpecChecker::Check(const std::string& target,
     if (!response->violations().empty()) return BadRequest(response->violations());
     return response->warnings();
   }
+  if (absl::IsFailedPrecondition(response.status())) return response.status();
   Violations warnings;
   if (dry_run) {
     warnings.Add(MakeViolation(

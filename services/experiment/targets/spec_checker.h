@@ -43,7 +43,8 @@ class SpecChecker {
   absl::StatusOr<std::string> ResolveTarget(const std::string& name) const;
 
   // Returns the target's warnings; what it can never run is INVALID_ARGUMENT. A submitter that
-  // does not answer refuses nothing here: it has its say when the attempt starts.
+  // does not answer refuses nothing here: it has its say when the attempt starts. One that belongs
+  // to another store is FAILED_PRECONDITION.
   absl::StatusOr<Violations> Check(const std::string& target, internal::v1::AttemptPlan plan,
                                    bool dry_run);
 

@@ -24,6 +24,8 @@ class Target {
     std::function<void(const absl::Status&)> disconnected;
     std::function<void(const internal::v1::AttemptId&)> overtaken;
     std::function<void(const std::string& experiment_id)> purged;
+    // The start of this attempt has been waiting for its code for a while.
+    std::function<void(const internal::v1::AttemptId&)> uploading;
   };
 
   virtual ~Target() = default;
@@ -34,7 +36,7 @@ class Target {
   // No event is called once it has returned. Unsent orders are dropped, and Connect may follow.
   virtual void Disconnect() = 0;
 
-  // Delivered in the background, in turn.
+  // Delivered in the background, in turn, except that others pass a start whose code is on its way.
   virtual void Send(internal::v1::Order order) = 0;
   virtual void SendLiveExperiments(std::vector<std::string> experiment_ids) = 0;
 

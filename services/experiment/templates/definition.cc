@@ -22,8 +22,8 @@ namespace {
 constexpr int kMaxParameters = 200;
 constexpr size_t kMaxNameBytes = 128;
 constexpr size_t kMaxRoles = 32;
-constexpr std::array<absl::string_view, 6> kTypes = {kString, kInteger, kNumber,
-                                                     kChoice, kCommand, kPreset};
+const std::array<absl::string_view, 6> kTypes = {kString, kInteger, kNumber,
+                                                 kChoice, kCommand, kPreset};
 
 bool IsParameterName(const std::string& name) {
   return !name.empty() && name.size() <= kMaxNameBytes &&

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "common/spec/frameworks/framework.h"
+#include "common/spec/names.h"
 #include "services/submitter/logs/curve_recorder.h"
 #include "slipway/internal/v1/metrics_source_service.grpc.pb.h"
 
@@ -56,14 +59,37 @@ class MetricsSource : public internal::v1::MetricsSourceService::Service {
     Curves all;
     for (const int attempt : logs_.Attempts(experiment_id)) {
       const AttemptKey key{experiment_id, attempt};
-      const std::vector<ReplicaId> replicas = logs_.Replicas(key);
-      if (replicas.empty()) continue;
-      const ReplicaId& leader = *std::ranges::min_element(replicas, {}, DutyOf);
-      ASSIGN_OR_RETURN(const Curves curves, ReadCurves(logs_.Directory(key, leader)));
-      all.Append(curves);
+      RETURN_IF_ERROR(AddAttempt(key, all));
       all.Thin();
     }
     return all;
+  }
+
+  // Workers mostly repeat the leader's lines, but a role with a task of its own has its own series.
+  absl::Status AddAttempt(const AttemptKey& key, Curves& all) const {
+    const std::vector<ReplicaId> replicas = logs_.Replicas(key);
+    if (replicas.empty()) return absl::OkStatus();
+    const ReplicaId& leader = *std::ranges::min_element(replicas, {}, DutyOf);
+    ASSIGN_OR_RETURN(const Curves leaders, ReadCurves(logs_.Directory(key, leader)));
+    all.Append(leaders);
+    bool sampled = false;
+    for (const ReplicaId& replica : replicas) {
+      const bool counts = replica.index == 0 && DutyOf(replica) > Duty::kWorker;
+      if (replica == leader || (sampled && !counts)) continue;
+      ASSIGN_OR_RETURN(const Curves curves, ReadCurves(logs_.Directory(key, replica)));
+      if (counts) all.Append(curves, absl::AsciiStrToLower(replica.role) + "/");
+      if (counts || curves.series().empty()) continue;
+      // One is enough, and a wide job has too many to read.
+      sampled = true;
+      for (const auto& [name, points] : curves.series()) {
+        if (leaders.series().contains(name)) continue;
+        all.Warn(absl::StrCat("\"", name, "\" of ", ReplicaName(replica.role, replica.index),
+                              " was left out: print it on ",
+                              ReplicaName(leader.role, leader.index)));
+        break;
+      }
+    }
+    return absl::OkStatus();
   }
 
   const Authenticator& authenticator_;

@@ -58,7 +58,7 @@ class PullReactor : public grpc::ServerWriteReactor<Message> {
   void Pump() {
     if (source_ == nullptr || writing_) return;
     if (cancelled_) return End(absl::CancelledError("the caller has left"));
-    message_.Clear();
+    message_ = Message();  // Clear would keep the memory of the largest.
     const absl::StatusOr<Pulled> pulled = source_->Pull(message_);
     if (!pulled.ok() || *pulled == Pulled::kEnd) return End(pulled.status());
     if (*pulled == Pulled::kNothingYet) return;

@@ -22,6 +22,8 @@ class Service : public Base {
                             const internal::v1::CheckAttemptRequest* request,
                             internal::v1::CheckAttemptResponse* response) override {
     return Unary(*context, [&]() -> absl::Status {
+      RETURN_IF_ERROR(submitter_.store_guard().Check(request->plan().installation_id()));
+      if (!request->plan().has_spec()) return absl::OkStatus();
       ASSIGN_OR_RETURN(const Job job, Job::FromPlan(request->plan()));
       ASSIGN_OR_RETURN(Findings findings, submitter_.backend().Check(job, request->dry_run()));
       response->mutable_violations()->Swap(&findings.violations);

@@ -6,6 +6,7 @@
 #include "common/rpc/status.h"
 #include "services/submitter/provisioning/directories.h"
 #include "services/submitter/provisioning/job_files.h"
+#include "services/submitter/provisioning/storage_workers.h"
 #include "slipway/internal/v1/output_source_service.grpc.pb.h"
 #include "slipway/internal/v1/snapshot_sink_service.grpc.pb.h"
 #include "slipway/internal/v1/target_source_service.grpc.pb.h"
@@ -51,29 +52,40 @@ class OutputSource : public internal::v1::OutputSourceService::Service {
  private:
   absl::Status List(const grpc::ServerContext& context,
                     const internal::v1::ListJobFilesRequest& request,
-                    v1::ListOutputsResponse& response) const {
+                    v1::ListOutputsResponse& response) {
     ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
-    const auto directory = OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail);
-    if (directory.ok()) {
-      ASSIGN_OR_RETURN(response, provisioning::ListJobFiles(directory->get(), request.request()));
-    } else if (!absl::IsNotFound(directory.status())) {
-      return directory.status();
-    }
+    const auto list = [layout, request]() -> absl::StatusOr<v1::ListOutputsResponse> {
+      const auto directory = OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail);
+      if (absl::IsNotFound(directory.status())) return v1::ListOutputsResponse();
+      RETURN_IF_ERROR(directory.status());
+      return provisioning::ListJobFiles(directory->get(), request.request());
+    };
+    ASSIGN_OR_RETURN(response, OnStorage(*layout.storage, list));
     response.set_location(layout.JobLocation());
     return absl::OkStatus();
   }
 
   absl::Status Read(const grpc::ServerContext& context,
                     const internal::v1::ReadJobFileRequest& request,
-                    google::api::HttpBody& response) const {
+                    google::api::HttpBody& response) {
     ASSIGN_OR_RETURN(const Layout layout, Locate(context, request.directory()));
-    ASSIGN_OR_RETURN(const FileDescriptor directory,
-                     OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail));
-    ASSIGN_OR_RETURN(*response.mutable_data(),
-                     provisioning::ReadJobFile(directory.get(), request.path(), request.offset()));
+    const auto read = [layout, request]() -> absl::StatusOr<std::string> {
+      ASSIGN_OR_RETURN(const FileDescriptor directory,
+                       OpenDirectory(*layout.storage, layout.job(), IfMissing::kFail));
+      return provisioning::ReadJobFile(directory.get(), request.path(), request.offset());
+    };
+    ASSIGN_OR_RETURN(*response.mutable_data(), OnStorage(*layout.storage, read));
     // Whatever its name says, a browser must not run a job's file.
     response.set_content_type("application/octet-stream");
     return absl::OkStatus();
+  }
+
+  template <typename Function>
+  auto OnStorage(const Storage& storage, Function function) -> decltype(function()) {
+    constexpr absl::Duration kPatience = absl::Seconds(20);
+    if (auto result = workers_.Of(storage).Call(kPatience, std::move(function)))
+      return *std::move(result);
+    return absl::DeadlineExceededError(DescribeHang(storage));
   }
 
   absl::StatusOr<Layout> Locate(const grpc::ServerContext& context,
@@ -97,6 +109,7 @@ class OutputSource : public internal::v1::OutputSourceService::Service {
 
   const Authenticator& authenticator_;
   const std::shared_ptr<const TargetConfig> config_;
+  StorageWorkers workers_{*config_};
 };
 
 class SnapshotSink : public internal::v1::SnapshotSinkService::Service {
@@ -108,7 +121,10 @@ class SnapshotSink : public internal::v1::SnapshotSinkService::Service {
                             const internal::v1::KeepSnapshotRequest* request,
                             internal::v1::KeepSnapshotResponse* /*response*/) override {
     const absl::Status allowed = RequireTrusted(authenticator_, *context);
-    return ToGrpc(allowed.ok() ? snapshots_->Keep(request->id(), request->archive()) : allowed);
+    return ToGrpc(allowed.ok()
+                      ? snapshots_->Keep(request->id(),
+                                         {request->piece(), request->offset(), request->size()})
+                      : allowed);
   }
 
  private:

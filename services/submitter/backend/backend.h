@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -57,6 +58,9 @@ struct Report {
   // Whatever the backend must know after a restart, such as the UIDs of what it has created. The
   // core stores it soon after, and always before it calls Stop.
   std::optional<std::string> memo;
+  // Called on the core's thread once `memo` is stored, unless the attempt is to stop by then. It
+  // must be quick.
+  std::function<void()> on_stored;
   // The commit of the job's code. It is not stored, so say it again after a restart.
   std::optional<std::string> code_commit;
   // Not stored either.
@@ -118,7 +122,8 @@ struct Capabilities {
   // Replicas run in containers, which mount their storage and fetch their own code. Otherwise they
   // see the submitter's files, and use storage and code where these lie.
   bool mounts_volumes = false;
-  // A job can read neither the server's files nor those of other users' jobs.
+  // A job can read neither the server's files nor those of other users' jobs. Otherwise the backend
+  // must apply the job's `confinement`.
   bool isolates_tenants = false;
 };
 
@@ -154,8 +159,9 @@ class Backend {
   // each attempt in each process, oldest first.
   virtual void Launch(std::shared_ptr<const Job> job, History history) = 0;
 
-  // Every attempt that an earlier process left has now been handed to Launch. Called once.
-  virtual void FinishResuming() {}
+  // Every attempt that an earlier process left has now been handed to Launch, but for those in
+  // `delayed`, which will be. They may be running. Called once.
+  virtual void FinishResuming(const std::set<AttemptKey>& /*delayed*/) {}
 
   // Stops what still runs (SIGTERM, grace, SIGKILL), saves the logs, removes the attempt's objects
   // and reports `gone`. Called at most once after Launch, also when every replica has ended by

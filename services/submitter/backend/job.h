@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "common/spec/frameworks/group.h"
 #include "services/submitter/backend/mounts.h"
+#include "services/submitter/backend/sandbox.h"
 #include "services/submitter/base/attempt_key.h"
 #include "slipway/internal/v1/attempt.pb.h"
 
@@ -35,6 +37,8 @@ struct Job {
   std::string own_directory;
   // Empty unless the backend's Capabilities ask for them.
   Mounts mounts;
+  // Set for a tenant's job, unless the backend isolates tenants by itself.
+  std::optional<Confinement> confinement;
 };
 
 }  // namespace slipway::submitter

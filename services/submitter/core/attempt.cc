@@ -99,6 +99,14 @@ void Attempt::AllowLogsToCatchUp(absl::Time now) {
   logs_caught_up_ = now + std::min(kLogCatchUp, StallTimeout());
 }
 
+void Attempt::ExcuseSilence(absl::Duration unseen, absl::Time now,
+                            absl::FunctionRef<absl::Time()> last_output) {
+  if (StallTimeout() == absl::InfiniteDuration()) return;
+  const std::optional<absl::Time> start = StartTime();
+  if (start)
+    silent_since_ = std::min(now, std::max({silent_since_, *start, last_output()}) + unseen);
+}
+
 void Attempt::Decide(absl::Time now, const LogQueries& logs) {
   std::optional<Verdict>& verdict = progress_.verdict;
   if (crash_report_) return;
@@ -132,7 +140,7 @@ std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& l
                    "the job is gone from its backend, and left no result"};
   }
   if (now < StallTime()) return std::nullopt;
-  last_output_ = logs.last_output();
+  silent_since_ = std::max(silent_since_, logs.last_output());
   if (now < StallTime()) return std::nullopt;
   const std::string summary = RunningMessage();
   return Verdict{
@@ -194,7 +202,7 @@ absl::Duration Attempt::StallTimeout() const {
 absl::Time Attempt::StallTime() const {
   const std::optional<absl::Time> start = StartTime();
   if (!start || logs_interrupted_) return absl::InfiniteFuture();
-  return std::max(std::max(*start, last_output_) + StallTimeout(), logs_caught_up_);
+  return std::max(std::max(*start, silent_since_) + StallTimeout(), logs_caught_up_);
 }
 
 std::string Attempt::WaitingMessage() const {

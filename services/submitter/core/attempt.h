@@ -41,6 +41,10 @@ class Attempt {
   // Gives logs that are behind, as after a restart, time to catch up before silence counts.
   void AllowLogsToCatchUp(absl::Time now);
 
+  // Takes a time in which nothing could be seen, and which has just ended, off the job's silence.
+  void ExcuseSilence(absl::Duration unseen, absl::Time now,
+                     absl::FunctionRef<absl::Time()> last_output);
+
   // Draws the conclusions that are due. It asks the logs only about a failure or a likely stall.
   void Decide(absl::Time now, const LogQueries& logs);
 
@@ -84,7 +88,8 @@ class Attempt {
   std::optional<Failure> failure_;
   bool stop_ordered_ = false;
   bool logs_interrupted_ = false;
-  absl::Time last_output_ = absl::InfinitePast();
+  // The last output, or later by the time that has been excused.
+  absl::Time silent_since_ = absl::InfinitePast();
   absl::Time logs_caught_up_ = absl::InfinitePast();
   std::optional<absl::Time> end_time_;
   bool unsaved_ = false;

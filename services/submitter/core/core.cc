@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/logs/log_reader.h"
@@ -10,6 +11,7 @@ namespace slipway::submitter {
 namespace {
 
 constexpr absl::Duration kLedgerRetry = absl::Seconds(1);
+constexpr absl::Duration kPulse = absl::Milliseconds(200);
 constexpr int kEveryAttempt = std::numeric_limits<int>::max();
 
 absl::Status ShuttingDown() { return absl::UnavailableError("the submitter is shutting down"); }
@@ -36,7 +38,7 @@ absl::Status Core::Resume() {
     }
   }));
   for (Ledger::Entry& entry : unended) Launch(std::move(entry), /*resumed=*/true);
-  parts_.backend.FinishResuming();
+  parts_.backend.FinishResuming({});
   ASSIGN_OR_RETURN(const auto purges, parts_.ledger.UnfinishedPurges());
   for (const std::string& experiment_id : purges) Purge(experiment_id);
   Settle();
@@ -48,7 +50,10 @@ absl::StatusOr<std::vector<Ledger::Effect>> Core::Accept(
     const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders) {
   const uint64_t epoch = parts_.ledger.epoch();
   auto effects = parts_.ledger.Accept(leader, orders);
-  if (!effects.ok() && !absl::IsAborted(effects.status())) metrics_.CountLedgerFailure();
+  const absl::Status& status = effects.status();
+  if (!status.ok() && !absl::IsAborted(status) && !absl::IsFailedPrecondition(status)) {
+    metrics_.CountLedgerFailure();
+  }
   if (parts_.ledger.epoch() > epoch) {
     cache_.EndStreams(absl::AbortedError("a later leader has taken over"));
     metrics_.ShowRestored(parts_.ledger.AnyWasRestored());
@@ -219,6 +224,7 @@ void Core::AbsorbReports() {
   for (auto& [key, report] : reports) {
     const auto found = open_.find(key);
     if (found == open_.end()) continue;
+    if (report.on_stored) found->second.on_stored = std::move(report.on_stored);
     found->second.attempt.Absorb(std::move(report), now);
     touched_.insert(key);
   }
@@ -227,6 +233,7 @@ void Core::AbsorbReports() {
 
 void Core::Settle() {
   const absl::Time now = parts_.loop.Now();
+  NoticePause(now);
   std::map<AttemptKey, internal::v1::AttemptObservation> observations;
   std::vector<const Attempt*> changed;
   std::vector<const internal::v1::AttemptObservation*> ended;
@@ -249,6 +256,10 @@ void Core::Settle() {
   } else if (!std::exchange(retry_scheduled_, true)) {
     log::Error("cannot write the ledger; results are held back until it works", {{"error", saved}});
     metrics_.CountLedgerFailure();
+    for (const AttemptKey& key : touched_) {
+      cache_.Remark(key, absl::StrCat("this may be out of date, as the submitter cannot write to ",
+                                      saved.message()));
+    }
     parts_.loop.At(now + kLedgerRetry, [this] {
       retry_scheduled_ = false;
       Settle();
@@ -256,6 +267,25 @@ void Core::Settle() {
   }
   metrics_.ShowAttempts(cache_);
   busy_ = !open_.empty();
+}
+
+void Core::Pulse(absl::Time now) {
+  last_awake_ = now;
+  pulse_ = parts_.loop.After(kPulse, [this] {
+    NoticePause(parts_.loop.Now());
+    pulse_ = nullptr;
+    if (!open_.empty()) Pulse(last_awake_);
+  });
+}
+
+// The jobs may have been paused too, as by a laptop's sleep.
+void Core::NoticePause(absl::Time now) {
+  const absl::Duration gap = now - std::exchange(last_awake_, now);
+  if (!pulse_ || gap < 3 * kPulse) return;
+  for (auto& [key, open] : open_) {
+    const AttemptKey& id = key;
+    open.attempt.ExcuseSilence(gap, now, [&] { return parts_.logs.LastOutputTime(id); });
+  }
 }
 
 void Core::Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const {
@@ -269,6 +299,8 @@ void Core::Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const
 
 void Core::Proceed(const AttemptKey& key, Open& open) {
   open.attempt.MarkSaved();
+  const std::function<void()> on_stored = std::exchange(open.on_stored, nullptr);
+  if (on_stored && !open.attempt.progress().verdict) on_stored();
   if (open.timer) parts_.loop.Cancel(*std::exchange(open.timer, std::nullopt));
   if (open.attempt.ended()) {
     Conclude(key);
@@ -276,6 +308,7 @@ void Core::Proceed(const AttemptKey& key, Open& open) {
     if (!std::exchange(open.backend_told_to_stop, true)) parts_.backend.Stop(key);
   } else if (const absl::Time deadline = open.attempt.NextDeadline();
              deadline != absl::InfiniteFuture()) {
+    if (!pulse_) Pulse(parts_.loop.Now());
     open.timer = parts_.loop.At(deadline, [this, key] {
       touched_.insert(key);
       Settle();

@@ -72,6 +72,7 @@ class Core : public ReportSink {
     Attempt attempt;
     bool backend_told_to_stop = false;
     std::optional<EventLoop::Timer> timer;
+    std::function<void()> on_stored;
   };
 
   absl::StatusOr<std::vector<Ledger::Effect>> Accept(
@@ -86,6 +87,9 @@ class Core : public ReportSink {
   void AbsorbReports();
   // Decides, stores and acts on the attempts in `touched_`.
   void Settle();
+  // While an attempt has a deadline, the core wakes often enough to notice when it has been paused.
+  void Pulse(absl::Time now);
+  void NoticePause(absl::Time now);
   void Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const;
   void Proceed(const AttemptKey& key, Open& open);
   void Conclude(const AttemptKey& key);
@@ -97,6 +101,8 @@ class Core : public ReportSink {
   std::set<AttemptKey> touched_;
   // Purges that wait for an attempt to end.
   std::set<std::string> purges_;
+  OperationHandle pulse_;
+  absl::Time last_awake_;
   bool retry_scheduled_ = false;
   bool closed_ = false;
   std::atomic<bool> busy_ = false;

@@ -91,14 +91,22 @@ internal::v1::AttemptObservation EndedUnlaunched(const AttemptKey& key, const Ve
   return observation;
 }
 
-Ledger::Ledger(std::unique_ptr<sqlite::Database> database) : database_(std::move(database)) {}
+Ledger::Ledger(const std::string& path, const std::string& accepted_installation)
+    : reserve_(path), store_guard_(accepted_installation) {}
 
 Ledger::~Ledger() = default;
 
-absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
-  ASSIGN_OR_RETURN(auto database,
+absl::Status Ledger::Write(absl::FunctionRef<void()> body) {
+  absl::Status status = database_->Write(body);
+  reserve_.Refill();
+  return status;
+}
+
+absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path,
+                                                     const std::string& accepted_installation) {
+  std::unique_ptr<Ledger> ledger(new Ledger(path, accepted_installation));
+  ASSIGN_OR_RETURN(ledger->database_,
                    sqlite::Database::Open(path, {std::begin(kMigrations), std::end(kMigrations)}));
-  std::unique_ptr<Ledger> ledger(new Ledger(std::move(database)));
   RETURN_IF_ERROR(ledger->database_->Read([&ledger] {
     auto& row = ledger->database_->Query(
         "SELECT id, epoch, sequence, restored, first_epoch FROM installations");
@@ -108,13 +116,20 @@ absl::StatusOr<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
           static_cast<uint64_t>(row.getColumn(2).getInt64()), row.getColumn(3).getInt() != 0,
           static_cast<uint64_t>(row.getColumn(4).getInt64())};
     }
+    if (!ledger->database_->Query("SELECT 1 FROM marks LIMIT 1").executeStep()) return;
+    // A store that has never had an event has had no job.
+    for (const auto& [id, installation] : ledger->installations_) {
+      if (installation.sequence > 0) ledger->store_guard_.Add(id);
+    }
   }));
+  ledger->reserve_.Refill();
   return ledger;
 }
 
 absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
     const internal::v1::Leader& leader,
     const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders) {
+  RETURN_IF_ERROR(store_guard_.Check(leader.installation_id()));
   if (leader.epoch() < epoch_) {
     return absl::AbortedError(absl::StrCat("the leader of epoch ", leader.epoch(),
                                            " has been replaced by that of epoch ", epoch_));
@@ -128,7 +143,7 @@ absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
       .first_epoch = known.first_epoch == 0 ? leader.epoch() : known.first_epoch};
   std::vector<Effect> effects;
   if (!new_leader && updated == known && orders.empty()) return effects;
-  RETURN_IF_ERROR(database_->Write([&] {
+  RETURN_IF_ERROR(Write([&] {
     database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?, ?)",
                        leader.installation_id(), updated.first_epoch, leader.epoch(),
                        updated.sequence, updated.restored);
@@ -136,6 +151,7 @@ absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
   }));
   epoch_ = leader.epoch();
   known = updated;
+  if (!orders.empty()) store_guard_.Add(leader.installation_id());
   return effects;
 }
 
@@ -201,7 +217,7 @@ int Ledger::ReadMark(const std::string& experiment_id) {
 absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
                           const std::vector<const internal::v1::AttemptObservation*>& ended) {
   if (open.empty() && ended.empty()) return absl::OkStatus();
-  return database_->Write([&] {
+  return Write([&] {
     for (const Attempt* attempt : open) {
       const Progress& progress = attempt->progress();
       const Verdict verdict = progress.verdict.value_or(Verdict());
@@ -253,7 +269,7 @@ absl::StatusOr<std::vector<std::string>> Ledger::UnfinishedPurges() {
 }
 
 absl::Status Ledger::FinishPurge(const std::string& experiment_id) {
-  return database_->Write([&] {
+  return Write([&] {
     database_->Execute("DELETE FROM attempts WHERE experiment_id = ? AND ended", experiment_id);
     database_->Execute("DELETE FROM purges WHERE experiment_id = ?", experiment_id);
   });
@@ -276,7 +292,7 @@ absl::StatusOr<std::vector<AttemptKey>> Ledger::ReleasedBefore(absl::Time time, 
 
 absl::Status Ledger::FinishExpiry(const std::vector<AttemptKey>& done,
                                   const std::vector<AttemptKey>& failed) {
-  return database_->Write([&] {
+  return Write([&] {
     const std::string sql =
         "UPDATE marks SET release_time = nullif(?, 0) WHERE experiment_id = ? AND attempt = ?";
     for (const AttemptKey& key : done) database_->Execute(sql, 0, key.experiment_id, key.attempt);

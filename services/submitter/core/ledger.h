@@ -8,7 +8,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "common/sqlite/reserve.h"
 #include "services/submitter/core/attempt.h"
+#include "services/submitter/core/store_guard.h"
 #include "slipway/internal/v1/submitter_service.pb.h"
 
 namespace slipway::sqlite {
@@ -38,11 +40,13 @@ class Ledger {
     bool stop_ordered = false;
   };
 
-  static absl::StatusOr<std::unique_ptr<Ledger>> Open(const std::string& path);
+  // `accepted_installation` is as for StoreGuard.
+  static absl::StatusOr<std::unique_ptr<Ledger>> Open(const std::string& path,
+                                                      const std::string& accepted_installation);
   ~Ledger();
 
   // Records the leader and its orders, all or none, and says what each came to. ABORTED if a later
-  // leader has been seen.
+  // leader has been seen, and FAILED_PRECONDITION for the leader of another store.
   absl::StatusOr<std::vector<Effect>> Accept(
       const internal::v1::Leader& leader,
       const google::protobuf::RepeatedPtrField<internal::v1::Order>& orders);
@@ -68,6 +72,8 @@ class Ledger {
                             const std::vector<AttemptKey>& failed);
 
   uint64_t epoch() const { return epoch_; }
+  // Thread-safe.
+  const StoreGuard& store_guard() const { return store_guard_; }
 
   // Whether this installation's store was ever seen to go back in time.
   bool WasRestored(const std::string& installation_id) const;
@@ -83,14 +89,18 @@ class Ledger {
     bool operator==(const Installation&) const = default;
   };
 
-  explicit Ledger(std::unique_ptr<sqlite::Database> database);
+  Ledger(const std::string& path, const std::string& accepted_installation);
+
+  absl::Status Write(absl::FunctionRef<void()> body);
 
   // For the body of a transaction.
   Effect Record(const internal::v1::Order& order, const Installation& installation);
   Effect Raise(const AttemptKey& key);
   int ReadMark(const std::string& experiment_id);
 
+  sqlite::Reserve reserve_;
   std::unique_ptr<sqlite::Database> database_;
+  StoreGuard store_guard_;
   uint64_t epoch_ = 0;
   std::map<std::string, Installation> installations_;
 };

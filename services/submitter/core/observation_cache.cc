@@ -83,6 +83,12 @@ void ObservationCache::Post(internal::v1::AttemptObservation observation) {
   if (news) Announce(key);
 }
 
+void ObservationCache::Remark(const AttemptKey& key, const std::string& message) {
+  internal::v1::AttemptObservation observation = observations_.at(key);
+  observation.set_message(message);
+  Post(std::move(observation));
+}
+
 void ObservationCache::RepeatEnd(const AttemptKey& key) {
   const auto found = observations_.find(key);
   if (found != observations_.end() && IsOver(found->second)) Announce(key);

@@ -21,6 +21,9 @@ class ObservationCache {
   // Streams hear of it unless it is no news, or says no more than that the attempt was accepted.
   void Post(internal::v1::AttemptObservation observation);
 
+  // Replaces the message of an attempt that is known, until the next Post.
+  void Remark(const AttemptKey& key, const std::string& message);
+
   // Has streams send the attempt again if it has ended.
   void RepeatEnd(const AttemptKey& key);
 

@@ -18,7 +18,8 @@ absl::StatusOr<std::unique_ptr<Submitter>> Submitter::Create(const Settings& set
 
 absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry& metrics) {
   ASSIGN_OR_RETURN(lock_, LockDirectory(settings.directory));
-  ASSIGN_OR_RETURN(ledger_, Ledger::Open(settings.directory + "/ledger.db"));
+  ASSIGN_OR_RETURN(ledger_,
+                   Ledger::Open(settings.directory + "/ledger.db", settings.accepted_installation));
   core_loop_.Start();
   feeds_loop_.Start();
   cleanup_loop_.Start();

@@ -19,6 +19,8 @@ class Submitter {
     int64_t max_log_bytes = 0;
     absl::Duration finish_grace;
     absl::Duration keep_logs = absl::InfiniteDuration();
+    // As for StoreGuard.
+    std::string accepted_installation;
 
     std::string backend_directory() const { return directory + "/backend"; }
   };
@@ -34,8 +36,10 @@ class Submitter {
   // Ends all streams, now and later.
   void Close();
 
+  const std::string& directory() const { return directory_; }
   Backend& backend() { return *backend_; }
   const LogStore& logs() const { return logs_; }
+  const StoreGuard& store_guard() const { return ledger_->store_guard(); }
 
   // Each is for the thread of its loop. Reading logs has its own so that it delays no verdict.
   Core& core() { return *core_; }
@@ -45,10 +49,12 @@ class Submitter {
 
  private:
   explicit Submitter(const Settings& settings)
-      : logs_(settings.directory + "/logs", settings.max_log_bytes) {}
+      : directory_(settings.directory),
+        logs_(settings.directory + "/logs", settings.max_log_bytes) {}
 
   absl::Status Assemble(const Settings& settings, prometheus::Registry& metrics);
 
+  const std::string directory_;
   FileDescriptor lock_;
   const LogStore logs_;
   std::unique_ptr<Ledger> ledger_;

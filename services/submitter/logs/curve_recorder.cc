@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -17,6 +18,9 @@ namespace {
 
 // It need not begin its line: a progress bar or a logger's prefix may stand before it.
 constexpr absl::string_view kMarker = "slipway-metrics {";
+
+constexpr size_t kLongestMetricLine = 256 << 10;
+constexpr size_t kMaxUnstoredBytes = 4 << 20;
 
 std::string PathIn(const std::string& directory) { return directory + "/curves.v1"; }
 
@@ -30,17 +34,50 @@ absl::StatusOr<int64_t> Write(const std::string& path, int flags, absl::string_v
 
 }  // namespace
 
-absl::Status CurveRecorder::Scan(absl::string_view output) {
-  std::string lines;
-  while (const void* marker =
-             memmem(output.data(), output.size(), kMarker.data(), kMarker.size())) {
-    output.remove_prefix(static_cast<const char*>(marker) - output.data() + kMarker.size() - 1);
-    const absl::string_view json = output.substr(0, output.find('\n'));
-    absl::StrAppend(&lines, "=", json, "\n");
-    output.remove_prefix(json.size());
+void CurveRecorder::Scan(absl::string_view output) {
+  constexpr size_t kOverlap = kMarker.size() - 1;
+  while (!output.empty()) {
+    if (in_line_) {
+      const absl::string_view rest = output.substr(0, output.find('\n'));
+      absl::StrAppend(&unfinished_, rest.substr(0, kLongestMetricLine + 1 - unfinished_.size()));
+      output.remove_prefix(rest.size());
+      if (!output.empty()) EndLine();
+      continue;
+    }
+    const std::string joint = absl::StrCat(unfinished_, output.substr(0, kOverlap));
+    if (const size_t across = joint.find(kMarker.data()); across != std::string::npos) {
+      output.remove_prefix(across + kOverlap - unfinished_.size());
+    } else if (const void* marker =
+                   memmem(output.data(), output.size(), kMarker.data(), kMarker.size())) {
+      output.remove_prefix(static_cast<const char*>(marker) - output.data() + kOverlap);
+    } else {
+      const absl::string_view seen = output.size() < kOverlap ? joint : output;
+      unfinished_ = std::string(seen.substr(seen.size() - std::min(seen.size(), kOverlap)));
+      return;
+    }
+    unfinished_.clear();
+    in_line_ = true;
   }
-  if (lines.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const int64_t size, Write(PathIn(directory_), O_APPEND, lines));
+}
+
+void CurveRecorder::EndLine() {
+  constexpr absl::string_view kLost = "!lines were lost to a full or failing disk\n";
+  if (unstored_.size() > kMaxUnstoredBytes) {
+    if (!absl::EndsWith(unstored_, kLost)) absl::StrAppend(&unstored_, kLost);
+  } else if (unfinished_.size() > kLongestMetricLine) {
+    absl::StrAppend(&unstored_, "!a line was left out: it is longer than ",
+                    kLongestMetricLine >> 10, " KiB\n");
+  } else {
+    absl::StrAppend(&unstored_, "=", unfinished_, "\n");
+  }
+  unfinished_.clear();
+  in_line_ = false;
+}
+
+absl::Status CurveRecorder::Flush() {
+  if (unstored_.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const int64_t size, Write(PathIn(directory_), O_APPEND, unstored_));
+  unstored_.clear();
   return size < compact_at_ ? absl::OkStatus() : Compact();
 }
 

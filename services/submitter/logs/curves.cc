@@ -1,5 +1,6 @@
 #include "services/submitter/logs/curves.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -15,25 +16,70 @@ using Json = nlohmann::json;
 
 constexpr size_t kMaxWarnings = 8;
 
-// Python writes a diverged loss as a bare NaN or Infinity, which is not JSON.
-Json Parse(absl::string_view text) {
-  Json json = Json::parse(text.begin(), text.end(), nullptr, /*allow_exceptions=*/false);
-  if (!json.is_discarded()) return json;
-  const std::string quoted = absl::StrReplaceAll(
-      text, {{"NaN", "\"NaN\""}, {"-Infinity", "\"-inf\""}, {"Infinity", "\"inf\""}});
-  return Json::parse(quoted, nullptr, /*allow_exceptions=*/false);
-}
+// The members of one JSON object in their order, which nlohmann's own objects keep only at a cost
+// that grows with the square of their number.
+class MetricLine final : public Json::json_sax_t {
+ public:
+  struct Member {
+    std::string name;
+    // Unset for what is not a number.
+    std::optional<double> value;
+  };
 
-std::optional<double> NumberOf(const Json& json) {
-  if (json.is_number()) return json.get<double>();
-  double number = 0;
-  if (json.is_string() && absl::SimpleAtod(json.get<std::string>(), &number)) return number;
-  return std::nullopt;
-}
+  // Nothing unless `text` is an object. Null members are left out.
+  static std::optional<std::vector<Member>> Read(absl::string_view text) {
+    if (auto members = ReadJson(text)) return members;
+    // Python writes a diverged loss as a bare NaN or Infinity, which is not JSON.
+    return ReadJson(absl::StrReplaceAll(
+        text, {{"NaN", "\"NaN\""}, {"-Infinity", "\"-inf\""}, {"Infinity", "\"inf\""}}));
+  }
 
-std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points) {
+  bool null() override { return depth_ > 0; }
+  bool boolean(bool /*value*/) override { return Add(std::nullopt); }
+  bool number_integer(int64_t value) override { return Add(value); }
+  bool number_unsigned(uint64_t value) override { return Add(value); }
+  bool number_float(double value, const std::string& /*text*/) override { return Add(value); }
+  bool string(std::string& text) override {
+    double number = 0;
+    return Add(absl::SimpleAtod(text, &number) ? std::optional(number) : std::nullopt);
+  }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool key(std::string& text) override {
+    name_ = text;
+    return true;
+  }
+  bool start_object(size_t /*size*/) override {
+    Add(std::nullopt);
+    return ++depth_ > 0;
+  }
+  bool start_array(size_t /*size*/) override { return Add(std::nullopt) && ++depth_ > 0; }
+  bool end_object() override { return depth_-- > 0; }
+  bool end_array() override { return depth_-- > 0; }
+  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  static std::optional<std::vector<Member>> ReadJson(absl::string_view text) {
+    MetricLine line;
+    if (!Json::sax_parse(text.begin(), text.end(), &line)) return std::nullopt;
+    return std::move(line.members_);
+  }
+
+  bool Add(std::optional<double> value) {
+    if (depth_ == 1) members_.push_back({name_, value});
+    return depth_ > 0;
+  }
+
+  std::vector<Member> members_;
+  std::string name_;
+  int depth_ = 0;
+};
+
+std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points, size_t most) {
   const double first = points.front().step;
-  const double width = (points.back().step - first) / (Curves::kMaxPoints - 2);
+  const double width = (points.back().step - first) / static_cast<double>(most - 2);
   const auto bucket = [&](const Curves::Point& point) {
     return std::floor((point.step - first) / width);
   };
@@ -48,20 +94,20 @@ std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points) {
 }  // namespace
 
 void Curves::AddLine(absl::string_view json) {
-  const Json object = Parse(json);
-  if (!object.is_object()) {
+  const auto members = MetricLine::Read(json);
+  if (!members) {
     return Warn(
         R"(a line was left out: write one JSON object, such as {"step": 10, "loss": 0.31})");
   }
   std::optional<double> step;
-  if (const auto found = object.find("step"); found != object.end()) {
-    step = NumberOf(*found);
+  if (const auto found = std::ranges::find(*members, "step", &MetricLine::Member::name);
+      found != members->end()) {
+    step = found->value;
     if (!step || !std::isfinite(*step))
       return Warn("a line was left out: its step is not a number");
   }
-  for (const auto& [name, field] : object.items()) {
-    if (name == "step" || field.is_null()) continue;
-    const std::optional<double> value = NumberOf(field);
+  for (const auto& [name, value] : *members) {
+    if (name == "step") continue;
     if (name.size() > kMaxNameBytes) {
       Warn(absl::StrCat("names longer than ", kMaxNameBytes, " bytes were left out"));
     } else if (!value) {
@@ -87,16 +133,17 @@ void Curves::Warn(std::string warning) {
   if (warnings_.size() < kMaxWarnings) warnings_.insert(std::move(warning));
 }
 
-void Curves::Append(const Curves& later) {
+void Curves::Append(const Curves& later, const std::string& prefix) {
   for (const auto& [name, points] : later.series_) {
-    for (const Point& point : points) Add(name, point);
+    for (const Point& point : points) Add(prefix + name, point);
   }
   for (const std::string& warning : later.warnings_) Warn(warning);
 }
 
 void Curves::Thin() {
   for (auto& [name, points] : series_) {
-    if (points.size() > kMaxPoints) points = Thinned(points);
+    const size_t most = std::min(kMaxPoints, kMaxTotalPoints / series_.size());
+    if (points.size() > most) points = Thinned(points, most);
   }
 }
 

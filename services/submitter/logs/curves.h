@@ -13,9 +13,11 @@ namespace slipway::submitter {
 // The series that `slipway-metrics` lines describe.
 class Curves {
  public:
-  static constexpr size_t kMaxSeries = 32;
-  static constexpr size_t kMaxNameBytes = 64;
+  static constexpr size_t kMaxSeries = 1000;
+  static constexpr size_t kMaxNameBytes = 128;
+  // Of one series, and of all together, which must fit one response.
   static constexpr size_t kMaxPoints = 1000;
+  static constexpr size_t kMaxTotalPoints = 200'000;
 
   struct Point {
     double step = 0;
@@ -31,10 +33,11 @@ class Curves {
   void Add(const std::string& name, Point point);
   void Warn(std::string warning);
 
-  // Adds what a later attempt recorded.
-  void Append(const Curves& later);
+  // Adds what a later attempt or another replica recorded, with `prefix` before each name.
+  void Append(const Curves& later, const std::string& prefix = "");
 
-  // Cuts each series to kMaxPoints, spread evenly over its steps, with its first and last.
+  // Cuts each series to its share of the points, spread evenly over its steps, with its first and
+  // last.
   void Thin();
 
   const std::map<std::string, std::vector<Point>>& series() const { return series_; }

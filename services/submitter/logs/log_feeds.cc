@@ -20,15 +20,19 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
         wake_(std::move(wake)),
         entry_(owner.feeds_.emplace(request_.id(), this)) {}
 
-  ~Feed() override { owner_.feeds_.erase(entry_); }
+  ~Feed() override {
+    owner_.unsent_bytes_ -= unsent_bytes_;
+    owner_.feeds_.erase(entry_);
+  }
 
   absl::StatusOr<Pulled> Pull(v1::StreamLogsResponse& batch) override {
+    owner_.unsent_bytes_ -= std::exchange(unsent_bytes_, 0);
     if (owner_.closed_) return absl::UnavailableError("the submitter is shutting down");
     if (abandoned_) return Pulled::kEnd;
     if (std::exchange(stale_, false)) RETURN_IF_ERROR(CatchUp());
     while (!unread_.empty()) {
       Log& log = *unread_.front();
-      ASSIGN_OR_RETURN(log.unread, log.reader.Read(batch));
+      ASSIGN_OR_RETURN(log.unread, log.reader.Read(batch, owner_.NextBatchBytes()));
       if (!log.unread) {
         unread_.pop_front();
         continue;
@@ -38,6 +42,8 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
         unread_.pop_front();
         unread_.push_back(&log);
       }
+      unsent_bytes_ = log.reader.last_batch_bytes();
+      owner_.unsent_bytes_ += unsent_bytes_;
       batch.set_role(log.replica.role);
       batch.set_index(log.replica.index);
       batch.set_attempt(key_.attempt);
@@ -83,7 +89,10 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
         if (Selects(replica)) RETURN_IF_ERROR(Add(replica));
       }
     }
-    for (Log& log : logs_) MarkUnread(log);
+    for (Log& log : logs_) {
+      if (stage_ == AttemptStage::kEnded) log.reader.NoteComplete();
+      MarkUnread(log);
+    }
     return absl::OkStatus();
   }
 
@@ -103,6 +112,7 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
     } else if (request_.has_tail_lines()) {
       RETURN_IF_ERROR(log.reader.SeekToTail(request_.tail_lines()));
     }
+    if (stage_ == AttemptStage::kEnded) return absl::OkStatus();
     if (!live()) return log.reader.StopAtPresentEnd();
     RETURN_IF_ERROR(MakeDirectories(directory));
     const auto on_write = [this, &log] {
@@ -125,6 +135,8 @@ class LogFeeds::Feed : public Source<v1::StreamLogsResponse> {
   const Wake wake_;
   const std::multimap<std::string, Feed*>::iterator entry_;
   AttemptStage::Stage stage_ = AttemptStage::kNotOrdered;
+  // Of its last batch, until it is asked for the next.
+  size_t unsent_bytes_ = 0;
   bool stale_ = true;
   bool abandoned_ = false;
   std::deque<Log> logs_;
@@ -136,6 +148,15 @@ absl::StatusOr<std::unique_ptr<Source<v1::StreamLogsResponse>>> LogFeeds::Open(
   RETURN_IF_ERROR(CheckKey({request.id(), request.attempt()}));
   if (request.tail_lines() < 0) return absl::InvalidArgumentError("tail_lines: cannot be negative");
   return std::make_unique<Feed>(*this, request, std::move(wake));
+}
+
+// A client that does not read keeps its last batch in memory at every hop, as messages of many
+// times that size. So batches shrink as more of them wait.
+size_t LogFeeds::NextBatchBytes() const {
+  constexpr size_t kBudget = 2 << 20;
+  constexpr size_t kSmallest = 2 << 10;
+  return std::clamp((kBudget - std::min(kBudget, unsent_bytes_)) / 8, kSmallest,
+                    LogReader::kLargestBatch);
 }
 
 void LogFeeds::Reconsider(const std::string& experiment_id) {

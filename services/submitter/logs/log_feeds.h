@@ -46,11 +46,15 @@ class LogFeeds {
  private:
   class Feed;
 
+  size_t NextBatchBytes() const;
+
   const LogStore& store_;
   const Inquire inquire_;
   DirectoryWatcher watcher_;
   // By experiment.
   std::multimap<std::string, Feed*> feeds_;
+  // Of the batches that feeds have handed out, and their clients have not taken.
+  size_t unsent_bytes_ = 0;
   bool closed_ = false;
 };
 

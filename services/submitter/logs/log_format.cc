@@ -28,6 +28,8 @@ std::optional<uint64_t> ParseHex(absl::string_view digits) {
   return value;
 }
 
+bool HasNul(absl::string_view text) { return text.find('\0') != absl::string_view::npos; }
+
 }  // namespace
 
 void AppendRecord(const LogRecord& record, std::string& out) {
@@ -36,7 +38,7 @@ void AppendRecord(const LogRecord& record, std::string& out) {
   for (size_t left = kDigits; left > 0; --left, time >>= 4) {
     header[left - 1] = "0123456789abcdef"[time & 15];
   }
-  header.back() = record.partial ? '+' : ' ';
+  header.back() = record.partial ? '+' : HasNul(record.text) ? ' ' : '\t';
   out.append(header.data(), header.size());
   out.append(record.text.data(), record.text.size());
   out.push_back('\n');
@@ -45,12 +47,20 @@ void AppendRecord(const LogRecord& record, std::string& out) {
 std::optional<LogRecord> ParseRecord(absl::string_view bytes) {
   if (bytes.size() <= kDigits) return std::nullopt;
   const std::optional<uint64_t> time = ParseHex(bytes.substr(0, kDigits));
-  if (!time) return std::nullopt;
+  const char separator = bytes[kDigits];
+  const bool is_sound = separator == '\t' ? !HasNul(bytes) : separator == ' ' || separator == '+';
+  if (!time || !is_sound) return std::nullopt;
   return LogRecord{static_cast<int64_t>(*time), bytes.substr(kDigits + 1), bytes[kDigits] == '+'};
 }
 
 std::string SegmentPath(const std::string& directory, uint64_t offset) {
   return absl::StrCat(directory, "/", absl::Hex(offset, absl::kZeroPad16), kSegmentSuffix);
+}
+
+std::string StartMarkPath(const std::string& directory) { return directory + "/started"; }
+
+std::string LossMarkPath(const std::string& directory, uint64_t segment) {
+  return absl::StrCat(directory, "/", absl::Hex(segment, absl::kZeroPad16), ".lost");
 }
 
 std::vector<uint64_t> ListSegments(const std::string& directory) {

@@ -1,5 +1,7 @@
 #include "services/submitter/logs/log_reader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "common/base/proto_time.h"
@@ -10,7 +12,7 @@
 namespace slipway::submitter {
 namespace {
 
-constexpr size_t kBatchBytes = 128 << 10;
+constexpr size_t kLongestRecord = kMaxRecordText + kRecordOverhead;
 constexpr size_t kLongestTailLine = 64 << 10;
 constexpr size_t kLongestStatusLine = 400;
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
@@ -54,48 +56,85 @@ absl::Status LogReader::SeekToTail(int lines) {
 }
 
 absl::Status LogReader::StopAtPresentEnd() {
+  const std::vector<uint64_t> segments = ListSegments(directory_);
   ASSIGN_OR_RETURN(limit_, FindTail(0));
+  if (!segments.empty()) limit_ = std::max(limit_, segments.back());
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> LogReader::Read(v1::StreamLogsResponse& batch) {
+absl::StatusOr<bool> LogReader::Read(v1::StreamLogsResponse& batch, size_t bytes) {
+  const uint64_t start = offset_;
   while (offset_ < limit_ && !HasOutput(batch)) {
     // Listed before reading: a segment that has a successor is complete.
     const std::vector<uint64_t> segments = ListSegments(directory_);
     const auto next = std::ranges::upper_bound(segments, offset_);
     if (next != segments.begin()) {
-      const uint64_t segment = *std::prev(next);
-      const absl::StatusOr<std::string> bytes = ReadSegment(
-          directory_, segment, offset_ - segment, std::min(kBatchBytes, limit_ - offset_));
-      if (!bytes.ok() && !absl::IsNotFound(bytes.status())) return bytes.status();
-      const uint64_t before = offset_;
-      if (bytes.ok()) AddLines(*bytes, batch);
-      if (offset_ > before) continue;
+      ASSIGN_OR_RETURN(
+          const bool advanced,
+          ReadFrom(*std::prev(next), complete_ || next != segments.end(), bytes, batch));
+      if (advanced) continue;
     }
     if (next == segments.end()) break;
-    batch.set_dropped_bytes(batch.dropped_bytes() + *next - offset_);
-    offset_ = *next;
+    // The cap discards what follows the first segment. Release 0.1.0 discarded that one too.
+    v1::DropReason reason =
+        next - segments.begin() <= 1 ? v1::DROP_REASON_SIZE_CAP : v1::DROP_REASON_DAMAGED;
+    if (access(LossMarkPath(directory_, *next).c_str(), F_OK) == 0) {
+      reason = v1::DROP_REASON_NOT_STORED;
+    }
+    Skip(*next - offset_, reason, batch);
   }
+  last_batch_bytes_ = offset_ - start - batch.dropped_bytes();
   if (!HasOutput(batch) && batch.dropped_bytes() == 0) return false;
   batch.set_offset(offset_);
   return true;
 }
 
+absl::StatusOr<bool> LogReader::ReadFrom(uint64_t segment, bool is_whole, size_t bytes,
+                                         v1::StreamLogsResponse& batch) {
+  const uint64_t before = offset_;
+  // The second size holds any record.
+  for (const size_t size : {bytes, kLongestRecord}) {
+    const absl::StatusOr<std::string> records =
+        ReadSegment(directory_, segment, offset_ - segment, std::min(size, limit_ - offset_));
+    if (absl::IsNotFound(records.status())) return false;
+    RETURN_IF_ERROR(records.status());
+    AddLines(*records, batch);
+    if (offset_ > before || records->empty()) break;
+    // No line feed came: a power cut leaves zeros, or half of a record.
+    if (records->size() >= kLongestRecord || (is_whole && records->size() < size)) {
+      Skip(records->size(), v1::DROP_REASON_DAMAGED, batch);
+      break;
+    }
+  }
+  return offset_ > before;
+}
+
 void LogReader::AddLines(absl::string_view records, v1::StreamLogsResponse& batch) {
   std::string& output = *batch.mutable_output();
   if (plain_) output.reserve(records.size());
-  size_t begin = 0;
-  for (size_t feed = records.find('\n'); feed != absl::string_view::npos;
-       feed = records.find('\n', begin)) {
-    const std::optional<LogRecord> record = ParseRecord(records.substr(begin, feed - begin));
-    // In `records`, a line feed follows the text.
-    if (record && plain_)
+  for (size_t feed = 0; (feed = records.find('\n')) != absl::string_view::npos;
+       records.remove_prefix(feed + 1)) {
+    const std::optional<LogRecord> record = ParseRecord(records.substr(0, feed));
+    if (!record) {
+      // A batch tells only of a gap before its lines.
+      if (HasOutput(batch)) return;
+      Skip(feed + 1, v1::DROP_REASON_DAMAGED, batch);
+      continue;
+    }
+    if (plain_) {
+      // In `records`, a line feed follows the text.
       output.append(record->text.data(), record->text.size() + (record->partial ? 0 : 1));
-    if (record && !plain_) FillLine(*record, *batch.add_lines());
-    begin = feed + 1;
+    } else {
+      FillLine(*record, *batch.add_lines());
+    }
+    offset_ += feed + 1;
   }
-  // A whole batch without a line feed is damage, such as the zeros that a power cut leaves.
-  offset_ += begin == 0 && records.size() == kBatchBytes ? kBatchBytes : begin;
+}
+
+void LogReader::Skip(uint64_t bytes, v1::DropReason reason, v1::StreamLogsResponse& batch) {
+  offset_ += bytes;
+  batch.set_dropped_bytes(batch.dropped_bytes() + bytes);
+  batch.set_drop_reason(std::max(batch.drop_reason(), reason));
 }
 
 std::vector<TailLine> LastLines(const std::string& directory, int count) {

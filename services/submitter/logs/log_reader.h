@@ -14,9 +14,11 @@
 namespace slipway::submitter {
 
 // A place in one replica's log, at first its beginning. It holds no file open, and the log may
-// grow, lose its oldest part or not exist yet.
+// grow, lose its middle or not exist yet.
 class LogReader {
  public:
+  static constexpr size_t kLargestBatch = 128 << 10;
+
   // A `plain` one fills in a batch's `output` in place of its `lines`.
   explicit LogReader(std::string directory, bool plain = false)
       : directory_(std::move(directory)), plain_(plain) {}
@@ -31,16 +33,29 @@ class LogReader {
   // Ignores whatever is written from now on.
   absl::Status StopAtPresentEnd();
 
-  // Fills in the lines, offset and dropped bytes of the next batch. False if there is none yet.
-  absl::StatusOr<bool> Read(v1::StreamLogsResponse& batch);
+  // Notes that its writer is gone, so that a last record which is not whole counts as damage.
+  void NoteComplete() { complete_ = true; }
+
+  // Fills in the lines, offset and dropped bytes of the next batch, from about `bytes` of the log.
+  // False if there is none yet.
+  absl::StatusOr<bool> Read(v1::StreamLogsResponse& batch, size_t bytes = kLargestBatch);
+
+  // How much of the log the last batch took.
+  size_t last_batch_bytes() const { return last_batch_bytes_; }
 
  private:
   absl::StatusOr<uint64_t> FindTail(int lines) const;
+  // Takes what follows `offset_` in its segment. False if that has nothing more.
+  absl::StatusOr<bool> ReadFrom(uint64_t segment, bool is_whole, size_t bytes,
+                                v1::StreamLogsResponse& batch);
   void AddLines(absl::string_view records, v1::StreamLogsResponse& batch);
+  void Skip(uint64_t bytes, v1::DropReason reason, v1::StreamLogsResponse& batch);
 
   std::string directory_;
   bool plain_;
+  bool complete_ = false;
   uint64_t offset_ = 0;
+  size_t last_batch_bytes_ = 0;
   uint64_t limit_ = std::numeric_limits<uint64_t>::max();
 };
 

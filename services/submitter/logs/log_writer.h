@@ -12,7 +12,8 @@
 
 namespace slipway::submitter {
 
-// Appends to one replica's log, and discards its oldest part to stay under a size cap. Followers
+// Appends to one replica's log. To stay under a size cap it keeps the start and the end. It leaves
+// the last of the disk to the databases, and marks the place of output that this costs. Followers
 // notice by themselves, in any process. One writer to a log at a time; not thread-safe.
 class LogWriter {
  public:
@@ -34,7 +35,7 @@ class LogWriter {
   absl::Status Append(absl::Time time, absl::string_view bytes);
 
   // Writes the queued lines: call it when the source has no more for now. After an error, such as a
-  // full disk, those lines are lost and the log stays usable.
+  // full disk, the last of those lines wait for a later call, and the rest are lost.
   absl::Status Flush();
 
   // Also writes the unfinished line, such as a progress bar, as a partial one. Only the first bytes
@@ -46,6 +47,10 @@ class LogWriter {
 
   bool has_unfinished_line() const { return !unfinished_.empty(); }
 
+  // Whether the last write failed, and whether any output is gone for good.
+  bool is_blocked() const { return blocked_; }
+  bool has_lost_output() const { return has_lost_; }
+
   // Where the log stood when it was opened.
   const Progress& progress() const { return progress_; }
 
@@ -54,7 +59,13 @@ class LogWriter {
 
   absl::Status Resume();
   void Queue(size_t length, bool partial);
-  absl::Status Write(absl::string_view records);
+  // `is_end` lets it use some of the disk's margin, since the end says why a job failed.
+  absl::Status WriteQueued(bool is_end);
+  // Removes from `records` what it has written.
+  absl::Status Write(absl::string_view& records);
+  // Keeps the last of the queued records, up to `bytes`.
+  void LoseAllBut(size_t bytes);
+  absl::Status MarkLoss();
   absl::Status StartSegment();
 
   std::string directory_;
@@ -68,6 +79,11 @@ class LogWriter {
   std::string queued_;
   std::string unfinished_;
   int64_t unfinished_nanos_ = 0;
+  // Bytes of records that were lost after `end_`, and that no gap shows yet.
+  uint64_t lost_ = 0;
+  absl::Time last_output_;
+  bool blocked_ = false;
+  bool has_lost_ = false;
   Progress progress_;
   CurveRecorder curves_{directory_};
 };

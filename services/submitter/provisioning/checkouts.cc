@@ -28,16 +28,17 @@ constexpr char kCodePathName[] = "code";
 constexpr const char* kInherited[] = {"PATH",     "GIT_SSL_CAINFO", "http_proxy", "https_proxy",
                                       "no_proxy", "HTTPS_PROXY",    "NO_PROXY"};
 
-std::string OutputPath(const std::string& draft) { return draft + "/output"; }
+// Beside the draft, and so out of the script's reach.
+std::string OutputPath(const std::string& draft) { return draft + ".output"; }
 
 // In a process group of its own, so that git and ssh can be ended with it.
-absl::StatusOr<pid_t> SpawnScript(const std::string& script, std::vector<std::string> environment,
-                                  const std::string& output) {
+absl::StatusOr<pid_t> SpawnScript(std::vector<std::string> words, const std::string& script,
+                                  std::vector<std::string> environment, const std::string& output) {
   const FileDescriptor file(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file.valid()) return FileError("create", output);
-  return SpawnDetached({.arguments = {"/bin/sh", "-c", script},
-                        .environment = std::move(environment),
-                        .output = file.get()});
+  words.insert(words.end(), {"/bin/sh", "-c", script});
+  return SpawnDetached(
+      {.arguments = std::move(words), .environment = std::move(environment), .output = file.get()});
 }
 
 // Until it is waited for, the script's id names no other process or group.
@@ -90,14 +91,14 @@ std::string Checkouts::CommitOf(const AttemptKey& key) const {
 }
 
 void Checkouts::Fetch(const AttemptKey& key, Fetcher fetcher, const std::optional<CodeHome>& home,
-                      Done done) {
+                      std::optional<Confinement> confinement, Done done) {
   if (home) fetcher = KeepIn(*home, std::move(fetcher));
   loop_.Post([this, key, fetcher = std::move(fetcher), directory = home ? home->directory : "",
-              done = std::move(done)] {
+              confinement = std::move(confinement), done = std::move(done)] {
     const bool is_linked =
         directory.empty() || access(LinkOf(key.experiment_id).c_str(), F_OK) == 0;
     if (is_linked && access(PathOf(key).c_str(), F_OK) == 0) return done(absl::OkStatus());
-    waiting_.push_back({key, fetcher, directory, done});
+    waiting_.push_back({key, fetcher, directory, confinement, done});
     StartWaiting();
   });
 }
@@ -154,8 +155,15 @@ absl::Status Checkouts::Spawn(Task& task) {
   for (const FetchVariable& variable : task.fetcher.variables) {
     environment.push_back(absl::StrCat(variable.name, "=", variable.value));
   }
-  ASSIGN_OR_RETURN(
-      task.pid, SpawnScript(task.fetcher.script, std::move(environment), OutputPath(task.draft)));
+  std::vector<std::string> prefix;
+  if (task.confinement) {
+    std::vector<Access> own = task.confinement->own;
+    own.push_back({task.draft, Access::Mode::kWrite});
+    if (const char* authorities = std::getenv("GIT_SSL_CAINFO")) own.push_back({authorities});
+    prefix = task.confinement->sandbox->Prefix(own);
+  }
+  ASSIGN_OR_RETURN(task.pid, SpawnScript(std::move(prefix), task.fetcher.script,
+                                         std::move(environment), OutputPath(task.draft)));
   task.exit_notice = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, task.pid, 0)));
   absl::Status watched =
       loop_.Watch(task.exit_notice.get(), [this, key = task.key] { OnExit(key); });
@@ -167,6 +175,7 @@ void Checkouts::OnExit(const AttemptKey& key) {
   const Task task = std::move(running_.extract(key).mapped());
   loop_.Unwatch(task.exit_notice.get());
   const absl::Status status = Collect(task, EndGroup(task.pid));
+  RemoveOrWarn(OutputPath(task.draft));
   RemoveOrWarn(task.draft);
   task.done(status);
   StartWaiting();
@@ -177,7 +186,9 @@ absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
     const std::string words = ReadFile(OutputPath(task.draft)).value_or("");
     return absl::UnavailableError(words.empty() ? "it was stopped" : words);
   }
-  unlink(OutputPath(task.draft).c_str());
+  if (std::error_code error; std::filesystem::is_symlink(task.draft + "/commit", error)) {
+    return absl::PermissionDeniedError("the job directory leads back into the checkout");
+  }
   RETURN_IF_ERROR(RemoveDirectory(task.draft + "/current"));
   RETURN_IF_ERROR(MakeDirectories(CodePathOf(task.key.experiment_id)));
   if (!task.home.empty()) {
@@ -185,10 +196,11 @@ absl::Status Checkouts::Collect(const Task& task, int wait_status) const {
     const std::string link = LinkOf(task.key.experiment_id);
     unlink(link.c_str());
     if (symlink(task.home.c_str(), link.c_str()) != 0) return FileError("create", link);
+    // The job may have left a link of that name.
+    const std::string commit = CodePathOf(task.key.experiment_id) + "/commit";
+    unlink(commit.c_str());
     std::error_code no_commit;
-    std::filesystem::copy_file(task.draft + "/commit",
-                               CodePathOf(task.key.experiment_id) + "/commit",
-                               std::filesystem::copy_options::overwrite_existing, no_commit);
+    std::filesystem::copy_file(task.draft + "/commit", commit, no_commit);
   }
   const std::string path = PathOf(task.key);
   if (std::rename(task.draft.c_str(), path.c_str()) != 0 && errno != ENOTEMPTY) {

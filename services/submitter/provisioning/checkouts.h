@@ -11,6 +11,7 @@
 #include "common/base/file_descriptor.h"
 #include "common/event/event_loop.h"
 #include "services/submitter/backend/code_fetch.h"
+#include "services/submitter/backend/sandbox.h"
 #include "services/submitter/base/attempt_key.h"
 
 namespace slipway::submitter::provisioning {
@@ -31,7 +32,7 @@ class Checkouts {
   // The code goes into the directory of `home`, to which `current` then links. With no `home`, only
   // the commit is kept.
   void Fetch(const AttemptKey& key, Fetcher fetcher, const std::optional<CodeHome>& home,
-             Done done);
+             std::optional<Confinement> confinement, Done done);
   // Its `done` may or may not be called.
   void Cancel(const AttemptKey& key);
 
@@ -51,6 +52,7 @@ class Checkouts {
     Fetcher fetcher;
     // Empty for none.
     std::string home;
+    std::optional<Confinement> confinement;
     Done done;
     // Once it runs.
     std::string draft;

@@ -20,7 +20,7 @@ namespace slipway::submitter::provisioning {
 namespace {
 
 constexpr int kMaxPageSize = 1000;
-constexpr size_t kPieceBytes = 1 << 20;
+constexpr size_t kPieceBytes = 256 << 10;
 
 // By path. A directory's ends in a slash, which sorts it among the files as its contents will be.
 std::map<std::string, struct stat> Entries(int top, const std::string& prefix) {

@@ -15,6 +15,12 @@ void Options::AddTo(Flags& flags) {
   flags.Add("presets", presets, "Sizes of replica, each as YAML: {name, title, resources}");
   flags.Add("default-images", default_images,
             "On a cluster, the image of a spec that names none, as YAML: {PyTorch: IMAGE, ...}");
+  flags.Add("confined-read-only", read_only_paths,
+            "A directory that users' jobs on this machine may read, besides the system's; may be "
+            "repeated");
+  flags.Add("confined-writable", writable_paths, "The same, for one that they all may write to");
+  flags.Add("trust-users", trust_users,
+            "Do not confine users' jobs on this machine: they can then do all that the server can");
 }
 
 }  // namespace slipway::submitter::provisioning

@@ -17,6 +17,12 @@ struct Options {
   std::vector<std::string> storages;
   std::vector<std::string> presets;
   std::string default_images;
+  bool trust_users = false;
+  // Directories that confined jobs may use.
+  std::vector<std::string> read_only_paths;
+  std::vector<std::string> writable_paths;
+  // No flag: the server's own files and directories.
+  std::vector<std::string> private_paths;
 
   void AddTo(Flags& flags);
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/files.h"
 #include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "common/event/event_loop.h"
@@ -12,11 +13,16 @@
 #include "services/submitter/provisioning/areas.h"
 #include "services/submitter/provisioning/checkouts.h"
 #include "services/submitter/provisioning/code_files.h"
+#include "services/submitter/provisioning/confinement.h"
 #include "services/submitter/provisioning/directories.h"
+#include "services/submitter/provisioning/storage_workers.h"
 #include "slipway/internal/v1/output_source_service.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
+
+// How long a storage may take before it is said not to answer.
+constexpr absl::Duration kStoragePatience = absl::Seconds(1);
 
 // A job with all that can be worked out without I/O.
 struct Resolved {
@@ -25,6 +31,12 @@ struct Resolved {
   // What takes its snapshot to its pods.
   const Storage* snapshot_storage = nullptr;
   Violations violations;
+  Findings confinement;
+
+  // Why it cannot run as it is confined. It may start a process to find out.
+  Violations CheckConfinement() const {
+    return confinement.violations.empty() ? CheckSandbox(job) : confinement.violations;
+  }
 
   // The experiment's own directory is not on a storage that might hang.
   bool uses_storage() const { return layout && !layout->storage->name.empty(); }
@@ -71,17 +83,19 @@ Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const J
   }
   if (resolved.layout) Attach(*resolved.layout, config.mounts_volumes, resolved.job);
   if (!SnapshotOf(job).empty()) RouteSnapshot(config, snapshots, resolved);
+  if (resolved.layout) resolved.confinement = Confine(config, *resolved.layout, resolved.job);
   return resolved;
 }
 
-void OpenDirectories(Resolved& resolved, IfMissing if_missing) {
-  if (!resolved.uses_storage() || resolved.layout->storage->local_path.empty()) return;
-  for (const Directory& directory : resolved.layout->directories) {
-    const absl::Status status =
-        OpenDirectory(*resolved.layout->storage, directory, if_missing).status();
+Violations OpenDirectories(const Layout& layout, IfMissing if_missing) {
+  Violations violations;
+  if (layout.storage->local_path.empty()) return violations;
+  for (const Directory& directory : layout.directories) {
+    const absl::Status status = OpenDirectory(*layout.storage, directory, if_missing).status();
     if (status.ok() || (absl::IsNotFound(status) && if_missing == IfMissing::kFail)) continue;
-    resolved.violations.Add(MakeViolation(directory.Field(), status.message()));
+    violations.Add(MakeViolation(directory.Field(), status.message()));
   }
+  return violations;
 }
 
 JobDirectories DirectoriesOf(const Resolved& resolved, bool mounts_volumes) {
@@ -106,7 +120,7 @@ class Provisioner : public Backend {
 
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
-    storage_loop_.Start();
+    timer_loop_.Start();
     ASSIGN_OR_RETURN(checkouts_, Checkouts::Create(context.directory + "/code"));
     RETURN_IF_ERROR(snapshots_->Open(context.directory + "/snapshots"));
     return backend_->Start(context);
@@ -114,9 +128,14 @@ class Provisioner : public Backend {
 
   absl::StatusOr<Findings> Check(const Job& job, bool dry_run) override {
     Resolved resolved = Resolve(*config_, *snapshots_, job);
-    OpenDirectories(resolved, IfMissing::kFail);
+    // First, or the backend's findings would tell a tenant which directories exist.
+    if (Violations unfit = resolved.CheckConfinement(); !unfit.empty()) {
+      return Findings{.violations = std::move(unfit)};
+    }
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
+    findings.warnings.MergeFrom(resolved.confinement.warnings);
+    if (resolved.uses_storage()) CheckDirectories(*resolved.layout, findings);
     if (job.plan.spec().code().has_git() && !resolved.layout && resolved.violations.empty()) {
       findings.warnings.Add(MakeViolation(
           "code.git",
@@ -135,22 +154,29 @@ class Provisioner : public Backend {
     const auto resolved = std::make_shared<Resolved>(Resolve(*config_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
     const v1::ExperimentSpec& spec = job->plan.spec();
+    const AttemptKey key = job->key();
+    const Violations unfit = has_begun ? Violations() : resolved->CheckConfinement();
     const MutexLock lock(mutex_);
-    held_.emplace(job->key(), Held{resolved, std::move(history)});
-    const bool has_snapshot = !SnapshotOf(*job).empty();
-    if (has_snapshot) snapshots_->Hold(SnapshotOf(*job), job->key());
-    if (has_begun || (!spec.has_storage() && !spec.has_code())) {
-      HandOver(job->key(), /*may_start=*/true);
-    } else if (resolved->uses_storage() || !resolved->violations.empty()) {
-      storage_loop_.Post([this, resolved = *resolved]() mutable { PrepareStorage(resolved); });
+    held_.emplace(key, Held{resolved, std::move(history)});
+    if (!SnapshotOf(*job).empty()) snapshots_->Hold(SnapshotOf(*job), key);
+    if (!unfit.empty()) {
+      Fail(key, {v1::REASON_REJECTED, Describe(unfit[0])});
+    } else if (has_begun || (!spec.has_storage() && !spec.has_code())) {
+      HandOver(key, /*may_start=*/true);
+    } else if (!resolved->violations.empty()) {
+      Fail(key, {v1::REASON_REJECTED, Describe(resolved->violations[0])});
+    } else if (resolved->uses_storage()) {
+      AwaitStorage(*resolved);
     } else {
       FetchCode(*resolved);
     }
   }
 
-  void FinishResuming() override {
+  void FinishResuming(const std::set<AttemptKey>& delayed) override {
     const MutexLock lock(mutex_);
-    backend_->FinishResuming();
+    std::set<AttemptKey> all = delayed;
+    for (const auto& [key, held] : held_) all.insert(key);
+    backend_->FinishResuming(all);
   }
 
   void Stop(const AttemptKey& key) override {
@@ -180,10 +206,38 @@ class Provisioner : public Backend {
   struct Held {
     std::shared_ptr<Resolved> resolved;
     History history;
+    // While it waits for its storage: whether it has been said to.
+    std::optional<bool> told_of_hang;
   };
 
-  void PrepareStorage(Resolved& resolved) {
-    OpenDirectories(resolved, IfMissing::kMake);
+  // The launch checks them again, so a storage that does not answer refuses nothing.
+  void CheckDirectories(const Layout& layout, Findings& findings) {
+    const std::optional<Violations> violations =
+        workers_.Of(*layout.storage).Call(kStoragePatience, [layout] {
+          return OpenDirectories(layout, IfMissing::kFail);
+        });
+    if (violations) return findings.violations.MergeFrom(*violations);
+    findings.warnings.Add(
+        MakeViolation("storage", DescribeHang(*layout.storage) + "; the job will wait for it"));
+  }
+
+  void AwaitStorage(const Resolved& resolved) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const Storage& storage = *resolved.layout->storage;
+    const AttemptKey key = resolved.job.key();
+    held_.at(key).told_of_hang = false;
+    workers_.Of(storage).Post([this, resolved] { PrepareStorage(resolved); });
+    const auto tell = [this, key, &storage] {
+      const MutexLock lock(mutex_);
+      const auto found = held_.find(key);
+      if (found == held_.end() || !found->second.told_of_hang) return;
+      found->second.told_of_hang = true;
+      sink_->Send(key, {.waiting = "waiting for its directories: " + DescribeHang(storage)});
+    };
+    timer_loop_.Post([this, tell] { timer_loop_.At(timer_loop_.Now() + kStoragePatience, tell); });
+  }
+
+  void PrepareStorage(const Resolved& resolved) {
+    const Violations violations = OpenDirectories(*resolved.layout, IfMissing::kMake);
     absl::Status published;
     if (resolved.snapshot_storage != nullptr) {
       published = snapshots_->Publish(SnapshotOf(resolved.job), *resolved.snapshot_storage);
@@ -191,8 +245,11 @@ class Provisioner : public Backend {
     const AttemptKey key = resolved.job.key();
     const MutexLock lock(mutex_);
     if (!held_.contains(key)) return;
-    if (!resolved.violations.empty()) {
-      Fail(key, {v1::REASON_REJECTED, Describe(resolved.violations[0])});
+    if (std::exchange(held_.at(key).told_of_hang, std::nullopt) == true) {
+      sink_->Send(key, {.waiting = ""});
+    }
+    if (!violations.empty()) {
+      Fail(key, {v1::REASON_REJECTED, Describe(violations[0])});
     } else if (!published.ok()) {
       Fail(key, {v1::REASON_CODE_UNAVAILABLE, DescribeFetchFailure(published.message())});
     } else if (resolved.job.plan.spec().has_code()) {
@@ -229,7 +286,12 @@ class Provisioner : public Backend {
       home = {resolved.layout->LocalPathOf(resolved.layout->job()), job.code_version(),
               key.attempt};
     }
-    checkouts_->Fetch(key, std::move(fetcher), home, done);
+    // A job can put links in the way of the script, which therefore gets no more than the job has.
+    std::optional<Confinement> confinement = job.confinement;
+    if (confinement && !snapshot.empty())
+      confinement->own.push_back({snapshots_->PathOf(snapshot)});
+    if (confinement) MakeDirectories(job.own_directory).IgnoreError();
+    checkouts_->Fetch(key, std::move(fetcher), home, std::move(confinement), done);
   }
 
   void Fail(const AttemptKey& key, Failure failure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -247,6 +309,7 @@ class Provisioner : public Backend {
     if (!SnapshotOf(job).empty()) {
       job.plan.mutable_launch_context()->set_working_directory(code_path + "/current");
     }
+    if (job.confinement) job.confinement->own.push_back({code_path, Access::Mode::kWrite});
     for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = code_path;
   }
 
@@ -255,7 +318,7 @@ class Provisioner : public Backend {
   void HandOver(const AttemptKey& key, bool may_start) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     auto node = held_.extract(key);
     if (node.empty()) return;
-    auto& [resolved, history] = node.mapped();
+    auto& [resolved, history, told_of_hang] = node.mapped();
     history.adopt_only |= !may_start;
     if (resolved->job.plan.spec().has_code()) AttachCode(resolved->job);
     if (resolved->layout)
@@ -273,7 +336,8 @@ class Provisioner : public Backend {
   std::set<AttemptKey> with_code_ ABSL_GUARDED_BY(mutex_);
   // Last, so that they end before what their tasks use.
   std::unique_ptr<Checkouts> checkouts_;
-  EventLoop storage_loop_;
+  StorageWorkers workers_{*config_};
+  EventLoop timer_loop_;
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ namespace slipway::submitter::provisioning {
 namespace {
 
 constexpr char kNameFile[] = "name";
+constexpr char kPartSuffix[] = ".part";
 
 // The file appears whole or not at all, and any pod's user can read it.
 absl::Status WriteWhole(const std::string& path, const std::string& bytes) {
@@ -56,15 +57,27 @@ absl::Status Snapshots::Open(const std::string& root) {
   return absl::OkStatus();
 }
 
-absl::Status Snapshots::Keep(const std::string& id, const std::string& archive) {
+absl::Status Snapshots::Keep(const std::string& id, const Piece& piece) {
   if (!IsSnapshotId(id)) return absl::InvalidArgumentError("id: is not that of a snapshot");
   {
     const MutexLock lock(mutex_);
     Touch(id);
   }
   if (access(PathOf(id).c_str(), F_OK) == 0) return absl::OkStatus();
-  if (archive.empty()) return absl::NotFoundError("the submitter lacks this snapshot");
-  return WriteWhole(PathOf(id), archive);
+  if (piece.bytes.empty()) return absl::NotFoundError("the submitter lacks this snapshot");
+  const std::string draft = PathOf(id) + kPartSuffix;
+  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+  if (!file.valid()) return FileError("create", draft);
+  if (lseek(file.get(), 0, SEEK_END) < piece.offset) {
+    return absl::UnavailableError("the submitter has lost the start of this snapshot");
+  }
+  lseek(file.get(), piece.offset, SEEK_SET);
+  RETURN_IF_ERROR(WriteAll(file.get(), piece.bytes));
+  if (piece.offset + std::ssize(piece.bytes) < piece.size) return absl::OkStatus();
+  if (fsync(file.get()) == 0 && std::rename(draft.c_str(), PathOf(id).c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  return FileError("write", PathOf(id));
 }
 
 void Snapshots::Hold(const std::string& id, const AttemptKey& key) {
@@ -89,7 +102,7 @@ Directory Snapshots::DirectoryOf(const std::string& id) const {
 }
 
 absl::Status Snapshots::Publish(const std::string& id, const Storage& storage) {
-  const MutexLock lock(storage_mutex_);
+  const MutexLock lock(storage_mutexes_.at(storage.name));
   const Directory directory = DirectoryOf(id);
   RETURN_IF_ERROR(OpenDirectory(storage, directory, IfMissing::kMake).status());
   const std::string path =
@@ -112,19 +125,21 @@ void Snapshots::RemoveIfIdle(const std::string& id) {
     return wanted != last_wanted_.end() && loop_.Now() >= wanted->second + linger_ &&
            !held_.contains(id);
   };
-  const MutexLock storage_lock(storage_mutex_);
-  MutexLock lock(mutex_);
-  if (!is_idle()) return;
-  lock.unlock();
   for (const Storage& storage : config_->storages) {
     if (!config_->mounts_volumes || storage.local_path.empty()) continue;
+    const MutexLock storage_lock(storage_mutexes_.at(storage.name));
+    {
+      const MutexLock lock(mutex_);
+      if (!is_idle()) return;
+    }
     const absl::Status removed =
         RemoveDirectory(absl::StrCat(storage.local_path, "/", DirectoryOf(id).FullPath()));
     if (!removed.ok()) log::Warning("cannot remove a snapshot", {{"error", removed}});
   }
-  lock.lock();
+  const MutexLock lock(mutex_);
   if (!is_idle()) return;
   last_wanted_.erase(id);
+  unlink((PathOf(id) + kPartSuffix).c_str());
   unlink(PathOf(id).c_str());
 }
 

@@ -21,13 +21,21 @@ class Snapshots {
   // `linger` must outlast the way from Keep to Hold.
   explicit Snapshots(std::shared_ptr<const TargetConfig> config,
                      absl::Duration linger = absl::Minutes(5))
-      : config_(std::move(config)), linger_(linger) {}
+      : config_(std::move(config)), linger_(linger) {
+    for (const Storage& storage : config_->storages) storage_mutexes_[storage.name];
+  }
 
   // Before all else. Takes over what an earlier process left in `root`.
   absl::Status Open(const std::string& root);
 
+  struct Piece {
+    absl::string_view bytes;
+    int64_t offset = 0;
+    // Of the whole archive.
+    int64_t size = 0;
+  };
   // As SnapshotSinkService.KeepSnapshot.
-  absl::Status Keep(const std::string& id, const std::string& archive);
+  absl::Status Keep(const std::string& id, const Piece& piece);
 
   void Hold(const std::string& id, const AttemptKey& key);
   void Release(const AttemptKey& key);
@@ -49,8 +57,9 @@ class Snapshots {
   // Sets this submitter's copies apart from those of others that share a storage.
   std::string name_;
 
-  // Taken before `mutex_`, so that a storage that hangs delays only those who wait for it.
-  Mutex storage_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  // By storage. Each is taken before `mutex_`, so that a storage that hangs delays only those who
+  // wait for it.
+  std::map<std::string, Mutex> storage_mutexes_;
   Mutex mutex_;
   std::map<std::string, absl::Time> last_wanted_ ABSL_GUARDED_BY(mutex_);
   std::map<AttemptKey, std::string> holders_ ABSL_GUARDED_BY(mutex_);

@@ -133,6 +133,34 @@ absl::Status AddDefaultImages(const std::string& text, TargetConfig& config) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::shared_ptr<const Sandbox>> MakeSandbox(const Options& options,
+                                                           const std::vector<Storage>& storages) {
+  std::vector<Access> shared;
+  const auto share = [&shared](const char* flag, const std::vector<std::string>& paths,
+                               Access::Mode mode) {
+    for (const std::string& path : paths) {
+      std::error_code error;
+      const std::filesystem::path real = std::filesystem::canonical(path, error);
+      if (!absl::StartsWith(path, "/") || error || real == "/") {
+        return absl::InvalidArgumentError(absl::StrCat(
+            flag, ": \"", path, "\" must be the absolute path of a directory below / that exists"));
+      }
+      // With no slash at its end.
+      shared.push_back({(std::filesystem::path(path) / "").lexically_normal().parent_path(), mode});
+    }
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(share("--confined-read-only", options.read_only_paths, Access::Mode::kRead));
+  RETURN_IF_ERROR(share("--confined-writable", options.writable_paths, Access::Mode::kWrite));
+  std::vector<std::string> roots;
+  for (const Storage& storage : storages) {
+    std::error_code error;
+    roots.push_back(std::filesystem::canonical(storage.local_path, error));
+  }
+  return std::make_shared<const Sandbox>(std::move(shared), options.private_paths,
+                                         std::move(roots));
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
@@ -158,6 +186,9 @@ absl::StatusOr<std::shared_ptr<const TargetConfig>> TargetConfig::Load(
     RETURN_IF_ERROR(add("--presets", text, AddPreset));
   }
   RETURN_IF_ERROR(add("--default-images", options.default_images, AddDefaultImages));
+  if (!capabilities.isolates_tenants && !options.trust_users) {
+    ASSIGN_OR_RETURN(config->sandbox, MakeSandbox(options, config->storages));
+  }
   return config;
 }
 

@@ -39,6 +39,8 @@ struct TargetConfig {
   std::vector<Storage> storages;
   // On this machine: holds each experiment's own directory. It has no name, and is not offered.
   Storage own_storage;
+  // Null if the backend isolates tenants by itself, or the admin trusts them.
+  std::shared_ptr<const Sandbox> sandbox;
 };
 
 }  // namespace slipway::submitter::provisioning

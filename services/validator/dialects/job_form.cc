@@ -3,8 +3,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "services/validator/dialects/dialects.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

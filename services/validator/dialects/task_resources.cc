@@ -2,11 +2,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "common/spec/quantity.h"
 #include "services/validator/dialects/dialects.h"
 #include "services/validator/tree/limits.h"
 #include "services/validator/tree/resource_list.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

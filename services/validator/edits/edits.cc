@@ -10,11 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
+#include "common/base/wording.h"
 #include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
+#include "services/validator/tree/limits.h"
 #include "services/validator/tree/resource_list.h"
 #include "services/validator/tree/schema.h"
-#include "services/validator/tree/wording.h"
 #include "slipway/v1/spec.pb.h"
 
 namespace slipway::validator {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "common/spec/credentials.h"
 #include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
@@ -13,7 +14,6 @@
 #include "services/validator/tree/limits.h"
 #include "services/validator/tree/report.h"
 #include "services/validator/tree/schema.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

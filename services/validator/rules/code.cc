@@ -2,10 +2,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "common/spec/snapshot.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

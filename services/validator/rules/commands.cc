@@ -1,9 +1,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "common/base/wording.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

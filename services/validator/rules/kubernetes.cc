@@ -2,9 +2,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

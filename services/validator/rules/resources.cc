@@ -7,12 +7,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "common/base/wording.h"
 #include "common/spec/quantity.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
 #include "services/validator/tree/resource_list.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

@@ -1,10 +1,10 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/proto_time.h"
+#include "common/base/wording.h"
 #include "common/spec/quantity.h"
 #include "common/spec/resources.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

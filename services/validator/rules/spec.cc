@@ -2,11 +2,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "common/spec/frameworks/framework.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

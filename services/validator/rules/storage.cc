@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/base/wording.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

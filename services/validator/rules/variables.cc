@@ -5,11 +5,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/base/wording.h"
 #include "common/spec/frameworks/group.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

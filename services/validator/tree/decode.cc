@@ -11,8 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "common/base/text.h"
+#include "common/base/wording.h"
 #include "services/validator/tree/schema.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "services/validator/tree/schema.h"
-#include "services/validator/tree/wording.h"
 
 namespace slipway::validator {
 namespace {

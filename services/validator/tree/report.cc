@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/wording.h"
 #include "common/spec/violations.h"
 #include "services/validator/tree/limits.h"
-#include "services/validator/tree/wording.h"
 #include "slipway/v1/validation_service.pb.h"
 
 namespace slipway::validator {

@@ -33,6 +33,25 @@ TEST(Grants, AFileSavedOnWindowsMeansTheSame) {
   EXPECT_EQ(ana.expires, absl::FromCivil(absl::CivilDay(2030, 1, 31), absl::UTCTimeZone()));
 }
 
+TEST(Grants, AFileThatTurnsBadKeepsOnlyWhatItStillNames) {
+  const std::string kept =
+      absl::StrCat("- {user: a, roles: {lab: admin}, sha256: ", HashToken("a"), "}\n");
+  const std::string gone =
+      absl::StrCat("- {user: b, roles: {lab: admin}, sha256: ", HashToken("b"), "}\n");
+  const std::string bindings = "bindings:\n- {group: ml team, roles: {lab: admin}}\n";
+  const std::string before =
+      absl::StrCat("tokens:\n", kept, gone, bindings, "- {user: a, roles: {lab: viewer}}");
+  const Grants good = ParseGrants(before).value();
+  for (const std::string& rest : {std::string(), "# " + gone}) {
+    const Grants left =
+        SalvageGrants(good, before, absl::StrCat("tokens: [\n", kept, rest, bindings));
+    EXPECT_THAT(left.tokens, testing::ElementsAre(testing::Key(HashToken("a"))));
+    EXPECT_TRUE(left.groups.contains("ml team"));
+    EXPECT_TRUE(left.users.empty());
+  }
+  EXPECT_TRUE(SalvageGrants(good, before, "").tokens.empty());
+}
+
 TEST(Grants, AMistakeIsNamedWithItsLine) {
   const std::string good = FileWith("roles: {lab: viewer}");
   const std::pair<std::string, std::string> cases[] = {

@@ -49,6 +49,17 @@ TEST_F(RouteTest, AGivenTokenGoesAnywhereWithoutItsLineEnd) {
   EXPECT_EQ(Find({.address = "192.0.2.1:1", .token = "secret\r\n"}).watcher.token, "secret");
 }
 
+TEST_F(RouteTest, OffLoopbackItIsTlsUnlessPlaintextIsAskedFor) {
+  ServerChoice choice{.address = "127.0.0.1:1", .watcher_address = "192.0.2.1:2", .token = "t"};
+  EXPECT_EQ(Find(choice).experiments.authorities, std::nullopt);
+  EXPECT_EQ(Find(choice).watcher.authorities, "");
+  EXPECT_EQ(Find({.address = "slipway.invalid:1"}).experiments.authorities, "");
+  choice.plaintext = true;
+  EXPECT_EQ(Find(choice).watcher.authorities, std::nullopt);
+  choice.tls = true;
+  EXPECT_EQ(Find(choice).watcher.authorities, "");
+}
+
 TEST_F(RouteTest, AUrlOrAnUnsendableTokenIsRefused) {
   EXPECT_FALSE(MakeRouter({.address = "http://127.0.0.1:1"}, own_).ok());
   EXPECT_FALSE(MakeRouter({.address = "127.0.0.1"}, own_).ok());

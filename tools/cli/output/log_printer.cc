@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
+#include "common/spec/log_gaps.h"
 #include "common/spec/names.h"
 
 namespace slipway::cli {
@@ -13,8 +14,7 @@ namespace slipway::cli {
 void LogPrinter::Print(const v1::StreamLogsResponse& response) {
   const std::string replica = ReplicaName(response.role(), response.index());
   if (response.dropped_bytes() > 0) {
-    console_.Note(absl::StrCat(replica, ": the size cap has discarded ", response.dropped_bytes(),
-                               " bytes of the log here"));
+    console_.Note(absl::StrCat(replica, ": ", DescribeGap(response)));
   }
   const std::string& prefix = Prefix(replica);
   // A progress bar goes back to the start of its line, where it would overwrite the prefix.

@@ -27,6 +27,13 @@ groups:
           summary: No replica of the experiment service leads.
           description: No job is started, retried or stopped. Check the database.
 
+      - alert: SlipwayDiskFull
+        expr: slipway_disk_full == 1
+        labels: {severity: critical}
+        annotations:
+          summary: A disk of the server at {{ $labels.instance }} is full.
+          description: Jobs lose their output. Delete experiments, or make room.
+
       - alert: SlipwayLedgerUnwritable
         expr: increase(slipway_submitter_ledger_failures_total[5m]) > 0
         labels: {severity: critical}

@@ -91,6 +91,7 @@ export interface LogBatch {
   index: number;
   lines: { time: Time; text: string; partial: boolean }[];
   droppedBytes: string;
+  dropReason: string;
 }
 
 export interface Metrics {

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { Code, call, hasCode, path } from "../api/client";
 import { pause, useTask } from "../api/live";
 import { type Experiment, hasEnded, type Metrics } from "../api/types";
@@ -6,6 +7,7 @@ import { sentence } from "../words";
 import { Chart, type Curve } from "./chart";
 
 const REFRESH_MS = 2000;
+const MAX_CHARTS = 32;
 
 interface Run extends Metrics {
   id: string;
@@ -35,7 +37,9 @@ function chartsOf(runs: Run[]): [string, Curve[]][] {
       charts.set(name, [...(charts.get(name) ?? []), { label, place, steps, values }]);
     }
   });
-  return [...charts].sort(([a], [b]) => a.localeCompare(b));
+  // Among hundreds, those such as "loss" matter more than those of each layer.
+  const rank = (name: string) => Number(charts.size > MAX_CHARTS && /[\d/.]/.test(name));
+  return [...charts].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
 }
 
 /** A chart for each metric of these experiments. A new `revision` has them fetched at once. */
@@ -55,8 +59,10 @@ export function Curves({ ids, revision }: { ids: string[]; revision?: string }) 
     },
     [ids.join(), revision],
   );
+  const [filter, setFilter] = useState("");
   if (!value) return <Missing error={error} />;
   const { runs, charts } = value;
+  const matching = charts.filter(([name]) => name.toLowerCase().includes(filter.toLowerCase()));
   const warnings = runs.flatMap(({ name, warnings }) =>
     warnings.map((warning) => (runs.length > 1 ? `${name}: ${warning}` : sentence(warning))),
   );
@@ -69,9 +75,21 @@ export function Curves({ ids, revision }: { ids: string[]; revision?: string }) 
           ))}
         </Notice>
       )}
+      {charts.length > MAX_CHARTS && (
+        <label class="muted">
+          <input
+            type="search"
+            aria-label="Metric"
+            placeholder="Metric"
+            value={filter}
+            onInput={(event) => setFilter(event.currentTarget.value)}
+          />{" "}
+          {Math.min(matching.length, MAX_CHARTS)} of {charts.length} metrics are shown
+        </label>
+      )}
       {charts.length ? (
         <div class="charts">
-          {charts.map(([name, curves]) => (
+          {matching.slice(0, MAX_CHARTS).map(([name, curves]) => (
             <Chart key={name} name={name} curves={curves} />
           ))}
         </div>

@@ -3,6 +3,11 @@ import { replicaName, size, visibleText } from "../words";
 
 export const MAX_LINES = 200_000;
 const MAX_CHARACTERS = 64_000_000;
+const GAPS: Record<string, string> = {
+  DROP_REASON_SIZE_CAP: "discarded here by the log's size cap",
+  DROP_REASON_NOT_STORED: "lost here to a full or failing disk",
+  DROP_REASON_DAMAGED: "of the log are damaged here",
+};
 /** A line that comes in pieces is joined up to this length. */
 const MAX_JOINED_LENGTH = 65_536;
 
@@ -31,7 +36,7 @@ export class LogBuffer {
     this.#received.set(replica, received);
     this.longest = Math.max(this.longest, received);
     if (batch.droppedBytes !== "0") {
-      const text = `[${size(Number(batch.droppedBytes))} discarded here by the log's size cap]`;
+      const text = `[${size(Number(batch.droppedBytes))} ${GAPS[batch.dropReason] ?? "missing"}]`;
       this.#append(replica, batch.lines[0]?.time ?? null, text, false);
     }
     for (const { time, text, partial } of batch.lines) this.#append(replica, time, text, partial);

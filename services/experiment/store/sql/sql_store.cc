@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "common/base/disk.h"
 #include "common/base/log.h"
 #include "common/base/mutex.h"
 #include "common/base/status_macros.h"
@@ -80,6 +81,7 @@ class SqlStore : public Store {
 
   void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
               Done done) override {
+    if (absl::Status room = RequireRoom(); !room.ok()) return done(std::move(room));
     auto apply = [admit = std::move(admit), record = std::move(record), change = std::move(change),
                   request = std::move(request)](
                      Sql& database, StoreHead& position) mutable -> absl::StatusOr<Written> {
@@ -151,6 +153,7 @@ class SqlStore : public Store {
 
   absl::Status PutSnapshot(const std::string& id, const std::string& owner,
                            const std::string& archive) override {
+    RETURN_IF_ERROR(RequireRoom());
     const auto apply = [&](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
       RETURN_IF_ERROR(tables::PutSnapshot(database, id, owner, archive));
       return Written();
@@ -167,6 +170,16 @@ class SqlStore : public Store {
 
   absl::StatusOr<std::string> GetSnapshot(const std::string& id) override {
     return Read<std::string>(tables::GetSnapshot, id);
+  }
+
+  absl::Status write_trouble() const override {
+    const MutexLock lock(trouble_mutex_);
+    return write_trouble_;
+  }
+
+  bool disk_is_low() const override {
+    return absl::IsResourceExhausted(write_trouble()) ||
+           (parts_.reserve != nullptr && DiskSpace::Of(parts_.directory).IsLow());
   }
 
   void Close() override {
@@ -248,6 +261,14 @@ class SqlStore : public Store {
     return result;
   }
 
+  // What is left is for results, cancels and deletes.
+  absl::Status RequireRoom() const {
+    if (parts_.reserve == nullptr || !DiskSpace::Of(parts_.directory).IsFull())
+      return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        "the server's disk is full, so it takes nothing new; delete experiments, or make room");
+  }
+
   void Wake() {
     const MutexLock lock(queue_mutex_);
     woken_ = true;
@@ -311,6 +332,11 @@ class SqlStore : public Store {
         tables::SaveTotals(database, commits.totals);
       }
     });
+    if (parts_.reserve != nullptr) parts_.reserve->Refill();
+    {
+      const MutexLock lock(trouble_mutex_);
+      write_trouble_ = commit;
+    }
     if (commit.ok()) {
       notifier_.Announce(std::move(commits));
     } else {
@@ -338,6 +364,9 @@ class SqlStore : public Store {
   Mutex turn_mutex_;
   CommitNotifier notifier_ ABSL_GUARDED_BY(turn_mutex_);
 
+  mutable Mutex trouble_mutex_;
+  absl::Status write_trouble_ ABSL_GUARDED_BY(trouble_mutex_);
+
   Mutex queue_mutex_;
   std::condition_variable queue_changed_;
   std::deque<Write> queue_ ABSL_GUARDED_BY(queue_mutex_);
@@ -353,6 +382,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
   Sql& database = *parts.writer;
   std::string installation_id;
   RETURN_IF_ERROR(database.Write([&] { installation_id = tables::Install(database); }));
+  if (parts.reserve != nullptr) parts.reserve->Refill();
   Totals totals;
   RETURN_IF_ERROR(database.Read([&] {
     totals =

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "common/base/file_descriptor.h"
+#include "common/sqlite/reserve.h"
 #include "services/experiment/store/sql/leader_lock.h"
 #include "services/experiment/store/sql/sql_pool.h"
 #include "services/experiment/store/store.h"
@@ -13,6 +15,9 @@ namespace slipway::experiment {
 struct SqlStoreParts {
   // Kept open for as long as the store is.
   FileDescriptor lock;
+  // For a database that is a file of this machine: its directory, and the space kept for it.
+  std::string directory;
+  std::unique_ptr<sqlite::Reserve> reserve;
   std::unique_ptr<Sql> writer;
   // For reads, and for the catalog.
   std::shared_ptr<SqlPool> pool;

@@ -1,7 +1,9 @@
 #include "services/experiment/store/sql/sqlite_store.h"
 
+#include <filesystem>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/store/sql/sql_store.h"
@@ -15,7 +17,19 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& direct
   SqlStoreParts parts;
   ASSIGN_OR_RETURN(parts.lock, LockDirectory(directory));
   RETURN_IF_ERROR(RequireNoRestoreUnderWay(directory));
-  const auto connect = [path = directory + "/" + kSqliteFileName] { return OpenSqliteSql(path); };
+  const std::string path = directory + "/" + kSqliteFileName;
+  // SQLite would take the file for a new one, and delete the log with all that is left of the
+  // store.
+  if (std::error_code error; std::filesystem::file_size(path, error) == 0 &&
+                             std::filesystem::file_size(path + "-wal", error) > 0 && !error) {
+    return absl::DataLossError(absl::StrCat(
+        path,
+        " is empty, but its log shows that it was not. Put a backup back with --restore-from, ",
+        "or to go on without its experiments, move ", directory, " away"));
+  }
+  parts.directory = directory;
+  parts.reserve = std::make_unique<sqlite::Reserve>(path);
+  const auto connect = [path] { return OpenSqliteSql(path); };
   ASSIGN_OR_RETURN(parts.writer, connect());
   parts.pool = std::make_shared<SqlPool>(connect, kConnections);
   return OpenSqlStore(std::move(parts));

@@ -31,6 +31,11 @@ std::string PartlyMetNote(absl::string_view arrived, int ranks, bool needs_launc
 // Withdraws the two above.
 inline constexpr absl::string_view kMetNote = "has now met its peers";
 
+// Of a replica whose log cannot be written, and of one whose log has a gap for that reason.
+inline constexpr absl::string_view kLosingOutputNote =
+    "is losing output, as the disk of the logs is full or failing";
+inline constexpr absl::string_view kLostOutputNote = "lost output to a full or failing disk";
+
 // The notes among the lines of `text`, without their prefix. They may hold any bytes.
 std::vector<std::string> ReadNotes(absl::string_view text);
 

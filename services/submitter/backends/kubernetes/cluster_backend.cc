@@ -97,7 +97,7 @@ class ClusterBackend final : public Backend {
     });
   }
 
-  void FinishResuming() override {
+  void FinishResuming(const std::set<AttemptKey>& /*delayed*/) override {
     loop_.Post([this] { tracker_->StartWatching(); });
   }
 

@@ -132,9 +132,10 @@ void LogFollower::SetInterrupted(bool interrupted) {
 }
 
 void LogFollower::Note(const absl::Status& written) {
-  if (!written.ok() && !std::exchange(write_failed_, true)) {
+  if (std::exchange(write_failed_, writer_.is_blocked()) == writer_.is_blocked()) return;
+  if (write_failed_)
     log::Error("cannot store a log", {{"path", request_.path}, {"error", written}});
-  }
+  on_change_();
 }
 
 }  // namespace slipway::submitter::kubernetes

@@ -27,6 +27,7 @@ class LogFollower {
   // Whether the log is whole, or as whole as it will be.
   bool saved() const { return saved_; }
   bool interrupted() const { return interrupted_; }
+  const LogWriter& writer() const { return writer_; }
   // The launcher's latest note in what this has copied, if there was one.
   const std::optional<std::string>& note() const { return note_; }
 

@@ -59,6 +59,11 @@ v1::Replica Pod::Describe() const {
   if (replica.state() == v1::REPLICA_STATE_RUNNING && note != kMetNote) {
     replica.set_message(ToUtf8(note));
   }
+  if (HasLogTrouble() && replica.message().empty() &&
+      (running() || replica.state() == v1::REPLICA_STATE_SUCCEEDED)) {
+    const bool goes_on = running() && log_->writer().is_blocked();
+    replica.set_message(std::string(goes_on ? kLosingOutputNote : kLostOutputNote));
+  }
   return replica;
 }
 

@@ -36,7 +36,9 @@ class Pod {
   // As its diagnosis has it, with the launcher's note while it runs.
   v1::Replica Describe() const;
   const std::optional<ReplicaId>& replica() const { return replica_; }
-  bool has_note() const { return !stored_note_.empty() || (log_ && log_->note()); }
+  bool has_note() const {
+    return !stored_note_.empty() || (log_ && log_->note()) || HasLogTrouble();
+  }
 
   const PodDiagnosis& diagnosis() const { return diagnosis_; }
   bool exists() const { return exists_; }
@@ -50,6 +52,9 @@ class Pod {
   // A change goes from kNotWanted through kWanted to kDone.
   enum class Change { kNotWanted, kWanted, kDone };
 
+  bool HasLogTrouble() const {
+    return log_ && (log_->writer().is_blocked() || log_->writer().has_lost_output());
+  }
   void FollowLog();
   void Want(Change& change);
   void SendChanges();

@@ -12,7 +12,7 @@ cmake_path(GET absl_library PARENT_PATH absl_directory)
 file(GLOB absl_archives "${absl_directory}/libabsl_*.a")
 set(borrowed
     services/submitter/backend/command/notes.cc services/submitter/logs/curve_recorder.cc
-    services/submitter/logs/curves.cc common/base/directory.cc
+    services/submitter/logs/curves.cc common/base/directory.cc common/base/disk.cc
     services/submitter/logs/log_format.cc services/submitter/logs/log_writer.cc
     common/base/files.cc common/shell/programs.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
@@ -22,7 +22,7 @@ slipway_program(slipway-supervisor
   DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)
 
 slipway_library(submitter_local
-  SOURCES allocation.cc cgroup_home.cc executor.cc fit.cc inheritance.cc local_backend.cc
-          local_metrics.cc machine.cc replica_process.cc resource_queue.cc supervisor_handle.cc
+  SOURCES allocation.cc cgroup_home.cc confined_run.cc executor.cc fit.cc inheritance.cc
+          local_backend.cc local_metrics.cc machine.cc replica_process.cc resource_queue.cc supervisor_handle.cc
           wiring.cc
   DEPS submitter_backend submitter_supervision)

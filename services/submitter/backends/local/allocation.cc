@@ -44,7 +44,9 @@ absl::Status Allocation::Save(const std::string& directory) const {
       .Add("installation", installation_id)
       .Add("boot", boot_id)
       .AddAll("gpu", gpu_ids)
-      .Add("cgroup_prefix", cgroup_prefix);
+      .Add("cgroup_prefix", cgroup_prefix)
+      .Add("memory_bytes", memory_bytes)
+      .Add("cpu_millis", cpu_millis);
   for (const int port : ports) fields.Add("port", port);
   fields.Add("version", kVersion);  // Last, so that it also proves the file whole.
   RETURN_IF_ERROR(MakeDirectories(directory));
@@ -61,7 +63,9 @@ std::optional<Allocation> Allocation::Load(const std::string& directory) {
       .installation_id = fields.Text("installation"),
       .boot_id = fields.Text("boot"),
       .gpu_ids = fields.All("gpu"),
-      .cgroup_prefix = fields.Text("cgroup_prefix")};
+      .cgroup_prefix = fields.Text("cgroup_prefix"),
+      .memory_bytes = fields.Number("memory_bytes"),
+      .cpu_millis = fields.Number("cpu_millis")};
   for (const std::string& port : fields.All("port")) {
     if (!absl::SimpleAtoi(port, &allocation.ports.emplace_back())) return std::nullopt;
   }
@@ -70,8 +74,11 @@ std::optional<Allocation> Allocation::Load(const std::string& directory) {
 
 absl::StatusOr<Allocation> Allocator::Choose(const Job& job) const {
   const Amounts demand = DemandOf(job.group);
-  Allocation allocation{
-      .key = job.key(), .installation_id = job.plan.installation_id(), .boot_id = machine_.boot_id};
+  Allocation allocation{.key = job.key(),
+                        .installation_id = job.plan.installation_id(),
+                        .boot_id = machine_.boot_id,
+                        .memory_bytes = demand[kMemoryBytes],
+                        .cpu_millis = demand[kCpuMillis]};
   if (machine_.cgroup.ok() && demand[kMemoryBytes] > 0) {
     allocation.cgroup_prefix = absl::StrCat(*machine_.cgroup, "/slipway-", job.plan.experiment_id(),
                                             "-", job.plan.attempt(), "-", RandomName(4), "-");
@@ -104,8 +111,8 @@ void Allocator::Hold(const Allocation& allocation) {
 }
 
 void Allocator::Release(const Allocation& allocation) {
-  for (const int port : allocation.ports) ports_.erase(port);
-  for (const std::string& id : allocation.gpu_ids) gpu_ids_.erase(id);
+  for (const int port : allocation.ports) ports_.erase(ports_.find(port));
+  for (const std::string& id : allocation.gpu_ids) gpu_ids_.erase(gpu_ids_.find(id));
 }
 
 }  // namespace slipway::submitter::local

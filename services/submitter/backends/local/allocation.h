@@ -23,7 +23,13 @@ struct Allocation {
   std::vector<std::string> gpu_ids;
   // A replica's cgroup is this and its rank. Empty for none.
   std::string cgroup_prefix;
+  // What its replicas request in all. Zero in a file of release 0.1.0.
+  int64_t memory_bytes = 0;
+  int64_t cpu_millis = 0;
 
+  Amounts Demand() const {
+    return {memory_bytes, cpu_millis, std::ssize(gpu_ids), std::ssize(ports)};
+  }
   std::string CgroupOf(size_t rank) const;
 
   absl::Status Save(const std::string& directory) const;
@@ -44,8 +50,9 @@ class Allocator {
 
  private:
   const Machine& machine_;
-  std::set<int> ports_;
-  std::set<std::string> gpu_ids_;
+  // An attempt that has ended may still name what a later one holds.
+  std::multiset<int> ports_;
+  std::multiset<std::string> gpu_ids_;
 };
 
 }  // namespace slipway::submitter::local

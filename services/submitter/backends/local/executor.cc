@@ -1,27 +1,34 @@
 #include "services/submitter/backends/local/executor.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/base/directory.h"
+#include "common/base/disk.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
+#include "services/submitter/backends/local/confined_run.h"
 #include "services/submitter/backends/local/fit.h"
+#include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_store.h"
 
 namespace slipway::submitter::local {
 namespace {
 
-// The files of a run are not synced, so after a power cut only a memo shows that it had begun. It
-// costs a commit, which a job that is over at once is spared.
-constexpr absl::Duration kMemoDelay = absl::Milliseconds(250);
-
 Report Failed(v1::Reason reason, std::string message) {
   return {.failure = Failure{reason, std::move(message)}};
+}
+
+bool HasStartMark(const LogStore& logs, const AttemptKey& key) {
+  return std::ranges::any_of(logs.Replicas(key), [&](const ReplicaId& replica) {
+    return access(StartMarkPath(logs.Directory(key, replica)).c_str(), F_OK) == 0;
+  });
 }
 
 Meeting MeetingAt(const Group& group, const WiredReplica& replica, int port) {
@@ -47,22 +54,45 @@ std::string Executor::StateDirectory(const AttemptKey& key) const {
   return absl::StrCat(context_.directory, "/runs/", key.experiment_id, ".", key.attempt);
 }
 
+std::string Executor::JournalPath(const AttemptKey& key, size_t rank) const {
+  return absl::StrCat(StateDirectory(key), "/", rank, ".journal");
+}
+
+bool Executor::HasJournals(const Allocation& allocation) const {
+  for (size_t rank = 0; rank < allocation.ports.size(); ++rank) {
+    if (access(JournalPath(allocation.key, rank).c_str(), F_OK) != 0) return false;
+  }
+  return true;
+}
+
+Findings Executor::Check(const Job& job) {
+  Findings findings = CheckSubmission(job, machine_);
+  CheckWorkingDirectory(job, directory_checker_, findings.violations);
+  return findings;
+}
+
 void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
   const AttemptKey key = job->key();
   const Amounts demand = DemandOf(job->group);
   known_.insert(key);
   const bool had_begun = !history.memo.empty() || !history.replicas.empty();
-  std::optional<Allocation> allocation;
-  if (history.resumed) allocation = Allocation::Load(StateDirectory(key));
+  // Also for an attempt that is new to the core, whose ledger may have been lost.
+  std::optional<Allocation> allocation = Allocation::Load(StateDirectory(key));
   if (allocation && std::ssize(allocation->ports) == demand[kReplicas]) {
-    const bool may_start =
-        !history.adopt_only && !had_begun && allocation->boot_id == machine_.boot_id;
-    queue_.Occupy(key, demand);
-    Attend(std::move(job), *std::move(allocation), may_start);
+    const bool may_start = history.resumed && !history.adopt_only && history.replicas.empty() &&
+                           allocation->boot_id == machine_.boot_id;
+    allocation->memory_bytes = demand[kMemoryBytes];
+    allocation->cpu_millis = demand[kCpuMillis];
+    Run& run = Hold(std::move(job), *std::move(allocation));
+    if (may_start && !had_begun) return AttendOnceStored(key);
+    Attend(run, may_start && HasJournals(run.allocation));
   } else if (had_begun && history.memo != machine_.boot_id) {
     End(key, Failed(v1::REASON_PREEMPTED, "the machine was restarted"));
   } else if (had_begun) {
     End(key, Failed(v1::REASON_LOST, absl::StrCat(StateDirectory(key), " was removed")));
+  } else if (HasStartMark(context_.logs, key)) {
+    End(key,
+        Failed(v1::REASON_LOST, "it has run before, and the submitter's ledger was lost since"));
   } else if (history.adopt_only) {
     End(key, {});
   } else if (!Refuse(*job)) {
@@ -74,13 +104,23 @@ void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
 
 // Memory may have grown, or the machine shrunk, since the job was checked.
 bool Executor::Refuse(const Job& job) {
-  const Findings findings = CheckFit(job, machine_);
+  Findings findings = CheckFit(job, machine_);
+  CheckWorkingDirectory(job, directory_checker_, findings.violations);
   if (findings.violations.empty()) return false;
   End(job.key(), Failed(v1::REASON_REJECTED, Describe(findings.violations[0])));
   return true;
 }
 
-void Executor::FinishResuming() {
+// What runs is known from the files here, whatever the ledger knows.
+void Executor::FinishResuming(const std::set<AttemptKey>& delayed) {
+  const std::string runs = context_.directory + "/runs/";
+  for (const std::string& name : ListDirectory(runs)) {
+    std::optional<Allocation> allocation = Allocation::Load(runs + name);
+    if (!allocation || known_.contains(allocation->key)) continue;
+    Run& run = Hold(nullptr, *std::move(allocation));
+    // One that is yet to be launched may have replicas to start, so it keeps its share until then.
+    if (!delayed.contains(run.allocation.key)) Attend(run, /*may_start=*/false);
+  }
   resumed_ = true;
   AdmitSoon();
 }
@@ -90,8 +130,25 @@ void Executor::AdmitSoon() {
   loop_.Post([this] { Admit(); });
 }
 
+// A launch would fail, and use up the job's retries.
+bool Executor::AwaitsDisk() {
+  if (queued_.empty() || !DiskSpace::Of(context_.directory).IsFull()) {
+    for (const AttemptKey& key : std::exchange(told_of_disk_, {})) {
+      if (queued_.contains(key)) context_.sink.Send(key, {.waiting = queue_.ReasonOf(key)});
+    }
+    return false;
+  }
+  for (const auto& [key, job] : queued_) {
+    if (!told_of_disk_.insert(key).second) continue;
+    context_.sink.Send(key, {.waiting = "waiting for room: the submitter's disk is full"});
+  }
+  disk_timer_ = loop_.After(absl::Seconds(1), [this] { AdmitSoon(); });
+  return true;
+}
+
 void Executor::Admit() {
   admit_posted_ = false;
+  if (AwaitsDisk()) return;
   ResourceQueue::Step step = queue_.Advance();
   metrics_.Show(queue_);
   for (auto& [key, reason] : step.waiting) context_.sink.Send(key, {.waiting = std::move(reason)});
@@ -109,41 +166,81 @@ absl::Status Executor::Begin(const std::shared_ptr<const Job>& job) {
   ASSIGN_OR_RETURN(Allocation allocation, allocator_.Choose(*job));
   RETURN_IF_ERROR(MakeDirectories(job->own_directory));
   RETURN_IF_ERROR(allocation.Save(StateDirectory(job->key())));
-  Attend(job, std::move(allocation), /*may_start=*/true);
+  // Once the memo is stored, only an empty journal proves that a replica has not started.
+  for (size_t rank = 0; rank < allocation.ports.size(); ++rank) {
+    const std::string path = JournalPath(job->key(), rank);
+    const FileDescriptor journal(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    if (!journal.valid()) return FileError("create", path);
+  }
+  Hold(job, std::move(allocation));
+  AttendOnceStored(job->key());
   return absl::OkStatus();
 }
 
-void Executor::Attend(std::shared_ptr<const Job> job, Allocation allocation, bool may_start) {
+Executor::Run& Executor::Hold(std::shared_ptr<const Job> job, Allocation allocation) {
   const AttemptKey key = allocation.key;
-  const std::string directory = StateDirectory(key);
+  Release(key);
+  queue_.Occupy(key, allocation.Demand());
   allocator_.Hold(allocation);
-  Run& run = runs_.emplace(key, Run{std::move(job), std::move(allocation)}).first->second;
+  return runs_.emplace(key, Run{std::move(job), std::move(allocation)}).first->second;
+}
 
+void Executor::Release(const AttemptKey& key) {
+  queue_.Remove(key);
+  if (const auto run = runs_.extract(key)) allocator_.Release(run.mapped().allocation);
+}
+
+// The files of a run are not synced, so after a power cut only the memo shows that it had begun.
+void Executor::AttendOnceStored(const AttemptKey& key) {
+  const auto attend = [this, key] {
+    const auto found = runs_.find(key);
+    if (found != runs_.end() && found->second.replicas.empty()) Attend(found->second, true);
+  };
+  context_.sink.Send(
+      key, {.memo = machine_.boot_id, .on_stored = [this, attend] { loop_.Post(attend); }});
+}
+
+void Executor::Attend(Run& run, bool may_start) {
+  const AttemptKey key = run.allocation.key;
   const auto refresh = [this, key] { loop_.Post([this, key] { Refresh(key); }); };
-  if (auto subscription = watcher_.Watch(directory, refresh); subscription.ok()) {
+  absl::StatusOr<std::vector<ReplicaProcess::Launch>> launches =
+      std::vector<ReplicaProcess::Launch>();
+  if (may_start) launches = LaunchesOf(run);
+  if (auto subscription = watcher_.Watch(StateDirectory(key), refresh); subscription.ok()) {
     run.subscription = *std::move(subscription);
   } else {
     // The exits of supervisors are still seen, and so the attempt can be brought to its end.
-    may_start = false;
-    context_.sink.Send(key,
-                       Failed(v1::REASON_PREEMPTED, std::string(subscription.status().message())));
+    launches = subscription.status();
   }
-  std::vector<WiredReplica> wired;
-  if (may_start) wired = Wire(*run.job, run.allocation, settings_, !machine_.gpu_ids.empty());
+  if (!launches.ok()) {
+    may_start = false;
+    context_.sink.Send(key, Failed(v1::REASON_PREEMPTED, std::string(launches.status().message())));
+  }
   for (size_t rank = 0; rank < run.allocation.ports.size(); ++rank) {
     std::optional<ReplicaProcess::Launch> launch;
-    if (may_start) launch = LaunchOf(run, wired[rank], rank);
+    if (may_start) launch = std::move((*launches)[rank]);
     run.replicas.emplace_back(
         loop_,
-        ReplicaProcess::Identity{key, absl::StrCat(directory, "/", rank, ".journal"),
-                                 run.allocation.CgroupOf(rank),
+        ReplicaProcess::Identity{key, JournalPath(key, rank), run.allocation.CgroupOf(rank),
                                  run.allocation.boot_id != machine_.boot_id},
         std::move(launch), refresh);
   }
-  run.memo_timer = loop_.At(loop_.Now() + kMemoDelay, [this, key, boot = run.allocation.boot_id] {
-    context_.sink.Send(key, {.memo = boot});
-  });
   Refresh(key);
+}
+
+absl::StatusOr<std::vector<ReplicaProcess::Launch>> Executor::LaunchesOf(const Run& run) const {
+  const Job& job = *run.job;
+  const Scratch scratch(context_.directory, job.key());
+  if (job.confinement) RETURN_IF_ERROR(scratch.Make());
+  std::vector<ReplicaProcess::Launch> launches;
+  for (const WiredReplica& replica :
+       Wire(job, run.allocation, settings_, !machine_.gpu_ids.empty())) {
+    launches.push_back(LaunchOf(run, replica, launches.size()));
+    if (!job.confinement) continue;
+    RETURN_IF_ERROR(ConfineReplica(job, *replica.role, scratch, machine_.supervisor_program,
+                                   launches.back().instructions));
+  }
+  return launches;
 }
 
 ReplicaProcess::Launch Executor::LaunchOf(const Run& run, const WiredReplica& replica,
@@ -170,15 +267,16 @@ ReplicaProcess::Launch Executor::LaunchOf(const Run& run, const WiredReplica& re
 // Reads every replica, whichever has news, so that ends are reported in the order they happened.
 void Executor::Refresh(const AttemptKey& key) {
   const auto found = runs_.find(key);
-  if (found == runs_.end()) return;
+  if (found == runs_.end() || found->second.replicas.empty()) return;
   Run& run = found->second;
   for (ReplicaProcess& replica : run.replicas) replica.Refresh();
   const bool gone = std::ranges::all_of(run.replicas, &ReplicaProcess::gone);
   if (run.job == nullptr) {
     if (!gone) return;
-    End(key, {});
-    Forget(key);
-    return;
+    Release(key);
+    // The files of one that is not an orphan keep it from starting again.
+    if (known_.contains(key)) Forget(key);
+    return AdmitSoon();
   }
   Report report;
   auto process = run.replicas.begin();
@@ -195,6 +293,10 @@ void Executor::Refresh(const AttemptKey& key) {
 
 void Executor::Stop(const AttemptKey& key) {
   if (queued_.erase(key) > 0) End(key, {});
+  if (const auto found = runs_.find(key); found != runs_.end() && found->second.replicas.empty()) {
+    Attend(found->second, /*may_start=*/false);
+  }
+  // Attending may have found it gone.
   if (const auto found = runs_.find(key); found != runs_.end()) {
     for (ReplicaProcess& replica : found->second.replicas) replica.Stop();
   }
@@ -203,16 +305,19 @@ void Executor::Stop(const AttemptKey& key) {
 void Executor::End(const AttemptKey& key, Report report) {
   report.gone = true;
   context_.sink.Send(key, std::move(report));
-  queue_.Remove(key);
-  if (const auto run = runs_.extract(key)) {
-    allocator_.Release(run.mapped().allocation);
-    loop_.Cancel(*run.mapped().memo_timer);
-  }
+  Release(key);
   AdmitSoon();
 }
 
 void Executor::Forget(const AttemptKey& key) {
   known_.erase(key);
+  if (const Scratch scratch(context_.directory, key); scratch.Exists()) {
+    scratch_remover_.Post([scratch] {
+      if (const absl::Status removed = scratch.Remove(); !removed.ok()) {
+        log::Warning("cannot remove the temporary files of an attempt", {{"error", removed}});
+      }
+    });
+  }
   if (const absl::Status removed = RemoveDirectory(StateDirectory(key)); !removed.ok()) {
     log::Warning("cannot remove the state of an attempt", {{"error", removed}});
   }
@@ -228,7 +333,7 @@ void Executor::CollectOrphans(const std::string& installation_id,
     if (experiment_ids.contains(key.experiment_id) || !known_.insert(key).second) continue;
     log::Info("collecting an orphan",
               {{"experiment", key.experiment_id}, {"attempt", key.attempt}});
-    Attend(nullptr, *std::move(allocation), /*may_start=*/false);
+    Hold(nullptr, *std::move(allocation));
     Stop(key);
   }
 }

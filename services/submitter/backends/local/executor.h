@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "services/submitter/backends/local/replica_process.h"
 #include "services/submitter/backends/local/resource_queue.h"
 #include "services/submitter/backends/local/wiring.h"
+#include "services/submitter/base/blocking_worker.h"
 
 namespace slipway::submitter::local {
 
@@ -25,33 +25,40 @@ class Executor {
            Machine machine);
 
   void Launch(std::shared_ptr<const Job> job, const History& history);
-  void FinishResuming();
+  void FinishResuming(const std::set<AttemptKey>& delayed);
   void Stop(const AttemptKey& key);
   void Forget(const AttemptKey& key);
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids);
 
   // Thread-safe.
-  const Machine& machine() const { return machine_; }
+  Findings Check(const Job& job);
 
  private:
-  // An attempt that has been admitted, and is not gone.
+  // An attempt that holds its share of the machine.
   struct Run {
-    // Null for an orphan, of which nobody is told.
+    // Null for one that an earlier process left and nobody has asked for. Nobody is told of it.
     std::shared_ptr<const Job> job;
     Allocation allocation;
+    // None until it is attended.
     std::vector<ReplicaProcess> replicas;
     DirectoryWatcher::Subscription subscription;
-    std::optional<EventLoop::Timer> memo_timer;
   };
 
   std::string StateDirectory(const AttemptKey& key) const;
+  std::string JournalPath(const AttemptKey& key, size_t rank) const;
+  bool HasJournals(const Allocation& allocation) const;
   void AdmitSoon();
+  bool AwaitsDisk();
   void Admit();
   bool Refuse(const Job& job);
   absl::Status Begin(const std::shared_ptr<const Job>& job);
+  Run& Hold(std::shared_ptr<const Job> job, Allocation allocation);
+  void Release(const AttemptKey& key);
+  void AttendOnceStored(const AttemptKey& key);
   // Starts the replicas that have never started if `may_start`, and follows all.
-  void Attend(std::shared_ptr<const Job> job, Allocation allocation, bool may_start);
+  void Attend(Run& run, bool may_start);
+  absl::StatusOr<std::vector<ReplicaProcess::Launch>> LaunchesOf(const Run& run) const;
   ReplicaProcess::Launch LaunchOf(const Run& run, const WiredReplica& replica, size_t rank) const;
   void Refresh(const AttemptKey& key);
   void End(const AttemptKey& key, Report report);
@@ -71,6 +78,11 @@ class Executor {
   // Nothing is admitted until all that already runs has been counted.
   bool resumed_ = false;
   bool admit_posted_ = false;
+  std::set<AttemptKey> told_of_disk_;
+  OperationHandle disk_timer_;
+  // A working directory may be on a mount that hangs.
+  BlockingWorker directory_checker_;
+  BlockingWorker scratch_remover_;
 };
 
 }  // namespace slipway::submitter::local

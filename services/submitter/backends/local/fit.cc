@@ -1,6 +1,7 @@
 #include "services/submitter/backends/local/fit.h"
 
 #include <filesystem>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -87,27 +88,51 @@ void CheckVisibleGpus(const Job& job, const Machine& machine, Findings& findings
                    DescribeAmount(kGpus, std::ssize(machine.gpu_ids)), "; add gpu=1 to use one")));
 }
 
-void CheckWorkingDirectory(const std::string& path, Violations& violations) {
-  if (path.empty()) return;
-  const auto refuse = [&](absl::string_view problem) {
-    violations.Add(MakeViolation("launchContext.workingDirectory",
-                                 absl::StrCat("\"", Abridge(path, 300), "\" ", problem)));
+// The variable would be empty, unless the caller's own shell has it.
+void RefuseSecrets(const Job& job, Violations& violations) {
+  const Variables inherited = InheritedVariables(job.plan.launch_context());
+  const auto refuse = [&](const v1::KubernetesOptions& options, const std::string& field) {
+    std::set<std::string> names;
+    for (const auto& [name, secret] : options.secret_env_vars()) names.insert(name);
+    for (const std::string& name : names) {
+      if (const auto own = inherited.find(name); own != inherited.end() && !own->second.empty())
+        continue;
+      violations.Add(MakeViolation(absl::StrCat(field, ".secretEnvVars.", name),
+                                   "the local backend has no Secrets; use a Kubernetes target, or "
+                                   "for your own server export "
+                                   "the variable before you submit"));
+    }
   };
-  std::error_code error;
-  if (!absl::StartsWith(path, "/")) {
-    refuse("is relative; write an absolute path");
-  } else if (!std::filesystem::is_directory(path, error)) {
-    refuse(absl::StrCat("is not a directory on the machine that runs the job",
-                        error ? ": " + error.message() : ""));
+  const v1::ExperimentSpec& spec = job.plan.spec();
+  refuse(spec.kubernetes(), "kubernetes");
+  for (const Role& role : job.group.roles) {
+    refuse(spec.spec().at(role.name).kubernetes(), absl::StrCat("spec.", role.name, ".kubernetes"));
   }
 }
 
 }  // namespace
 
+void CheckWorkingDirectory(const Job& job, BlockingWorker& worker, Violations& violations) {
+  constexpr absl::Duration kPatience = absl::Milliseconds(500);
+  const std::string& path = job.plan.launch_context().working_directory();
+  if (path.empty()) return;
+  const auto find_problem = [path]() -> std::string {
+    if (!absl::StartsWith(path, "/")) return "is relative; write an absolute path";
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return "";
+    return absl::StrCat("is not a directory on the machine that runs the job",
+                        error ? ": " + error.message() : "");
+  };
+  const std::string problem = worker.Call(kPatience, find_problem).value_or("");
+  if (problem.empty()) return;
+  violations.Add(MakeViolation("launchContext.workingDirectory",
+                               absl::StrCat("\"", Abridge(path, 300), "\" ", problem)));
+}
+
 Findings CheckFit(const Job& job, const Machine& machine) {
   Findings findings;
   CheckCapacity(job.group, machine, findings);
-  CheckWorkingDirectory(job.plan.launch_context().working_directory(), findings.violations);
+  RefuseSecrets(job, findings.violations);
   return findings;
 }
 

@@ -5,7 +5,6 @@
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/backends/local/executor.h"
-#include "services/submitter/backends/local/fit.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -30,7 +29,7 @@ class LocalBackend : public Backend {
   }
 
   absl::StatusOr<Findings> Check(const Job& job, bool /*dry_run*/) override {
-    return CheckSubmission(job, executor_->machine());
+    return executor_->Check(job);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
@@ -39,8 +38,8 @@ class LocalBackend : public Backend {
     });
   }
 
-  void FinishResuming() override {
-    loop_.Post([this] { executor_->FinishResuming(); });
+  void FinishResuming(const std::set<AttemptKey>& delayed) override {
+    loop_.Post([this, delayed] { executor_->FinishResuming(delayed); });
   }
 
   void Stop(const AttemptKey& key) override {

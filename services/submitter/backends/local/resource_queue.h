@@ -47,6 +47,12 @@ class ResourceQueue {
 
   Step Advance();
 
+  // What Advance last said of an attempt that waits.
+  const std::string& ReasonOf(const AttemptKey& key) const {
+    const Position& position = positions_.at(key);
+    return position.line->waiters.at(position.arrival).reason;
+  }
+
   size_t queue_length() const { return positions_.size(); }
   int64_t held(Resource resource) const { return capacity_[resource] - free_[resource]; }
 

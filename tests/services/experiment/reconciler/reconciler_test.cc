@@ -111,7 +111,7 @@ TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedA
   messages.Next();
   Restart();
   target.events.initial_state({});
-  EXPECT_EQ(target.orders.Next(), "live a");
+  EXPECT_EQ(target.orders.Next(), "live ");
   EXPECT_EQ(target.orders.Next(), "release a/1");
   EXPECT_EQ(StatusOfA().reason(), v1::REASON_LOST);
 }

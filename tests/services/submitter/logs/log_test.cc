@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/files.h"
 #include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_reader.h"
 #include "services/submitter/logs/log_writer.h"
@@ -20,6 +21,8 @@ constexpr int64_t kLargeCap = 1 << 20;
 struct Output {
   std::string bytes;
   uint64_t dropped = 0;
+  // Each gap's reason, and how many bytes of output came before it.
+  std::vector<std::pair<v1::DropReason, size_t>> gaps;
   bool has_raw_lines = false;
 };
 
@@ -27,6 +30,8 @@ Output Drain(LogReader& reader) {
   Output output;
   for (v1::StreamLogsResponse batch; *reader.Read(batch); batch.Clear()) {
     output.dropped += batch.dropped_bytes();
+    if (batch.dropped_bytes() > 0)
+      output.gaps.emplace_back(batch.drop_reason(), output.bytes.size());
     for (const v1::LogLine& line : batch.lines()) {
       output.has_raw_lines |= !line.raw().empty();
       absl::StrAppend(&output.bytes, line.raw().empty() ? line.text() : line.raw(),
@@ -87,7 +92,7 @@ TEST_F(LogTest, NeitherALongLineNorAFlushCutsACharacter) {
   EXPECT_FALSE(output.has_raw_lines);
 }
 
-TEST_F(LogTest, TheCapKeepsTheLatestOutputAndSaysWhatItDropped) {
+TEST_F(LogTest, TheCapKeepsTheStartAndTheEndAndSaysWhatItDropped) {
   Write({Numbers(1, 5000)}, LogWriter::kSmallestCap);
   int64_t size = 0;
   for (const auto& file : std::filesystem::directory_iterator(directory)) {
@@ -96,8 +101,72 @@ TEST_F(LogTest, TheCapKeepsTheLatestOutputAndSaysWhatItDropped) {
   EXPECT_LE(size, LogWriter::kSmallestCap);
   EXPECT_GT(size, LogWriter::kSmallestCap / 2);
   const Output output = Drain(reader);
-  EXPECT_EQ(output.bytes, Numbers(std::stoi(output.bytes), 5000));
-  EXPECT_GT(output.dropped, 0);
+  ASSERT_THAT(output.gaps, ElementsAre(testing::Key(v1::DROP_REASON_SIZE_CAP)));
+  const std::string end = output.bytes.substr(output.gaps[0].second);
+  EXPECT_THAT(output.bytes, testing::StartsWith(Numbers(1, 40)));
+  EXPECT_EQ(end, Numbers(std::stoi(end), 5000));
+}
+
+TEST_F(LogTest, ZerosAnywhereInAFileAreMarkedWhereTheyAre) {
+  Write({Numbers(1, 5000)});
+  const std::string whole = ReadFile(SegmentPath(directory, 0)).value();
+  for (size_t at = 30'000; at < 30'030; ++at) {
+    for (const size_t length : {512, 40'000}) {
+      std::ofstream(SegmentPath(directory, 0)) << std::string(whole).replace(at, length, length, 0);
+      LogReader damaged(directory);
+      const Output output = Drain(damaged);
+      ASSERT_THAT(output.gaps, ElementsAre(testing::Key(v1::DROP_REASON_DAMAGED))) << at;
+      const std::string start = output.bytes.substr(0, output.gaps[0].second);
+      const std::string end = output.bytes.substr(start.size());
+      EXPECT_THAT(Numbers(1, 5000), testing::StartsWith(start));
+      EXPECT_EQ(end, Numbers(std::stoi(end), 5000));
+    }
+  }
+}
+
+TEST_F(LogTest, AMissingSegmentAndATornEndAreMarked) {
+  Write({Numbers(1, 40'000)});
+  const std::vector<uint64_t> segments = ListSegments(directory);
+  ASSERT_EQ(segments.size(), 4);
+  std::filesystem::remove(SegmentPath(directory, segments[2]));
+  std::ofstream(SegmentPath(directory, segments[3]), std::ios::app) << "0000000000000000 torn";
+  EXPECT_THAT(Drain(reader).gaps, ElementsAre(testing::Key(v1::DROP_REASON_DAMAGED)));
+  reader.NoteComplete();
+  EXPECT_EQ(Drain(reader).dropped, 21);
+}
+
+TEST_F(LogTest, ASmallBatchStillTakesALongLine) {
+  Write({std::string(10'000, '#') + "\n"});
+  v1::StreamLogsResponse batch;
+  ASSERT_TRUE(reader.Read(batch, 100).value());
+  EXPECT_EQ(batch.lines(0).text().size(), 10'000);
+}
+
+TEST_F(LogTest, AMetricLineCountsHoweverLongItIsAndWhereverItIsCut) {
+  std::string line = R"(slipway-metrics {"step": 1, "loss": 0.5)";
+  for (int layer = 0; layer < 1200; ++layer)
+    absl::StrAppend(&line, ", \"grad_norm/", layer, "\": 1");
+  line += "}\n";
+  for (const size_t cut : {0, 1, 8, 16, 17, 18, 20'000}) {
+    std::filesystem::remove_all(directory);
+    Write({"a bar " + line.substr(0, cut), line.substr(cut, 1), line.substr(cut + 1)});
+    const Curves curves = ReadCurves(directory).value();
+    EXPECT_EQ(curves.series().size(), Curves::kMaxSeries) << cut;
+    EXPECT_TRUE(curves.series().contains("loss"));
+    EXPECT_THAT(curves.warnings(), ElementsAre("series past the first 1000 were left out"));
+  }
+}
+
+TEST(Curves, HundredsOfLongSeriesShareOneBudgetOfPoints) {
+  Curves curves;
+  for (int series = 0; series < 500; ++series) {
+    for (int step = 0; step < 1000; ++step) curves.Add(absl::StrCat(series), {1.0 * step, 0});
+  }
+  curves.Thin();
+  for (const auto& [name, points] : curves.series()) {
+    EXPECT_LE(points.size(), Curves::kMaxTotalPoints / 500);
+    EXPECT_EQ(points.back().step, 999);
+  }
 }
 
 TEST_F(LogTest, TailCrossesBlocksAndSegments) {

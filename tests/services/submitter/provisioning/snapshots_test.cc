@@ -24,7 +24,7 @@ class SnapshotsTest : public testing::Test {
   // Returns the path of the copy on the storage.
   std::string Place(Snapshots& snapshots, const std::string& id, const AttemptKey& key) {
     snapshots.Hold(id, key);
-    EXPECT_TRUE(snapshots.Keep(id, "bytes").ok());
+    EXPECT_TRUE(snapshots.Keep(id, {"bytes", 0, 5}).ok());
     EXPECT_TRUE(snapshots.Publish(id, config->storages[0]).ok());
     return top + "/storage/" + snapshots.DirectoryOf(id).FullPath() + "/" + kSnapshotFile;
   }
@@ -48,10 +48,13 @@ class SnapshotsTest : public testing::Test {
 
 TEST_F(SnapshotsTest, AnArchiveIsAskedForOnlyOnce) {
   const auto snapshots = Open("own", absl::Hours(1));
-  EXPECT_TRUE(absl::IsNotFound(snapshots->Keep(one, "")));
-  EXPECT_TRUE(snapshots->Keep(one, "bytes").ok());
-  EXPECT_TRUE(snapshots->Keep(one, "").ok());
-  EXPECT_TRUE(absl::IsInvalidArgument(snapshots->Keep("../name", "bytes")));
+  EXPECT_TRUE(absl::IsNotFound(snapshots->Keep(one, {})));
+  EXPECT_TRUE(absl::IsUnavailable(snapshots->Keep(one, {"tes", 2, 5})));
+  EXPECT_TRUE(snapshots->Keep(one, {"by", 0, 5}).ok());
+  EXPECT_TRUE(absl::IsNotFound(snapshots->Keep(one, {})));
+  EXPECT_TRUE(snapshots->Keep(one, {"tes", 2, 5}).ok());
+  EXPECT_TRUE(snapshots->Keep(one, {}).ok());
+  EXPECT_TRUE(absl::IsInvalidArgument(snapshots->Keep("../name", {"bytes", 0, 5})));
 }
 
 TEST_F(SnapshotsTest, BothCopiesGoWithTheLastAttemptButNotThoseOfAnotherSubmitter) {

@@ -9,14 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/spawn.h"
-#include "common/base/status_macros.h"
 
 namespace slipway::submitter::local {
 namespace {
 
-// Returns only if it fails.
-absl::Status BecomeCommand(const Instructions& instructions, const MemoryCgroup* cgroup) {
-  if (cgroup != nullptr) RETURN_IF_ERROR(cgroup->Enter());
+// This and the next return only if they fail.
+absl::Status BecomeCommand(const Instructions& instructions) {
   if (chdir(instructions.working_directory.c_str()) != 0) {
     return FileError("enter", instructions.working_directory);
   }
@@ -31,12 +29,37 @@ absl::Status BecomeCommand(const Instructions& instructions, const MemoryCgroup*
   return FileError("run", instructions.argv.front());
 }
 
+// The instructions stay on its standard input.
+absl::Status BecomeSandbox(const Instructions& instructions) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  const std::vector<char*> argv = ToExecList(instructions.sandbox_argv);
+  execve(argv.front(), argv.data(), ToExecList(instructions.sandbox_environment).data());
+  return FileError("run", instructions.sandbox_argv.front());
+}
+
+absl::Status CloseInput() {
+  const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  return dup2(nothing.get(), STDIN_FILENO) < 0 ? FileError("open", "/dev/null") : absl::OkStatus();
+}
+
+[[noreturn]] void FailAsAShell(const absl::Status& failure) {
+  WriteAll(STDERR_FILENO, absl::StrCat("slipway: ", failure.message(), "\n")).IgnoreError();
+  _exit(absl::IsNotFound(failure) ? 127 : 126);
+}
+
 }  // namespace
+
+void EnterCommand(const Instructions& instructions) {
+  // So that `kill 0` in a script does not reach the sandbox's own processes.
+  setpgid(0, 0);
+  const absl::Status closed = CloseInput();
+  FailAsAShell(closed.ok() ? BecomeCommand(instructions) : closed);
+}
 
 absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
                                    int output) {
-  const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  if (!nothing.valid()) return FileError("open", "/dev/null");
   const pid_t supervisor = getpid();
   const pid_t child = fork();
   if (child < 0) return FileError("start", "a process");
@@ -46,13 +69,14 @@ absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const Memor
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != supervisor) _exit(1);
-  dup2(nothing.get(), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
-  const absl::Status failure = BecomeCommand(instructions, cgroup);
-  WriteAll(STDERR_FILENO, absl::StrCat("slipway: ", failure.message(), "\n")).IgnoreError();
-  _exit(absl::IsNotFound(failure) ? 127 : 126);
+  if (const absl::Status entered = cgroup ? cgroup->Enter() : absl::OkStatus(); !entered.ok()) {
+    FailAsAShell(entered);
+  }
+  if (instructions.sandbox_argv.empty()) EnterCommand(instructions);
+  FailAsAShell(BecomeSandbox(instructions));
 }
 
 }  // namespace slipway::submitter::local

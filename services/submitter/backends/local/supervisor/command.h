@@ -14,4 +14,7 @@ namespace slipway::submitter::local {
 absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
                                    int output);
 
+// Turns this process into the command, in the same way.
+[[noreturn]] void EnterCommand(const Instructions& instructions);
+
 }  // namespace slipway::submitter::local

@@ -57,7 +57,7 @@ void GracefulStop::Choose(const Process& process, Round& round) {
     round.readers.push_back(process);
     return;
   }
-  const shell::ProgramKind kind = shell::KindOf(NameOf(process));
+  const shell::ProgramKind kind = KindOf(NameOf(process));
   // Before its children are listed, so that it starts no other.
   if (kind == shell::ProgramKind::kShell) kill(process.pid, SIGSTOP);
   std::vector<Process> children;

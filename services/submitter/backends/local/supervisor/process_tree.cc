@@ -7,6 +7,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "services/submitter/backend/sandbox.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -38,6 +39,10 @@ bool OnlyFeeds(const Process& process) {
 
 std::string NameOf(const Process& process) {
   return shell::ProgramName(CommandLineOf(process.pid));
+}
+
+shell::ProgramKind KindOf(const std::string& name) {
+  return name == kSandboxProgram ? shell::ProgramKind::kWrapper : shell::KindOf(name);
 }
 
 bool ReadsPipe(const Process& process) {
@@ -76,7 +81,7 @@ std::vector<Process> MainChildrenOf(pid_t parent) {
 
 std::optional<Process> FindProgram(pid_t command) {
   std::optional<Process> found = ReadProcess(command);
-  while (found && shell::KindOf(NameOf(*found)) != shell::ProgramKind::kProgram) {
+  while (found && KindOf(NameOf(*found)) != shell::ProgramKind::kProgram) {
     const std::vector<Process> children = MainChildrenOf(found->pid);
     if (children.size() != 1 || NameOf(children.front()) == "sleep") break;
     found = children.front();

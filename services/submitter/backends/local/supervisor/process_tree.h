@@ -14,6 +14,8 @@
 namespace slipway::submitter::local {
 
 std::string NameOf(const Process& process);
+// As shell::KindOf, to which a sandbox would be a program.
+shell::ProgramKind KindOf(const std::string& name);
 
 // Whether its input is a pipe other than its parent's, so that it may end once the writer has.
 bool ReadsPipe(const Process& process);

@@ -34,8 +34,8 @@ std::optional<pid_t> ProgramWatch::Look(absl::Time now) {
   if (!found) return std::nullopt;
   const std::string name = NameOf(*found);
   // A child that has been forked and has not run its command yet has the supervisor's name.
-  const bool settled = !name.empty() && name != kSupervisorProgram &&
-                       shell::KindOf(name) == shell::ProgramKind::kProgram;
+  const bool settled =
+      !name.empty() && name != kSupervisorProgram && KindOf(name) == shell::ProgramKind::kProgram;
   if (settled) {
     exit_notice_ = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, found->pid, 0)));
     if (exit_notice_.valid()) next_look_ = absl::InfiniteFuture();

@@ -10,12 +10,16 @@ namespace {
 
 // A supervisor outlives the server that started it, so later releases must read its journal.
 constexpr int kVersion = 1;
+// A supervisor of version 1 would run a replica without its sandbox.
+constexpr int kInstructionsVersion = 2;
 
 }  // namespace
 
 std::string Instructions::Encode() const {
   Fields fields;
-  fields.Add("version", kVersion)
+  fields.Add("version", kInstructionsVersion)
+      .AddAll("sandbox_argument", sandbox_argv)
+      .AddAll("sandbox_variable", sandbox_environment)
       .AddAll("argument", argv)
       .AddAll("variable", environment)
       .Add("working_directory", working_directory)
@@ -36,7 +40,7 @@ std::string Instructions::Encode() const {
 
 absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
   const Fields fields(std::move(bytes));
-  if (fields.Number("version") != kVersion || fields.All("argument").empty()) {
+  if (fields.Number("version") != kInstructionsVersion || fields.All("argument").empty()) {
     return absl::FailedPreconditionError(
         absl::StrCat(kSupervisorProgram, " is of another release than the server; restart that"));
   }
@@ -54,7 +58,9 @@ absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
                                   .ranks = static_cast<int>(fields.Number("meeting_ranks")),
                                   .has_peers = fields.Number("meeting_has_peers") != 0,
                                   .needs_launcher = fields.Number("meeting_needs_launcher") != 0,
-                                  .resets_connections = fields.Number("meeting_resets") != 0}};
+                                  .resets_connections = fields.Number("meeting_resets") != 0},
+                      .sandbox_argv = fields.All("sandbox_argument"),
+                      .sandbox_environment = fields.All("sandbox_variable")};
 }
 
 std::string Journal::EncodeClaim(pid_t supervisor) {

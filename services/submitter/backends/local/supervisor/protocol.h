@@ -21,6 +21,8 @@
 namespace slipway::submitter::local {
 
 inline constexpr char kSupervisorProgram[] = "slipway-supervisor";
+// The argument with which the supervisor's program becomes a replica's command.
+inline constexpr char kEnterArgument[] = "--enter";
 inline constexpr int kJournalDescriptor = 3;
 // Asks the supervisor to stop its replica. SIGTERM does too, but counts as a preemption.
 inline constexpr int kStopSignal = SIGUSR1;
@@ -51,6 +53,10 @@ struct Instructions {
   // Where the command's shell leaves its notes.
   std::string notes_path;
   Meeting meeting;
+  // For a confined replica: the command that runs the supervisor's program in the sandbox, where it
+  // reads these instructions again and becomes `argv`. Only the variables here reach that command.
+  std::vector<std::string> sandbox_argv;
+  std::vector<std::string> sandbox_environment;
 
   std::string Encode() const;
   static absl::StatusOr<Instructions> Decode(std::string bytes);

@@ -18,11 +18,13 @@
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/backend/command/notes.h"
+#include "services/submitter/backend/sandbox.h"
 #include "services/submitter/backends/local/supervisor/command.h"
 #include "services/submitter/backends/local/supervisor/graceful_stop.h"
 #include "services/submitter/backends/local/supervisor/meeting_watch.h"
 #include "services/submitter/backends/local/supervisor/process_tree.h"
 #include "services/submitter/backends/local/supervisor/program_watch.h"
+#include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_writer.h"
 
 namespace slipway::submitter::local {
@@ -31,6 +33,7 @@ namespace {
 constexpr absl::Time kNever = absl::InfiniteFuture();
 // How long an unfinished line waits for its end before it is shown.
 constexpr absl::Duration kPartialLineDelay = absl::Milliseconds(200);
+constexpr absl::Duration kLogRetry = absl::Seconds(1);
 constexpr absl::Duration kMemorySampling = absl::Milliseconds(500);
 // A cgroup's alarm comes before the kill is counted, and also when nothing of ours is killed.
 constexpr absl::Duration kAlarmRecheck = absl::Milliseconds(50);
@@ -62,6 +65,7 @@ std::string NameLeftovers() {
     if (!process.is_zombie && names.size() < kMostNames) names.insert(NameOf(process));
   }
   names.erase("");
+  names.erase(kSandboxProgram);
   return absl::StrJoin(names, ", ");
 }
 
@@ -132,6 +136,7 @@ class Supervisor {
       std::vector<std::string>& notes = exit_->notes;
       notes = ReadNotes(ReadFile(instructions_.notes_path).value_or(""));
       if (!leftovers.empty()) notes.push_back(LeftoversNote(leftovers));
+      if (log_.has_lost_output()) notes.emplace_back(kLostOutputNote);
       if (std::string note = meeting_->Conclude(); !note.empty()) notes.push_back(std::move(note));
     }
     return Journal::EncodeExit(*exit_);
@@ -197,7 +202,8 @@ class Supervisor {
     }
     if (now >= partial_line_time_) {
       log_.FlushPartial().IgnoreError();
-      partial_line_time_ = kNever;
+      NoteLogState();
+      partial_line_time_ = log_.is_blocked() ? now + kLogRetry : kNever;
     }
   }
 
@@ -269,11 +275,22 @@ class Supervisor {
     const absl::Time now = absl::Now();
     log_.Append(now, bytes).IgnoreError();
     log_.Flush().IgnoreError();
+    NoteLogState();
     const bool ended_a_line = bytes.find('\n') != absl::string_view::npos;
     if (ended_a_line) partial_line_time_ = kNever;
-    if (log_.has_unfinished_line()) {
+    if (log_.has_unfinished_line() || log_.is_blocked()) {
       partial_line_time_ = std::min(partial_line_time_, now + kPartialLineDelay);
     }
+  }
+
+  // Only so often, since on a full disk the journal has no more than its first block.
+  void NoteLogState() {
+    constexpr int kMostChanges = 20;
+    if (log_.is_blocked() == told_blocked_ || ++log_changes_ > kMostChanges) return;
+    told_blocked_ = log_.is_blocked();
+    Record(Journal::EncodeNote(told_blocked_            ? kLosingOutputNote
+                               : log_.has_lost_output() ? kLostOutputNote
+                                                        : ""));
   }
 
   const Instructions& instructions_;
@@ -292,6 +309,8 @@ class Supervisor {
   std::optional<ProgramWatch> program_;
   std::optional<MeetingWatch> meeting_;
   bool terminating_ = false;
+  bool told_blocked_ = false;
+  int log_changes_ = 0;
   int alarm_rechecks_left_ = 0;
   absl::Time leftovers_time_ = kNever;
   absl::Time stop_time_ = kNever;
@@ -305,6 +324,8 @@ class Supervisor {
 absl::Status Supervise(const Instructions& instructions) {
   ASSIGN_OR_RETURN(LogWriter log,
                    LogWriter::Open(instructions.log_directory, instructions.max_log_bytes));
+  const std::string mark = StartMarkPath(instructions.log_directory);
+  if (!FileDescriptor(creat(mark.c_str(), 0600)).valid()) return FileError("create", mark);
   Supervisor supervisor(instructions, std::move(log));
   RETURN_IF_ERROR(supervisor.Start());
   supervisor.Run();

@@ -7,8 +7,8 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 
-// The parts that descriptions of violations are made of.
-namespace slipway::validator {
+// The parts that messages about a user's input are made of.
+namespace slipway {
 
 // A user's text, cut short and safe for a terminal, with characters that cannot be seen escaped.
 std::string Printable(absl::string_view text);
@@ -29,4 +29,4 @@ std::string Suggest(absl::string_view word, absl::Span<const absl::string_view> 
 // "has 70 tags; the limit is 64".
 std::string OverLimit(size_t count, absl::string_view things, size_t limit);
 
-}  // namespace slipway::validator
+}  // namespace slipway

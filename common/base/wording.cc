@@ -1,4 +1,4 @@
-#include "services/validator/tree/wording.h"
+#include "common/base/wording.h"
 
 #include <algorithm>
 #include <numeric>
@@ -11,7 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/text.h"
 
-namespace slipway::validator {
+namespace slipway {
 namespace {
 
 constexpr size_t kMaxEchoBytes = 100;
@@ -95,4 +95,4 @@ std::string OverLimit(size_t count, absl::string_view things, size_t limit) {
   return absl::StrCat("has ", count, " ", things, "; the limit is ", limit);
 }
 
-}  // namespace slipway::validator
+}  // namespace slipway
