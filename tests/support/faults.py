@@ -4,6 +4,8 @@ import collections
 import contextlib
 import time
 
+from support import disks
+from support.job_faults import JobFaults
 from support.replicated import paused
 from support.waiting import TIMEOUT, wait_until
 
@@ -22,7 +24,9 @@ def _killed(server):
 class Faults:
     """`takeovers` maps a fault of the leader to the seconds that each took to overcome."""
 
-    def __init__(self, deployment, chance, longest_outage):
+    def __init__(self, deployment, users, chance, longest_outage, calm):
+        self.of_jobs = JobFaults(deployment, users, self._outage)
+        self._calm = calm
         self.counts = collections.Counter()
         self.takeovers = collections.defaultdict(list)
         self._deployment = deployment
@@ -41,15 +45,25 @@ class Faults:
         others = {
             "any server killed": lambda: self._hit_any(_killed),
             "any server paused": lambda: self._hit_any(paused),
-            "connections to PostgreSQL cut": self._cut_connections,
-            "PostgreSQL restarted": lambda: self._restart_postgres(crash=False),
-            "PostgreSQL crashed": lambda: self._restart_postgres(crash=True),
-            "PostgreSQL's disk full": self._fill_disk,
+            **self.of_jobs.by_name(),
         }
+        if self._postgres:
+            others |= {
+                "connections to PostgreSQL cut": self._cut_connections,
+                "PostgreSQL restarted": lambda: self._restart_postgres(crash=False),
+                "PostgreSQL crashed": lambda: self._restart_postgres(crash=True),
+                "PostgreSQL's disk full": self._fill_disk,
+            }
+        else:
+            of_the_leader = {}
+            others |= {
+                "experiment service killed": self._kill_the_only_leader,
+                "SQLite's disk full": self._fill_sqlites_disk,
+            }
         names = [*of_the_leader, *others]
         for name in self._chance.sample(names, len(names)):
             self._deployment.leader()
-            time.sleep(self._chance.uniform(0.2, 0.8))
+            time.sleep(self._calm * self._chance.uniform(0.4, 1.6))
             if name in others:
                 others[name]()
             else:
@@ -98,3 +112,12 @@ class Faults:
         with self._postgres.full_disk():
             wait_until(lambda: _NO_SPACE in self._postgres.log()[before:], "a write to fail")
             self._outage()
+
+    def _kill_the_only_leader(self):
+        with _killed(self._deployment.leader()):
+            self._outage()
+
+    def _fill_sqlites_disk(self):
+        with disks.filled(self._deployment.store_disk):
+            self._outage()
+            self._deployment.leader().restart()

@@ -1,4 +1,4 @@
-"""Several replicas of every service but the submitter, on one PostgreSQL database."""
+"""Several replicas of every service but the submitter, on one PostgreSQL database or on SQLite."""
 
 import contextlib
 import signal
@@ -11,27 +11,28 @@ from support.waiting import wait_until
 
 class Replicated(Deployment):
     """`replicas` maps a service to its servers, and `proxies` each experiment server to its way
-    to the database.
+    to the database. With None for `postgres` there is one experiment server, on SQLite.
     """
 
     def __init__(self, directory, postgres):
         super().__init__(directory)
         self.postgres = postgres
-        self.database = postgres.new_database()
+        self.database = postgres and postgres.new_database()
         self.replicas = {}
         self.proxies = {}
 
-    def start(self, experiments=2, others=2):
-        self.replicas["submitter"] = [self.start_server("submitter", [])]
+    def start(self, experiments=2, others=2, submitter_flags=(), experiment_flags=()):
+        self.replicas["submitter"] = [self.start_server("submitter", submitter_flags)]
         for _ in range(others):
             self._add("validator")
         validator = ["--validator", self.address("validator")]
-        for _ in range(experiments):
+        flags = [*validator, "--target", f"default={self.address('submitter')}", *experiment_flags]
+        if not self.postgres:
+            self._add("experiment", *flags)
+        for _ in range(experiments if self.postgres else 0):
             proxy = Proxy(self.postgres.socket)
             url = self.postgres.url(self.database, proxy.address)
-            target = f"default={self.address('submitter')}"
-            server = self._add("experiment", *validator, "--target", target, "--database", url)
-            self.proxies[server] = proxy
+            self.proxies[self._add("experiment", *flags, "--database", url)] = proxy
         experiment = ["--experiment", self.address("experiment")]
         for _ in range(others):
             self._add("watcher", *experiment)
