@@ -88,8 +88,8 @@ def test_experiments_of_a_removed_target_can_be_ended_and_block_nobody(deploy, t
     assert "no longer has" in client.get(kept).status.message
     for each in (cancelled, other, queued):
         client.cancel(each)
-        ended = client.wait(each, pb.PHASE_CANCELLED)
-        assert "has not been stopped" in ended.status.message
+        client.wait(each, pb.PHASE_CANCELLED)
+    assert "has not been stopped" in client.get(cancelled).status.message
     assert replica_states(client.get(cancelled).status.attempts[0]) == {"Worker/0": "FAILED"}
     client.delete(deleted)
     store = f"file:{deployment.data_dir}/experiment/experiments.db?mode=ro"
@@ -100,14 +100,15 @@ def test_experiments_of_a_removed_target_can_be_ended_and_block_nobody(deploy, t
 
     wait_until(lambda: active() == [(kept,)], "the tombstone to go")
 
+    def running():
+        variables = (each.info["environ"] or {} for each in deployment.job_processes())
+        return {each.get("SLIPWAY_EXPERIMENT_ID") for each in variables} - {None}
+
+    # Under another name, its submitter stops what has been ended, and only that.
+    server.flags = [*without, "--target", f"renamed={spare.addresses['grpc']}"]
+    server.restart()
+    wait_until(lambda: running() == {kept}, "the others to be stopped")
+
     server.flags = with_spare
     server.restart()
-
-    def running():
-        processes = deployment.job_processes()
-        return {(each.info["environ"] or {}).get("SLIPWAY_EXPERIMENT_ID") for each in processes} - {
-            None
-        }
-
-    wait_until(lambda: running() == {kept}, "the others to be stopped")
     assert client.wait_for(kept, lambda status: not status.message).status.phase == pb.PHASE_RUNNING

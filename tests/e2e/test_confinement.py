@@ -139,18 +139,19 @@ def test_a_job_of_the_owner_is_confined_once_another_has_had_a_say_in_it(lab):
 
 
 def test_a_confined_job_ends_stops_and_meets_its_peers_as_any_other(lab, repository, git):
-    repository.commit(1)
+    repository.commit("1")
     ana = lab.ana
     missing = job(backoffLimit=0, meta={"cmd": "", "command": ["no-such-program"]})
     assert ana.run(missing, expect=pb.PHASE_FAILED).status.attempts[0].cause.exit_code == 127
     left = ana.run(job("sleep 3600 & echo one > >(sleep 0.2; cat)"))
     assert ("sleep" in left.status.message, "bwrap" in left.status.message) == (True, False)
     assert ana.logs(left.id) == ["one"]
-    meet = "touch /dev/shm/$SLIPWAY_INDEX; until [ -e /dev/shm/0 -a -e /dev/shm/1 ]; do sleep 0.05; done"
+    meet = "cd /dev/shm; touch $SLIPWAY_INDEX; until [ -e 0 -a -e 1 ]; do sleep 0.05; done"
     assert ana.run(job(meet, roles={"Worker": 2})).status.message == ""
     assert ana.run(job("ls $CODE_PATH/current/.git") | {"code": {"git": git}}).status.code_commit
 
-    saves = "import signal, time; signal.signal(15, lambda *_: exit(print('saved'))); print('up'); time.sleep(3600)"
+    saves = "import signal, time; signal.signal(15, lambda *_: exit(print('saved')))"
+    saves += "; print('up'); time.sleep(3600)"
     running = ana.create(job(f'python3 -c "{saves}"; echo never'))
     ana.wait_for_log(running.id, "up")
     lab.deployment.server("slipwayd").restart()

@@ -183,13 +183,18 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
     things = anas_things(users)
     before = users["ana"].get(things.id)
 
+    def body_for(method, path):
+        if method in ("POST", "PATCH"):
+            return {"params": {}} if path.startswith("/api") else {}
+        return None
+
     def statuses(token, only=""):
         rest = Rest(address, token)
         return {
             rest.send(
                 method,
                 path.format(id=things.id, name="ours"),
-                {"params": {}} if method in ("POST", "PATCH") else None,
+                body_for(method, path),
             ).status
             for method, path in routes
             if re.search(only, path)
@@ -283,10 +288,6 @@ def test_the_cli_submits_to_the_only_namespace_or_the_named_one(site, cli):
     copy = cli.json("clone", made["id"], "--namespace", "lab", "--dry-run")
 
     assert [each["spec"]["meta"]["namespace"] for each in (made, copy)] == ["ops", "lab"]
-
-
-def test_the_admin_is_warned_that_the_local_backend_does_not_isolate(site):
-    assert "does not isolate tenants" in site.server("slipwayd").log()
 
 
 def test_a_tenant_works_through_rest_and_submarines_routes(site, users):

@@ -37,6 +37,7 @@ def campaign_site(directory, store, experiments):
             disk.mkdir()
             disks.mount(disk, size)
             stack.callback(disks.unmount, disk)
+        links = stack.enter_context(contextlib.ExitStack())
         stack.callback(site.close)
         site.storage.mkdir()
         (site.data_dir / "token").write_text("the-root-token-of-the-campaign\n")
@@ -45,7 +46,7 @@ def campaign_site(directory, store, experiments):
             "spare", token, data_dir=directory / "spare", program="slipway-submitter"
         )
         site.link = Proxy(spare.addresses["grpc"])
-        stack.callback(site.link.close)
+        links.callback(site.link.close)
         storages = ["--storages", json.dumps({"name": "shared", "host": str(site.storage)})]
         site.start(
             experiments=3,

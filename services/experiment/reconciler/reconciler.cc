@@ -176,12 +176,16 @@ void Reconciler::OnInitialState(const std::string& name,
 
   // These writes go first, so that no timer fires on a state that the initial state has overtaken.
   std::set<std::pair<std::string, int>> held;
+  std::vector<std::string> live_ids;
   for (internal::v1::AttemptObservation& observation : observations) {
     held.emplace(observation.experiment_id(), observation.attempt());
+    // The submitter may have had another name when it was given this one.
+    const auto entry = entries_.find(observation.experiment_id());
+    if (entry != entries_.end() && entry->second.record->target() != name)
+      live_ids.push_back(entry->first);
     OnObservation(name, std::move(observation));
   }
 
-  std::vector<std::string> live_ids;
   for (Entry* entry : EntriesOf(name)) {
     const std::string& id = entry->record->experiment().id();
     const DueOrder due = DueOrderOf(*entry->record);

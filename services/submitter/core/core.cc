@@ -173,6 +173,11 @@ absl::StatusOr<std::unique_ptr<Source<internal::v1::ObserveAttemptsResponse>>> C
     const internal::v1::Leader& leader, Wake wake) {
   if (closed_) return ShuttingDown();
   RETURN_IF_ERROR(Accept(leader).status());
+  shown_to_leader_.clear();
+  for (const auto& [key, open] : open_) {
+    if (open.attempt.job()->plan.installation_id() == leader.installation_id())
+      shown_to_leader_.push_back(key);
+  }
   return cache_.Open(std::move(wake));
 }
 
@@ -183,8 +188,14 @@ absl::Status Core::CollectOrphans(const internal::v1::CollectOrphansRequest& req
   }
   RETURN_IF_ERROR(Accept(request.leader()).status());
   if (parts_.ledger.WasRestored(installation_id)) return absl::OkStatus();
-  parts_.backend.CollectOrphans(installation_id,
-                                {request.experiment_ids().begin(), request.experiment_ids().end()});
+  const std::set<std::string> live(request.experiment_ids().begin(),
+                                   request.experiment_ids().end());
+  // These were ended or deleted while the store did not have this target.
+  for (const AttemptKey& key : std::exchange(shown_to_leader_, {})) {
+    if (!live.contains(key.experiment_id)) Stop(key);
+  }
+  Settle();
+  parts_.backend.CollectOrphans(installation_id, live);
   return absl::OkStatus();
 }
 

@@ -99,6 +99,8 @@ class Core : public ReportSink {
   ObservationCache cache_;
   std::map<AttemptKey, Open> open_;
   std::set<AttemptKey> touched_;
+  // The leader's own attempts that were open when it last began to observe.
+  std::vector<AttemptKey> shown_to_leader_;
   // Purges that wait for an attempt to end.
   std::set<std::string> purges_;
   OperationHandle pulse_;
