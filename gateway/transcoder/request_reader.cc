@@ -171,6 +171,8 @@ bool IsSpecFile(const std::vector<JsonMember>& members, const SpecSource& source
     return FindField(*source.spec->containing_type(), member.key) != nullptr;
   };
   const auto is_only_of_spec = [&](const JsonMember& member) {
+    // As in a Kubeflow manifest, which has a `spec` too.
+    if (member.key == "apiVersion") return true;
     return !is_of_request(member) && FindField(*source.spec->message_type(), member.key) != nullptr;
   };
   return std::ranges::any_of(members, is_only_of_spec) ||

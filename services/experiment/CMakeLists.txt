@@ -6,7 +6,7 @@ slipway_proto_library(experiment_record
 # All that needs no transport and no database.
 slipway_library(experiment_model
   SOURCES lifecycle/explanation.cc lifecycle/lifecycle.cc lifecycle/retry_policy.cc
-          lifecycle/transition.cc model/earlier_attempts.cc model/experiment_view.cc
+          lifecycle/transition.cc model/earlier_attempts.cc model/experiment_view.cc model/failing_nodes.cc
           model/memory_growth.cc model/quota_state.cc model/record_state.cc model/resolution.cc
           scheduler/policy/quota.cc
   DEPS common_spec experiment_record)

@@ -9,7 +9,7 @@ slipway_program(slipway
           params.cc submission.cc waiting.cc commands/definitions.cc commands/template.cc
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
           commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
-          commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
+          commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/token.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc
   DEPS cli_output client common_grants submitter_render validator_core

@@ -82,6 +82,7 @@ std::unique_ptr<Command> MakeTemplateSubmit();
 std::unique_ptr<Command> MakeToken();
 std::unique_ptr<Command> MakeUpdate();
 std::unique_ptr<Command> MakeValidate();
+std::unique_ptr<Command> MakeConvert();
 std::unique_ptr<Command> MakeWait();
 std::unique_ptr<Command> MakeWatch();
 

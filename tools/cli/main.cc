@@ -14,6 +14,7 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"run", "Submit a spec, and show its phases and logs until it ends", MakeRun()});
   all.push_back({"submit", "Submit a spec, and print the experiment's id", MakeSubmit()});
   all.push_back({"validate", "Check a spec, with no server", MakeValidate()});
+  all.push_back({"convert", "Print a Kubeflow manifest as a spec, with no server", MakeConvert()});
   all.push_back({"render", "Print what a backend makes of a spec, with no server", MakeRender()});
   all.push_back({"list", "List experiments, newest first", MakeList()});
   all.push_back({"get", "Show where an experiment stands, and why", MakeGet()});

@@ -122,8 +122,7 @@ absl::Status Session::WithAdvice(const absl::Status& error) const {
              !server_.tls && server_.tls_ca_file.empty() && !server_.plaintext) {
     advice =
         "Off loopback the connection uses TLS. Name the server's authority with --tls-ca-file, or "
-        "if "
-        "it has no TLS, add --plaintext to send your token unencrypted.";
+        "if it has no TLS, add --plaintext to send your token unencrypted.";
   } else if (absl::IsUnimplemented(error)) {
     advice =
         "The server lacks this service. Where the services run apart, --server is the "

@@ -81,6 +81,11 @@ absl::Span<const Framework* const> AllFrameworks();
 // In any letter case. Null if there is none.
 const Framework* FindFramework(absl::string_view name);
 
+// One that a value of the user's wins over.
+inline Variable DefaultVariable(std::string name, std::string value) {
+  return {.name = std::move(name), .prefix = std::move(value), .is_default = true};
+}
+
 // The rank of `self`'s first replica: how many replicas of `group` come before it.
 int FirstRank(absl::Span<const Peers> group, const Peers& self);
 

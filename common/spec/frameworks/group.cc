@@ -39,7 +39,11 @@ absl::StatusOr<Role> ResolveRole(const v1::ExperimentSpec& spec, const Framework
                                      : std::max(1, static_cast<int>(role.resources.gpus()));
   }
   role.image = task.image().empty() ? spec.environment().image() : task.image();
-  if (!TakeCommand(task, role)) TakeCommand(spec.meta(), role);
+  const bool has_own_command = TakeCommand(task, role);
+  if (!has_own_command) TakeCommand(spec.meta(), role);
+  const auto& args = has_own_command || !task.args().empty() ? task.args() : spec.meta().args();
+  std::ranges::copy(args,
+                    std::back_inserter(role.command.empty() ? role.entrypoint_args : role.command));
   role.env_vars.insert(task.env_vars().begin(), task.env_vars().end());
   role.env_vars.insert(spec.meta().env_vars().begin(), spec.meta().env_vars().end());
   return role;

@@ -31,8 +31,12 @@ struct Role {
   // A shell script, or else a program and its arguments.
   std::string cmd;
   std::vector<std::string> command;
+  // With neither, the image's entrypoint runs, and gets these.
+  std::vector<std::string> entrypoint_args;
   // The spec's own variables.
   std::map<std::string, std::string> env_vars;
+
+  bool runs_entrypoint() const { return cmd.empty() && command.empty(); }
 };
 
 // The replica whose port shows whether a job's processes have met: the first of `role`.

@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "absl/strings/str_cat.h"
 #include "common/spec/frameworks/framework.h"
 
@@ -8,18 +6,14 @@ namespace {
 
 constexpr RoleRule kPyTorchRoles[] = {{"Master", Duty::kLeader}, {"Worker", Duty::kWorker}};
 
-Variable Default(std::string name, std::string value) {
-  return {.name = std::move(name), .prefix = std::move(value), .is_default = true};
-}
-
 // What makes Lightning, Accelerate and Hugging Face's Trainer join the job, with a script that
 // says nothing about nodes.
 void WireLibraries(int replicas, int first_rank, const Peers& self,
                    std::vector<Variable>& variables) {
   const int local_processes = self.processes_per_replica;
   if (replicas > 1) {
-    variables.push_back(Default("PL_TRAINER_NUM_NODES", absl::StrCat(replicas)));
-    variables.push_back(Default("LT_NUM_NODES", absl::StrCat(replicas)));
+    variables.push_back(DefaultVariable("PL_TRAINER_NUM_NODES", absl::StrCat(replicas)));
+    variables.push_back(DefaultVariable("LT_NUM_NODES", absl::StrCat(replicas)));
   }
   // LOCAL_RANK tells a library that a launcher has started all of the replica's processes. Where
   // there are to be several, Lightning starts them itself only if it is unset.
@@ -28,15 +22,15 @@ void WireLibraries(int replicas, int first_rank, const Peers& self,
     variables.push_back({"LOCAL_WORLD_SIZE", "1"});
     // As under torchrun, Lightning then refuses a script that asks for more devices than there are
     // processes, where it would wait for them for ever.
-    variables.push_back(Default("TORCHELASTIC_RUN_ID", "slipway"));
+    variables.push_back(DefaultVariable("TORCHELASTIC_RUN_ID", "slipway"));
     variables.push_back({.name = "GROUP_RANK", .index_offset = first_rank, .is_default = true});
   }
   if (local_processes > 1 || (replicas > 1 && self.accelerators > 1)) {
-    variables.push_back(Default("PL_TRAINER_DEVICES", absl::StrCat(local_processes)));
+    variables.push_back(DefaultVariable("PL_TRAINER_DEVICES", absl::StrCat(local_processes)));
   }
   // Without a GPU, Accelerate works alone unless it is told to use the CPU.
   if ((replicas > 1 || local_processes > 1) && self.accelerators == 0) {
-    variables.push_back(Default("ACCELERATE_USE_CPU", "true"));
+    variables.push_back(DefaultVariable("ACCELERATE_USE_CPU", "true"));
   }
 }
 

@@ -15,6 +15,11 @@ std::vector<Variable> WireXgBoost(absl::Span<const Peers> group, const Peers& se
       {"MASTER_PORT", master.port},
       {"WORLD_SIZE", absl::StrCat(CountReplicas(group))},
       {"RANK", "", FirstRank(group, self)},
+      // The same, as Kubeflow Trainer names them.
+      DefaultVariable("DMLC_TRACKER_URI", master.host),
+      DefaultVariable("DMLC_TRACKER_PORT", master.port),
+      DefaultVariable("DMLC_NUM_WORKER", absl::StrCat(CountReplicas(group))),
+      {.name = "DMLC_TASK_ID", .index_offset = FirstRank(group, self), .is_default = true},
   };
   if (const Peers& workers = group.back(); workers.role == "Worker") {
     const auto host = [](std::string* out, const Address& address) { out->append(address.host); };

@@ -10,13 +10,15 @@ image:
   pullSecrets: []
 
 jobs:
-  # kubernetes, or kubeflow for a cluster with the training operator.
+  # kubernetes; kubeflow for a cluster with the training operator; or jobset for one with JobSet.
   backend: kubernetes
   # Where jobs may run. These must exist, and the submitter gets a Role in each. With ["*"] it gets
   # a ClusterRole. A job can read any Secret of its namespace, so the release's own is refused.
   namespaces: [default]
   # Lets the submitter make and list Secrets there, which only jobs with git credentials need.
   gitCredentials: false
+  # volcano or coscheduling, if the cluster has one. Each group then gets a PodGroup.
+  gangScheduler: ""
 
 database:
   # postgresql://USER@HOST/DATABASE, with no password. Default: SQLite on a volume, which allows

@@ -11,6 +11,7 @@
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/explanation.h"
 #include "services/experiment/lifecycle/transition.h"
+#include "services/experiment/model/failing_nodes.h"
 #include "services/experiment/model/memory_growth.h"
 #include "services/experiment/model/quota_state.h"
 #include "services/experiment/model/record_state.h"
@@ -67,6 +68,18 @@ void NoteDirectories(const internal::v1::AttemptObservation& seen, v1::Experimen
   status.set_job_directory(seen.job_directory());
 }
 
+// Kubernetes cuts times to whole seconds, and a node's clock may be behind.
+void KeepTimesInOrder(v1::Attempt& attempt) {
+  const auto raise = [&attempt](google::protobuf::Timestamp& time) {
+    if (FromProto(time) < FromProto(attempt.create_time())) time = attempt.create_time();
+  };
+  if (attempt.has_start_time()) raise(*attempt.mutable_start_time());
+  for (v1::Replica& replica : *attempt.mutable_replicas()) {
+    if (replica.has_start_time()) raise(*replica.mutable_start_time());
+    if (replica.has_end_time()) raise(*replica.mutable_end_time());
+  }
+}
+
 // Writes how the open attempt ended into it.
 void CloseAttempt(const Record& record, const internal::v1::AttemptObservation& seen,
                   absl::Time now, v1::Attempt& attempt) {
@@ -105,6 +118,9 @@ void Retry(Record& record, Transition& transition, absl::Duration delay, std::st
       (*record.mutable_grown_memory())[role] = *memory;
       absl::StrAppend(&message, ", with ", *memory, " of memory for ", role);
     }
+  }
+  if (const std::string node = NoteFailureNode(record); !node.empty()) {
+    absl::StrAppend(&message, ", away from node ", node, " if another has room");
   }
   transition.ScheduleRetry(delay);
   const bool still_queueing = transition.status().phase() == v1::PHASE_PENDING &&
@@ -187,6 +203,7 @@ Change Observe(Record& record, const internal::v1::AttemptObservation& observati
         observation.has_start_time() ? observation.start_time() : ToProto(now);
     if (ended) attempt.clear_message();
   }
+  KeepTimesInOrder(attempt);
   if (starts && !finished) {
     if (!transition.status().has_start_time()) {
       *transition.status().mutable_start_time() = attempt.start_time();
@@ -304,7 +321,10 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
   *experiment.mutable_spec() = std::move(spec);
   *experiment.mutable_warnings() = warnings;
   NextRevision(record);
-  if (restarts) record.clear_grown_memory();
+  if (restarts) {
+    record.clear_grown_memory();
+    record.clear_failure_nodes();
+  }
   if (!restarts) {
     transition.Announce(v1::EVENT_TYPE_UPDATED, experiment.status().phase());
   } else if (HasOpenAttempt(record)) {

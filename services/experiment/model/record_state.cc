@@ -6,6 +6,7 @@
 #include "common/spec/credentials.h"
 #include "common/spec/names.h"
 #include "services/experiment/model/earlier_attempts.h"
+#include "services/experiment/model/failing_nodes.h"
 #include "services/experiment/model/memory_growth.h"
 #include "services/experiment/model/resolution.h"
 
@@ -70,6 +71,7 @@ internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& instal
   plan.set_owner(record.experiment().owner());
   plan.set_has_other_author(record.has_other_author());
   plan.set_installation_id(installation_id);
+  for (const std::string& node : AvoidedNodes(record)) plan.add_avoided_nodes(node);
   return plan;
 }
 

@@ -37,31 +37,47 @@ std::set<std::string> KeysOfBoth(const Tree& first, const Tree& second) {
   return keys;
 }
 
-// Whether the argument is the script of a command such as [bash, -ec, SCRIPT].
-bool IsScript(const ListValue& argv, int index) {
-  constexpr std::array<absl::string_view, 4> kShells = {"sh", "bash", "dash", "ash"};
-  if (index < 2) return false;
-  const std::string& program = argv.values(0).string_value();
-  const std::string& option = argv.values(index - 1).string_value();
+// Whether the word after `before` is the script of a command such as [bash, -ec, SCRIPT]. An empty
+// first word stands for the image's entrypoint, which may be a shell.
+bool IsScript(const std::vector<std::string>& before) {
+  constexpr std::array<absl::string_view, 5> kShells = {"", "sh", "bash", "dash", "ash"};
+  if (before.size() < 2) return false;
+  const std::string& program = before.front();
+  const std::string& option = before.back();
   return std::ranges::count(kShells, program.substr(program.rfind('/') + 1)) > 0 &&
          option.starts_with('-') && !option.starts_with("--") && absl::StrContains(option, 'c');
 }
 
+// The words that come before the `args` of `task`, which may be `meta` itself.
+std::vector<std::string> CommandOf(const Tree& task, const Tree& meta) {
+  const Tree& owner = At(task, "command").has_list_value() ? task : meta;
+  std::vector<std::string> words;
+  for (const Value& word : At(owner, "command").list_value().values())
+    words.push_back(TextOf(word));
+  if (words.empty()) words.emplace_back();
+  return words;
+}
+
 // `command_depth` counts the mappings down to those whose `cmd` and `command` are commands.
-void Collect(Value& value, const std::string& path, int command_depth, std::vector<Leaf>& leaves) {
+void Collect(Value& value, const std::string& path, int command_depth, const Tree& parent,
+             const Tree& meta, std::vector<Leaf>& leaves) {
   const bool in_task = command_depth == -1;
   if (value.has_struct_value()) {
     auto& fields = *value.mutable_struct_value()->mutable_fields();
     for (const std::string& key : SortedKeys(value.struct_value())) {
-      Collect(fields[key], Join(path, key), command_depth - 1, leaves);
+      Collect(fields[key], Join(path, key), command_depth - 1, value.struct_value(), meta, leaves);
     }
   } else if (value.has_list_value()) {
     ListValue& list = *value.mutable_list_value();
+    const bool is_args = in_task && path.ends_with(".args");
+    const bool is_argv = is_args || (in_task && path.ends_with(".command"));
+    std::vector<std::string> before =
+        is_args ? CommandOf(parent, meta) : std::vector<std::string>();
     for (int i = 0; i < list.values_size(); ++i) {
-      Collect(*list.mutable_values(i), absl::StrCat(path, "[", i, "]"), -2, leaves);
-      if (in_task && path.ends_with(".command") && list.values(i).has_string_value()) {
-        leaves.back().is_shell = IsScript(list, i);
-      }
+      Collect(*list.mutable_values(i), absl::StrCat(path, "[", i, "]"), -2, parent, meta, leaves);
+      if (!is_argv) continue;
+      if (list.values(i).has_string_value()) leaves.back().is_shell = IsScript(before);
+      before.push_back(TextOf(list.values(i)));
     }
   } else {
     leaves.push_back({path, &value, in_task && path.ends_with(".cmd")});
@@ -144,7 +160,7 @@ std::vector<Leaf> Leaves(Tree& tree) {
   std::vector<Leaf> leaves;
   for (const std::string& key : SortedKeys(tree)) {
     const int command_depth = key == "meta" ? 0 : key == "spec" ? 1 : -2;
-    Collect((*tree.mutable_fields())[key], key, command_depth, leaves);
+    Collect((*tree.mutable_fields())[key], key, command_depth, tree, Branch(tree, "meta"), leaves);
   }
   return leaves;
 }

@@ -14,8 +14,6 @@ absl::StatusOr<Job> Job::FromPlan(internal::v1::AttemptPlan plan) {
     if (absl::StrContains(role.name, '/')) {
       return absl::InvalidArgumentError("spec: the name of a role cannot hold a slash");
     }
-    if (role.cmd.empty() && role.command.empty())
-      return absl::InvalidArgumentError("meta.cmd: there is no command");
   }
   return Job{std::move(plan), std::move(group)};
 }

@@ -11,6 +11,7 @@
 #include "services/submitter/backends/kubernetes/kubeflow/training_jobs.h"
 #include "services/submitter/backends/kubernetes/preview.h"
 #include "services/submitter/backends/kubernetes/render/indexed_jobs.h"
+#include "services/submitter/backends/kubernetes/render/job_sets.h"
 #include "services/submitter/backends/local/local_backend.h"
 #include "services/submitter/backends/local/wiring.h"
 #include "services/submitter/backends/options.h"
@@ -52,9 +53,13 @@ struct KubeflowType : ClusterType<kubeflow::TrainingJobs> {
   static constexpr char kName[] = "kubeflow";
 };
 
-using BackendTypes = std::tuple<LocalType, KubernetesType, KubeflowType>;
+struct JobSetType : ClusterType<kubernetes::JobSets> {
+  static constexpr char kName[] = "jobset";
+};
 
-// "local, kubernetes, kubeflow".
+using BackendTypes = std::tuple<LocalType, KubernetesType, KubeflowType, JobSetType>;
+
+// "local, kubernetes, ...".
 inline std::string ListBackends() {
   return std::apply(
       [](auto... type) { return absl::StrJoin({absl::string_view(type.kName)...}, ", "); },

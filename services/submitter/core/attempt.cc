@@ -87,7 +87,13 @@ void Attempt::AbsorbReplica(v1::Replica replica, absl::Time now) {
     if (!replica.has_end_time()) *replica.mutable_end_time() = ToProto(now);
     if (progress_.verdict) {
       const std::optional<int> cause = progress_.verdict->cause;
-      if (!cause || !EndedUnaided(replica, progress_.replicas[*cause])) MarkStopped(replica);
+      // The silence may have been that of a lost node, and of the peers that waited for it.
+      if (progress_.verdict->reason == v1::REASON_STALLED &&
+          replica.reason() == v1::REASON_PREEMPTED) {
+        progress_.verdict->cause = rank;
+      } else if (!cause || !EndedUnaided(replica, progress_.replicas[*cause])) {
+        MarkStopped(replica);
+      }
     }
     if (replica.state() == v1::REPLICA_STATE_FAILED) ExplainFailure(*role, replica);
     unsaved_ = true;

@@ -16,6 +16,10 @@ namespace {
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
 
+// A cluster dates the loss of a pod or node by when it noticed, and the pod's peers die before
+// that.
+constexpr absl::Duration kPreemptionLag = absl::Minutes(5);
+
 absl::Time EndTime(const v1::Replica& replica) { return FromProto(replica.end_time()); }
 
 // Among failures at one time, the lowest is the likeliest to have caused the others.
@@ -33,7 +37,8 @@ int TieRank(const v1::Replica& replica) {
 }
 
 std::pair<absl::Time, int> Precedence(const v1::Replica& replica) {
-  return {EndTime(replica), TieRank(replica)};
+  const bool was_taken = replica.reason() == v1::REASON_PREEMPTED && !replica.node().empty();
+  return {EndTime(replica) - (was_taken ? kPreemptionLag : absl::ZeroDuration()), TieRank(replica)};
 }
 
 std::string DescribeExit(int code) {
@@ -128,7 +133,7 @@ bool HasStragglers(const Group& group, const Replicas& replicas) {
 
 bool EndedUnaided(const v1::Replica& late, const v1::Replica& cause) {
   if (late.reason() == v1::REASON_OOM_KILLED || late.reason() == v1::REASON_PREEMPTED) {
-    return EndTime(late) <= EndTime(cause);
+    return Precedence(late).first <= EndTime(cause);
   }
   // The clocks of two nodes may differ, so the marks of our own signals overrule them.
   const int signal = late.exit_code() - kSignalExitBase;

@@ -1,6 +1,7 @@
 #include "services/submitter/provisioning/confinement.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -61,6 +62,22 @@ Findings CheckWorkingDirectory(Job& job) {
   return findings;
 }
 
+bool Overlaps(const v1::PodVolume& volume, const Storage& storage) {
+  const auto shares_files = [&storage](const std::string& path) {
+    return IsWithin(path, storage.path) ||
+           IsWithin(storage.path, std::filesystem::path(path).lexically_normal());
+  };
+  switch (storage.kind) {
+    case Volume::Kind::kClaim:
+      return volume.persistent_volume_claim().claim_name() == storage.source;
+    case Volume::Kind::kNfs:
+      // A server has many names.
+      return volume.has_nfs() && shares_files(volume.nfs().path());
+    default:
+      return volume.has_host_path() && shares_files(volume.host_path().path());
+  }
+}
+
 }  // namespace
 
 Findings Confine(const TargetConfig& config, const Layout& layout, Job& job) {
@@ -68,6 +85,28 @@ Findings Confine(const TargetConfig& config, const Layout& layout, Job& job) {
   job.confinement = {config.sandbox, {{job.own_directory, Access::Mode::kWrite}}};
   if (layout.storage != &config.own_storage) GrantStorage(layout, *job.confinement);
   return CheckWorkingDirectory(job);
+}
+
+Violations CheckOwnVolumes(const TargetConfig& config, const Job& job) {
+  Violations violations;
+  const auto check = [&](const v1::KubernetesOptions& options, const std::string& owner) {
+    for (int i = 0; i < options.volumes_size(); ++i) {
+      for (const Storage& storage : config.storages) {
+        if (!Overlaps(options.volumes(i), storage)) continue;
+        violations.Add(MakeViolation(
+            absl::StrCat(owner, ".volumes[", i, "]"),
+            absl::StrCat(
+                "is the storage \"", storage.name,
+                "\", which holds other users' files; ask for your part of it with `storage`")));
+      }
+    }
+  };
+  const v1::ExperimentSpec& spec = job.plan.spec();
+  check(spec.kubernetes(), "kubernetes");
+  for (const Role& role : job.group.roles) {
+    check(spec.spec().at(role.name).kubernetes(), absl::StrCat("spec.", role.name, ".kubernetes"));
+  }
+  return violations;
 }
 
 Violations CheckSandbox(const Job& job) {

@@ -83,6 +83,7 @@ Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const J
   }
   if (resolved.layout) Attach(*resolved.layout, config.mounts_volumes, resolved.job);
   if (!SnapshotOf(job).empty()) RouteSnapshot(config, snapshots, resolved);
+  if (config.mounts_volumes) resolved.violations.MergeFrom(CheckOwnVolumes(config, job));
   if (resolved.layout) resolved.confinement = Confine(config, *resolved.layout, resolved.job);
   return resolved;
 }
@@ -161,7 +162,8 @@ class Provisioner : public Backend {
     if (!SnapshotOf(*job).empty()) snapshots_->Hold(SnapshotOf(*job), key);
     if (!unfit.empty()) {
       Fail(key, {v1::REASON_REJECTED, Describe(unfit[0])});
-    } else if (has_begun || (!spec.has_storage() && !spec.has_code())) {
+    } else if (has_begun ||
+               (!spec.has_storage() && !spec.has_code() && resolved->violations.empty())) {
       HandOver(key, /*may_start=*/true);
     } else if (!resolved->violations.empty()) {
       Fail(key, {v1::REASON_REJECTED, Describe(resolved->violations[0])});

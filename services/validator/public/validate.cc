@@ -9,6 +9,7 @@
 #include "common/spec/credentials.h"
 #include "common/yaml/parse.h"
 #include "services/validator/dialects/dialects.h"
+#include "services/validator/dialects/kubeflow/manifests.h"
 #include "services/validator/edits/edits.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
@@ -42,6 +43,11 @@ bool CheckRequestLimits(const v1::ValidateSpecRequest& request, Report& report) 
 
 std::optional<Node> ReadText(const std::string& text, Report& report) {
   yaml::Parsed parsed = yaml::Parse(text, kReadLimits);
+  std::vector<Node> runtimes;
+  for (Node& document : kubeflow::FlattenLists(std::exchange(parsed.documents, {}))) {
+    if (kubeflow::IsRuntime(document)) RemoveRepeatedKeys(document, "", report);
+    (kubeflow::IsRuntime(document) ? runtimes : parsed.documents).push_back(std::move(document));
+  }
   if (parsed.documents.size() > 1) {
     report.Refuse("",
                   absl::StrCat("a second YAML document starts here, and a request takes one spec; "
@@ -50,6 +56,9 @@ std::optional<Node> ReadText(const std::string& text, Report& report) {
                   parsed.documents[1].place);
   } else if (parsed.error) {
     report.Refuse("", parsed.error->description, parsed.error->place);
+  } else if (parsed.documents.empty() && !runtimes.empty()) {
+    report.Refuse("kind", "is a runtime, and no job; add the TrainJob that uses it",
+                  runtimes[0].place);
   } else if (parsed.documents.empty()) {
     report.Refuse("", "the spec is empty; it needs meta and spec");
   } else if (Node& root = parsed.documents.front(); !root.is_map()) {
@@ -59,8 +68,10 @@ std::optional<Node> ReadText(const std::string& text, Report& report) {
   } else {
     RemoveRepeatedKeys(root, "", report);
     Unwrap(root);
-    TranslateDialects(root, report);
-    return std::move(root);
+    std::optional<Node> spec = std::move(root);
+    if (kubeflow::IsManifest(*spec)) spec = kubeflow::Translate(*std::move(spec), runtimes, report);
+    if (spec) TranslateDialects(*spec, report);
+    return spec;
   }
   return std::nullopt;
 }

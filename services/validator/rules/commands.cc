@@ -8,6 +8,9 @@
 namespace slipway::validator {
 namespace {
 
+constexpr char kArgsWithCmd[] =
+    "follows a command or the image's entrypoint, but not a cmd; write the arguments into cmd";
+
 void CheckArgument(const std::string& text, const std::string& path, Report& report) {
   if (absl::StrContains(text, '\0')) {
     report.Refuse(path, "holds a NUL character, which no program can be given; remove it");
@@ -17,13 +20,18 @@ void CheckArgument(const std::string& text, const std::string& path, Report& rep
   }
 }
 
-void CheckArgv(const google::protobuf::RepeatedPtrField<std::string>& argv, const std::string& path,
-               Report& report) {
+using Arguments = google::protobuf::RepeatedPtrField<std::string>;
+
+void CheckArguments(const Arguments& argv, const std::string& path, Report& report) {
   if (argv.size() > kMaxArguments) {
     report.Refuse(path, OverLimit(argv.size(), "arguments", kMaxArguments));
     return;
   }
   for (int i = 0; i < argv.size(); ++i) CheckArgument(argv[i], Path(path, i), report);
+}
+
+void CheckArgv(const Arguments& argv, const std::string& path, Report& report) {
+  CheckArguments(argv, path, report);
   if (argv[0].empty()) report.Refuse(Path(path, 0), "is empty; write the program to run");
   if (argv.size() == 1 && absl::StrContains(argv[0], ' ')) {
     report.Warn(Path(path, 0),
@@ -65,6 +73,10 @@ bool CheckCommand(const Owner& owner, const std::string& path, Report& report) {
       report.Refuse(command_path, "is given together with cmd; keep one");
     }
   }
+  CheckArguments(owner.args(), Path(path, "args"), report);
+  if (!owner.args().empty() && !owner.cmd().empty()) {
+    report.Refuse(Path(path, "args"), kArgsWithCmd);
+  }
   return !owner.cmd().empty() || !owner.command().empty() || report.IsUnread(cmd_path) ||
          report.IsUnread(command_path);
 }
@@ -73,18 +85,24 @@ bool CheckCommand(const Owner& owner, const std::string& path, Report& report) {
 
 void CheckCommands(const v1::ExperimentSpec& spec, Report& report) {
   const bool is_shared = CheckCommand(spec.meta(), "meta", report);
+  const bool has_image = spec.has_environment() || report.IsUnread("environment.image");
   std::vector<std::string> lacking;
   bool any_has_one = false;
   for (const auto& [role, task] : spec.spec()) {
     const std::string path = Path("spec", role);
     if (CheckCommand(task, path, report)) {
       any_has_one = true;
-    } else if (!task.has_replicas() || task.replicas() != 0) {
+    } else if (!task.args().empty() && !spec.meta().cmd().empty()) {
+      report.Refuse(Path(path, "args"), kArgsWithCmd);
+    } else if (is_shared || (task.has_replicas() && task.replicas() == 0)) {
+      continue;
+    } else if (!has_image && task.image().empty()) {
       lacking.push_back(Path(path, "cmd"));
+    } else if (task.args().empty() && spec.meta().args().empty()) {
+      report.Warn(path, "has no cmd, command or args, so what its image starts by itself runs");
     }
   }
-  if (is_shared || lacking.empty()) return;
-  if (!any_has_one) lacking = {"meta.cmd"};
+  if (!lacking.empty() && !any_has_one) lacking = {"meta.cmd"};
   for (const std::string& path : lacking) {
     report.Refuse(path, "is missing; give cmd or command in meta, or in every task");
   }

@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/wording.h"
+#include "common/spec/pod_options.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 
@@ -15,8 +16,9 @@ constexpr size_t kMaxAnnotationBytes = 256 << 10;  // Kubernetes' own limit.
 
 // Labels and annotations by which Slipway and the controllers find their pods. One that ends in
 // "/" is a prefix.
-constexpr std::array<absl::string_view, 5> kReservedKeys = {
-    "slipway.io/", "batch.kubernetes.io/", "training.kubeflow.org/", "job-name", "controller-uid"};
+constexpr std::array<absl::string_view, 6> kReservedKeys = {
+    "slipway.io/", "batch.kubernetes.io/", "training.kubeflow.org/", "jobset.sigs.k8s.io/",
+    "job-name",    "controller-uid"};
 
 void CheckOwnKey(const std::string& key, const std::string& path, Report& report) {
   for (const absl::string_view reserved : kReservedKeys) {
@@ -26,7 +28,7 @@ void CheckOwnKey(const std::string& key, const std::string& path, Report& report
                                  " is how pods are tied to their job; use a key of your own"));
     }
   }
-  if (key == "kueue.x-k8s.io/queue-name") {
+  if (key == kKueueQueueLabel) {
     report.Refuse(path, "would queue each pod alone; write kubernetes.queueName");
   }
 }
@@ -48,19 +50,6 @@ void CheckAnnotations(const StringMap& annotations, const std::string& map_path,
   if (bytes > kMaxAnnotationBytes) {
     report.Refuse(map_path, OverLimit(bytes, "bytes", kMaxAnnotationBytes));
   }
-}
-
-// Gives `word`, if it is set, the letter case of its choice.
-void NormaliseChoice(std::string& word, absl::Span<const absl::string_view> choices,
-                     const std::string& path, Report& report) {
-  if (word.empty()) return;
-  for (const absl::string_view choice : choices) {
-    if (absl::EqualsIgnoreCase(word, choice)) {
-      word = std::string(choice);
-      return;
-    }
-  }
-  report.Refuse(path, absl::StrCat(Quote(word), " is not known; ", Suggest(word, choices)));
 }
 
 void NormaliseToleration(v1::Toleration& toleration, const std::string& path, Report& report) {
@@ -85,6 +74,18 @@ void NormaliseToleration(v1::Toleration& toleration, const std::string& path, Re
 }
 
 }  // namespace
+
+void NormaliseChoice(std::string& word, absl::Span<const absl::string_view> choices,
+                     const std::string& path, Report& report) {
+  if (word.empty()) return;
+  for (const absl::string_view choice : choices) {
+    if (absl::EqualsIgnoreCase(word, choice)) {
+      word = std::string(choice);
+      return;
+    }
+  }
+  report.Refuse(path, absl::StrCat(Quote(word), " is not known; ", Suggest(word, choices)));
+}
 
 void NormaliseKubernetes(v1::KubernetesOptions& options, const std::string& path, Report& report) {
   CheckLabels(options.node_selector(), Path(path, "nodeSelector"), report);
@@ -113,6 +114,12 @@ void NormaliseKubernetes(v1::KubernetesOptions& options, const std::string& path
   }
   NormaliseChoice(*options.mutable_image_pull_policy(), {"Always", "IfNotPresent", "Never"},
                   Path(path, "imagePullPolicy"), report);
+  if (options.has_affinity())
+    NormaliseAffinity(*options.mutable_affinity(), Path(path, "affinity"), report);
+  if (const std::string& directory = options.working_dir();
+      !directory.empty() && directory[0] != '/') {
+    report.Refuse(Path(path, "workingDir"), Quote(directory) + " is relative; begin it with /");
+  }
   if (options.shm_size().empty()) return;
   if (const std::string problem = ByteQuantityProblem(options.shm_size()); !problem.empty()) {
     report.Refuse(Path(path, "shmSize"), absl::StrCat(Quote(options.shm_size()), " ", problem));

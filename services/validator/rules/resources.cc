@@ -59,11 +59,11 @@ std::string Problem(const std::string& name, const std::string& quantity) {
 std::string ByteQuantityProblem(const std::string& quantity) {
   const absl::StatusOr<int64_t> bytes = ParseQuantity(quantity);
   if (!bytes.ok()) return std::string(bytes.status().message());
-  if (*bytes == 0) return "";
+  // Kubernetes itself prints 1.2Gi in thousandths.
+  if (*bytes == 0 || *bytes >= kLeastBytes) return "";
   if (absl::string_view number = quantity; absl::ConsumeSuffix(&number, "m")) {
     return absl::StrCat("is in thousandths of a byte; write ", number, "M or ", number, "Mi");
   }
-  if (*bytes >= kLeastBytes) return "";
   return absl::StrCat("is only ", *bytes, *bytes == 1 ? " byte" : " bytes",
                       "; write at least 1M, with a unit such as Mi or Gi");
 }

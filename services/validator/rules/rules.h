@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "absl/types/span.h"
 #include "services/validator/tree/report.h"
 #include "slipway/v1/spec.pb.h"
 
@@ -17,12 +18,18 @@ void NormaliseResources(std::string& resources, const std::string& path, Report&
 // After the resources.
 void NormaliseRunPolicy(v1::ExperimentSpec& spec, Report& report);
 void NormaliseKubernetes(v1::KubernetesOptions& options, const std::string& path, Report& report);
+void NormaliseAffinity(v1::Affinity& affinity, const std::string& path, Report& report);
+void CheckVolumes(const v1::ExperimentSpec& spec, Report& report);
 void NormaliseCode(v1::ExperimentSpec& spec, Report& report);
 void NormaliseStorage(v1::ExperimentSpec& spec, Report& report);
 void CheckCommands(const v1::ExperimentSpec& spec, Report& report);
 // After all others, and only if they have refused nothing.
 void WarnOfMissingLauncher(const v1::ExperimentSpec& spec, Report& report);
 void CheckVariables(const v1::ExperimentSpec& spec, Report& report);
+
+// Gives `word`, if it is set, the letter case of its choice.
+void NormaliseChoice(std::string& word, absl::Span<const absl::string_view> choices,
+                     const std::string& path, Report& report);
 
 // What is wrong with a quantity of bytes, as the rest of a sentence about it. Empty if nothing.
 std::string ByteQuantityProblem(const std::string& quantity);

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/wording.h"
 #include "common/spec/frameworks/framework.h"
+#include "common/spec/pod_options.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
@@ -62,6 +63,11 @@ void NormaliseTask(v1::TaskSpec& task, const std::string& path, Report& report) 
                   "is not allowed on a task: a job is admitted whole; write it under the "
                   "top-level kubernetes");
   }
+  if (task.kubernetes().labels().contains(kKueuePriorityLabel)) {
+    report.Refuse(Path(Path(path, "kubernetes.labels"), kKueuePriorityLabel),
+                  "is not allowed on a task: a job has one priority; write it under the top-level "
+                  "kubernetes");
+  }
   NormaliseKubernetes(*task.mutable_kubernetes(), Path(path, "kubernetes"), report);
   if (task.kubernetes().ByteSizeLong() == 0) task.clear_kubernetes();
 }
@@ -87,6 +93,7 @@ void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespac
   for (auto& [role, task] : *spec.mutable_spec()) NormaliseTask(task, Path("spec", role), report);
   CheckCommands(spec, report);
   CheckVariables(spec, report);
+  CheckVolumes(spec, report);
   NormaliseRunPolicy(spec, report);
   // Last, so that the others name a role as its author spelled it.
   NormaliseRoles(spec, report);

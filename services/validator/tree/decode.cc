@@ -2,6 +2,7 @@
 #include <google/protobuf/duration.pb.h>
 #include <google/protobuf/message.h>
 
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -183,6 +184,14 @@ class Decoder {
       bool truth = false;
       if (!absl::SimpleAtob(text, &truth)) return false;
       message.GetReflection()->SetBool(&message, &field, truth);
+      return true;
+    }
+    // A file's mode is written in octal, as kubectl reads it.
+    if (int mode = 0; field.name() == "default_mode" && text.starts_with('0')) {
+      const char* const end = text.data() + text.size();
+      if (std::from_chars(text.data() + (text.starts_with("0o") ? 2 : 0), end, mode, 8).ptr != end)
+        return false;
+      message.GetReflection()->SetInt32(&message, &field, mode);
       return true;
     }
     double number = 0;

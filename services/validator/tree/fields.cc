@@ -20,7 +20,7 @@ constexpr std::array<std::pair<absl::string_view, absl::string_view>, 9> kSynony
     {"metadata", "meta"},
     {"roles", "spec"},
     {"tasks", "spec"},
-    {"args", "command"},
+    {"arguments", "args"},
     {"entrypoint", "cmd"},
     {"count", "replicas"},
     {"retries", "backoffLimit"},

@@ -25,6 +25,9 @@ inline constexpr size_t kMaxRoles = 32;
 inline constexpr size_t kMaxRoleBytes = 20;
 inline constexpr int kMaxProcessesPerReplica = 65'536;
 inline constexpr size_t kMaxResources = 32;
+inline constexpr int kMaxVolumes = 64;
+// Of one mapping or list.
+inline constexpr size_t kMaxManifestEntries = 1000;
 
 inline constexpr size_t kMaxNameBytes = 253;
 inline constexpr int kMaxTags = 64;

@@ -42,7 +42,11 @@ auto Sorted(const Map& map) {
 // A TaskSpec's or a Meta's.
 template <typename Holder>
 std::string CommandOf(const Holder& holder) {
-  return holder.cmd().empty() ? absl::StrJoin(holder.command(), " ") : holder.cmd();
+  if (!holder.cmd().empty()) return holder.cmd();
+  std::vector<std::string> words(holder.command().begin(), holder.command().end());
+  if (words.empty() && !holder.args().empty()) words.emplace_back("...");
+  words.insert(words.end(), holder.args().begin(), holder.args().end());
+  return absl::StrJoin(words, " ");
 }
 
 std::string Field(absl::string_view label, absl::string_view value, const View& view) {

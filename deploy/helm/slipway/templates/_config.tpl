@@ -64,6 +64,9 @@ keepEvents: {{ quote $values.retention.events }}
 keepExperiments: {{ quote $values.retention.experiments }}
 {{- else if eq .name "submitter" }}
 backend: {{ $values.jobs.backend }}
+{{- with $values.jobs.gangScheduler }}
+gangScheduler: {{ . }}
+{{- end }}
 allowedNamespaces: {{ toJson $values.jobs.namespaces }}
 keepLogs: {{ quote $values.retention.logs }}
 {{- else if eq .name "gateway" }}

@@ -12,7 +12,8 @@ kind: {{ $kind }}
 metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [services], verbs: [create, get, list, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
@@ -22,8 +23,16 @@ rules:
   {{- end }}
   {{- if eq $.Values.jobs.backend "kubeflow" }}
   - apiGroups: [kubeflow.org]
-    resources: [tfjobs, pytorchjobs, xgboostjobs]
+    resources: [tfjobs, pytorchjobs, xgboostjobs, jaxjobs]
     verbs: [create, get, list, watch, patch, delete]
+  {{- end }}
+  {{- if eq $.Values.jobs.backend "jobset" }}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [create, get, list, watch, delete]}
+  {{- end }}
+  {{- if $.Values.jobs.gangScheduler }}
+  - apiGroups: [{{ ternary "scheduling.volcano.sh" "scheduling.x-k8s.io" (eq $.Values.jobs.gangScheduler "volcano") }}]
+    resources: [podgroups]
+    verbs: [create, get, list, delete]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
+#include "common/spec/pod_options.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
 namespace slipway::submitter::kubernetes {
@@ -17,9 +18,7 @@ constexpr int kMaxRefusals = 5;
 
 std::string Title(const ObjectRef& ref) { return absl::StrCat(ref.resource->kind, " ", ref.name); }
 
-bool OwnsPods(const ObjectRef& ref) {
-  return ref.resource != &kServices && ref.resource != &kSecrets;
-}
+bool OwnsPods(const ObjectRef& ref) { return ref.resource->owns_pods; }
 
 size_t CountClaims(const WorkloadStatus& status) {
   return status.succeeded.size() + status.failed.size() + (status.failure ? 1 : 0);
@@ -29,36 +28,76 @@ size_t CountClaims(const WorkloadStatus& status) {
 
 std::string ExplainRefusal(const Resource& kind, const ApiResponse& response) {
   if (response.code == http::kNotFound && !absl::StartsWith(response.message, "namespaces ")) {
-    return absl::StrCat("the cluster has no CRD for ", kind.kind, " (", kind.api_version,
-                        "); install Kubeflow's training operator, or use --backend kubernetes");
+    return absl::StrCat("the cluster has no CRD for ", kind.kind, " (", kind.api_version, "); ",
+                        kind.remedy);
   }
   return absl::StrCat("Kubernetes refuses the ", kind.kind, ": ", response.message);
 }
 
 AttemptObjects::AttemptObjects(const Cluster& cluster, const Job& job, const Memo& memo,
                                bool resumed, std::function<void()> on_change)
-    : cluster_(cluster), job_(job), on_change_(std::move(on_change)) {
-  size_t remembered = 0;
-  for (Manifest& manifest : cluster.workloads.Render(job, cluster.settings)) {
-    Object object{.ref = {manifest.resource, job.plan.spec().meta().namespace_(), manifest.name},
+    : cluster_(cluster),
+      job_(job),
+      on_change_(std::move(on_change)),
+      resumed_(resumed),
+      settings_(cluster.settings),
+      cleared_(!memo.objects.empty()) {
+  settings_.adaptation = memo.adaptation;
+  Render(memo);
+}
+
+void AttemptObjects::Render(const Memo& memo) {
+  objects_.clear();
+  std::map<std::string, Memo::Object> unmatched = memo.objects;
+  for (Manifest& manifest : cluster_.workloads.Render(job_, settings_)) {
+    Object object{.ref = {manifest.resource, job_.plan.spec().meta().namespace_(), manifest.name},
                   .manifest = std::move(manifest)};
-    if (const auto found = memo.objects.find(Title(object.ref)); found != memo.objects.end()) {
-      object.ref.uid = found->second.uid;
-      object.generation = found->second.generation;
-      ++remembered;
+    if (const auto found = unmatched.extract(Title(object.ref))) {
+      object.ref.uid = found.mapped().uid;
+      object.generation = found.mapped().generation;
     }
-    object.unverified = resumed && object.ref.uid.empty();
+    object.unverified = resumed_ && object.ref.uid.empty();
     objects_.push_back(std::move(object));
   }
-  if (remembered < memo.objects.size()) {
+  // A PodGroup from other settings is no loss, and is later collected as an orphan.
+  std::erase_if(unmatched, [](const auto& entry) { return entry.first.starts_with("PodGroup "); });
+  if (!unmatched.empty())
     failure_ = {v1::REASON_LOST, "the attempt was started with another --backend"};
+}
+
+void AttemptObjects::OnPreflight(const Preflight::Result& result) {
+  preflight_ = nullptr;
+  if (result.trouble.empty() &&
+      std::exchange(settings_.adaptation, result.adaptation) != result.adaptation) {
+    Memo known;
+    AddTo(known);
+    Render(known);
   }
+  Findings findings;
+  cluster_.workloads.Check(job_, settings_, findings);
+  // A refusal of a pod is left for its controller to meet, whose rights may be other than ours.
+  if (!result.trouble.empty()) {
+    RetryLater(result.trouble);
+  } else if (!any_created() && !findings.violations.empty()) {
+    failure_ = {v1::REASON_REJECTED, Describe(findings.violations[0])};
+  } else if (!any_created() && !result.shortfall.empty()) {
+    RetryLater(result.shortfall);
+  } else {
+    cleared_ = true;
+    trouble_.clear();
+    backoff_.Reset();
+  }
+  on_change_();
 }
 
 void AttemptObjects::Advance(Goal goal) {
   const bool creating = handler_ == &AttemptObjects::OnCreated;
   if (goal != Goal::kCreate && creating && !ApiClient::InFlight(call_)) call_ = pause_ = nullptr;
-  if (call_ || pause_) return;
+  if (goal != Goal::kCreate && !cleared_) {
+    preflight_ = nullptr;
+    if (verified()) pause_ = nullptr;
+  }
+  if (call_ || pause_ || preflight_) return;
 
   for (Object& object : objects_) {
     if (std::exchange(object.unverified, false)) {
@@ -71,6 +110,12 @@ void AttemptObjects::Advance(Goal goal) {
       return Send(object, DeleteRequest(object.ref), &AttemptObjects::OnDeleted);
     }
     if (goal != Goal::kCreate || failure_) continue;
+    if (object.ref.uid.empty() && !cleared_) {
+      preflight_ = std::make_unique<Preflight>(
+          cluster_.client, job_, settings_,
+          [this](const Preflight::Result& result) { OnPreflight(result); });
+      return;
+    }
     if (object.ref.uid.empty()) return Create(object);
     if (std::exchange(object.edited, false)) {
       return Send(object, ReplaceRequest(object.ref, ParseJson(object.manifest.json)),
@@ -190,7 +235,9 @@ void AttemptObjects::Update(Object& object, const Json& live) {
     return;
   }
   object.seen = cluster_.client.loop().Now();
-  object.edited = object.manifest.undo_edits && generation > object.generation;
+  // Kueue admits a job by editing it, and may have put it in a queue unasked.
+  object.edited = object.manifest.undo_edits && generation > object.generation &&
+                  Text(metadata, {"labels", kKueueQueueLabel}).empty();
   if (!OwnsPods(object.ref)) return;
   WorkloadStatus status = cluster_.workloads.Read(job_, *object.ref.resource, live);
   if (CountClaims(status) != CountClaims(object.status)) claimed_at_ = object.seen;
@@ -247,6 +294,7 @@ WorkloadStatus AttemptObjects::status() const {
   for (const Object& object : objects_) {
     if (all.waiting.empty()) all.waiting = object.status.waiting;
     if (!all.failure) all.failure = object.status.failure;
+    all.suspended |= object.status.suspended;
     std::ranges::copy(object.status.succeeded, std::back_inserter(all.succeeded));
     std::ranges::copy(object.status.failed, std::back_inserter(all.failed));
   }
@@ -254,6 +302,7 @@ WorkloadStatus AttemptObjects::status() const {
 }
 
 void AttemptObjects::AddTo(Memo& memo) const {
+  memo.adaptation = settings_.adaptation;
   for (const Object& object : objects_) {
     if (!object.ref.uid.empty())
       memo.objects[Title(object.ref)] = {object.ref.uid, object.generation};

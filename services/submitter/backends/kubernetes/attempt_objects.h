@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "services/submitter/backends/kubernetes/client/requests.h"
 #include "services/submitter/backends/kubernetes/cluster.h"
 #include "services/submitter/backends/kubernetes/memo.h"
+#include "services/submitter/backends/kubernetes/preflight.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -15,7 +17,7 @@ namespace slipway::submitter::kubernetes {
 std::string ExplainRefusal(const Resource& kind, const ApiResponse& response);
 
 // Creates, checks and deletes the objects of one attempt, one request at a time. An object whose
-// UID is known is never created again.
+// UID is known is never created again, and none is created before the preflight has passed.
 class AttemptObjects {
  public:
   enum class Goal { kCreate, kHold, kRemove };
@@ -66,6 +68,8 @@ class AttemptObjects {
   };
   using Handler = void (AttemptObjects::*)(Object&, const ApiResponse&);
 
+  void Render(const Memo& memo);
+  void OnPreflight(const Preflight::Result& result);
   void Send(Object& object, ApiRequest request, Handler handler);
   void Create(Object& object);
   void OnCreated(Object& object, const ApiResponse& response);
@@ -79,6 +83,10 @@ class AttemptObjects {
   const Cluster& cluster_;
   const Job& job_;
   const std::function<void()> on_change_;
+  const bool resumed_;
+  PodSettings settings_;
+  std::unique_ptr<Preflight> preflight_;
+  bool cleared_;
   std::vector<Object> objects_;
   std::optional<Failure> failure_;
   std::string trouble_;

@@ -10,6 +10,12 @@
 #include "services/submitter/backends/kubernetes/render/names.h"
 
 namespace slipway::submitter::kubernetes {
+namespace {
+
+// How many pods a Job has had for this one's index before.
+constexpr char kFailureCountAnnotation[] = "batch.kubernetes.io/job-index-failure-count";
+
+}  // namespace
 
 AttemptPods::AttemptPods(const Cluster& cluster, const Job& job, Replicas& replicas,
                          std::function<void()> on_change)
@@ -32,11 +38,16 @@ void AttemptPods::Observe(const Json& object, bool deleted) {
   const ObjectRef ref{&kPods, Text(metadata, {"namespace"}), Text(metadata, {"name"}),
                       Text(metadata, {"uid"})};
   std::optional<ReplicaId> replica = Identify(object);
+  const std::string& failures = Text(metadata, {"annotations", kFailureCountAnnotation});
+  if (replica && !failures.empty() && failures != "0") {
+    replicas_.MarkMissing(*replica);
+    replica.reset();
+  }
   if (replica && !replicas_.Assign(*replica, ref.uid)) replica.reset();
   Pod& pod =
       pods_.try_emplace(ref.uid, cluster_, job_.key(), replica, ref, on_change_).first->second;
   pod.Update(object);
-  if (replica) replicas_.Update(*replica, pod.Describe());
+  if (replica) replicas_.Update(*replica, pod.Describe(), pod.diagnosis().removal);
   if (deleted) {
     pod.Vanish();
     if (replica) replicas_.MarkMissing(*replica);
@@ -45,7 +56,8 @@ void AttemptPods::Observe(const Json& object, bool deleted) {
 
 void AttemptPods::TakeNotes() {
   ForEach([this](const Pod& pod) {
-    if (pod.has_note() && pod.exists()) replicas_.Update(*pod.replica(), pod.Describe());
+    if (pod.has_note() && pod.exists())
+      replicas_.Update(*pod.replica(), pod.Describe(), pod.diagnosis().removal);
   });
 }
 

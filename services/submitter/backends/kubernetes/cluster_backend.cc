@@ -77,10 +77,10 @@ class ClusterBackend final : public Backend {
 
   absl::StatusOr<Findings> Check(const Job& job, bool dry_run) override {
     Findings findings{.violations = policy_.Check(job)};
-    workloads_.Check(job, findings);
     if (dry_run && findings.violations.empty()) {
-      RETURN_IF_ERROR(DryRun(*client_, job.plan.spec().meta().namespace_(),
-                             workloads_.Render(job, settings_), findings));
+      RETURN_IF_ERROR(DryRun(*client_, workloads_, job, settings_, findings));
+    } else {
+      workloads_.Check(job, settings_, findings);
     }
     return findings;
   }
@@ -141,6 +141,8 @@ absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const Workloads& workload
   ASSIGN_OR_RETURN(Json patch, ParsePodPatch(options.pod_patch));
   PodSettings pods{settings, std::make_shared<const Json>(std::move(patch))};
   if (!options.git_image.empty()) pods.git_image = options.git_image;
+  ASSIGN_OR_RETURN(pods.gang_scheduler,
+                   GangScheduler::Named(options.gang_scheduler, options.scheduler_name));
   return std::make_unique<ClusterBackend>(workloads, options, std::move(pods));
 }
 

@@ -21,6 +21,9 @@ namespace {
 constexpr size_t kMaxMessageBytes = 1000;
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
+constexpr int kKilled = 137;
+// Kubeflow's operator adds it to Workers, to wait some 200 seconds for their Master.
+constexpr char kWaitForMaster[] = "init-pytorch";
 
 bool ContainsAny(absl::string_view text, std::initializer_list<absl::string_view> phrases) {
   return std::ranges::any_of(
@@ -85,34 +88,69 @@ void ReadExit(const Json& terminated, v1::Replica& replica) {
   }
 }
 
-struct Removal {
+// A runtime can miss an out-of-memory kill under cgroup v2, where the kernel ends the whole
+// container. The launcher is process 1, which nothing inside can kill, and it signs off as it ends.
+bool LauncherShowsOom(const Json& pod, const std::string& name, const Json& terminated) {
+  const std::string& message = Text(terminated, {"message"});
+  if (absl::StrContains(message, kOutOfMemoryLine)) return true;
+  const Json& spec = Field(pod, {"spec"});
+  const Json& containers = Field(spec, {"containers"});
+  const auto is_limited_launcher = [&name](const Json& container) {
+    const Json& command = Field(container, {"command"});
+    return Text(container, {"name"}) == name && !command.empty() &&
+           command.back() == kLauncherName &&
+           !Text(container, {"resources", "limits", "memory"}).empty();
+  };
+  return Number(terminated, {"exitCode"}) == kKilled && Text(terminated, {"reason"}) == "Error" &&
+         !absl::StrContains(message, kEndTimePrefix) && !spec.contains("activeDeadlineSeconds") &&
+         Text(pod, {"status", "reason"}).empty() && !IsTrue(spec, {"shareProcessNamespace"}) &&
+         !IsTrue(spec, {"hostPID"}) &&
+         std::any_of(containers.begin(), containers.end(), is_limited_launcher);
+}
+
+struct FoundRemoval {
   std::string message;
   // InfinitePast if it is not known.
   absl::Time time = absl::InfinitePast();
+  Removal kind;
 };
 
 // Whether the pod has been, or is being, taken away through no fault of its own.
-std::optional<Removal> FindRemoval(const Json& pod, const Json& terminated) {
+std::optional<FoundRemoval> FindRemoval(const Json& pod, const Json& terminated) {
   const Json& status = Field(pod, {"status"});
+  const std::string& node_name = Text(pod, {"spec", "nodeName"});
+  const std::string node = node_name.empty() ? "its node" : "its node " + node_name;
   if (const Json& disruption = Condition(pod, "DisruptionTarget"); !disruption.is_null()) {
-    return Removal{absl::StrCat("its pod was taken away (", Words(disruption), ")"),
-                   TimeAt(disruption, {"lastTransitionTime"})};
+    return FoundRemoval{
+        absl::StrCat("its pod was taken away", node_name.empty() ? "" : " from node ", node_name,
+                     " (", Words(disruption), ")"),
+        TimeAt(disruption, {"lastTransitionTime"})};
   }
   if (const absl::Time deadline = TimeAt(pod, {"metadata", "deletionTimestamp"});
       deadline != absl::InfinitePast()) {
     const auto grace = absl::Seconds(Number(pod, {"metadata", "deletionGracePeriodSeconds"}));
-    return Removal{"its pod was deleted", deadline - grace};
+    return FoundRemoval{"its pod was deleted", deadline - grace, {.is_deletion = true}};
+  }
+  // This is how a runtime finds the containers that ran before a reboot.
+  if (Text(terminated, {"reason"}) == "Unknown") {
+    return FoundRemoval{.message = node + " restarted", .kind = {.is_undated = true}};
   }
   // A kubelet that turns a pod away or evicts it gives a reason, such as OutOfcpu or Evicted.
   const bool own_fault = Text(status, {"reason"}) == "DeadlineExceeded" ||
                          ContainsAny(Text(status, {"message"}), {"exceeds the", "exceeded its"});
   if (Text(status, {"phase"}) == "Failed" && !Text(status, {"reason"}).empty() && !own_fault) {
-    return Removal{absl::StrCat("its node gave it up (", Words(status), ")")};
+    return FoundRemoval{absl::StrCat(node, " gave it up (", Words(status), ")")};
   }
   if (Text(terminated, {"reason"}) == "ContainerStatusUnknown" && !own_fault) {
-    return Removal{"its node lost the container"};
+    return FoundRemoval{.message = node + " lost the container", .kind = {.is_undated = true}};
   }
   return std::nullopt;
+}
+
+// The runtime misses a part of its own store, which no wait and no other registry would mend.
+bool IsNodesFault(absl::string_view message) {
+  return ContainsAny(message, {"parent snapshot", "content digest"}) &&
+         absl::StrContains(message, "not found");
 }
 
 // A registry that answers "no" will do so again; one that does not answer may come back.
@@ -133,6 +171,14 @@ void ReadWait(const Json& pod, PodDiagnosis& diagnosis) {
       const Json& waiting = Field(container, {"state", "waiting"});
       const std::string& reason = Text(waiting, {"reason"});
       if (reason.empty() || reason == "ContainerCreating" || reason == "PodInitializing") continue;
+      if (IsNodesFault(Text(waiting, {"message"}))) {
+        diagnosis.replica.set_state(v1::REPLICA_STATE_FAILED);
+        diagnosis.replica.set_reason(v1::REASON_PREEMPTED);
+        diagnosis.replica.set_message(absl::StrCat("its node ", diagnosis.replica.node(),
+                                                   " cannot unpack the image (", Words(waiting),
+                                                   ")"));
+        return;
+      }
       if (!absl::StrContains(reason, "Image")) {
         diagnosis.replica.set_message(Words(waiting));
         return;
@@ -161,7 +207,13 @@ void ReadEarlyFailure(const Json& pod, PodDiagnosis& diagnosis) {
     ReadExit(terminated, replica);
     replica.set_message(absl::StrCat("its init container ", Text(container, {"name"}),
                                      " exited with code ", replica.exit_code()));
-    if (Text(container, {"name"}) == kCodeContainer && !FindRemoval(pod, terminated)) {
+    if (FindRemoval(pod, terminated)) {
+      if (Text(terminated, {"reason"}) == "Unknown") replica.set_reason(v1::REASON_PREEMPTED);
+    } else if (Text(container, {"name"}) == kWaitForMaster) {
+      diagnosis.hopeless = {
+          v1::REASON_REQUEUED,
+          "the Master took longer to start than the training operator lets Workers wait"};
+    } else if (Text(container, {"name"}) == kCodeContainer) {
       const std::string& words = Text(terminated, {"message"});
       replica.set_message(DescribeFetchFailure(words.empty() ? replica.message() : words));
       diagnosis.hopeless = {v1::REASON_CODE_UNAVAILABLE, replica.message()};
@@ -189,9 +241,19 @@ PodDiagnosis DiagnosePod(const Json& pod) {
   if (diagnosis.started) *replica.mutable_start_time() = ToProto(start);
   const bool pod_failed = Text(pod, {"status", "phase"}) == "Failed";
   diagnosis.ended = !terminated.is_null() || pod_failed;
+  // The controller of nodes sets only the first of these, and a kubelet sets both alike.
+  if (const Json& unready = Condition(pod, "Ready", "False");
+      !diagnosis.ended && !unready.is_null() && !Condition(pod, "ContainersReady").is_null() &&
+      Field(pod, {"spec", "readinessGates"}).empty()) {
+    diagnosis.node_lost = TimeAt(unready, {"lastTransitionTime"});
+  }
 
   if (!terminated.is_null()) {
     ReadExit(terminated, replica);
+    if (LauncherShowsOom(pod, diagnosis.container, terminated)) {
+      replica.set_state(v1::REPLICA_STATE_FAILED);
+      replica.set_reason(v1::REASON_OOM_KILLED);
+    }
   } else if (pod_failed) {
     ReadEarlyFailure(pod, diagnosis);
   } else if (diagnosis.started) {
@@ -206,12 +268,14 @@ PodDiagnosis DiagnosePod(const Json& pod) {
   }
 
   // Only a success from before the removal stands: any other end may be the removal's doing.
-  const std::optional<Removal> removal = FindRemoval(pod, terminated);
+  std::optional<FoundRemoval> removal = FindRemoval(pod, terminated);
+  if (removal && diagnosis.node_lost) removal->time = *diagnosis.node_lost;
   const bool succeeded = replica.state() == v1::REPLICA_STATE_SUCCEEDED && !pod_failed;
   if (removal && (!succeeded || FromProto(replica.end_time()) >= removal->time)) {
     replica.set_state(v1::REPLICA_STATE_FAILED);
     replica.set_reason(v1::REASON_PREEMPTED);
     replica.set_message(removal->message);
+    diagnosis.removal = removal->kind;
     if (removal->time != absl::InfinitePast() &&
         (!replica.has_end_time() || removal->time < FromProto(replica.end_time()))) {
       *replica.mutable_end_time() = ToProto(removal->time);
@@ -221,6 +285,24 @@ PodDiagnosis DiagnosePod(const Json& pod) {
   return diagnosis;
 }
 
+void MarkStopped(v1::Replica& replica) {
+  replica.set_state(v1::REPLICA_STATE_STOPPED);
+  replica.clear_reason();
+  replica.clear_message();
+}
+
+Obstacle DiagnoseRefusal(absl::string_view what, absl::string_view message) {
+  // What comes before the marker holds a pod's name, which differs with each try.
+  const absl::string_view words = After(message, " is forbidden: ");
+  return {
+      .message = Abridge(absl::StrCat("Kubernetes refuses ", what, ": ", words), kMaxMessageBytes),
+      .hopeless =
+          ContainsAny(message, {"violates PodSecurity", " is invalid: ", "must specify",
+                                "no PriorityClass with name", " usage per ", " request ratio per ",
+                                "denied request", "denied the request"}),
+      .must_last = absl::StrContains(message, "denied the request")};
+}
+
 std::optional<Obstacle> DiagnoseEvent(const Json& event) {
   const std::string& reason = Text(event, {"reason"});
   const std::string& message = Text(event, {"message"});
@@ -228,18 +310,13 @@ std::optional<Obstacle> DiagnoseEvent(const Json& event) {
       reason == "FailedCreatePodSandBox") {
     return Obstacle{Abridge(Words(event), kMaxMessageBytes)};
   }
-  if (!absl::StartsWith(reason, "FailedCreate") || absl::StrContains(message, "already exists")) {
-    return std::nullopt;
-  }
-  // What comes before the marker holds a pod's name, which differs with each try.
-  const absl::string_view words = After(message, " is forbidden: ");
+  if (absl::StrContains(message, "already exists")) return std::nullopt;
+  if (reason == "JobCreationFailed") return DiagnoseRefusal("a Job", message);
+  if (!absl::StartsWith(reason, "FailedCreate")) return std::nullopt;
   const bool of_service = reason == "FailedCreateService";
-  const char* what = of_service ? "a Service" : "a pod";
-  return Obstacle{
-      .message = Abridge(absl::StrCat("Kubernetes refuses ", what, ": ", words), kMaxMessageBytes),
-      .hopeless = ContainsAny(message, {"violates PodSecurity", " is invalid: ", "must specify",
-                                        "no PriorityClass with name", " usage per "}),
-      .of_service = of_service};
+  Obstacle obstacle = DiagnoseRefusal(of_service ? "a Service" : "a pod", message);
+  obstacle.of_service = of_service;
+  return obstacle;
 }
 
 }  // namespace slipway::submitter::kubernetes

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "absl/status/status.h"
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/kubernetes/client/api_client.h"
@@ -10,10 +7,10 @@
 
 namespace slipway::submitter::kubernetes {
 
-// Has the API server take each manifest through every stage but storing it, and adds what it
-// refuses to `findings`. UNAVAILABLE if it gives no verdict. It blocks, so it is for any thread but
-// the loop's.
-absl::Status DryRun(ApiClient& client, const std::string& space,
-                    const std::vector<Manifest>& manifests, Findings& findings);
+// Does all that a real run would but store objects, and adds what it finds to `findings`. That
+// includes the checks of `workloads`. UNAVAILABLE if the API server gives no verdict. It blocks, so
+// it is for any thread but the loop's.
+absl::Status DryRun(ApiClient& client, const Workloads& workloads, const Job& job,
+                    PodSettings settings, Findings& findings);
 
 }  // namespace slipway::submitter::kubernetes

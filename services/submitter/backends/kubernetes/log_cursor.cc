@@ -1,6 +1,12 @@
 #include "services/submitter/backends/kubernetes/log_cursor.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "services/submitter/backends/kubernetes/render/launcher.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -13,6 +19,7 @@ std::string LogCursor::Rewind() {
   read_ = {};
   state_ = State::kInStamp;
   stamp_.clear();
+  held_.clear();
   if (passed_.time == absl::InfinitePast()) return "";
   // Standard output and error are stamped apart, so a line may be a little older than the one
   // before it. The second's margin keeps such a line in the stream, where it has been counted.
@@ -28,7 +35,7 @@ void LogCursor::Read(absl::string_view bytes, Output output) {
     }
     const size_t line_feed = bytes.find('\n');
     const size_t length = line_feed == absl::string_view::npos ? bytes.size() : line_feed + 1;
-    if (state_ == State::kInOutput) Pass(bytes.substr(0, length), output);
+    if (state_ == State::kInOutput) Unmark(bytes.substr(0, length), output);
     if (line_feed != absl::string_view::npos) state_ = State::kInStamp;
     bytes.remove_prefix(length);
   }
@@ -50,6 +57,23 @@ void LogCursor::ReadStamp(absl::string_view& bytes) {
     state_ = State::kInNotice;
   }
   stamp_.clear();
+}
+
+void LogCursor::Unmark(absl::string_view bytes, Output output) {
+  std::string joined;
+  if (!held_.empty()) bytes = joined = absl::StrCat(std::exchange(held_, ""), bytes);
+  at_mark_ = false;
+  if (bytes.back() == '\n') {
+    absl::string_view line = bytes.substr(0, bytes.size() - 1);
+    at_mark_ = absl::ConsumeSuffix(&line, kFlushMark);
+    if (at_mark_) bytes = line;
+  } else {
+    size_t length = kFlushMark.size();
+    while (!absl::EndsWith(bytes, kFlushMark.substr(0, length))) --length;
+    held_ = std::string(bytes.substr(bytes.size() - length));
+    bytes.remove_suffix(length);
+  }
+  if (!bytes.empty()) Pass(bytes, output);
 }
 
 void LogCursor::Pass(absl::string_view bytes, Output output) {

@@ -75,12 +75,13 @@ void LogFollower::OnData(absl::string_view bytes) {
   cursor_.Read(bytes, [this](absl::Time time, absl::string_view output) {
     backoff_.Reset();
     Note(writer_.Append(time, output));
+    if (cursor_.at_mark()) Note(writer_.FlushPartial());
     for (std::string& note : ReadNotes(output)) {
       note_ = std::move(note);
       on_change_();
     }
   });
-  Note(writer_.Flush());
+  Note(cursor_.at_mark() ? writer_.FlushPartial() : writer_.Flush());
   SetInterrupted(false);
 }
 

@@ -21,7 +21,8 @@ class LogFollower {
 
   // The container has ended, or is given up: reads what is left, and no more.
   void Finish();
-  // The pod is gone, and its name may pass to another: takes only what an open stream still brings.
+  // The pod is gone or out of reach, and its name may pass to another: takes only what an open
+  // stream still brings.
   void FinishWithoutPod();
 
   // Whether the log is whole, or as whole as it will be.

@@ -25,6 +25,10 @@ absl::StatusOr<Memo> Memo::Parse(const std::string& text) {
   for (const auto& entry : Field(stored, {"pods"}).items()) {
     memo.pods[entry.key()] = Text(entry.value(), {});
   }
+  memo.adaptation.restricted = IsTrue(stored, {"restricted"});
+  for (const Json& name : Field(stored, {"stated"})) memo.adaptation.stated.insert(Text(name, {}));
+  if (stored.contains("partialSince"))
+    memo.partial_since = absl::FromUnixMillis(Number(stored, {"partialSince"}));
   return memo;
 }
 
@@ -33,6 +37,10 @@ std::string Memo::ToString() const {
   for (const auto& [name, object] : objects) {
     stored["objects"][name] = {{"uid", object.uid}, {"generation", object.generation}};
   }
+  if (adaptation.restricted) stored["restricted"] = true;
+  if (!adaptation.stated.empty()) stored["stated"] = adaptation.stated;
+  if (partial_since != absl::InfiniteFuture())
+    stored["partialSince"] = absl::ToUnixMillis(partial_since);
   return Serialize(stored);
 }
 

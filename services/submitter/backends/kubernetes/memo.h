@@ -5,6 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "services/submitter/backends/kubernetes/render/adaptation.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -25,6 +27,10 @@ struct Memo {
   std::map<std::string, Object> objects;
   // The UID of each replica's pod, by ReplicaName.
   std::map<std::string, std::string> pods;
+  // That of its objects.
+  Adaptation adaptation;
+  // Since when only a part of the group has been scheduled. InfiniteFuture if that is not so.
+  absl::Time partial_since = absl::InfiniteFuture();
 };
 
 }  // namespace slipway::submitter::kubernetes

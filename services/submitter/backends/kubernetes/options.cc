@@ -12,6 +12,14 @@ void Options::AddTo(Flags& flags) {
             "Namespaces that jobs may run in, or * for all. Default: the context's");
   flags.Add("allowed-service-accounts", allowed_service_accounts,
             "Service accounts that jobs may name: NAME, NAMESPACE/NAME, or * for all");
+  flags.Add("allowed-priority-classes", allowed_priority_classes,
+            "Priority classes that jobs may name: NAME, NAMESPACE/NAME, or * for all");
+  flags.Add("allowed-volumes", allowed_volumes,
+            "Kinds of volume that jobs may have, or * for all. Default: emptyDir,configMap,secret");
+  flags.Add("gang-scheduler", gang_scheduler,
+            "volcano or coscheduling: each group gets a PodGroup of that kind");
+  flags.Add("scheduler-name", scheduler_name,
+            "The gang scheduler's name. Default: volcano, or scheduler-plugins-scheduler");
   flags.Add("pod-patch", pod_patch,
             "YAML that is merged into every pod, under `metadata` and `spec`");
   flags.Add(

@@ -11,7 +11,7 @@ class Flags;
 
 namespace slipway::submitter::kubernetes {
 
-// The admin's settings of both cluster backends.
+// The admin's settings of the cluster backends.
 struct Options {
   std::string kubeconfig;
   std::string context;
@@ -19,6 +19,14 @@ struct Options {
   std::vector<std::string> allowed_namespaces;
   // The same, of NAME or NAMESPACE/NAME. Empty allows none to be named.
   std::vector<std::string> allowed_service_accounts;
+  // The same, of Kubernetes' and Kueue's priority classes.
+  std::vector<std::string> allowed_priority_classes;
+  // Kinds, such as "nfs". Empty allows those that reach nothing beyond a job's namespace and pod.
+  std::vector<std::string> allowed_volumes;
+  // "volcano" or "coscheduling", or empty for none.
+  std::string gang_scheduler;
+  // What it answers to. Empty for its usual name.
+  std::string scheduler_name;
   // YAML. See ParsePodPatch.
   std::string pod_patch;
   // Empty for the default.

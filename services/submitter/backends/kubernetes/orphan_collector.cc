@@ -19,6 +19,7 @@ void OrphanCollector::Collect(const std::string& installation_id,
   // Owners go first, or they would make their pods again.
   std::vector<const Resource*> kinds = cluster_.workloads.kinds();
   kinds.insert(kinds.end(), {&kServices, &kPods, &kSecrets});
+  if (const Resource* groups = cluster_.settings.gang_scheduler.groups) kinds.push_back(groups);
   for (const Resource* kind : kinds) {
     for (const std::string& space : tracker_.namespaces()) unlisted_.emplace_back(kind, space);
   }

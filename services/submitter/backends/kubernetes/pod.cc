@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "services/submitter/backend/command/notes.h"
@@ -30,6 +32,13 @@ void Pod::Update(const Json& pod) {
   diagnosis_ = std::move(next);
 
   if (!replica_) return Terminate();
+  if (HasStartGate(Field(pod, {"spec"}))) {
+    if (int first = 0;
+        absl::SimpleAtoi(Text(pod, {"metadata", "annotations", kRankAnnotation}), &first)) {
+      rank_ = first + replica_->index;
+    }
+    Want(start_);
+  }
   if (Text(pod, {"metadata", "labels", kIndexLabel}).empty()) Want(labelling_);
   if (diagnosis_.started && !std::exchange(log_opened_, true)) FollowLog();
   if (diagnosis_.ended) Abandon();
@@ -64,6 +73,10 @@ v1::Replica Pod::Describe() const {
     const bool goes_on = running() && log_->writer().is_blocked();
     replica.set_message(std::string(goes_on ? kLosingOutputNote : kLostOutputNote));
   }
+  if (replica.state() == v1::REPLICA_STATE_RUNNING && diagnosis_.node_lost) {
+    replica.set_message(absl::StrCat("is on node ", replica.node(), ", which does not answer"));
+  }
+  if (diagnosis_.removal.is_deletion && deletion_ != Change::kNotWanted) MarkStopped(replica);
   return replica;
 }
 
@@ -77,6 +90,10 @@ void Pod::Release() {
   if (!diagnosis_.ended) Want(release_);
 }
 
+void Pod::Announce() {
+  if (!diagnosis_.ended && release_ == Change::kNotWanted) Want(announcement_);
+}
+
 void Pod::Terminate() {
   if (!diagnosis_.ended && !diagnosis_.deleting) Want(termination_);
 }
@@ -86,7 +103,7 @@ void Pod::Delete() {
 }
 
 void Pod::Abandon() {
-  if (log_) log_->Finish();
+  if (log_) unreachable() ? log_->FinishWithoutPod() : log_->Finish();
 }
 
 void Pod::Want(Change& change) {
@@ -104,14 +121,22 @@ void Pod::SendChanges() {
   };
   Json patch;
   if (include(labelling_)) patch["metadata"]["labels"][kIndexLabel] = absl::StrCat(replica_->index);
-  if (include(release_)) patch["metadata"]["annotations"][kPeerEndedAnnotation] = "true";
+  if (include(start_)) {
+    if (rank_) patch["metadata"]["annotations"][kRankAnnotation] = absl::StrCat(*rank_);
+    patch["spec"]["schedulingGates"].push_back({{"name", kStartGate}, {"$patch", "delete"}});
+  }
+  if (include(announcement_))
+    patch["metadata"]["annotations"][kPeerEndedAnnotation] = kPeersStarted;
+  if (include(release_)) patch["metadata"]["annotations"][kPeerEndedAnnotation] = kPeerEnded;
   if (include(termination_)) patch["spec"]["activeDeadlineSeconds"] = 1;
   const bool deletes = include(deletion_);
   if (changes.empty()) return;
 
   ApiRequest request = deletes ? DeleteRequest(ref_) : MergePatchRequest(ref_, std::move(patch));
   step_ = cluster_.client.Call(std::move(request), [this, changes](const ApiResponse& response) {
-    if (response.transient()) {
+    // An API server that has just started forbids all. A pod that is not told may wait for ever.
+    const bool must_arrive = termination_ == Change::kNotWanted && deletion_ == Change::kNotWanted;
+    if (response.transient() || (must_arrive && response.code == http::kForbidden)) {
       step_ = cluster_.client.loop().After(backoff_.Next(), [this] {
         step_ = nullptr;
         SendChanges();

@@ -27,6 +27,8 @@ class Pod {
   // Each of these acts once, however often it is called, and goes on through passing faults.
   // Lets the launcher go on without waiting for peers.
   void Release();
+  // Tells it that all of its peers have started.
+  void Announce();
   // Has the kubelet stop the containers as on a deletion, but keep the pod and so its log.
   void Terminate();
   void Delete();
@@ -45,6 +47,7 @@ class Pod {
   absl::Time seen() const { return seen_; }
   // Whether its command may be running.
   bool running() const { return exists_ && diagnosis_.started && !diagnosis_.ended; }
+  bool unreachable() const { return exists_ && diagnosis_.node_lost.has_value(); }
   bool log_saved() const { return !log_ || log_->saved(); }
   bool log_interrupted() const { return log_ && log_->interrupted(); }
 
@@ -74,6 +77,9 @@ class Pod {
   std::string stored_note_;
 
   Change labelling_ = Change::kNotWanted;
+  Change start_ = Change::kNotWanted;
+  std::optional<int> rank_;
+  Change announcement_ = Change::kNotWanted;
   Change release_ = Change::kNotWanted;
   Change termination_ = Change::kNotWanted;
   Change deletion_ = Change::kNotWanted;

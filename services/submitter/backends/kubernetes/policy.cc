@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/spec/pod_options.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -31,7 +32,19 @@ bool IsNamespaceCharacter(char character) {
 absl::StatusOr<Policy> Policy::Create(const Options& options,
                                       const std::string& default_namespace) {
   Policy policy;
-  policy.service_accounts_ = Names(options.allowed_service_accounts);
+  policy.service_accounts_ = {"--allowed-service-accounts",
+                              Names(options.allowed_service_accounts)};
+  policy.priority_classes_ = {"--allowed-priority-classes",
+                              Names(options.allowed_priority_classes)};
+  policy.volumes_ = {"--allowed-volumes", Names(options.allowed_volumes)};
+  if (options.allowed_volumes.empty()) policy.volumes_.names = {"emptyDir", "configMap", "secret"};
+  const std::vector<std::string> kinds = AllVolumeSources();
+  for (const std::string& name : policy.volumes_.names) {
+    if (name == kAll || std::ranges::count(kinds, name.substr(name.find('/') + 1)) > 0) continue;
+    return absl::InvalidArgumentError(absl::StrCat("--allowed-volumes: \"", name,
+                                                   "\" is no kind of volume; choose from ",
+                                                   absl::StrJoin(kinds, ", ")));
+  }
   policy.namespaces_ = Names(options.allowed_namespaces);
   if (policy.namespaces_.empty()) policy.namespaces_ = {default_namespace};
   if (policy.namespaces_.contains(kAll)) policy.namespaces_ = {""};
@@ -53,27 +66,42 @@ Violations Policy::Check(const Job& job) const {
                                        absl::StrJoin(namespaces_, " or "),
                                        ", or ask the admin for --allowed-namespaces"));
   }
-  CheckServiceAccount("kubernetes.serviceAccountName", space,
-                      spec.kubernetes().service_account_name(), violations);
+  CheckOptions(spec.kubernetes(), "kubernetes", space, violations);
   for (const Role& role : job.group.roles) {
-    CheckServiceAccount(absl::StrCat("spec.", role.name, ".kubernetes.serviceAccountName"), space,
-                        spec.spec().at(role.name).kubernetes().service_account_name(), violations);
+    CheckOptions(spec.spec().at(role.name).kubernetes(),
+                 absl::StrCat("spec.", role.name, ".kubernetes"), space, violations);
   }
   return violations;
 }
 
-void Policy::CheckServiceAccount(const std::string& field, const std::string& space,
-                                 const std::string& name, Violations& violations) const {
-  if (name.empty() || service_accounts_.contains(kAll) || service_accounts_.contains(name) ||
-      service_accounts_.contains(absl::StrCat(space, "/", name))) {
+void Policy::CheckOptions(const v1::KubernetesOptions& options, const std::string& field,
+                          const std::string& space, Violations& violations) const {
+  service_accounts_.Check(field + ".serviceAccountName", space, options.service_account_name(),
+                          violations);
+  priority_classes_.Check(field + ".priorityClassName", space, options.priority_class_name(),
+                          violations);
+  if (const auto label = options.labels().find(kKueuePriorityLabel);
+      label != options.labels().end()) {
+    priority_classes_.Check(absl::StrCat(field, ".labels.", label->first), space, label->second,
+                            violations);
+  }
+  for (int i = 0; i < options.volumes_size(); ++i) {
+    for (const std::string& kind : SourcesOf(options.volumes(i))) {
+      volumes_.Check(absl::StrCat(field, ".volumes[", i, "]"), space, kind, violations);
+    }
+  }
+}
+
+void Policy::AllowList::Check(const std::string& field, const std::string& space,
+                              const std::string& name, Violations& violations) const {
+  if (name.empty() || names.contains(kAll) || names.contains(name) ||
+      names.contains(absl::StrCat(space, "/", name))) {
     return;
   }
-  const std::string choice = service_accounts_.empty()
-                                 ? "leave it out"
-                                 : "use " + absl::StrJoin(service_accounts_, " or ");
+  const std::string choice = names.empty() ? "leave it out" : "use " + absl::StrJoin(names, " or ");
   *violations.Add() =
       MakeViolation(field, absl::StrCat("\"", name, "\" is not allowed on this target; ", choice,
-                                        ", or ask the admin for --allowed-service-accounts"));
+                                        ", or ask the admin for ", flag));
 }
 
 Violations CheckForCluster(const Job& job) {

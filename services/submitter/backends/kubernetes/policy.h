@@ -21,11 +21,23 @@ class Policy {
   const std::set<std::string>& namespaces() const { return namespaces_; }
 
  private:
-  void CheckServiceAccount(const std::string& field, const std::string& space,
-                           const std::string& name, Violations& violations) const;
+  // The names that one flag allows.
+  struct AllowList {
+    // Adds a violation of `field` unless `name` is empty, or allowed in that namespace.
+    void Check(const std::string& field, const std::string& space, const std::string& name,
+               Violations& violations) const;
+
+    const char* flag = "";
+    std::set<std::string> names;
+  };
+
+  void CheckOptions(const v1::KubernetesOptions& options, const std::string& field,
+                    const std::string& space, Violations& violations) const;
 
   std::set<std::string> namespaces_;
-  std::set<std::string> service_accounts_;
+  AllowList service_accounts_;
+  AllowList priority_classes_;
+  AllowList volumes_;
 };
 
 // What keeps a job off every cluster.

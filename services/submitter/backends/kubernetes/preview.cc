@@ -12,9 +12,9 @@ absl::StatusOr<Preview> PreviewObjects(const Workloads& workloads, const Job& jo
                                        const std::string& pod_patch) {
   ASSIGN_OR_RETURN(Json patch, ParsePodPatch(pod_patch));
   Preview preview{.findings = {.violations = CheckForCluster(job)}, .are_manifests = true};
-  workloads.Check(job, preview.findings);
-  if (!preview.findings.violations.empty()) return preview;
   const PodSettings settings{.patch = std::make_shared<const Json>(std::move(patch))};
+  workloads.Check(job, settings, preview.findings);
+  if (!preview.findings.violations.empty()) return preview;
   for (Manifest& manifest : workloads.Render(job, settings)) {
     preview.objects.push_back(std::move(manifest.json));
   }

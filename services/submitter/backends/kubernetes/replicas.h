@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "services/submitter/backend/backend.h"
+#include "services/submitter/backends/kubernetes/diagnosis.h"
 #include "services/submitter/backends/kubernetes/memo.h"
 #include "services/submitter/backends/kubernetes/render/workloads.h"
 
@@ -19,7 +20,11 @@ class Replicas {
   // means that the first was lost.
   bool Assign(const ReplicaId& id, const std::string& pod_uid);
   // From its own pod. A replica that has ended stays as it ended.
-  void Update(const ReplicaId& id, v1::Replica replica);
+  void Update(const ReplicaId& id, v1::Replica replica, Removal removal = {});
+  // Ends one as preempted, though its pod does not show it.
+  void Lose(const ReplicaId& id, const std::string& message, absl::Time time, Removal removal = {});
+  // From now on, a pod that is deleted has only been stopped.
+  void ExpectDeletions() { expects_deletions_ = true; }
   // Notes that the pod that was assigned to it is gone.
   void MarkMissing(const ReplicaId& id);
   // Notes that the pods for which `exists` is false are gone.
@@ -33,14 +38,17 @@ class Replicas {
 
   // Whether one has been taken away since the last call. Reading it clears it.
   bool TakeLoss();
+  // As the core is to know them.
   std::vector<v1::Replica> TakeChanges();
 
   int size() const { return static_cast<int>(slots_.size()); }
   int CountWithPod() const;
   int CountScheduled() const;
   bool AllStarted() const;
-  // Whether one succeeded so soon that a peer may not have seen its name in DNS.
-  bool AnyEndedEarly() const;
+  // Whether one has succeeded, and so left DNS, before all of its peers are sure to have seen it.
+  bool MayMissAPeer() const;
+  // Whether one has started, and ended.
+  bool AnyRan() const;
   // The first that waits, one with a reason before one without. Null if none does.
   const v1::Replica* FirstWaiting() const;
 
@@ -48,14 +56,22 @@ class Replicas {
 
  private:
   struct Slot {
+    const Role* role = nullptr;
     v1::Replica replica;
+    Removal removal;
+    // It was last reported as waiting for its peers.
+    bool held = false;
     std::string pod_uid;
     bool missing = false;
     bool changed = false;
   };
 
+  bool AllAwaitedSucceeded() const;
+  void DateRemoval(Slot& slot) const;
+
   std::map<ReplicaId, Slot> slots_;
   bool loss_ = false;
+  bool expects_deletions_ = false;
 };
 
 }  // namespace slipway::submitter::kubernetes

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
-#include "common/base/stable_hash.h"
+#include "common/base/proto_time.h"
 #include "common/spec/names.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
@@ -17,19 +17,17 @@ namespace {
 constexpr absl::Duration kNotableWait = absl::Milliseconds(700);
 // What a node gets, beyond the grace, to stop or remove its pods.
 constexpr absl::Duration kNodePatience = absl::Seconds(30);
+// That grows with a group, whose pods are told one by one and under a rate limit.
+constexpr absl::Duration kPatiencePerReplica = absl::Milliseconds(100);
+// Twice the time after which a cluster evicts the pods of a node that is not ready.
+constexpr absl::Duration kLostNodePatience = absl::Minutes(10);
 // Reconciling walks every replica, and its report has every replica stored. A wide job's news
 // therefore gathers for longer, so that its cost grows no faster than its size.
 constexpr absl::Duration kPausePerReplica = absl::Milliseconds(2);
 // What the garbage collector gets to delete the next pod of deleted objects.
 constexpr absl::Duration kCollectorPatience = absl::Seconds(2);
-
-// Up to half as much again, so that of two groups in each other's way one gives up first, and the
-// other gets what it held.
-absl::Duration Staggered(absl::Duration timeout, const AttemptKey& key) {
-  constexpr size_t kSteps = 1000;
-  const size_t step = StableHash(AttemptName(key)) % kSteps;
-  return timeout + timeout * step / (2 * kSteps);
-}
+// How long a webhook must keep an attempt from its pods to have rejected it.
+constexpr absl::Duration kDenialPatience = absl::Minutes(1);
 
 }  // namespace
 
@@ -42,6 +40,7 @@ TrackedAttempt::TrackedAttempt(const Cluster& cluster, std::shared_ptr<const Job
       replicas_(*job_, history.replicas, memo),
       objects_(cluster, *job_, memo, history.resumed, [this] { Schedule(); }),
       pods_(cluster, *job_, replicas_, [this] { Schedule(); }),
+      gang_timer_(cluster, *job_, memo.partial_since, [this] { Schedule(); }),
       failure_(std::move(refusal)),
       sent_memo_(memo.ToString()) {
   if (objects_.any_created()) {
@@ -64,9 +63,17 @@ void TrackedAttempt::Observe(const Resource& kind, const Json& object, bool dele
 
 void TrackedAttempt::ObserveEvent(const Json& event) {
   const bool of_pod = Text(event, {"involvedObject", "kind"}) == kPods.kind;
-  if (std::optional<Obstacle> obstacle = DiagnoseEvent(event)) {
-    (of_pod ? start_obstacle_ : creation_obstacle_) = *std::move(obstacle);
-  }
+  std::optional<Obstacle> obstacle = DiagnoseEvent(event);
+  if (!obstacle) return;
+  (of_pod ? start_obstacle_ : creation_obstacle_) = *std::move(obstacle);
+  if (!creation_obstacle_.must_last || denial_timer_) return;
+  denial_timer_ = cluster_.client.loop().After(kDenialPatience, [this] {
+    denial_timer_ = nullptr;
+    const bool lacks_pods =
+        replicas_.CountWithPod() < replicas_.size() && !objects_.status().suspended;
+    if (std::exchange(creation_obstacle_.must_last, false) && !lacks_pods) creation_obstacle_ = {};
+    Schedule();
+  });
 }
 
 void TrackedAttempt::OnListed(const Resource& kind, absl::Time began) {
@@ -82,6 +89,7 @@ void TrackedAttempt::SetWatchTrouble(const std::string& trouble) {
 void TrackedAttempt::Stop() {
   undecided_ = false;
   stage_ = Stage::kDraining;
+  stopped_at_ = cluster_.client.loop().Now();
   Schedule();
 }
 
@@ -100,11 +108,10 @@ void TrackedAttempt::Reconcile() {
   pods_.TakeNotes();
   if (objects_.TakeAdopted()) pods_.Audit();
   // The pods of a job that someone has removed go too, and their watch may tell of it first.
-  if (replicas_.TakeLoss() && undecided_) objects_.Verify();
+  if (replicas_.TakeLoss() && stage_ < Stage::kRemoving && !failure_) objects_.Verify();
   if (undecided_ && !failure_) FindFailure();
-  if (stage_ == Stage::kRunning && replicas_.size() > 1 && replicas_.AnyEndedEarly()) {
-    pods_.ForEach(&Pod::Release);
-  }
+  if (undecided_) WatchLostNodes();
+  if (stage_ == Stage::kRunning && replicas_.size() > 1) TellLaunchers();
   WatchGang();
 
   if (stage_ == Stage::kRunning || stage_ == Stage::kDraining) {
@@ -130,8 +137,12 @@ void TrackedAttempt::FindFailure() {
   }
   failure_ = replicas_.Conclude(status, cluster_.client.loop().Now());
   pods_.ForEach([this](const Pod& pod) {
-    if (!failure_ && pod.exists()) failure_ = pod.diagnosis().hopeless;
+    const std::optional<Failure>& hopeless = pod.diagnosis().hopeless;
+    if (failure_ || !pod.exists() || !hopeless) return;
+    // What has run must not queue again as if it had not.
+    if (hopeless->reason != v1::REASON_REQUEUED || !replicas_.AnyRan()) failure_ = hopeless;
   });
+  if (creation_obstacle_.must_last) return;
   if (!failure_ && creation_obstacle_.hopeless && replicas_.CountWithPod() < replicas_.size()) {
     failure_ = {v1::REASON_REJECTED, creation_obstacle_.message};
   }
@@ -144,22 +155,60 @@ void TrackedAttempt::FindFailure() {
   }
 }
 
+void TrackedAttempt::TellLaunchers() {
+  if (replicas_.MayMissAPeer()) pods_.ForEach(&Pod::Release);
+  if (replicas_.size() > kMaxNarrowGroup && replicas_.AllStarted()) pods_.ForEach(&Pod::Announce);
+}
+
 void TrackedAttempt::WatchGang() {
+  if (!undecided_ || failure_ || cluster_.gang_timeout == absl::ZeroDuration() ||
+      !watch_trouble_.empty() || !Settled()) {
+    return gang_timer_.Pause();
+  }
   const int scheduled = replicas_.CountScheduled();
-  if (!undecided_ || failure_ || scheduled == 0 || scheduled == replicas_.size() ||
-      cluster_.gang_timeout == absl::ZeroDuration() || !watch_trouble_.empty()) {
-    gang_timer_ = nullptr;
+  if (scheduled == 0 || scheduled == replicas_.size()) return gang_timer_.Reset();
+  if (const absl::Duration time = gang_timer_.expired_after(); time != absl::ZeroDuration()) {
+    failure_ = {v1::REASON_REQUEUED,
+                absl::StrCat("only ", scheduled, " of ", replicas_.size(),
+                             " replicas were scheduled after ", absl::FormatDuration(time),
+                             ", so the group gave its place back; ", WhyWaiting())};
     return;
   }
-  if (gang_timer_) return;
-  gang_timer_ = cluster_.client.loop().After(Staggered(cluster_.gang_timeout, job_->key()), [this] {
-    failure_ = {
-        v1::REASON_REQUEUED,
-        absl::StrCat("only ", replicas_.CountScheduled(), " of ", replicas_.size(),
-                     " replicas were scheduled after ", absl::FormatDuration(cluster_.gang_timeout),
-                     ", so the group gave its place back; ", WhyWaiting())};
-    Schedule();
+  std::string waiting_pod;
+  pods_.ForEach([&waiting_pod](const Pod& pod) {
+    if (pod.exists() && !pod.diagnosis().scheduled) waiting_pod = pod.diagnosis().replica.pod();
   });
+  gang_timer_.Run(waiting_pod, objects_.status().suspended);
+}
+
+void TrackedAttempt::LoseNode(const Pod& pod, absl::Time time) {
+  if (!pod.replica()) return;
+  replicas_.Lose(*pod.replica(),
+                 absl::StrCat("its node ", pod.diagnosis().replica.node(), " does not answer"),
+                 time);
+}
+
+// A cluster never evicts a pod that tolerates every taint.
+void TrackedAttempt::WatchLostNodes() {
+  EventLoop& loop = cluster_.client.loop();
+  lost_node_timer_ = nullptr;
+  if (!watch_trouble_.empty()) return;
+  pods_.ForEach([&](const Pod& pod) {
+    if (!pod.unreachable()) return;
+    const absl::Time since = pod.diagnosis().node_lost.value_or(loop.Now());
+    if (loop.Now() >= since + kLostNodePatience) return LoseNode(pod, since);
+    lost_node_timer_ = loop.After(since + kLostNodePatience - loop.Now(), [this] { Schedule(); });
+  });
+}
+
+// The peers of a pod on a dead node fail before the cluster gives the node up.
+void TrackedAttempt::LoseSilentPods() {
+  pods_.ForEach([this](const Pod& pod) {
+    if (pod.unreachable() || (overdue_ && pod.running())) {
+      LoseNode(pod, std::min(stopped_at_, pod.diagnosis().node_lost.value_or(stopped_at_)));
+    }
+  });
+  replicas_.Conclude({}, stopped_at_);
 }
 
 void TrackedAttempt::Drain() {
@@ -174,13 +223,15 @@ void TrackedAttempt::Drain() {
   }
   if (pods_.auditing()) return;
 
-  if (!overdue_ && pods_.Any(&Pod::running)) {
-    SetDeadline(cluster_.settings.backend.stop_grace + kNodePatience);
+  LoseSilentPods();
+  if (!overdue_ && pods_.Any([](const Pod& pod) { return pod.running() && !pod.unreachable(); })) {
+    SetDeadline();
     return;
   }
   pods_.ForEach(&Pod::Abandon);
   if (pods_.Any(std::not_fn(&Pod::log_saved))) return;
   stage_ = Stage::kRemoving;
+  replicas_.ExpectDeletions();
   deadline_timer_ = nullptr;
   overdue_ = false;
 }
@@ -189,7 +240,7 @@ void TrackedAttempt::Remove() {
   objects_.Advance(AttemptObjects::Goal::kRemove);
   if (!objects_.removed()) return;
   if (sweeping_) pods_.ForEach(&Pod::Delete);
-  if (pods_.Any(&Pod::exists) && !overdue_) {
+  if (!overdue_ && pods_.Any([](const Pod& pod) { return pod.exists() && !pod.unreachable(); })) {
     // Pods outlive a job that was deleted with --cascade=orphan.
     int undeleted = 0;
     pods_.ForEach(
@@ -201,7 +252,7 @@ void TrackedAttempt::Remove() {
             Schedule();
           });
     }
-    SetDeadline(cluster_.settings.backend.stop_grace + kNodePatience);
+    SetDeadline();
     return;
   }
   pods_.ForEach(&Pod::Abandon);
@@ -213,7 +264,9 @@ void TrackedAttempt::Remove() {
   stage_ = Stage::kGone;
 }
 
-void TrackedAttempt::SetDeadline(absl::Duration delay) {
+void TrackedAttempt::SetDeadline() {
+  const absl::Duration delay =
+      cluster_.settings.backend.stop_grace + kNodePatience + kPatiencePerReplica * replicas_.size();
   // While the API server is away a node has not been told, so its time does not run.
   if (!watch_trouble_.empty()) {
     deadline_timer_ = nullptr;
@@ -246,8 +299,10 @@ std::string TrackedAttempt::WhyWaiting() const {
 void TrackedAttempt::SendReport() {
   Report report{.gone = stage_ == Stage::kGone};
   // While it is not known whether the job was removed, a lost pod and its peers' deaths must wait.
-  if (Settled() || !undecided_ || failure_) report.replicas = replicas_.TakeChanges();
-  if (!undecided_ || failure_) {
+  if (Settled() || stage_ >= Stage::kRemoving || failure_) {
+    report.replicas = replicas_.TakeChanges();
+  }
+  if (failure_ || objects_.failure()) {
     std::erase_if(report.replicas, [](const v1::Replica& replica) {
       return replica.reason() == v1::REASON_PREEMPTED;
     });
@@ -257,10 +312,12 @@ void TrackedAttempt::SendReport() {
   Memo memo;
   objects_.AddTo(memo);
   replicas_.AddTo(memo);
+  memo.partial_since = gang_timer_.since();
   if (std::string text = memo.ToString(); text != sent_memo_) {
     report.memo = sent_memo_ = std::move(text);
   }
-  const bool interrupted = !watch_trouble_.empty() || pods_.Any(&Pod::log_interrupted);
+  const bool interrupted =
+      !watch_trouble_.empty() || pods_.Any(&Pod::log_interrupted) || pods_.Any(&Pod::unreachable);
   if (std::exchange(sent_interrupted_, interrupted) != interrupted) {
     report.logs_interrupted = interrupted;
   }

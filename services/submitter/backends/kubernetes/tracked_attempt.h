@@ -7,6 +7,7 @@
 #include "services/submitter/backends/kubernetes/attempt_objects.h"
 #include "services/submitter/backends/kubernetes/attempt_pods.h"
 #include "services/submitter/backends/kubernetes/cluster.h"
+#include "services/submitter/backends/kubernetes/gang_timer.h"
 #include "services/submitter/backends/kubernetes/replicas.h"
 
 namespace slipway::submitter::kubernetes {
@@ -43,10 +44,14 @@ class TrackedAttempt {
   void Reconcile();
   bool Settled() const;
   void FindFailure();
+  void TellLaunchers();
   void WatchGang();
   void Drain();
+  void LoseNode(const Pod& pod, absl::Time time);
+  void WatchLostNodes();
+  void LoseSilentPods();
   void Remove();
-  void SetDeadline(absl::Duration delay);
+  void SetDeadline();
   std::string WhyWaiting() const;
   void SendReport();
 
@@ -59,6 +64,7 @@ class TrackedAttempt {
   Replicas replicas_;
   AttemptObjects objects_;
   AttemptPods pods_;
+  GangTimer gang_timer_;
 
   std::optional<Failure> failure_;
   std::string watch_trouble_;
@@ -72,11 +78,13 @@ class TrackedAttempt {
   bool sent_interrupted_ = false;
 
   absl::Time reconciled_at_;
+  absl::Time stopped_at_;
   // How many pods the garbage collector had yet to delete, when it last deleted one.
   int undeleted_ = 0;
 
   OperationHandle reconcile_timer_;
-  OperationHandle gang_timer_;
+  OperationHandle denial_timer_;
+  OperationHandle lost_node_timer_;
   OperationHandle waiting_timer_;
   OperationHandle sweep_timer_;
   // Bounds the present stage's wait for a node, which may be dead.

@@ -129,10 +129,22 @@ void CheckWorkingDirectory(const Job& job, BlockingWorker& worker, Violations& v
                                absl::StrCat("\"", Abridge(path, 300), "\" ", problem)));
 }
 
+Violations CheckCommands(const Job& job) {
+  Violations violations;
+  for (const Role& role : job.group.roles) {
+    if (!role.runs_entrypoint()) continue;
+    violations.Add(MakeViolation(absl::StrCat("spec.", role.name, ".cmd"),
+                                 "is missing, and the local backend has no image whose entrypoint "
+                                 "could run; give cmd or command, or use a Kubernetes target"));
+  }
+  return violations;
+}
+
 Findings CheckFit(const Job& job, const Machine& machine) {
   Findings findings;
   CheckCapacity(job.group, machine, findings);
   RefuseSecrets(job, findings.violations);
+  findings.violations.MergeFrom(CheckCommands(job));
   return findings;
 }
 

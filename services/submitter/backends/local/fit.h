@@ -6,6 +6,9 @@
 
 namespace slipway::submitter::local {
 
+// Refuses the roles that count on an image's entrypoint.
+Violations CheckCommands(const Job& job);
+
 // What keeps a job from ever running on this machine, and what will not work as it may expect.
 Findings CheckFit(const Job& job, const Machine& machine);
 

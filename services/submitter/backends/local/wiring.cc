@@ -11,6 +11,7 @@
 #include "common/spec/names.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/backend/command/shell_call.h"
+#include "services/submitter/backends/local/fit.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -80,6 +81,8 @@ std::vector<std::string> CommandLineFor(const Job& job, const Role& role, const 
 }
 
 Preview PreviewProcesses(const Job& job) {
+  if (Violations unfit = CheckCommands(job); !unfit.empty())
+    return {{.violations = std::move(unfit)}};
   constexpr int64_t kMostGpus = 1024;
   const Amounts demand = DemandOf(job.group);
   Allocation allocation;

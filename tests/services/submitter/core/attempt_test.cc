@@ -74,6 +74,28 @@ TEST_F(AttemptTest, AnEarlierFailureThatIsReportedLateBecomesTheCause) {
   EXPECT_EQ(End({Exited("Worker", 1, 137, 5, v1::REASON_OOM_KILLED)}).cause().index(), 1);
 }
 
+v1::Replica TakenFromItsNode(int second) {
+  v1::Replica replica = Exited("Worker", 1, 143, second, v1::REASON_PREEMPTED);
+  replica.set_node("n2");
+  return replica;
+}
+
+TEST_F(AttemptTest, ALossThatAClusterNoticesLateOutranksTheFailuresJustBeforeIt) {
+  for (const auto& [second, reason] :
+       {std::pair(60, v1::REASON_PREEMPTED), {900, v1::REASON_EXIT_CODE}}) {
+    Begin({{"Worker", 2}});
+    Tell(5, {.replicas = {Exited("Worker", 0, 1, 5)}});
+    EXPECT_EQ(End({TakenFromItsNode(second)}).reason(), reason);
+  }
+}
+
+TEST_F(AttemptTest, SilenceThatALostNodeExplainsIsNoStall) {
+  Begin({{"Worker", 2}}, /*stall_seconds=*/10);
+  Tell(20);
+  ASSERT_TRUE(stopping());
+  EXPECT_EQ(End({TakenFromItsNode(60)}).reason(), v1::REASON_PREEMPTED);
+}
+
 TEST_F(AttemptTest, AReplicaThatWeStoppedIsNoCauseEvenIfItsClockIsBehind) {
   Begin({{"Worker", 2}});
   Tell(5, {.replicas = {Exited("Worker", 1, 1, 5)}});

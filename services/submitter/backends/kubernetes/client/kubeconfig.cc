@@ -90,6 +90,8 @@ absl::Status ReadServer(const Json& cluster, ClusterAccess& access) {
   }
   access.server = std::string(absl::StripSuffix(part(CURLUPART_URL), "/"));
   access.proxy = Text(cluster, {"proxy-url"});
+  // kubectl has such a proxy resolve names, which libcurl spells with an h.
+  if (access.proxy.starts_with("socks5:")) access.proxy.insert(access.proxy.find(':'), "h");
   access.skip_verification = IsTrue(cluster, {"insecure-skip-tls-verify"});
   return absl::OkStatus();
 }

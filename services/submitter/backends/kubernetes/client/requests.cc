@@ -27,7 +27,7 @@ ApiRequest CreateRequest(const ObjectRef& object, const Json& manifest) {
 ApiRequest MergePatchRequest(const ObjectRef& object, Json patch) {
   patch["metadata"]["uid"] = object.uid;
   ApiRequest request = Write("PATCH", PathOf(object), patch);
-  request.content_type = "application/merge-patch+json";
+  request.content_type = "application/strategic-merge-patch+json";
   return request;
 }
 

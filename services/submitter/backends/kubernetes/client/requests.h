@@ -20,6 +20,7 @@ struct ObjectRef {
 
 ApiRequest GetRequest(const ObjectRef& object);
 ApiRequest CreateRequest(const ObjectRef& object, const Json& manifest);
+// A strategic merge patch, which only built-in kinds take.
 ApiRequest MergePatchRequest(const ObjectRef& object, Json patch);
 // A forced server-side apply. The UID makes it fail where it would create the object again.
 ApiRequest ReplaceRequest(const ObjectRef& object, Json manifest);

@@ -12,6 +12,10 @@ struct Resource {
   const char* api_version;
   const char* kind;
   const char* plural;
+  // Whether its controller makes pods for it.
+  bool owns_pods = false;
+  // What to do if the cluster does not know the kind.
+  const char* remedy = "";
 
   // Of the collection in one namespace, or with an empty one in all.
   std::string Path(absl::string_view space) const {
@@ -24,6 +28,7 @@ inline constexpr Resource kPods = {"v1", "Pod", "pods"};
 inline constexpr Resource kSecrets = {"v1", "Secret", "secrets"};
 inline constexpr Resource kServices = {"v1", "Service", "services"};
 inline constexpr Resource kEvents = {"v1", "Event", "events"};
-inline constexpr Resource kJobs = {"batch/v1", "Job", "jobs"};
+inline constexpr Resource kJobs = {"batch/v1", "Job", "jobs", /*owns_pods=*/true};
+inline constexpr Resource kResourceQuotas = {"v1", "ResourceQuota", "resourcequotas"};
 
 }  // namespace slipway::submitter::kubernetes

@@ -1,11 +1,11 @@
 #include "services/submitter/backends/kubernetes/kubeflow/training_jobs.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "services/submitter/backends/kubernetes/kubeflow/conditions.h"
-#include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/indexed_jobs.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
@@ -29,35 +29,56 @@ struct Kind {
   const char* replica_map;
   const char* container;
   const char* port_name;
-  bool needs_leader = false;
 };
+
+constexpr Resource OperatorKind(const char* kind, const char* plural) {
+  return {"kubeflow.org/v1", kind, plural, /*owns_pods=*/true,
+          "install Kubeflow's training operator 1.9, or use --backend kubernetes"};
+}
 
 constexpr Kind kKinds[] = {
-    {&kTensorFlow,
-     {"kubeflow.org/v1", "TFJob", "tfjobs"},
-     "tfReplicaSpecs",
-     "tensorflow",
-     "tfjob-port"},
-    {&kPyTorch,
-     {"kubeflow.org/v1", "PyTorchJob", "pytorchjobs"},
-     "pytorchReplicaSpecs",
-     "pytorch",
+    {&kTensorFlow, OperatorKind("TFJob", "tfjobs"), "tfReplicaSpecs", "tensorflow", "tfjob-port"},
+    {&kPyTorch, OperatorKind("PyTorchJob", "pytorchjobs"), "pytorchReplicaSpecs", "pytorch",
      "pytorchjob-port"},
-    {&kXGBoost,
-     {"kubeflow.org/v1", "XGBoostJob", "xgboostjobs"},
-     "xgbReplicaSpecs",
-     "xgboost",
-     "xgboostjob-port",
-     /*needs_leader=*/true},
+    {&kXGBoost, OperatorKind("XGBoostJob", "xgboostjobs"), "xgbReplicaSpecs", "xgboost",
+     "xgboostjob-port"},
+    {&kJax, OperatorKind("JAXJob", "jaxjobs"), "jaxReplicaSpecs", "jax", "jaxjob-port"},
 };
 
-// Null if the operator cannot run the job.
-const Kind* KindOf(const Job& job) {
-  const bool has_leader = job.group.roles.front().duty == Duty::kLeader;
-  for (const Kind& kind : kKinds) {
-    if (kind.framework == job.group.framework && (has_leader || !kind.needs_leader)) return &kind;
+// Empty if the operator can run the job.
+std::string WhyNoKind(const Job& job, const PodSettings& settings) {
+  const Framework* framework = job.group.framework;
+  const std::vector<Role>& roles = job.group.roles;
+  const bool has_leader = roles.front().duty == Duty::kLeader;
+  if (std::ranges::count(kKinds, framework, &Kind::framework) == 0)
+    return "Kubeflow has no kind for this";
+  if (framework == &kXGBoost && !has_leader)
+    return "Kubeflow has no kind for XGBoost with no Master";
+  if (framework == &kJax && has_leader) return "Kubeflow has no kind for JAX with a Master";
+  if (framework != &kPyTorch || roles.size() == 1) return "";
+  if (settings.adaptation.restricted) {
+    return "the init container that Kubeflow gives Workers beside a Master breaks this namespace's "
+           "Pod Security";
   }
-  return nullptr;
+  // Only a launcher could correct the operator's variables.
+  if (std::ranges::any_of(roles, &Role::runs_entrypoint) &&
+      roles.front().processes_per_replica != roles.back().processes_per_replica) {
+    return "Kubeflow has one nprocPerNode for all roles";
+  }
+  return "";
+}
+
+// The operator puts every port into the replica's Service, where each must have a name.
+void AddPort(const Kind& kind, Json& container) {
+  Json& ports = container["ports"];
+  for (Json& port : ports) {
+    if (port.is_object() && !port.contains("name")) {
+      port["name"] = absl::StrCat("port-", kubernetes::Number(port, {"containerPort"}));
+    }
+  }
+  ports.push_back({{"name", kind.port_name},
+                   {"containerPort", kind.framework->default_port},
+                   {"protocol", "TCP"}});
 }
 
 // Every value is written out, because the operator's defaults are not the same for every kind.
@@ -78,10 +99,9 @@ Json RenderSpec(const Job& job, const Kind& kind, const PodSettings& settings) {
   Json spec = {{"runPolicy", {{"cleanPodPolicy", "None"}}}};
   for (size_t position = 0; position < pods.size(); ++position) {
     const Role& role = job.group.roles[position];
-    pods[position]["spec"]["containers"][0]["ports"].push_back(
-        {{"name", kind.port_name},
-         {"containerPort", job.group.framework->default_port},
-         {"protocol", "TCP"}});
+    AddPort(kind, pods[position]["spec"]["containers"][0]);
+    // The operator sets it from the replica's, and warns of each pod that has its own.
+    pods[position]["spec"].erase("restartPolicy");
     spec[kind.replica_map][role.name == "Ps" ? "PS" : role.name] = {
         {"replicas", role.replicas},
         {"restartPolicy", "Never"},
@@ -113,31 +133,24 @@ class TrainingJobWorkloads final : public kubernetes::Workloads {
   }
 
   std::vector<Manifest> Render(const Job& job, const PodSettings& settings) const override {
-    const Kind* kind = KindOf(job);
-    if (kind == nullptr) return IndexedJobs().Render(job, settings);
+    if (!WhyNoKind(job, settings).empty()) return IndexedJobs().Render(job, settings);
+    const Kind& kind = *std::ranges::find(kKinds, job.group.framework, &Kind::framework);
     const std::string name = kubernetes::AttemptName(job.key());
-    Json object = {{"apiVersion", kind->resource.api_version},
-                   {"kind", kind->resource.kind},
-                   {"metadata", ObjectMetadata(job, settings, name)},
-                   {"spec", RenderSpec(job, *kind, settings)}};
-    const std::string& queue = job.plan.spec().kubernetes().queue_name();
-    if (!queue.empty()) {
-      object["metadata"]["labels"][kubernetes::kQueueLabel] = queue;
+    Json object = OwnerObject(job, settings, kind.resource, name);
+    object["spec"] = RenderSpec(job, kind, settings);
+    if (!job.plan.spec().kubernetes().queue_name().empty())
       object["spec"]["runPolicy"]["suspend"] = true;
-    }
-    // Kueue admits a job by editing it.
-    return kubernetes::WithCodeSecret(
+    return WithCompanions(
         job, settings,
-        {{&kind->resource, name, kubernetes::Serialize(object), /*undo_edits=*/queue.empty()}});
+        {{&kind.resource, name, kubernetes::Serialize(object), /*undo_edits=*/true}});
   }
 
-  void Check(const Job& job, Findings& findings) const override {
-    if (KindOf(job) != nullptr) return;
-    const char* what = job.group.framework == &kXGBoost ? "XGBoost with no Master" : "this";
-    *findings.warnings.Add() = MakeViolation(
-        "meta.framework",
-        absl::StrCat("Kubeflow has no kind for ", what, ", so it runs as Indexed Jobs"));
-    IndexedJobs().Check(job, findings);
+  void Check(const Job& job, const PodSettings& settings, Findings& findings) const override {
+    const std::string why = WhyNoKind(job, settings);
+    if (why.empty()) return;
+    *findings.warnings.Add() =
+        MakeViolation("meta.framework", why + ", so it runs as Indexed Jobs");
+    IndexedJobs().Check(job, settings, findings);
   }
 
   WorkloadStatus Read(const Job& job, const Resource& kind, const Json& object) const override {
@@ -153,7 +166,7 @@ class TrainingJobWorkloads final : public kubernetes::Workloads {
       status.succeeded = ReplicasBehindSuccess(job);
     } else if (condition.state == JobState::kSuspended ||
                kubernetes::IsTrue(object, {"spec", "runPolicy", "suspend"})) {
-      status.waiting = WhySuspended(job, kind, name);
+      kubernetes::NoteSuspension(object, kind, status);
     } else if (condition.state == JobState::kUnseen) {
       status.waiting = absl::StrCat("no operator has taken up ", kind.kind, " ", name,
                                     "; is Kubeflow's training operator running?");

@@ -4,8 +4,8 @@
 
 namespace slipway::submitter::kubeflow {
 
-// One TFJob, PyTorchJob or XGBoostJob of kubeflow.org/v1. What the operator has no kind for, a
-// Generic job or XGBoost with no Master, runs as Indexed Jobs.
+// One TFJob, PyTorchJob, XGBoostJob or JAXJob of kubeflow.org/v1. What the operator cannot run,
+// such as a Generic job, runs as Indexed Jobs.
 const kubernetes::Workloads& TrainingJobs();
 
 }  // namespace slipway::submitter::kubeflow

@@ -1,5 +1,6 @@
 #include "services/submitter/backends/kubernetes/render/code.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "services/submitter/backend/code_fetch.h"
@@ -47,7 +48,7 @@ void AddCode(const Job& job, const PodSettings& settings,
   main["env"].push_back(code_path);
   main["volumeMounts"].push_back(mount);
   const std::string current = std::string(kMountedCodePath) + "/current";
-  if (job.mounts.snapshot) main["workingDir"] = current;
+  if (job.mounts.snapshot && !main.contains("workingDir")) main["workingDir"] = current;
 
   Json fetcher = {{"name", kCodeContainer},
                   {"image", settings.git_image},
@@ -77,6 +78,25 @@ void AddCode(const Job& job, const PodSettings& settings,
   }
   pod_spec["initContainers"].push_back(std::move(fetcher));
   pod_spec["volumes"].push_back({{"name", kCodeContainer}, {"emptyDir", Json::object()}});
+}
+
+void SettleCodeContainer(Json& pod_spec) {
+  if (!Field(pod_spec, {"initContainers"}).is_array()) return;
+  Json& containers = pod_spec["initContainers"];
+  const auto fetcher = std::find_if(containers.begin(), containers.end(), [](const Json& one) {
+    return Text(one, {"name"}) == kCodeContainer;
+  });
+  if (fetcher == containers.end()) return;
+  const Json& context = Field(pod_spec["containers"][0], {"securityContext"});
+  if (!fetcher->contains("command")) {
+    containers.erase(fetcher);
+  } else if (!fetcher->contains("securityContext") && !context.is_null()) {
+    (*fetcher)["securityContext"] = context;
+    // It needs no privilege, and it writes to /tmp.
+    for (const char* key : {"privileged", "readOnlyRootFilesystem"})
+      (*fetcher)["securityContext"].erase(key);
+  }
+  if (containers.empty()) pod_spec.erase("initContainers");
 }
 
 std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,

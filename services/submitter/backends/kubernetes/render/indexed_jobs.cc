@@ -6,7 +6,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 #include "services/submitter/backends/kubernetes/render/pod_patch.h"
 
@@ -17,38 +16,6 @@ constexpr char kIndexAnnotation[] = "batch.kubernetes.io/job-completion-index";
 
 std::string JobName(const Job& job, const Role& role) {
   return absl::StrCat(AttemptName(job.key()), "-", RoleInName(role.name));
-}
-
-Manifest RenderJob(const Job& job, const Role& role, const PodSettings& settings, Json pod) {
-  const std::string name = JobName(job, role);
-  pod["spec"]["subdomain"] = AttemptName(job.key());
-  Json object = {{"apiVersion", kJobs.api_version},
-                 {"kind", kJobs.kind},
-                 {"metadata", ObjectMetadata(job, settings, name)}};
-  object["metadata"]["labels"][kRoleLabel] = RoleInName(role.name);
-  object["spec"] = {{"completionMode", "Indexed"},
-                    {"completions", role.replicas},
-                    {"parallelism", role.replicas},
-                    // No retries. Unlike `backoffLimit: 0`, it spares a failed pod's siblings.
-                    {"backoffLimitPerIndex", 0},
-                    {"template", std::move(pod)}};
-  if (const std::string& queue = job.plan.spec().kubernetes().queue_name(); !queue.empty()) {
-    object["metadata"]["labels"][kQueueLabel] = queue;
-    object["spec"]["suspend"] = true;
-  }
-  return {&kJobs, name, Serialize(object)};
-}
-
-Manifest RenderService(const Job& job, const PodSettings& settings) {
-  const std::string name = AttemptName(job.key());
-  Json object = {{"apiVersion", kServices.api_version},
-                 {"kind", kServices.kind},
-                 {"metadata", ObjectMetadata(job, settings, name)}};
-  object["spec"] = {{"clusterIP", "None"}, {"publishNotReadyAddresses", true}};
-  for (const char* label : {kExperimentLabel, kAttemptLabel}) {
-    object["spec"]["selector"][label] = object["metadata"]["labels"][label];
-  }
-  return {&kServices, name, Serialize(object)};
 }
 
 // `indexes` reads like "1,3-5".
@@ -71,34 +38,32 @@ class IndexedJobWorkloads final : public Workloads {
   std::vector<const Resource*> kinds() const override { return {&kJobs}; }
 
   std::vector<Manifest> Render(const Job& job, const PodSettings& settings) const override {
-    const PodConventions conventions{
-        .container = kMainContainer,
-        .index_field = absl::StrCat("metadata.annotations['", kIndexAnnotation, "']"),
-        .hosts = [&job](const Role& role) -> HostRange {
-          return {JobName(job, role) + "-", role.replicas, "." + AttemptName(job.key())};
-        }};
     // The Service comes first, so that no pod holds a node while a quota keeps it from its name.
-    std::vector<Manifest> manifests = {RenderService(job, settings)};
-    for (Json& pod : PodTemplates(job, settings, conventions)) {
+    std::vector<Manifest> manifests = {HeadlessService(job, settings)};
+    for (Json& spec : JobSpecs(job, settings)) {
       const Role& role = job.group.roles[manifests.size() - 1];
-      manifests.push_back(RenderJob(job, role, settings, std::move(pod)));
+      Json object = OwnerObject(job, settings, kJobs, JobName(job, role));
+      object["metadata"]["labels"][kRoleLabel] = RoleInName(role.name);
+      object["spec"] = std::move(spec);
+      if (!job.plan.spec().kubernetes().queue_name().empty()) object["spec"]["suspend"] = true;
+      manifests.push_back({&kJobs, JobName(job, role), Serialize(object)});
     }
-    return WithCodeSecret(job, settings, std::move(manifests));
+    return WithCompanions(job, settings, std::move(manifests));
   }
 
-  void Check(const Job& job, Findings& findings) const override {
+  void Check(const Job& job, const PodSettings& /*settings*/, Findings& findings) const override {
     if (job.group.roles.size() > 1 && !job.plan.spec().kubernetes().queue_name().empty()) {
-      *findings.warnings.Add() =
-          MakeViolation("kubernetes.queueName",
-                        "each role is a Job of its own, and Kueue admits them one by one; with a "
-                        "single role the group is admitted whole");
+      *findings.violations.Add() = MakeViolation(
+          "kubernetes.queueName",
+          "would admit the job by halves, as each role is a Job of its own here; give "
+          "it a single role, or use a target with --backend jobset");
     }
   }
 
   WorkloadStatus Read(const Job& job, const Resource& /*kind*/, const Json& object) const override {
     WorkloadStatus status;
     const std::string& name = Text(object, {"metadata", "name"});
-    if (IsTrue(object, {"spec", "suspend"})) status.waiting = WhySuspended(job, kJobs, name);
+    if (IsTrue(object, {"spec", "suspend"})) NoteSuspension(object, kJobs, status);
     for (const Role& role : job.group.roles) {
       if (JobName(job, role) != name) continue;
       status.succeeded = Replicas(role, Text(object, {"status", "completedIndexes"}));
@@ -113,6 +78,40 @@ class IndexedJobWorkloads final : public Workloads {
 };
 
 }  // namespace
+
+std::vector<Json> JobSpecs(const Job& job, const PodSettings& settings, const std::string& suffix) {
+  const PodConventions conventions{
+      .container = kMainContainer,
+      .index_field = absl::StrCat("metadata.annotations['", kIndexAnnotation, "']"),
+      .hosts = [&](const Role& role) -> HostRange {
+        return {absl::StrCat(JobName(job, role), suffix, "-"), role.replicas,
+                "." + AttemptName(job.key())};
+      }};
+  std::vector<Json> specs;
+  for (Json& pod : PodTemplates(job, settings, conventions)) {
+    const int replicas = job.group.roles[specs.size()].replicas;
+    pod["spec"]["subdomain"] = AttemptName(job.key());
+    specs.push_back({{"completionMode", "Indexed"},
+                     {"completions", replicas},
+                     {"parallelism", replicas},
+                     // No retries. Unlike `backoffLimit: 0`, it spares a failed pod's siblings.
+                     {"backoffLimitPerIndex", 0},
+                     {"template", std::move(pod)}});
+  }
+  return specs;
+}
+
+Manifest HeadlessService(const Job& job, const PodSettings& settings) {
+  const std::string name = AttemptName(job.key());
+  Json object = {{"apiVersion", kServices.api_version},
+                 {"kind", kServices.kind},
+                 {"metadata", ObjectMetadata(job, settings, name)}};
+  object["spec"] = {{"clusterIP", "None"}, {"publishNotReadyAddresses", true}};
+  for (const char* label : {kExperimentLabel, kAttemptLabel}) {
+    object["spec"]["selector"][label] = object["metadata"]["labels"][label];
+  }
+  return {&kServices, name, Serialize(object)};
+}
 
 const Workloads& IndexedJobs() {
   static const IndexedJobWorkloads kWorkloads;

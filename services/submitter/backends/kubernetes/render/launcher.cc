@@ -4,6 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/shell/outline.h"
 #include "services/submitter/backend/command/notes.h"
+#include "services/submitter/backends/kubernetes/render/names.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -23,10 +24,13 @@ list() (
     index=$((index + 1)) comma=,
   done
 )
+find_domain() { while read -r key domain rest && [ "$key" != search ]; do :; done </etc/resolv.conf; }
+peer_ended() { read -r word <@PEER_ENDED@; [ "$word" = @TRUE@ ]; }
+wait_for_word() { until [ -s @PEER_ENDED@ ]; do sleep 1; done; }
 wait_for() (
-  while read -r key domain rest && [ "$key" != search ]; do :; done </etc/resolv.conf
+  find_domain
   index=0 tries=0 pause=0.2
-  while [ $index -lt "$2" ] && [ ! -s @PEER_ENDED@ ]; do
+  while [ $index -lt "$2" ] && ! peer_ended 2>/dev/null; do
     if resolves "$1$index$3" >/dev/null 2>&1; then index=$((index + 1)) && continue; fi
     tries=$((tries + 1))
     [ $tries = 50 ] && pause=1
@@ -34,6 +38,18 @@ wait_for() (
     sleep $pause 2>/dev/null || sleep 1
   done
 )
+)sh";
+
+constexpr char kQualifyMaster[] =
+    R"sh(export MASTER_ADDR="$(find_domain; case $domain in *.svc.*) echo "$MASTER_ADDR.$domain" ;; *) echo "$MASTER_ADDR" ;; esac)"
+export PET_MASTER_ADDR="$MASTER_ADDR"
+)sh";
+
+constexpr char kStartFlusher[] = R"sh(flush() {
+  trap 'kill $! 2>/dev/null; wait; exit' TERM
+  while sleep @SECONDS@ & wait $!; do echo '@MARK@'; echo '@MARK@' >&2; done
+}
+flush & flusher=$!
 )sh";
 
 // A shell starts a background command with SIGINT and SIGQUIT ignored, and dash cannot undo that;
@@ -72,6 +88,10 @@ if [ "$watcher" ]; then
   wait $watcher
   seen=$?
 fi
+if [ "$flusher" ]; then
+  while look $flusher && kill $flusher; do sleep 0.05; done
+  wait $flusher
+fi
 if [ "$slipway_stopped" ]; then
   stop_all $command
   exit 143
@@ -85,6 +105,9 @@ if [ $code = 0 ]; then
   [ ! "$watcher" ] || conclude_meeting $seen
   stop_all
 fi
+[ -r /sys/fs/cgroup/memory.events ] && while read -r key count; do
+  [ "$key" != oom_kill ] || [ "$count" = 0 ] || report "@OUT_OF_MEMORY@"
+done </sys/fs/cgroup/memory.events
 report "@END_TIME@$ended"
 exit $code
 )sh";
@@ -97,7 +120,7 @@ constexpr char kStartWatcher[] =
 
 std::string LauncherScript(const LauncherPlan& plan) {
   using shell::Quote;
-  std::string script = "trap 'exit 143' TERM\n";
+  std::string script = "trap 'exit 143' TERM\nflusher=\n";
   for (const Variable& variable : plan.exports) {
     absl::StrAppend(&script, "export ", variable.name, "=");
     if (!variable.prefix.empty()) script += Quote(variable.prefix);
@@ -109,14 +132,24 @@ std::string LauncherScript(const LauncherPlan& plan) {
   }
   if (!plan.peers.empty()) {
     const std::string peer_ended = absl::StrCat(kLauncherDirectory, "/", kPeerEndedFile);
-    script += absl::StrReplaceAll(kWaitForPeers, {{"@PEER_ENDED@", peer_ended}});
+    script +=
+        absl::StrReplaceAll(kWaitForPeers, {{"@PEER_ENDED@", peer_ended}, {"@TRUE@", kPeerEnded}});
   }
+  int replicas = 0;
+  for (const HostRange& hosts : plan.peers) replicas += hosts.count;
+  const bool is_wide = replicas > kMaxNarrowGroup;
   // In the background, because a shell runs no trap while it waits for a foreground command.
+  if (is_wide) script += "wait_for_word & wait $!\n";
   for (const HostRange& hosts : plan.peers) {
     absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
                     hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
-    absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", hosts.count, " ",
+    absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", is_wide ? 1 : hosts.count, " ",
                     Quote(hosts.suffix), " & wait $!\n");
+  }
+  if (plan.qualifies_master) script += kQualifyMaster;
+  if (plan.flush_seconds > 0) {
+    script += absl::StrReplaceAll(
+        kStartFlusher, {{"@SECONDS@", absl::StrCat(plan.flush_seconds)}, {"@MARK@", kFlushMark}});
   }
   script += StopFunctions(plan.stop_grace);
   if (plan.meeting) script += MeetingFunctions(*plan.meeting, plan.port);
@@ -126,6 +159,7 @@ std::string LauncherScript(const LauncherPlan& plan) {
                                        {"@LOG@", kTerminationLog},
                                        {"@START_WATCHER@", plan.meeting ? kStartWatcher : ""},
                                        {"@LEFTOVERS@", LeftoversNote("${names#, }")},
+                                       {"@OUT_OF_MEMORY@", kOutOfMemoryLine},
                                        {"@END_TIME@", kEndTimePrefix}}));
 }
 

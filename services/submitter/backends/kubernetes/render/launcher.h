@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "common/spec/frameworks/group.h"
 
@@ -13,7 +14,11 @@
 //  - It adds to the index, as for RANK; the index itself is all that a pod can be given.
 //  - It spells out the lists of peers. In every pod's spec, they would make the cost of a job to
 //    the cluster grow with the square of its size.
-//  - It waits until the names of all peers resolve.
+//  - It waits until the names of all peers resolve. In a wide group, where that would be a look-up
+//    for each pair, it waits for Slipway's word that all have started, and looks up one of each
+//    role.
+//  - It gives rank 0 its full name, the only one by which torchrun's c10d rendezvous knows itself.
+//  - It ends unfinished lines, such as progress bars, which a runtime would keep to itself.
 //  - It passes SIGTERM on to the user's program, and outlives all processes. The end of process 1
 //    would kill them in the middle of a checkpoint.
 //  - It notes when the command ended, more finely than to the second, and writes the notes of
@@ -27,6 +32,15 @@ inline constexpr char kPeerEndedFile[] = "peer-ended";
 inline constexpr char kTerminationLog[] = "/dev/termination-log";
 // Followed by seconds since the epoch, in a container's termination message.
 inline constexpr char kEndTimePrefix[] = "slipway: ended at ";
+
+// A line of that message, if the kernel has killed a process for lack of memory.
+inline constexpr char kOutOfMemoryLine[] = "slipway: out of memory";
+// Stands before a line feed that only the launcher wrote. Three invisible separators, U+2063.
+inline constexpr absl::string_view kFlushMark = "\u2063\u2063\u2063";
+// The launcher's $0.
+inline constexpr char kLauncherName[] = "slipway";
+// A group of more replicas is wide.
+inline constexpr int kMaxNarrowGroup = 32;
 
 // The hosts `prefix`0`suffix` to `prefix`(count - 1)`suffix`.
 struct HostRange {
@@ -48,6 +62,9 @@ struct LauncherPlan {
   // If the role's first replica is the job's meeting point, at this port.
   std::optional<MeetingPoint> meeting;
   int port = 0;
+  // How often it ends unfinished lines. Zero for never.
+  int flush_seconds = 0;
+  bool qualifies_master = false;
 };
 
 std::string LauncherScript(const LauncherPlan& plan);

@@ -8,16 +8,19 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/shell/programs.h"
+#include "common/spec/pod_options.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/backend/command/shell_call.h"
 #include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
+#include "services/submitter/backends/kubernetes/render/pod_options.h"
 #include "services/submitter/backends/kubernetes/render/pod_patch.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
 
 constexpr char kIndexVariable[] = "SLIPWAY_INDEX";
+constexpr char kRankVariable[] = "SLIPWAY_RANK";
 
 Json AttemptLabels(const Job& job, const PodSettings& settings) {
   Json labels = {{"app.kubernetes.io/managed-by", "slipway"},
@@ -28,13 +31,6 @@ Json AttemptLabels(const Job& job, const PodSettings& settings) {
   return labels;
 }
 
-// The experiment's options with the task's over them: maps by key, lists appended.
-v1::KubernetesOptions OptionsOf(const Job& job, const Role& role) {
-  v1::KubernetesOptions options = job.plan.spec().kubernetes();
-  options.MergeFrom(job.plan.spec().spec().at(role.name).kubernetes());
-  return options;
-}
-
 Json Variables(const Role& role, const v1::KubernetesOptions& options,
                const std::vector<Variable>& wired, const std::string& index_field) {
   std::map<std::string, Json> sources;
@@ -43,21 +39,31 @@ Json Variables(const Role& role, const v1::KubernetesOptions& options,
     sources[name]["valueFrom"]["secretKeyRef"] = {{"name", secret.name()}, {"key", secret.key()}};
     sources[name].erase("value");
   }
+  bool uses_rank = false;
   for (const Variable& variable : wired) {
-    if (variable.index_offset.value_or(0) != 0) {
+    const bool is_rank = variable.index_offset.value_or(0) != 0;
+    if (is_rank && !role.runs_entrypoint()) {
       sources.erase(variable.name);
       continue;
     }
-    const std::string index = variable.index_offset ? absl::StrCat("$(", kIndexVariable, ")") : "";
+    uses_rank |= is_rank;
+    const std::string number =
+        variable.index_offset ? absl::StrCat("$(", is_rank ? kRankVariable : kIndexVariable, ")")
+                              : "";
     sources[variable.name] = {
-        {"value", Literal(variable.prefix) + index + Literal(variable.suffix)}};
+        {"value", Literal(variable.prefix) + number + Literal(variable.suffix)}};
   }
-  sources.erase(kIndexVariable);
 
-  // The index comes first, because a variable can refer only to those before it.
+  // These come first, because a variable can refer only to those before it.
   Json list = Json::array();
-  list[0]["name"] = kIndexVariable;
-  list[0]["valueFrom"]["fieldRef"]["fieldPath"] = index_field;
+  const auto add_field = [&](const char* name, const std::string& path) {
+    sources.erase(name);
+    list.push_back({{"name", name}});
+    list.back()["valueFrom"]["fieldRef"]["fieldPath"] = path;
+  };
+  add_field(kIndexVariable, index_field);
+  if (uses_rank)
+    add_field(kRankVariable, absl::StrCat("metadata.annotations['", kRankAnnotation, "']"));
   for (auto& [name, source] : sources) {
     source["name"] = name;
     list.push_back(std::move(source));
@@ -80,41 +86,6 @@ Json ResourceRequirements(const Resources& resources, double memory_limit_factor
   return requirements;
 }
 
-void SetIfAny(Json& object, const char* key, const std::string& value) {
-  if (!value.empty()) object[key] = value;
-}
-
-void AddVolume(Json& spec, const char* name, const char* mount_path, Json volume) {
-  volume["name"] = name;
-  spec["volumes"].push_back(std::move(volume));
-  spec["containers"][0]["volumeMounts"].push_back({{"name", name}, {"mountPath", mount_path}});
-}
-
-// Returns the mount, for a container to take.
-Json AddStorage(const Volume& volume, Json& spec) {
-  Json source;
-  if (volume.kind == Volume::Kind::kHost) {
-    source["hostPath"] = {{"path", volume.path}, {"type", "DirectoryOrCreate"}};
-  } else if (volume.kind == Volume::Kind::kNfs) {
-    source["nfs"] = {{"server", volume.source}, {"path", volume.path}};
-  } else {
-    source["persistentVolumeClaim"] = {{"claimName", volume.source}};
-  }
-  // A pod that names one claim in two volumes never starts, so mounts share them.
-  Json& volumes = spec["volumes"];
-  const auto same = std::find_if(volumes.begin(), volumes.end(), [&source](const Json& other) {
-    return other.value(source.begin().key(), Json()) == source.front();
-  });
-  const Json name = same == volumes.end() ? Json("slipway-" + volume.name) : (*same)["name"];
-  if (same == volumes.end()) {
-    source["name"] = name;
-    volumes.push_back(std::move(source));
-  }
-  Json mount = {{"name", name}, {"mountPath", volume.mount_path}, {"readOnly", volume.read_only}};
-  SetIfAny(mount, "subPath", volume.sub_path);
-  return mount;
-}
-
 void AddFiles(const Job& job, const PodSettings& settings, Json& spec) {
   for (const Volume& volume : job.mounts.storage) {
     Json mount = AddStorage(volume, spec);
@@ -124,38 +95,17 @@ void AddFiles(const Job& job, const PodSettings& settings, Json& spec) {
       job, settings, [&spec](const Volume& volume) { return AddStorage(volume, spec); }, spec);
 }
 
-void ApplyOptions(const v1::KubernetesOptions& options, Json& pod) {
-  for (const auto& [key, value] : options.labels()) pod["metadata"]["labels"][key] = value;
-  for (const auto& [key, value] : options.annotations()) {
-    pod["metadata"]["annotations"][key] = value;
-  }
+// With no way to name the image's entrypoint, no launcher can be put in front of it.
+void SetEntrypoint(const Role& role, const std::vector<Variable>& variables, Json& pod) {
   Json& spec = pod["spec"];
-  for (const auto& [key, value] : options.node_selector()) spec["nodeSelector"][key] = value;
-  for (const v1::Toleration& toleration : options.tolerations()) {
-    Json entry = Json::object();
-    SetIfAny(entry, "key", toleration.key());
-    SetIfAny(entry, "operator", toleration.operator_());
-    SetIfAny(entry, "value", toleration.value());
-    SetIfAny(entry, "effect", toleration.effect());
-    if (toleration.has_toleration_seconds()) {
-      entry["tolerationSeconds"] = toleration.toleration_seconds();
-    }
-    spec["tolerations"].push_back(std::move(entry));
-  }
-  SetIfAny(spec, "priorityClassName", options.priority_class_name());
-  SetIfAny(spec, "serviceAccountName", options.service_account_name());
-  // The namespace's default account could be the submitter's own.
-  if (options.service_account_name().empty()) spec["automountServiceAccountToken"] = false;
-  const auto& secrets = options.image_pull_secrets();
-  for (const std::string& secret : std::set(secrets.begin(), secrets.end())) {
-    spec["imagePullSecrets"].push_back({{"name", secret}});
-  }
-  SetIfAny(spec["containers"][0], "imagePullPolicy", options.image_pull_policy());
-  if (ParseQuantity(options.shm_size()).value_or(-1) != 0) {
-    Json memory = {{"medium", "Memory"}};
-    SetIfAny(memory, "sizeLimit", options.shm_size());
-    AddVolume(spec, "slipway-shm", "/dev/shm", {{"emptyDir", memory}});
-  }
+  for (const std::string& word : role.entrypoint_args)
+    spec["containers"][0]["args"].push_back(Literal(word));
+  spec["shareProcessNamespace"] = true;
+  const auto rank = std::ranges::find_if(
+      variables, [](const Variable& one) { return one.index_offset.value_or(0) != 0; });
+  if (rank == variables.end()) return;
+  pod["metadata"]["annotations"][kRankAnnotation] = absl::StrCat(rank->index_offset.value_or(0));
+  AddStartGate(spec);
 }
 
 void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec) {
@@ -168,7 +118,12 @@ void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec)
   }
   Json argv = Json::array();
   for (const std::string& word : words) argv.push_back(Literal(word));
-  if (plan.peers.empty() &&
+  if (const int stall = job.plan.spec().run_policy().stall_timeout_seconds(); stall > 0) {
+    plan.flush_seconds = std::clamp(stall / 4, 1, 60);
+  }
+  plan.qualifies_master =
+      job.group.framework == &kPyTorch && !plan.peers.empty() && !plan.peers.front().suffix.empty();
+  if (plan.peers.empty() && plan.flush_seconds == 0 &&
       shell::KindOf(shell::ProgramName(words)) == shell::ProgramKind::kProgram) {
     // A lone program needs no launcher, and so no shell in its image. It must not be process 1,
     // which ignores a SIGTERM that it does not handle.
@@ -180,7 +135,8 @@ void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec)
     plan.meeting = point;
     plan.port = job.group.framework->default_port;
   }
-  spec["containers"][0]["command"] = {"/bin/sh", "-c", Literal(LauncherScript(plan)), "slipway"};
+  spec["containers"][0]["command"] = {"/bin/sh", "-c", Literal(LauncherScript(plan)),
+                                      kLauncherName};
   spec["containers"][0]["args"] = std::move(argv);
   if (plan.peers.empty()) return;
   Json item = {{"path", kPeerEndedFile}};
@@ -208,6 +164,16 @@ void Seal(const Job& job, const Role& role, const PodSettings& settings,
 }  // namespace
 
 std::string Literal(absl::string_view text) { return absl::StrReplaceAll(text, {{"$", "$$"}}); }
+
+void AddStartGate(Json& pod_spec) {
+  if (!HasStartGate(pod_spec)) pod_spec["schedulingGates"].push_back({{"name", kStartGate}});
+}
+
+bool HasStartGate(const Json& pod_spec) {
+  const Json& gates = Field(pod_spec, {"schedulingGates"});
+  return std::any_of(gates.begin(), gates.end(),
+                     [](const Json& gate) { return Text(gate, {"name"}) == kStartGate; });
+}
 
 Json ObjectMetadata(const Job& job, const PodSettings& settings, const std::string& name) {
   const v1::Meta& meta = job.plan.spec().meta();
@@ -241,14 +207,16 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
 
   std::vector<Json> templates;
   for (const Role& role : roles) {
-    const v1::KubernetesOptions options = OptionsOf(job, role);
+    const v1::KubernetesOptions options =
+        PodOptionsOf(job.plan.spec(), job.plan.spec().spec().at(role.name));
     std::vector<Variable> variables = wired[templates.size()];
     DropOverriddenDefaults(
         role,
         [&options](const std::string& name) { return options.secret_env_vars().contains(name); },
         variables);
-    std::erase_if(variables, [&peers](const Variable& variable) {
-      return std::ranges::count(peers, variable.name, &HostRange::variable) > 0;
+    std::erase_if(variables, [&](const Variable& variable) {
+      return !role.runs_entrypoint() &&
+             std::ranges::count(peers, variable.name, &HostRange::variable) > 0;
     });
     std::vector<Variable> exports;
     std::ranges::copy_if(variables, std::back_inserter(exports), [&](const Variable& variable) {
@@ -268,10 +236,18 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
     pod["spec"]["enableServiceLinks"] = false;
     pod["spec"]["terminationGracePeriodSeconds"] =
         absl::ToInt64Seconds(absl::Ceil(settings.backend.stop_grace, absl::Seconds(1)));
-    SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod["spec"]);
+    if (role.runs_entrypoint()) {
+      SetEntrypoint(role, variables, pod);
+    } else {
+      SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod["spec"]);
+    }
     ApplyOptions(options, pod);
+    AvoidNodes(job, pod["spec"]);
     AddFiles(job, settings, pod["spec"]);
+    settings.gang_scheduler.Enrol(job, pod);
     if (settings.patch) ApplyPodPatch(*settings.patch, pod);
+    SettleCodeContainer(pod["spec"]);
+    settings.adaptation.Apply(pod);
     Seal(job, role, settings, conventions.container, pod);
     templates.push_back(std::move(pod));
   }

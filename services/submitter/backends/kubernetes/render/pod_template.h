@@ -9,7 +9,9 @@
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backend/job.h"
 #include "services/submitter/backends/kubernetes/client/json.h"
+#include "services/submitter/backends/kubernetes/render/adaptation.h"
 #include "services/submitter/backends/kubernetes/render/launcher.h"
+#include "services/submitter/backends/kubernetes/render/pod_group.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -22,6 +24,9 @@ struct PodSettings {
   std::string submitter_id;
   // Brings a job's code into each of its pods.
   std::string git_image = "alpine/git";
+  GangScheduler gang_scheduler;
+  // This one is learnt for each attempt.
+  Adaptation adaptation;
 };
 
 // What the controller that makes the pods decides about them.
@@ -36,6 +41,10 @@ struct PodConventions {
 
 // `text` as a command or variable must hold it: Kubernetes expands $(NAME), and reads $$ as $.
 std::string Literal(absl::string_view text);
+
+// See kStartGate.
+void AddStartGate(Json& pod_spec);
+bool HasStartGate(const Json& pod_spec);
 
 // The `metadata` of one of the attempt's objects.
 Json ObjectMetadata(const Job& job, const PodSettings& settings, const std::string& name);

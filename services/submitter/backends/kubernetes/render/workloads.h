@@ -31,6 +31,8 @@ struct WorkloadStatus {
   std::vector<ReplicaId> failed;
   // Of the whole, with no replica named.
   std::optional<Failure> failure;
+  // Kueue has not admitted it, or someone holds it.
+  bool suspended = false;
 };
 
 // The objects that make an attempt's pods: all that differs between the cluster backends. Every
@@ -45,7 +47,7 @@ class Workloads {
   // In order of creation. The last is of one of `kinds`.
   virtual std::vector<Manifest> Render(const Job& job, const PodSettings& settings) const = 0;
 
-  virtual void Check(const Job& job, Findings& findings) const = 0;
+  virtual void Check(const Job& job, const PodSettings& settings, Findings& findings) const = 0;
 
   virtual WorkloadStatus Read(const Job& job, const Resource& kind, const Json& object) const = 0;
 
@@ -53,7 +55,15 @@ class Workloads {
   virtual std::string IndexOf(const Json& pod) const = 0;
 };
 
-// What a suspended object of the job waits for.
-std::string WhySuspended(const Job& job, const Resource& kind, const std::string& name);
+// An object that owns pods, with no `spec`. If the job has a queue, the caller must suspend it.
+Json OwnerObject(const Job& job, const PodSettings& settings, const Resource& kind,
+                 const std::string& name);
+
+// `manifests`, after what their pods need: the Secret of their code, and their PodGroup.
+std::vector<Manifest> WithCompanions(const Job& job, const PodSettings& settings,
+                                     std::vector<Manifest> manifests);
+
+// Notes that `object` is suspended, and what it waits for.
+void NoteSuspension(const Json& object, const Resource& kind, WorkloadStatus& status);
 
 }  // namespace slipway::submitter::kubernetes

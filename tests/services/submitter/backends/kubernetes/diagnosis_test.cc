@@ -163,5 +163,50 @@ TEST(KubeflowConditions, AFalseConditionDoesNotCount) {
   EXPECT_EQ(StateWith({{"Running", "True"}, {"Suspended", "False"}}), kubeflow::JobState::kRunning);
 }
 
+TEST(Diagnosis, ARebootIsNoExitCode) {
+  const PodDiagnosis pod =
+      Diagnose(Exited("exitCode: 255, reason: Unknown"), "spec: {nodeName: n2}");
+  EXPECT_EQ(pod.replica.reason(), v1::REASON_PREEMPTED);
+  EXPECT_EQ(pod.replica.message(), "its node n2 restarted");
+  EXPECT_EQ(Diagnose(Exited("exitCode: 255, reason: Error")).replica.reason(),
+            v1::REASON_UNSPECIFIED);
+}
+
+TEST(Diagnosis, AGapInANodesOwnStoreIsNoMissingImage) {
+  const PodDiagnosis pod = Diagnose(
+      "waiting: {reason: ErrImagePull, message: 'code = NotFound desc = failed to unpack: parent "
+      "snapshot sha256:ab does not exist: not found'}",
+      "spec: {nodeName: n2}");
+  EXPECT_FALSE(pod.hopeless);
+  EXPECT_EQ(pod.replica.reason(), v1::REASON_PREEMPTED);
+  EXPECT_THAT(pod.replica.message(), HasSubstr("node n2"));
+}
+
+TEST(Diagnosis, AnOomKillThatTheRuntimeMissedShowsInTheLaunchersEnd) {
+  const auto reason = [](const std::string& fields, const std::string& more = "") {
+    return Diagnose(Exited("reason: Error, " + fields),
+                    "spec: {containers: [{name: main, command: [sh, -c, x, slipway], resources: "
+                    "{limits: {memory: 1Gi}}}]" +
+                        more + "}")
+        .replica.reason();
+  };
+  EXPECT_EQ(reason("exitCode: 137"), v1::REASON_OOM_KILLED);
+  EXPECT_EQ(reason("exitCode: 1, message: 'slipway: out of memory'"), v1::REASON_OOM_KILLED);
+  EXPECT_EQ(reason("exitCode: 137, message: 'slipway: ended at 1'"), v1::REASON_UNSPECIFIED);
+  EXPECT_EQ(reason("exitCode: 137", ", activeDeadlineSeconds: 1"), v1::REASON_UNSPECIFIED);
+}
+
+TEST(Diagnosis, OnlyAPodThatIsNotReadyThoughItsContainersAreHasLostItsNode) {
+  const auto lost = [](const std::string& containers_ready) {
+    return Diagnose(kRunning,
+                    "status: {conditions: [{type: Ready, status: 'False'}, {type: ContainersReady, "
+                    "status: '" +
+                        containers_ready + "'}]}")
+        .node_lost.has_value();
+  };
+  EXPECT_TRUE(lost("True"));
+  EXPECT_FALSE(lost("False"));
+}
+
 }  // namespace
 }  // namespace slipway::submitter::kubernetes

@@ -50,6 +50,8 @@ class FakeCluster {
     const std::vector<std::string> path =
         absl::StrSplit(line.substr(line.find(scope) + scope.size()), '/');
     auto& objects = objects_[path[0]];
+    if (request.line.find("dryRun") != std::string::npos)
+      return {.code = 201, .body = request.body};
     if (method == "POST") return Create(path[0], ParseJson(request.body));
     if (path.size() == 1) {
       Json list = {{"metadata", {{"resourceVersion", "1"}}}, {"items", Json::array()}};

@@ -6,15 +6,17 @@ namespace slipway::submitter::kubernetes {
 namespace {
 
 // With two equal lines at one time, a line that is older than the one before it, an empty line and
-// an unfinished one.
+// an unfinished one, and line feeds of the launcher's.
 constexpr absl::string_view kStream =
     "2026-01-01T00:00:01.500000000Z same\n"
     "2026-01-01T00:00:01.500000000Z same\n"
     "2026-01-01T00:00:02.000000001Z out \xff\n"
     "2026-01-01T00:00:01.999999999Z err\n"
     "2026-01-01T00:00:02.500000000Z \n"
+    "2026-01-01T00:00:02.510000000Z \r50%\u2063\u2063\u2063\u2063\n"
+    "2026-01-01T00:00:02.520000000Z \u2063\u2063\u2063\n"
     "2026-01-01T00:00:02.600000000Z no end";
-constexpr absl::string_view kOutput = "same\nsame\nout \xff\nerr\n\nno end";
+constexpr absl::string_view kOutput = "same\nsame\nout \xff\nerr\n\n\r50%\u2063no end";
 
 // Keeps its progress as the log store does.
 struct Store {

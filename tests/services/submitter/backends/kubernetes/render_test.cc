@@ -122,8 +122,25 @@ TEST(IndexedJobs, ATasksOptionsAreMergedOverTheExperiments) {
 TEST(IndexedJobs, AQueuedJobStartsSuspended) {
   const Job job = MakeJob("Generic", "{kubernetes: {queueName: q}, spec: {a: {}}}");
   Json object = Objects(IndexedJobs(), job).back();
-  EXPECT_EQ(object["metadata"]["labels"][kQueueLabel], "q");
+  EXPECT_EQ(object["metadata"]["labels"]["kueue.x-k8s.io/queue-name"], "q");
   EXPECT_THAT(IndexedJobs().Read(job, kJobs, object).waiting, HasSubstr("Kueue"));
+}
+
+TEST(IndexedJobs, AnEntrypointGetsItsRankBehindAGateAndItsPeersInVariables) {
+  const Job job =
+      MakeJob("PyTorch", "{meta: {cmd: null, args: [$a]}, spec: {Master: {}, Worker: {}}}");
+  const Json pod = Objects(IndexedJobs(), job).back()["spec"]["template"];
+  EXPECT_FALSE(Container(pod).contains("command"));
+  EXPECT_EQ(Container(pod)["args"], Yaml("[$$a]"));
+  EXPECT_EQ(VariableOf(pod, "RANK"), "$(SLIPWAY_RANK)");
+  EXPECT_THAT(Text(VariableOf(pod, "SLIPWAY_HOSTS_MASTER"), {}), HasSubstr("-master-0."));
+  EXPECT_EQ(pod["spec"]["schedulingGates"].size(), 1);
+  EXPECT_FALSE(FirstPod(job)["spec"].contains("schedulingGates"));
+}
+
+TEST(IndexedJobs, AWideGroupLooksUpOnePeerOfEachRole) {
+  const std::string script = Launcher(FirstPod(MakeJob("Generic", "spec: {a: {replicas: 1000}}")));
+  EXPECT_THAT(script, HasSubstr("wait_for 'x-0123456789ab-2-a-' 1 "));
 }
 
 TEST(Names, TheLongestRoleFitsAHostName) {
@@ -148,7 +165,7 @@ TEST(PodPatch, ItMergesByNameAndCannotBreakWhatSlipwayReliesOn) {
                  .front()["spec"]["pytorchReplicaSpecs"]["Worker"]["template"];
   EXPECT_EQ(pod["metadata"]["labels"]["team"], "ml");
   EXPECT_EQ(pod["metadata"]["labels"][kRoleLabel], "worker");
-  EXPECT_EQ(pod["spec"]["restartPolicy"], "Never");
+  EXPECT_FALSE(pod["spec"].contains("restartPolicy"));
   EXPECT_FALSE(pod["spec"].contains("enableServiceLinks"));
   EXPECT_EQ(pod["spec"]["volumes"][1]["secret"]["defaultMode"], 256);
   EXPECT_EQ(Container(pod)["name"], "pytorch");
@@ -208,7 +225,7 @@ TEST(TrainingJobs, WhatTheOperatorCannotRunBecomesIndexedJobsWithAWarning) {
   for (const char* framework : {"Generic", "XGBoost"}) {
     const Job job = MakeJob(framework, "spec: {Worker: {}}");
     Findings findings;
-    TrainingJobs().Check(job, findings);
+    TrainingJobs().Check(job, {}, findings);
     EXPECT_EQ(findings.warnings.size(), 1);
     EXPECT_EQ(Objects(TrainingJobs(), job).back()["kind"], "Job");
   }

@@ -266,5 +266,71 @@ TEST_F(Tracking, AStopDoesNotWaitForEverForANodeThatIsDead) {
   EXPECT_GE(clock.skipped, 55);
 }
 
+TEST_F(Tracking, ADisruptionThatShowsOnlyAfterTheStopIsStillReported) {
+  LaunchAndCreate();
+  ShowPod(0, EndedState(1));
+  Json pod = ShowPod(1, kRunningState);
+  loop.Call([this] { attempt->Stop(); });
+  ASSERT_TRUE(AwaitChange("PATCH pods pod-1-first"));
+  pod["status"]["conditions"] =
+      ParseYaml("[{type: DisruptionTarget, status: 'True', reason: TerminationByKubelet}]").value();
+  loop.Call([&] { attempt->Observe(kPods, pod, /*deleted=*/false); });
+  ASSERT_TRUE(AwaitState(1, v1::REPLICA_STATE_FAILED));
+  EXPECT_EQ(Snapshot().replicas[1].reason(), v1::REASON_PREEMPTED);
+}
+
+TEST_F(Tracking, APodThatIsNeverEvictedFromItsLostNodeIsLostAsOfThen) {
+  LaunchAndCreate();
+  Json pod = ShowPod(0, kRunningState);
+  const absl::Time since = absl::FromUnixSeconds(absl::ToUnixSeconds(absl::Now()));
+  pod["status"]["conditions"] =
+      ParseYaml("[{type: Ready, status: 'False'}, {type: ContainersReady, status: 'True'}]")
+          .value();
+  pod["status"]["conditions"][0]["lastTransitionTime"] =
+      absl::FormatTime(since, absl::UTCTimeZone());
+  loop.Call([&] { attempt->Observe(kPods, pod, /*deleted=*/false); });
+  ShowPod(1, kRunningState);
+  ASSERT_TRUE(Await([this] { return known.replicas[0].reason() == v1::REASON_PREEMPTED; }, 10));
+  EXPECT_EQ(Snapshot().replicas[0].end_time().seconds(), absl::ToUnixSeconds(since));
+  EXPECT_GE(clock.skipped, 500);
+}
+
+Json Denial() {
+  return {{"reason", "FailedCreate"},
+          {"message", "admission webhook \"a\" denied the request: no"}};
+}
+
+TEST_F(Tracking, AWebhooksDenialIsARejectionOnceItHasLasted) {
+  LaunchAndCreate();
+  loop.Call([&] { attempt->Observe(kEvents, Denial(), /*deleted=*/false); });
+  EXPECT_EQ(AwaitFailure(/*step=*/1).reason, v1::REASON_REJECTED);
+}
+
+TEST_F(Tracking, ADenialThatPassesIsNone) {
+  LaunchAndCreate();
+  loop.Call([&] { attempt->Observe(kEvents, Denial(), /*deleted=*/false); });
+  ASSERT_TRUE(Await([this] { return absl::StrContains(known.waiting, "denied"); }));
+  ShowPod(0, kRunningState);
+  ShowPod(1, kRunningState);
+  ASSERT_TRUE(Await([this] { return clock.skipped > 600; }, 10));
+  EXPECT_FALSE(Snapshot().failure);
+}
+
+TEST_F(Tracking, APeerThatHasNotStartedIsReleasedHoweverLongAnotherRan) {
+  LaunchAndCreate();
+  ShowPod(0, EndedState(0));
+  ShowPod(1, kWaitingState);
+  EXPECT_TRUE(AwaitChange("PATCH pods pod-1-first"));
+}
+
+TEST_F(Tracking, AGroupWithAPartInKueuesQueueKeepsItsPlaceForLonger) {
+  LaunchAndCreate();
+  const Json job = {{"metadata", {{"name", "x-a-1-worker"}, {"uid", "uid-1"}}},
+                    {"spec", {{"suspend", true}}}};
+  loop.Call([&] { attempt->Observe(kJobs, job, /*deleted=*/false); });
+  ShowPod(0, kWaitingState);
+  EXPECT_THAT(AwaitFailure(/*step=*/10).message, HasSubstr("after 30m"));
+}
+
 }  // namespace
 }  // namespace slipway::submitter::kubernetes
