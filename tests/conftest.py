@@ -11,11 +11,12 @@ pytest.register_assert_rewrite("support")
 
 from support.backend import Backend  # noqa: E402
 from support.cli import Cli  # noqa: E402
+from support.cluster_fixtures import CLUSTER_BACKENDS  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
 from support.git_server import PASSWORD, USERNAME, Repository, over_http  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
-BACKENDS = ["local", "kubernetes", "kubeflow"]
+BACKENDS = ["local", *CLUSTER_BACKENDS]
 
 pytest_plugins = ["support.cluster_fixtures"]
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.api import pb
+from support.cluster_fixtures import CLUSTER_BACKENDS
 from support.specs import job
 
 TIMEOUT = 600
@@ -33,7 +34,7 @@ def assert_one_job(client, spec, ranks):
 def pairings():
     """All on one machine. Each cluster backend gets each library and each launcher once."""
     yield from (("local", library, launcher) for library in LIBRARIES for launcher in LAUNCHERS)
-    for turn, backend in enumerate(["kubernetes", "kubeflow"]):
+    for turn, backend in enumerate(CLUSTER_BACKENDS):
         for place, library in enumerate(LIBRARIES):
             yield backend, library, LAUNCHERS[(place + turn) % 3]
 

@@ -76,3 +76,12 @@ def test_output_from_any_one_replica_holds_off_a_stall(client):
     client.wait_for_log(created.id, "step", count=len(client.logs(created.id)) + 11, attempt=1)
 
     assert reasons(client.get(created.id)) == ["UNSPECIFIED"]
+
+
+def test_a_progress_bar_counts_as_output_and_is_stored_as_written(client):
+    bar = r"for i in $(seq 12); do printf '\r%d' $i >&2; sleep 1; done; echo; sleep 3600"
+
+    failed = client.run(job(bar, stallTimeoutSeconds=8, backoffLimit=0), expect=pb.PHASE_FAILED)
+
+    assert failed.status.reason == pb.REASON_STALLED
+    assert "".join(client.logs(failed.id)) == "".join(f"\r{step}" for step in range(1, 13))

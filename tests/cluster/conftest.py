@@ -21,3 +21,8 @@ def kubernetes(cluster, deploy):
 @pytest.fixture
 def kubeflow(cluster, deploy):
     return Tenant(cluster, "kubeflow", deploy)
+
+
+@pytest.fixture
+def jobset(cluster, deploy):
+    return Tenant(cluster, "jobset", deploy)

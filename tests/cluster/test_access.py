@@ -10,7 +10,7 @@ import yaml
 
 from support.api import pb
 from support.client import refused
-from support.cluster import HOST_IMAGE, host_files
+from support.cluster import HOST_IMAGE, NODE, host_files
 from support.history import reasons
 from support.paths import BIN, ROOT
 from support.waiting import TIMEOUT, wait_until
@@ -178,7 +178,7 @@ def start_slipwayd_in_a_pod(tenant, data_dir):
         "volumeMounts": mounts,
     }
     spec = {"serviceAccountName": "slipway", "hostNetwork": True, "restartPolicy": "Never"}
-    spec |= {"containers": [container], "volumes": volumes}
+    spec |= {"nodeName": NODE, "containers": [container], "volumes": volumes}
     tenant.kube.create("pods", {"metadata": {"name": "slipwayd"}, "spec": spec})
     endpoints = data_dir / "slipwayd.json"
     wait_until(endpoints.exists, lambda: f"slipwayd:\n{tenant.kubectl('logs', 'slipwayd')}")

@@ -7,11 +7,14 @@ import pytest
 
 from support.api import pb
 from support.client import refused
-from support.cluster import BUSYBOX
+from support.cluster import BUSYBOX, NODE
 from support.history import reasons
 from support.kubeflow import ABSENT, MODE
 from support.tenant import Tenant
 from support.waiting import wait_until
+
+# Only that node has the registry on its loopback.
+BESIDE_REGISTRY = {"nodeSelector": {"kubernetes.io/hostname": NODE}}
 
 
 @pytest.fixture
@@ -20,11 +23,6 @@ def registry(cluster, tmp_path):
     port = tmp_path / "port"
     cluster.start_on_node("registry", sys.executable, "-m", "support.registry", port)
     return "localhost:" + wait_until(lambda: port.exists() and port.read_text(), "the registry")
-
-
-def set_quota(tenant, hard):
-    tenant.kube.create("resourcequotas", {"metadata": {"name": "budget"}, "spec": {"hard": hard}})
-    wait_until(lambda: tenant.kube.get("resourcequotas", "budget").get("status"), "the quota")
 
 
 @pytest.mark.parametrize(
@@ -42,7 +40,7 @@ def test_an_unschedulable_job_waits_in_the_schedulers_words(tenant, options, wor
     waiting = tenant.wait_for_message(created.id, words)
 
     assert waiting.status.phase == pb.PHASE_PENDING
-    assert "0/1 nodes are available" in waiting.status.message
+    assert "0/3 nodes are available" in waiting.status.message
     client.cancel(created.id)
     client.wait(created.id, pb.PHASE_CANCELLED)
     tenant.wait_until_empty()
@@ -50,7 +48,7 @@ def test_an_unschedulable_job_waits_in_the_schedulers_words(tenant, options, wor
 
 @pytest.mark.parametrize("hard", ["pods", "services"])
 def test_a_job_over_quota_waits_and_runs_once_there_is_room(tenant, hard):
-    set_quota(tenant, {hard: "0"})
+    tenant.set_quota({hard: "0"})
     client = tenant.start()
     created = client.create(tenant.job(roles={"Worker": 2}))
 
@@ -70,7 +68,7 @@ def test_an_image_that_does_not_exist_fails_at_once(tenant, registry, policy):
     client = tenant.start()
     image = f"{registry}/404:1"
 
-    spec = tenant.job(image=image, kubernetes={"imagePullPolicy": policy})
+    spec = tenant.job(image=image, kubernetes={"imagePullPolicy": policy, **BESIDE_REGISTRY})
     failed = client.run(spec, expect=pb.PHASE_FAILED)
 
     assert reasons(failed) == ["IMAGE_UNAVAILABLE"]
@@ -81,7 +79,7 @@ def test_an_image_that_does_not_exist_fails_at_once(tenant, registry, policy):
 def test_a_passing_fault_of_the_registry_is_waited_out(kubernetes, registry):
     client = kubernetes.start()
     image = f"{registry}/503:1"
-    created = client.create(kubernetes.job(image=image))
+    created = client.create(kubernetes.job(image=image, kubernetes=BESIDE_REGISTRY))
 
     waiting = kubernetes.wait_for_message(created.id, "503 Service Unavailable")
 
@@ -113,10 +111,12 @@ def test_a_pod_that_the_kubelet_evicts_for_its_own_excess_spends_the_budget(kube
 
 
 def test_pods_that_the_cluster_forbids_are_a_rejection(tenant):
-    policy = {"pod-security.kubernetes.io/enforce": "restricted"}
-    tenant.cluster.kube.patch("namespaces", tenant.namespace, {"metadata": {"labels": policy}})
-    client = tenant.start()
+    tenant.enforce("baseline")
+    client = tenant.start("--pod-patch", "spec: {hostIPC: true}")
 
+    with refused("INVALID_ARGUMENT") as refusal:
+        client.create(tenant.job(), validate_only=True)
+    assert "violates PodSecurity" in refusal.value.details()
     failed = client.run(tenant.job(), expect=pb.PHASE_FAILED)
 
     assert reasons(failed) == ["REJECTED"]
@@ -134,6 +134,7 @@ def test_a_namespace_that_does_not_exist_is_a_rejection(tenant):
     assert "no-such-namespace" in failed.status.message
 
 
+@pytest.mark.stand_in
 def test_with_no_operator_a_job_waits_and_says_so(cluster, deploy):
     tenant = Tenant(cluster, "kubeflow", deploy, labels={MODE: ABSENT})
     client = tenant.start()
@@ -148,8 +149,9 @@ def test_with_no_operator_a_job_waits_and_says_so(cluster, deploy):
     assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
 
 
+@pytest.mark.stand_in
 def test_missing_crds_are_named_and_noticed_once_installed(own_cluster, deploy):
-    tenant = Tenant(own_cluster(kubeflow=False), "kubeflow", deploy)
+    tenant = Tenant(own_cluster(with_controllers=False), "kubeflow", deploy)
     client = tenant.start()
 
     with refused("INVALID_ARGUMENT") as refusal:
@@ -159,5 +161,5 @@ def test_missing_crds_are_named_and_noticed_once_installed(own_cluster, deploy):
     assert reasons(failed) == ["REJECTED"]
     assert "CRD" in failed.status.message
 
-    tenant.cluster.add_kubeflow()
+    tenant.cluster.add_controllers()
     client.run(tenant.job())

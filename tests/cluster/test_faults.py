@@ -4,6 +4,7 @@ import pytest
 
 from support.api import pb
 from support.client import phases, refused
+from support.cluster_fixtures import CLUSTER_BACKENDS
 from support.history import assert_attempts_take_turns, reasons
 from support.tenant import GATED, JOB_KINDS, ONCE, Tenant
 from support.waiting import wait_until
@@ -123,8 +124,8 @@ def test_the_outcome_arrives_once_after_the_submitter_is_killed(tenant, ends_mea
 
 
 def test_the_outcomes_arrive_once_after_the_api_server_is_killed(own_cluster, deploy):
-    cluster = own_cluster(kubeflow=True)
-    tenants = [Tenant(cluster, backend, deploy) for backend in ("kubernetes", "kubeflow")]
+    cluster = own_cluster(with_controllers=True)
+    tenants = [Tenant(cluster, backend, deploy) for backend in CLUSTER_BACKENDS]
     for each in tenants:
         each.start()
     ending = {each: each.running(roles={"Worker": 2}) for each in tenants}

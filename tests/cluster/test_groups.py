@@ -1,14 +1,20 @@
 """The replicas of a group start together, and find each other."""
 
+import json
+import time
+
+import pytest
+
 from support.api import pb
-from support.history import reasons
-from support.kubeflow.status import holding
+from support.cluster import POD_GROUPS
+from support.history import reasons, replica_states
+from support.kubeflow.status import holding, now
 from support.tenant import GATED
 from support.waiting import wait_until
 
 
 def failure_is_counted(tenant):
-    if tenant.backend == "kubernetes":
+    if tenant.backend != "kubeflow":
         return any(job["status"].get("failed") for job in tenant.kube.list("jobs"))
     return any("Failed" in holding(job.get("status", {})) for job in tenant.kube.list("tfjobs"))
 
@@ -103,3 +109,103 @@ def test_a_failed_pod_does_not_cost_its_siblings_their_last_words(tenant):
     assert client.logs(experiment_id, index=0) == ["started", "finished"]
     assert "last words" in client.logs(experiment_id, index=1)
     tenant.wait_until_empty()
+
+
+def test_a_replica_that_only_waits_for_an_unschedulable_peer_is_not_running(kubernetes):
+    gpu = kubernetes.cluster.new_resource("gpu", 0)
+    client = kubernetes.start()
+    roles = {"Chief": 1, "Worker": {"resources": f"{gpu}=1"}}
+    created = client.create(kubernetes.job("echo ran", roles=roles))
+
+    def chief_waits(status):
+        return any("its peers" in each.message for each in status.attempts[0].replicas)
+
+    waiting = client.wait_for(created.id, chief_waits)
+
+    assert set(replica_states(waiting.status.attempts[0]).values()) == {"WAITING"}
+    kubernetes.cluster.set_resource(gpu, 1)
+    done = client.wait(created.id, pb.PHASE_SUCCEEDED)
+    times = [each.start_time for each in (done.status, *done.status.attempts[0].replicas)]
+    assert min(each.ToNanoseconds() for each in times) >= done.create_time.ToNanoseconds()
+
+
+def test_the_gang_timer_runs_on_through_restarts(kubernetes):
+    gpu = kubernetes.cluster.new_resource("gpu", 1)
+    client = kubernetes.start("--gang-timeout", "8s")
+    created = client.create(
+        kubernetes.job(roles={"Worker": {"replicas": 2, "resources": f"{gpu}=1"}})
+    )
+
+    def requeued():
+        time.sleep(3)
+        kubernetes.deployment.server("submitter").restart()
+        return reasons(client.get(created.id))[0] == "REQUEUED"
+
+    wait_until(requeued, "the group to give its GPU back")
+
+
+def test_a_group_keeps_its_nodes_while_an_autoscaler_adds_one(kubernetes):
+    gpu = kubernetes.cluster.new_resource("gpu", 0)
+    client = kubernetes.start("--gang-timeout", "1s")
+    created = client.create(
+        kubernetes.job(roles={"Worker": {"replicas": 2, "resources": f"{gpu}=1"}})
+    )
+    kubernetes.wait_for_pods(created.id, "Pending", 2)
+
+    def announce(reason):
+        for pod in kubernetes.pods(created.id):
+            about = {
+                "kind": "Pod",
+                "name": pod["metadata"]["name"],
+                "namespace": kubernetes.namespace,
+            }
+            event = {
+                "involvedObject": about,
+                "reason": reason,
+                "type": "Normal",
+                "lastTimestamp": now(),
+            }
+            kubernetes.kube.create("events", {"metadata": {"generateName": "scale-"}, **event})
+
+    announce("TriggeredScaleUp")
+    kubernetes.cluster.set_resource(gpu, 1)
+    kubernetes.wait_for_pods(created.id, "Running", 1)
+    time.sleep(4)
+
+    assert reasons(client.get(created.id)) == ["UNSPECIFIED"]
+    announce("FailedScaleUp")
+    client.wait_for(created.id, lambda status: status.attempts[0].reason == pb.REASON_REQUEUED)
+
+
+def test_a_wide_group_starts_on_slipways_word(kubernetes):
+    client = kubernetes.start()
+
+    done = client.run(kubernetes.job("echo ran", roles={"Worker": 33}, backoffLimit=0))
+
+    assert client.logs(done.id) == ["ran"] * 33
+
+
+@pytest.mark.parametrize("scheduler", POD_GROUPS)
+def test_with_a_gang_scheduler_a_group_has_a_pod_group_for_as_long_as_it_runs(tenant, scheduler):
+    # The cluster has neither, so its own scheduler goes by the name.
+    client = tenant.start("--gang-scheduler", scheduler, "--scheduler-name", "default-scheduler")
+    roles = {"Chief": 1, "Worker": {"replicas": 2, "resources": "cpu=10m,memory=64Mi"}}
+
+    def groups():
+        kind = f"podgroups.{POD_GROUPS[scheduler][0]}"
+        return json.loads(tenant.kubectl("get", kind, "--output=json"))["items"]
+
+    experiment_id = tenant.running(roles=roles)
+
+    [group] = groups()
+    assert group["spec"] == {"minMember": 3, "minResources": {"cpu": "20m", "memory": "128Mi"}}
+    where, key = {
+        "volcano": ("annotations", "scheduling.k8s.io/group-name"),
+        "coscheduling": ("labels", "scheduling.x-k8s.io/pod-group"),
+    }[scheduler]
+    assert [pod["metadata"][where][key] for pod in tenant.pods(experiment_id)] == [
+        group["metadata"]["name"]
+    ] * 3
+    tenant.release(experiment_id)
+    client.wait(experiment_id, pb.PHASE_SUCCEEDED)
+    assert groups() == []

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 
+import psutil
 import pytest
 import yaml
 
@@ -13,7 +14,7 @@ from support.kubeflow import MODE, SILENT
 from support.kubeflow.kinds import KINDS
 from support.kubeflow.status import condition
 from support.paths import BIN, ROOT
-from support.tenant import JOB_KINDS, Tenant
+from support.tenant import GATED, JOB_KINDS, Tenant
 from support.waiting import wait_until
 
 EVERY_OPTION = {
@@ -32,6 +33,16 @@ EVERY_OPTION = {
     "labels": {"on": "true", "version": "1.10"},
     "annotations": {"example.com/note": "null"},
     "queueName": "research",
+    "workingDir": "/train",
+    "affinity": {
+        "podAntiAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": [
+                {"labelSelector": {"matchLabels": {"a": "b"}}, "topologyKey": "zone"}
+            ]
+        }
+    },
+    "volumes": [{"name": "keys", "secret": {"secretName": "keys", "defaultMode": 256}}],
+    "volumeMounts": [{"name": "keys", "mountPath": "/keys", "readOnly": True}],
 }
 LAYOUTS = [
     ("TensorFlow", "TFJob", ["Worker"]),
@@ -41,6 +52,7 @@ LAYOUTS = [
     ("PyTorch", "PyTorchJob", ["Worker"]),
     ("PyTorch", "PyTorchJob", ["Master", "Worker"]),
     ("XGBoost", "XGBoostJob", ["Master", "Worker"]),
+    ("JAX", "JAXJob", ["Worker"]),
 ]
 
 
@@ -86,10 +98,8 @@ def test_every_rendered_job_is_accepted_strictly_with_no_field_pruned(kubeflow, 
 def test_every_example_renders_to_objects_that_the_cluster_accepts(kubeflow):
     flags = ["--set", "environment.image=train:1", "--set", f"meta.namespace={kubeflow.namespace}"]
     examples = [path.read_text() for path in sorted(ROOT.glob("examples/*/*.yaml"))]
-    # JAX runs as Indexed Jobs on both backends.
-    native = [each for each in examples if "framework: JAX" not in each]
 
-    kinds = {assert_accepted_whole(kubeflow, render(x, "kubeflow", *flags)) for x in native}
+    kinds = {assert_accepted_whole(kubeflow, render(x, "kubeflow", *flags)) for x in examples}
 
     assert kinds == set(KINDS)
     for example in examples:
@@ -112,6 +122,7 @@ def write_conditions(tenant, *types, false=()):
     tenant.kube.patch("tfjobs", f"{job['metadata']['name']}/status", {"status": status})
 
 
+@pytest.mark.stand_in
 def test_a_job_that_never_gets_a_status_is_followed_by_its_pods(scripted):
     experiment_id = scripted.running()
     assert "status" not in scripted.kube.list("tfjobs")[0]
@@ -121,6 +132,7 @@ def test_a_job_that_never_gets_a_status_is_followed_by_its_pods(scripted):
     assert reasons(scripted.client.wait(experiment_id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
 
 
+@pytest.mark.stand_in
 def test_succeeded_wins_over_a_running_that_comes_after_it(scripted):
     experiment_id = scripted.running()
 
@@ -131,6 +143,7 @@ def test_succeeded_wins_over_a_running_that_comes_after_it(scripted):
 
 
 @pytest.mark.parametrize("order", [("Failed", "Succeeded"), ("Succeeded", "Failed")], ids=str)
+@pytest.mark.stand_in
 def test_failed_wins_over_succeeded(scripted, order):
     experiment_id = scripted.running(backoffLimit=0)
 
@@ -141,6 +154,7 @@ def test_failed_wins_over_succeeded(scripted, order):
     scripted.wait_until_empty()
 
 
+@pytest.mark.stand_in
 def test_a_condition_that_is_false_does_not_count(scripted):
     experiment_id = scripted.running(backoffLimit=0)
 
@@ -185,3 +199,49 @@ def test_undoing_an_edit_does_not_bring_back_a_deleted_job(kubeflow):
 
     assert reasons(client.wait(experiment_id, pb.PHASE_FAILED)) == ["LOST"]
     assert not kubeflow.objects(JOB_KINDS)
+
+
+def test_a_jaxjob_gives_its_workers_the_operators_variables_and_ours(kubeflow):
+    client = kubeflow.start()
+    cmd = f"echo $PROCESS_ID $JAX_PROCESS_ID $NUM_PROCESSES $COORDINATOR_PORT; {GATED}"
+
+    experiment_id = kubeflow.running(cmd, framework="JAX", roles={"Worker": 2})
+
+    assert [each.split("/")[0] for each in kubeflow.objects(JOB_KINDS)] == ["jaxjobs"]
+    assert {"0 0 2 6666", "1 1 2 6666"} <= set(client.logs(experiment_id))
+
+
+def test_the_operator_has_nothing_to_warn_of_even_with_a_patched_port(kubeflow):
+    patch = {"spec": {"containers": [{"name": "main", "ports": [{"containerPort": 6006}]}]}}
+    kubeflow.start("--pod-patch", json.dumps(patch))
+
+    kubeflow.running(roles={"Worker": 2}, backoffLimit=0)
+
+    assert len(kubeflow.kube.list("services")) == 2
+    warnings = kubeflow.kube.list("events", fieldSelector="type=Warning,involvedObject.kind=TFJob")
+    assert [each["message"] for each in warnings] == []
+
+
+def test_workers_that_give_up_on_a_late_master_cost_the_user_nothing(kubeflow):
+    client = kubeflow.start()
+    roles = {
+        "Master": {"kubernetes": {"secretEnvVars": {"A": {"name": "late", "key": "a"}}}},
+        "Worker": 1,
+    }
+    created = client.create(kubeflow.job(framework="PyTorch", roles=roles, backoffLimit=0))
+
+    def waiting_for_master():
+        scripts = (
+            (each, " ".join(each.info["cmdline"] or []))
+            for each in psutil.process_iter(["cmdline"])
+        )
+        return [
+            each for each, text in scripts if "seq 100" in text and f"{created.id}-1-master" in text
+        ]
+
+    # This test's own init container, ended as its hundredth look-up would end it.
+    min(wait_until(waiting_for_master, "init-pytorch"), key=lambda each: each.create_time()).kill()
+    client.wait_for(created.id, lambda status: len(status.attempts) == 2)
+    kubeflow.kube.create("secrets", {"metadata": {"name": "late"}, "stringData": {"a": "b"}})
+
+    assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["REQUEUED", "UNSPECIFIED"]

@@ -4,7 +4,7 @@ import shutil
 
 from support.api import pb
 from support.cluster import BUSYBOX
-from support.tenant import names
+from support.tenant import JOB_KINDS, names
 from support.waiting import wait_until
 
 
@@ -18,9 +18,20 @@ def plant(tenant, name, installation):
     metadata = {"name": name, "labels": {f"slipway.io/{k}": v for k, v in labels.items()}}
     pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": BUSYBOX}]}
     job = {"suspend": True, "template": {"spec": pod}}
-    tenant.kube.create("jobs", {"metadata": metadata, "spec": job})
+    owner = {"metadata": metadata, "spec": job}
+    if tenant.backend == "jobset":
+        replicated = [{"name": "a", "template": {"spec": job}}]
+        spec = {
+            "suspend": True,
+            "network": {"enableDNSHostnames": False},
+            "replicatedJobs": replicated,
+        }
+        owner |= {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "spec": spec}
+    plural = "jobsets" if tenant.backend == "jobset" else "jobs"
+    tenant.kube.create(plural, owner)
+    wait_until(lambda: any(name in each for each in tenant.objects(["jobs"])), "its Job")
     tenant.kube.create("services", {"metadata": metadata, "spec": {"clusterIP": "None"}})
-    return {f"jobs/{name}", f"services/{name}"}
+    return {*(each for each in tenant.objects(JOB_KINDS) if name in each), f"services/{name}"}
 
 
 def test_no_way_of_ending_leaves_anything(tenant):

@@ -3,6 +3,7 @@
 import json
 import secrets
 
+import pytest
 import yaml
 
 from support.api import pb
@@ -43,7 +44,9 @@ def test_the_cluster_fields_of_a_spec_reach_real_pods(tenant):
         df -k /dev/shm | awk 'NR == 2 {{ print $1, $2 }}'
         {GATED}
     """
-    client = tenant.start("--memory-limit-factor", "2")
+    client = tenant.start(
+        "--memory-limit-factor", "2", "--allowed-priority-classes", options["priorityClassName"]
+    )
 
     experiment_id = tenant.running(cmd, roles={"Chief": 1, "Worker": worker}, kubernetes=options)
 
@@ -117,7 +120,7 @@ def test_kubectl_finds_a_replicas_log_by_our_labels(tenant):
         [pod] = wait_until(lambda s=selector: tenant.kube.list("pods", s), selector)
 
         assert tenant.kubectl("logs", "-l", selector) == f"I am {role} {index}\nstarted\n"
-        assert (replica.pod, replica.node) == (pod["metadata"]["name"], NODE)
+        assert (replica.pod, replica.node) == (pod["metadata"]["name"], pod["spec"]["nodeName"])
 
 
 def test_names_fit_whatever_the_experiment_and_its_roles_are_called(kubernetes):
@@ -131,7 +134,9 @@ def test_names_fit_whatever_the_experiment_and_its_roles_are_called(kubernetes):
 def test_a_job_of_higher_priority_preempts_another_free_of_charge(tenant):
     roles = {"Worker": {"resources": f"{tenant.cluster.new_resource('gpu', 1)}=1"}}
     low = {"priorityClassName": new_priority_class(tenant.cluster, -1)}
-    client = tenant.start()
+    client = tenant.start(
+        "--allowed-priority-classes", f"{tenant.namespace}/{low['priorityClassName']}"
+    )
     victim = tenant.running(ONCE, roles=roles, kubernetes=low, backoffLimit=0)
 
     client.run(tenant.job(roles=roles))
@@ -141,6 +146,7 @@ def test_a_job_of_higher_priority_preempts_another_free_of_charge(tenant):
     assert "preempt" in done.status.attempts[0].message
 
 
+@pytest.mark.stand_in
 def test_a_queued_job_waits_until_it_is_admitted(tenant):
     client = tenant.start()
     created = client.create(tenant.job(kubernetes={"queueName": "research"}))

@@ -21,7 +21,7 @@ def requests(server):
 
 
 def test_watches_do_not_grow_with_jobs_and_nothing_polls(own_cluster, deploy):
-    tenant = Tenant(own_cluster(kubeflow=False), "kubernetes", deploy)
+    tenant = Tenant(own_cluster(with_controllers=False), "kubernetes", deploy)
     client = tenant.start()
     tenant.running()
     watches = open_watches(tenant.cluster)

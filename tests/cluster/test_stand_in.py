@@ -1,4 +1,7 @@
-"""The stand-in keeps the operator's rules, so that passing against it means something."""
+"""The stand-in keeps the operator's rules, so that passing against it means something.
+
+The stage `controllers` holds the real operator to the same tests.
+"""
 
 import contextlib
 import json
@@ -39,6 +42,7 @@ def variables(pod):
     return {each["name"]: each["value"] for each in pod["spec"]["containers"][0]["env"]}
 
 
+@pytest.mark.stand_in
 def test_its_watch_misses_no_job_when_other_resources_changed_last(cluster):
     kube = cluster.new_namespace({MODE: ABSENT})
     job = native_job("XGBoostJob", {"Master": "true"})

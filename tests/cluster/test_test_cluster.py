@@ -24,7 +24,7 @@ def host_settings():
 @pytest.mark.usefixtures("cluster")
 def test_a_second_cluster_runs_a_pod_and_leaves_no_trace(own_cluster):
     before = host_settings()
-    second = own_cluster(kubeflow=False)
+    second = own_cluster(with_controllers=False)
     second.kubectl("run", "sleeper", "--image", BUSYBOX, "--", "sleep", "600")
     second.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "pod/sleeper")
     assert "default" not in second.run("exec", "ip", "route")

@@ -33,3 +33,21 @@ def test_an_example_trains_across_pods(tenant, example):
     [accuracy] = re.findall(r"test accuracy: ([\d.]+)", log)
     assert float(accuracy) > 0.9
     tenant.wait_until_empty()
+
+
+@pytest.mark.xdist_group("training")
+def test_torchruns_c10d_rendezvous_meets_at_the_masters_address(tenant):
+    volumes, mounts = host_files()
+    patch = {"spec": {"volumes": volumes, "containers": [{"name": "main", "volumeMounts": mounts}]}}
+    client = tenant.start("--pod-patch", yaml.safe_dump(patch))
+    # Debian's PyTorch, which knows its own host by fewer names than later ones do.
+    cmd = "python3 -m torch.distributed.run --rdzv_backend c10d --rdzv_id a"
+    cmd += " --rdzv_endpoint $MASTER_ADDR:$MASTER_PORT --no_python printenv GROUP_RANK"
+    roles = {"Master": 1, "Worker": 1}
+
+    created = client.create(
+        tenant.job(cmd, image=HOST_IMAGE, framework="PyTorch", roles=roles, backoffLimit=0)
+    )
+
+    client.wait(created.id, pb.PHASE_SUCCEEDED, timeout=600)
+    assert {"0", "1"} <= set(client.logs(created.id))

@@ -119,10 +119,12 @@ def test_the_gateway_holds_no_credential(template):
     assert not pod["automountServiceAccountToken"]
 
 
-def test_the_widest_role_is_the_one_that_the_manual_gives(template):
-    jobs = {"backend": "kubeflow", "gitCredentials": True, "namespaces": ["*"]}
+@pytest.mark.parametrize(("backend", "other"), [("kubeflow", "jobset"), ("jobset", "kubeflow")])
+def test_the_widest_role_is_the_one_that_the_manual_gives(template, backend, other):
+    jobs = {"backend": backend, "gitCredentials": True, "namespaces": ["*"]}
     manual = (ROOT / "docs/kubernetes.md").read_text()
     documented = yaml.safe_load(manual.split("```yaml\nrules:")[1].split("```")[0])
+    documented = [rule for rule in documented if other not in rule["apiGroups"][0]]
 
     objects = objects_of(template({"jobs": jobs}))
 

@@ -5,13 +5,24 @@ import os
 import secrets
 import subprocess
 import sys
+from pathlib import Path
 
+from support import controllers, jobset
+from support.control_loop import loose_crd
 from support.kube import Kube
 from support.kubeflow.kinds import KINDS, minimal_crd
 from support.paths import ROOT
 from support.waiting import wait_until
 
-NODE = "test-node"
+# The first also runs the control plane, and what `Cluster.start_on_node` starts.
+NODES = ["test-node", "test-node-2", "test-node-3"]
+NODE = NODES[0]
+# BusyBox, with an entrypoint that runs its first argument as a script.
+ENTRYPOINT_IMAGE = "localhost/entrypoint:1"
+POD_GROUPS = {
+    "volcano": ("scheduling.volcano.sh", "v1beta1"),
+    "coscheduling": ("scheduling.x-k8s.io", "v1alpha1"),
+}
 BUSYBOX = "localhost/busybox:1"
 # Runs this machine's programs, in a pod that has `host_files()`.
 HOST_IMAGE = "localhost/host:1"
@@ -55,22 +66,33 @@ class Cluster:
     def kubectl(self, *arguments, stdin=None):
         return self.run("kubectl", *arguments, stdin=stdin)
 
-    def up(self, owner, kubeflow):
-        """It lasts until `down`, or until the process `owner` ends."""
-        self.run("up", "--owner", owner, *(["--create", self.crds()] if kubeflow else []))
-        if kubeflow:
-            self._start_operator()
+    def up(self, owner, with_controllers, *flags):
+        """It lasts until `down`, or until the process `owner` ends. `flags` are those of `up`."""
+        create = [f"--create={path}" for path in self.crds()] if with_controllers else []
+        self.run("up", "--owner", owner, *create, *flags)
+        if with_controllers:
+            self._start_controllers()
 
     def down(self):
         self.run("down")
 
     def crds(self):
-        """The path of Kubeflow's own CRDs, if SLIPWAY_KUBEFLOW_CRDS gives it, else of ours."""
-        if real := os.environ.get("SLIPWAY_KUBEFLOW_CRDS"):
-            return real
+        """Paths of the real ones, where those have been given, and of loose ones for the rest."""
+        loose = [loose_crd(group, version, "PodGroup") for group, version in POD_GROUPS.values()]
+        if controllers.directory():
+            real = controllers.crds()
+        else:
+            given = os.environ.get("SLIPWAY_KUBEFLOW_CRDS")
+            real = sorted(Path(given).glob("*.yaml")) if given else []
+            lacking = [
+                kind
+                for kind in KINDS.values()
+                if not any(kind.plural in path.name for path in real)
+            ]
+            loose += [jobset.CRD, *map(minimal_crd, lacking)]
         path = self.directory.with_suffix(".crds.json")
-        path.write_text("\n".join(json.dumps(minimal_crd(kind)) for kind in KINDS.values()))
-        return path
+        path.write_text("\n".join(map(json.dumps, loose)))
+        return [*real, path]
 
     def start_on_node(self, name, *command):
         """Starts a process that ends with the cluster, and logs to its logs/NAME.log."""
@@ -83,13 +105,19 @@ class Cluster:
                 stderr=log,
             )
 
-    def add_kubeflow(self):
-        self.kubectl("create", "--validate=false", "--filename", self.crds())
-        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
-        self._start_operator()
+    def add_controllers(self):
+        self.kubectl("create", "--validate=false", *(f"--filename={path}" for path in self.crds()))
+        wait = self.command("kubectl", "wait", "--for=condition=Established", "crd", "--all")
+        # It fails on a CRD that has no conditions yet.
+        wait_until(lambda: subprocess.run(wait, capture_output=True).returncode == 0, "the CRDs")
+        self._start_controllers()
 
-    def _start_operator(self):
+    def _start_controllers(self):
+        if controllers.directory():
+            controllers.start(self)
+            return
         self.start_on_node("operator", sys.executable, "-m", "support.kubeflow")
+        self.start_on_node("jobset", sys.executable, "-m", "support.jobset")
         wait_until(lambda: self.kube.list("validatingwebhookconfigurations"), "the stand-in")
 
     def new_namespace(self, labels=None):
@@ -100,7 +128,7 @@ class Cluster:
         return kube
 
     def new_resource(self, stem, amount):
-        """Gives the node an extended resource that no other test knows, and returns its name."""
+        """Gives the first node an extended resource that no other test knows. Returns its name."""
         name = f"test.slipway.io/{stem}-{secrets.token_hex(4)}"
         self.set_resource(name, amount)
         return name

@@ -5,10 +5,12 @@ import os
 
 import pytest
 
+from support import controllers
 from support.backend import Backend
 from support.cluster import BUSYBOX, Cluster, why_no_cluster
 
-CLUSTER_BACKENDS = ["kubernetes", "kubeflow"]
+# JobSet's Jobs and pods are those of `kubernetes`, so the two take turns at the same tests.
+CLUSTER_BACKENDS = ["jobset" if controllers.directory() else "kubernetes", "kubeflow"]
 
 
 def _skip_without_cluster():
@@ -18,7 +20,7 @@ def _skip_without_cluster():
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
-    """One cluster for all of a run's workers, with Kubeflow's CRDs and the operator's stand-in."""
+    """One cluster for all of a run's workers, with the controllers or their stand-ins."""
     _skip_without_cluster()
     directory, owner = tmp_path_factory.getbasetemp(), os.getpid()
     if "PYTEST_XDIST_WORKER" in os.environ:
@@ -27,7 +29,7 @@ def cluster(tmp_path_factory):
     with open(directory / "cluster.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (shared.directory / "ready").exists():
-            shared.up(owner, kubeflow=True)
+            shared.up(owner, with_controllers=True)
     return shared
 
 
@@ -37,8 +39,10 @@ def own_cluster(tmp_path):
     _skip_without_cluster()
     own = Cluster(tmp_path / "cluster")
 
-    def start(kubeflow):
-        own.up(os.getpid(), kubeflow)
+    def start(with_controllers, nodes=1, node_patience=600):
+        own.up(
+            os.getpid(), with_controllers, f"--nodes={nodes}", f"--node-patience={node_patience}"
+        )
         return own
 
     yield start
@@ -46,7 +50,7 @@ def own_cluster(tmp_path):
 
 
 def _backend(name, cluster, **fields):
-    # Tests share the node, so one that fills it does so with CPUs that only it knows of.
+    # Tests share the nodes, so one that fills them does so with CPUs that only it knows of.
     cpus = cluster.new_resource("cpu", 3)
     flags = ("--backend", name, "--kubeconfig", cluster.kubeconfig)
     return Backend(name, flags, BUSYBOX, most_of_the_machine=f"{cpus}=2", **fields)
@@ -58,12 +62,18 @@ def kubernetes_backend(cluster):
 
 
 @pytest.fixture
+def jobset_backend(cluster):
+    return _backend("jobset", cluster)
+
+
+@pytest.fixture
 def kubeflow_backend(cluster):
     return _backend("kubeflow", cluster, workers_framework="PyTorch")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "cluster: needs tools/test-cluster, and so root")
+    config.addinivalue_line("markers", "stand_in: tests a stand-in, or plays a controller itself")
 
 
 @pytest.hookimpl(tryfirst=True)

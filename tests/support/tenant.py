@@ -14,7 +14,7 @@ GATED = "echo started; until [ -e /tmp/go ]; do sleep 0.3; done; echo finished"
 # Only the first attempt waits to be disturbed.
 ONCE = 'echo started; [ "$SLIPWAY_ATTEMPT" = 2 ] || sleep 3600'
 
-JOB_KINDS = ("jobs", "tfjobs", "pytorchjobs", "xgboostjobs")
+JOB_KINDS = ("jobs", "tfjobs", "pytorchjobs", "xgboostjobs", "jaxjobs", "jobsets")
 
 
 def names(items):
@@ -66,6 +66,15 @@ class Tenant:
 
     def wait_for_message(self, experiment_id, text):
         return self.client.wait_for(experiment_id, lambda status: text in status.message)
+
+    def set_quota(self, hard):
+        self.kube.create("resourcequotas", {"metadata": {"name": "budget"}, "spec": {"hard": hard}})
+        wait_until(lambda: self.kube.get("resourcequotas", "budget").get("status"), "the quota")
+
+    def enforce(self, level):
+        """A level of Pod Security."""
+        labels = {"pod-security.kubernetes.io/enforce": level}
+        self.cluster.kube.patch("namespaces", self.namespace, {"metadata": {"labels": labels}})
 
     def release(self, experiment_id):
         """Lets GATED replicas finish. It needs neither Slipway nor the API server."""

@@ -1,4 +1,4 @@
-"""A stand-in for Kubeflow's training operator, v1.9, which the tests cannot have.
+"""A stand-in for Kubeflow's training operator, v1.9, which no registry has as a program.
 
 It admits jobs, creates their pods and services and writes their status as the operator does,
 quirks included. It models what Slipway relies on, and its webhook refuses a job that needs more.

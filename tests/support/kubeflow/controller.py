@@ -1,17 +1,11 @@
-"""The operator's control loop. Only a watch, or a failure, makes it look at a job."""
+"""The operator's control loop."""
 
-import http.client
 import json
-import queue
-import threading
-import time
-import traceback
 
+from support.control_loop import ControlLoop
 from support.kube import ApiError, ignoring
 from support.kubeflow import ABSENT, MODE, SILENT, replicas, status
 from support.kubeflow.kinds import KINDS, LABEL, counts
-
-_PASSING_FAULTS = (ApiError, OSError, http.client.HTTPException)
 
 
 def _owner(item):
@@ -76,46 +70,23 @@ def reconcile(kube, job, writes_status):
 class Controller:
     def __init__(self, kube):
         self._kube = kube
-        self._queue = queue.SimpleQueue()
-        # Keys in the queue, each (namespace, kind, name). With no kind: all of the namespace.
-        self._queued = set()
+        # Its keys are (namespace, kind, name). With no kind: all of the namespace.
+        self._loop = ControlLoop(kube, self._look_at)
 
     def run(self):
+        loop = self._loop
         for kind in KINDS.values():
-            self._follow(kind.plural, "", self._on_job)
-        self._follow("pods", f"{LABEL}job-name", self._on_pod)
-        self._follow("namespaces", MODE, lambda it: self._add((it["metadata"]["name"], None, None)))
-        while True:
-            key = self._queue.get()
-            self._queued.discard(key)
-            try:
-                self._look_at(*key)
-            except _PASSING_FAULTS:
-                traceback.print_exc()
-                threading.Timer(1, self._add, [key]).start()
-
-    def _add(self, key):
-        if key not in self._queued:
-            self._queued.add(key)
-            self._queue.put(key)
+            loop.follow(kind.plural, "", self._on_job)
+        loop.follow("pods", f"{LABEL}job-name", self._on_pod)
+        loop.follow("namespaces", MODE, lambda it: loop.add((it["metadata"]["name"], None, None)))
+        loop.run()
 
     def _on_job(self, job):
-        self._add((job["metadata"]["namespace"], job["kind"], job["metadata"]["name"]))
+        self._loop.add((job["metadata"]["namespace"], job["kind"], job["metadata"]["name"]))
 
     def _on_pod(self, pod):
         if owner := _owner(pod):
-            self._add((pod["metadata"]["namespace"], owner["kind"], owner["name"]))
-
-    def _follow(self, plural, selector, on_change):
-        def follow():
-            while True:
-                try:
-                    for item in self._kube.watch(plural, selector):
-                        on_change(item)
-                except _PASSING_FAULTS:
-                    time.sleep(1)
-
-        threading.Thread(target=follow, daemon=True).start()
+            self._loop.add((pod["metadata"]["namespace"], owner["kind"], owner["name"]))
 
     def _look_at(self, namespace, kind, name):
         kube = self._kube.within(namespace)

@@ -2,6 +2,8 @@
 
 import dataclasses
 
+from support.control_loop import loose_crd
+
 LABEL = "training.kubeflow.org/"
 
 
@@ -38,6 +40,7 @@ KINDS = {
             {"nprocPerNode": "string"},
         ),
         Kind("XGBoostJob", "xgbReplicaSpecs", "xgboost", 9999, "Never", {}),
+        Kind("JAXJob", "jaxReplicaSpecs", "jax", 6666, "Never", {}),
     )
 }
 
@@ -74,21 +77,4 @@ def minimal_crd(kind):
     replicas = {kind.replica_field: {"type": "object", "additionalProperties": replica}}
     spec = _object(runPolicy=run_policy, **replicas, **kind.own_fields)
     spec["required"] = [kind.replica_field]
-    version = {
-        "name": "v1",
-        "served": True,
-        "storage": True,
-        "subresources": {"status": {}},
-        "schema": {"openAPIV3Schema": _object(spec=spec, status=anything)},
-    }
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{kind.plural}.kubeflow.org"},
-        "spec": {
-            "group": "kubeflow.org",
-            "scope": "Namespaced",
-            "names": {"kind": kind.name, "plural": kind.plural},
-            "versions": [version],
-        },
-    }
+    return loose_crd("kubeflow.org", "v1", kind.name, spec)

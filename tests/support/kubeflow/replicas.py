@@ -3,10 +3,10 @@
 import copy
 import json
 
+from support.control_loop import owner_reference
 from support.kubeflow.kinds import KINDS, LABEL, counts, replica_specs
 
-# The operator's is alpine:3.10.
-_INIT_IMAGE = "localhost/busybox:1"
+_INIT_IMAGE = "alpine:3.10"
 
 
 def name_of(job, role, index):
@@ -72,7 +72,18 @@ def _xgboost_variables(job, role, index):
     return variables
 
 
+def _jax_variables(job, role, index):
+    return {
+        "PYTHONUNBUFFERED": 1,
+        "COORDINATOR_ADDRESS": name_of(job, role, 0),
+        "COORDINATOR_PORT": _port(job, role),
+        "NUM_PROCESSES": counts(job)[role],
+        "PROCESS_ID": index,
+    }
+
+
 _VARIABLES = {
+    "JAXJob": _jax_variables,
     "TFJob": _tensorflow_variables,
     "PyTorchJob": _pytorch_variables,
     "XGBoostJob": _xgboost_variables,
@@ -80,9 +91,18 @@ _VARIABLES = {
 
 
 def _wait_for_master(job):
-    master = f"{name_of(job, 'Master', 0)}.{job['metadata']['namespace']}.svc.cluster.local"
-    script = f"for i in $(seq 100); do nslookup -type=a {master} && exit; sleep 2; done; exit 1"
-    return {"name": "init-pytorch", "image": _INIT_IMAGE, "command": ["sh", "-c", script]}
+    master = name_of(job, "Master", 0)
+    script = f"for i in $(seq 100); do nslookup {master} && exit; sleep 2; done; exit 1"
+    resources = {
+        "limits": {"cpu": "100m", "memory": "20Mi"},
+        "requests": {"cpu": "50m", "memory": "10Mi"},
+    }
+    return {
+        "name": "init-pytorch",
+        "image": _INIT_IMAGE,
+        "command": ["sh", "-c", script],
+        "resources": resources,
+    }
 
 
 def _labels(job, role, index):
@@ -95,18 +115,10 @@ def _labels(job, role, index):
 
 
 def _metadata(job, role, index):
-    owner = {
-        "apiVersion": "kubeflow.org/v1",
-        "kind": job["kind"],
-        "name": job["metadata"]["name"],
-        "uid": job["metadata"]["uid"],
-        "controller": True,
-        "blockOwnerDeletion": True,
-    }
     return {
         "name": name_of(job, role, index),
         "labels": _labels(job, role, index),
-        "ownerReferences": [owner],
+        "ownerReferences": [owner_reference(job)],
     }
 
 
@@ -133,6 +145,8 @@ def pod(job, role, index):
 
 def service(job, role, index):
     """Its name resolves only while the pod is ready."""
-    port = {"name": KINDS[job["kind"]].port_name, "port": _port(job, role)}
-    spec = {"clusterIP": "None", "selector": _labels(job, role, index), "ports": [port]}
+    declared = _main_container(job, replica_specs(job)[role]["template"]).get("ports", [])
+    ports = [{"name": each.get("name", ""), "port": each["containerPort"]} for each in declared]
+    ports = ports or [{"name": KINDS[job["kind"]].port_name, "port": _port(job, role)}]
+    spec = {"clusterIP": "None", "selector": _labels(job, role, index), "ports": ports}
     return {"metadata": _metadata(job, role, index), "spec": spec}

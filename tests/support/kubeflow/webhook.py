@@ -15,8 +15,9 @@ def _layout_faults(kind, specs):
         if "Chief" in specs and "Master" in specs:
             yield "must not have more than 1 Chief or Master role"
         return
-    for unknown in sorted(specs.keys() - {"Master", "Worker"}):
-        yield f'Unsupported value: "{unknown}": supported values: "Master", "Worker"'
+    known = {"Worker"} if kind.name == "JAXJob" else {"Master", "Worker"}
+    for unknown in sorted(specs.keys() - known):
+        yield f'Unsupported value: "{unknown}": supported values: {sorted(known)}'
     if "Master" in specs and specs["Master"].get("replicas") != 1:
         yield "Master.replicas: must be 1"
     if kind.name == "XGBoostJob" and "Master" not in specs:

@@ -4,7 +4,7 @@ import json
 import ssl
 import urllib.request
 
-from testbeds.kubernetes.state import NODE_NAME, State
+from testbeds.kubernetes.state import State
 
 
 def get(state: State, path: str) -> bytes | None:
@@ -30,7 +30,17 @@ def is_ready(state: State) -> bool:
 
 
 def takes_pods(state: State) -> bool:
-    node = json.loads(get(state, f"/api/v1/nodes/{NODE_NAME}") or "null")
-    if node is None or node["spec"].get("taints"):
+    nodes = json.loads(get(state, "/api/v1/nodes") or "{}").get("items", [])
+    if len(nodes) < len(state.nodes()) or any(node["spec"].get("taints") for node in nodes):
         return False
     return get(state, "/api/v1/namespaces/default/serviceaccounts/default") is not None
+
+
+def serves_crds(state: State) -> bool:
+    """Unlike `kubectl wait`, it can wait for one that has no conditions yet."""
+    listed = json.loads(
+        get(state, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions") or "{}"
+    )
+    conditions = [crd["status"].get("conditions") or [] for crd in listed.get("items", [])]
+    holding = [{each["type"] for each in own if each["status"] == "True"} for own in conditions]
+    return bool(holding) and all("Established" in own for own in holding)

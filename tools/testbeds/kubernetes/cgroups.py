@@ -42,7 +42,7 @@ def plan(name: str) -> list[Path]:
 
 def create(groups: list[Path]) -> None:
     for group in groups:
-        group.mkdir()
+        group.mkdir(exist_ok=True)
         # A new cpuset takes no process until it has CPUs and memory nodes.
         for setting in ("cpuset.cpus", "cpuset.mems"):
             if (group / setting).exists():

@@ -1,4 +1,4 @@
-"""A real one-node Kubernetes cluster for tests, in namespaces of its own.
+"""A real Kubernetes cluster for tests, in namespaces of its own.
 
 It needs root and cgroup v1, but no Docker and no registry. It has the images
 localhost/busybox:1 and localhost/host:1, which is empty until a pod mounts the
@@ -14,8 +14,15 @@ import signal
 import subprocess
 from pathlib import Path
 
-from testbeds.kubernetes import api, cgroups, images, isolation, keeper, node, programs
-from testbeds.kubernetes.state import ClusterError, State, module_command, wait_for
+from testbeds.kubernetes import api, cgroups, images, isolation, keeper, network, node, programs
+from testbeds.kubernetes.state import (
+    FIRST_NODE,
+    ClusterError,
+    Node,
+    State,
+    module_command,
+    wait_for,
+)
 
 _DEFAULT_DIR = Path(__file__).parents[3] / "build" / "test-cluster"
 
@@ -29,7 +36,7 @@ def check() -> None:
         raise ClusterError("its programs are missing: run `tools/setup cluster`")
 
 
-def up(state: State, manifests: list[Path], owner: int | None) -> None:
+def up(state: State, options: argparse.Namespace) -> None:
     check()
     if state.is_up():
         raise ClusterError(f"a cluster is already up in {state.root}")
@@ -46,8 +53,10 @@ def up(state: State, manifests: list[Path], owner: int | None) -> None:
     groups = cgroups.plan(f"slipway-test-cluster-{secrets.token_hex(4)}")
     state.update(
         cgroups=[str(group) for group in groups],
-        create=[str(manifest.resolve()) for manifest in manifests],
-        owner=owner,
+        create=[str(manifest.resolve()) for manifest in options.create],
+        owner=options.owner,
+        nodes=options.nodes,
+        node_patience=options.node_patience,
     )
     log_path = state.logs / "node.log"
     with state.lock.open("w") as lock, log_path.open("w") as log:
@@ -94,11 +103,29 @@ def start_api(state: State) -> None:
     wait_for("the API server", lambda: api.is_ready(state))
 
 
+def reboot(state: State, worker: Node) -> None:
+    """As after a power cut: its processes are killed, and its disk stays."""
+    pid, mark = state.node_pid(worker), node.reboot_mark(state, worker)
+    mark.touch()
+    os.kill(pid, signal.SIGKILL)
+    wait_for(f"{worker.name} to start again", lambda: not mark.exists())
+
+
 def add_image(state: State, names: list[str], paths: list[Path], archive: Path | None) -> None:
+    every_node = [_enter(state, each) for each in state.nodes()]
     if archive:
-        images.add_archive(names, archive, _enter(state))
+        images.add_archive(names, archive, every_node)
     else:
-        images.add(names, paths, _enter(state))
+        images.add(names, paths, every_node)
+
+
+def _worker(state: State, name: str) -> Node:
+    workers = {each.name: each for each in state.nodes()[1:]}
+    if name not in workers:
+        raise ClusterError(
+            f"{name} is none of the nodes that can be disturbed: {', '.join(workers)}"
+        )
+    return workers[name]
 
 
 def _execute(state: State, command: list[str]) -> None:
@@ -107,9 +134,9 @@ def _execute(state: State, command: list[str]) -> None:
     os.execvp(command[0], command)
 
 
-def _enter(state: State) -> list[str]:
+def _enter(state: State, which: Node = FIRST_NODE) -> list[str]:
     spaces = ["--net", "--mount", "--pid", "--uts", "--ipc"]
-    return ["nsenter", f"--target={state.node_pid()}", *spaces, f"--wdns={Path.cwd()}"]
+    return ["nsenter", f"--target={state.node_pid(which)}", *spaces, f"--wdns={Path.cwd()}"]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -134,9 +161,24 @@ def _parser() -> argparse.ArgumentParser:
         help="a file or folder of CRDs to start with",
     )
     start.add_argument("--owner", type=int, metavar="PID", help="end when this process does")
+    start.add_argument(
+        "--nodes", type=int, choices=range(1, 10), default=3, metavar="N", help="default: 3"
+    )
+    start.add_argument(
+        "--node-patience",
+        type=int,
+        metavar="SECONDS",
+        help="until a silent node is not ready; its pods get half as long again (default: 600)",
+    )
     add("down", help="end the cluster and remove its directory")
     add("stop-api", help="kill the API server; pods go on running")
     add("start-api", help="start the API server again")
+    for name, purpose in {
+        "reboot": "kill all on a node, and start it again",
+        "cut-off": "take a node off the network; its pods go on running",
+        "reconnect": "put it back",
+    }.items():
+        add(name, help=purpose).add_argument("node", help="any but the first")
     image = add("add-image", help="make an image of this machine's programs and their libraries")
     image.add_argument("--name", action="append", required=True, help="such as localhost/mine:1")
     source = image.add_mutually_exclusive_group(required=True)
@@ -145,7 +187,7 @@ def _parser() -> argparse.ArgumentParser:
     # With no prefix for options, these take every argument as it comes.
     for name, purpose in {
         "kubectl": "run kubectl as the cluster's administrator",
-        "exec": "run a command on the node, where pods can be reached",
+        "exec": "run a command on the first node, where pods can be reached",
     }.items():
         passing = add(name, help=purpose, prefix_chars="\0", add_help=False)
         passing.add_argument("arguments", nargs=argparse.REMAINDER)
@@ -159,10 +201,13 @@ def main() -> str | None:
     os.environ["PATH"] = programs.search_path()
     commands = {
         "check": check,
-        "up": lambda: up(state, options.create, options.owner),
+        "up": lambda: up(state, options),
         "down": lambda: down(state),
         "stop-api": lambda: stop_api(state),
         "start-api": lambda: start_api(state),
+        "reboot": lambda: reboot(state, _worker(state, options.node)),
+        "cut-off": lambda: network.cut_off(_worker(state, options.node), _enter(state)),
+        "reconnect": lambda: network.connect(_worker(state, options.node), _enter(state)),
         "add-image": lambda: add_image(state, options.name, options.programs, options.archive),
         "kubectl": lambda: _execute(state, ["kubectl", *options.arguments]),
         "exec": lambda: _execute(state, [*_enter(state), *options.arguments]),

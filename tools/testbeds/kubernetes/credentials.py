@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from testbeds.kubernetes.state import NODE_IP, State, run
+from testbeds.kubernetes.state import FIRST_NODE, State, run
 
 _NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
 
@@ -14,13 +14,13 @@ def _certify(state: State, name: str, subject: str, *options: str) -> None:
 
 
 def create(state: State, port: int) -> None:
-    """Fills `state.pki`, and writes a kubeconfig that works inside and out."""
+    """Fills `state.pki`, and writes a kubeconfig that works outside and on the first node."""
     pki = state.pki
     pki.mkdir()
     _certify(state, "ca", "/CN=test-cluster")
     signed = ["-CA", f"{pki}/ca.crt", "-CAkey", f"{pki}/ca.key"]
     signed += ["-addext", "basicConstraints=CA:FALSE"]
-    names = f"subjectAltName=IP:127.0.0.1,IP:{NODE_IP}"
+    names = "subjectAltName=IP:127.0.0.1" + "".join(f",IP:{node.ip}" for node in state.nodes())
     _certify(state, "server", "/CN=server", *signed, "-addext", names)
     _certify(state, "admin", "/O=system:masters/CN=admin", *signed)
     run("openssl", "ecparam", "-genkey", "-name", "P-256", "-out", pki / "sa.key")
@@ -40,3 +40,5 @@ def create(state: State, port: int) -> None:
         "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
     }
     state.kubeconfig.write_text(json.dumps(kubeconfig, indent=2))
+    cluster["server"] = f"https://{FIRST_NODE.ip}:{port}"
+    (pki / "kubelet.conf").write_text(json.dumps(kubeconfig))

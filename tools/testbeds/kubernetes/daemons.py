@@ -5,7 +5,7 @@ import resource
 from pathlib import Path
 
 from testbeds.kubernetes import images, programs
-from testbeds.kubernetes.state import CONTAINERD_SOCKET, NODE_IP, POD_SUBNET, State
+from testbeds.kubernetes.state import CONTAINERD_SOCKET, FIRST_NODE, NETWORK, Node, State
 
 _ETCD = "http://127.0.0.1:2379"
 
@@ -43,6 +43,11 @@ def _quoted(path: Path) -> str:
     return json.dumps(str(path), ensure_ascii=False)
 
 
+def _patience(state: State) -> int:
+    """The seconds for which a node may be silent. By default, a busy machine is no lost node."""
+    return int(state.read().get("node_patience") or 600)
+
+
 def etcd(state: State) -> list[str]:
     return [
         "etcd",
@@ -59,7 +64,7 @@ def api_server(state: State) -> list[str]:
         "kube-apiserver",
         f"--etcd-servers={_ETCD}",
         "--bind-address=0.0.0.0",
-        f"--advertise-address={NODE_IP}",
+        f"--advertise-address={FIRST_NODE.ip}",
         f"--secure-port={state.read()['port']}",
         f"--tls-cert-file={pki}/server.crt",
         f"--tls-private-key-file={pki}/server.key",
@@ -74,6 +79,7 @@ def api_server(state: State) -> list[str]:
         f"--kubelet-certificate-authority={pki}/ca.crt",
         f"--kubelet-client-certificate={pki}/admin.crt",
         f"--kubelet-client-key={pki}/admin.key",
+        f"--default-unreachable-toleration-seconds={_patience(state) // 2}",
     ]
 
 
@@ -89,8 +95,7 @@ def controller_manager(state: State) -> list[str]:
         f"--flex-volume-plugin-dir={state.scratch}/volume-plugins",
         "--kube-api-qps=200",
         "--kube-api-burst=400",
-        # A busy machine is not a lost node.
-        "--node-monitor-grace-period=10m",
+        f"--node-monitor-grace-period={_patience(state)}s",
     ]
 
 
@@ -103,16 +108,20 @@ def scheduler(state: State) -> list[str]:
     ]
 
 
-def containerd(state: State) -> list[str]:
+def containerd(state: State, node: Node) -> list[str]:
     bridge = {
         "type": "bridge",
         "bridge": "cni0",
         "isGateway": True,
         "ipMasq": False,
-        "ipam": {"type": "host-local", "ranges": [[{"subnet": POD_SUBNET}]]},
+        "ipam": {
+            "type": "host-local",
+            "ranges": [[{"subnet": node.subnet}]],
+            "routes": [{"dst": NETWORK}],
+        },
     }
     network = _write(
-        state.scratch / "cni/test.conflist",
+        state.scratch_of(node) / "cni/test.conflist",
         {"cniVersion": "1.0.0", "name": "test", "plugins": [bridge]},
     )
     config = f"""
@@ -136,10 +145,10 @@ def containerd(state: State) -> list[str]:
         [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
         BinaryName = {_quoted(Path(__file__).with_name("draining-runc"))}
     """
-    return ["containerd", f"--config={_write(state.scratch / 'cri.toml', config)}"]
+    return ["containerd", f"--config={_write(state.scratch_of(node) / 'cri.toml', config)}"]
 
 
-def kubelet(state: State) -> list[str]:
+def kubelet(state: State, node: Node) -> list[str]:
     config: dict[str, object] = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
@@ -157,25 +166,27 @@ def kubelet(state: State) -> list[str]:
         "maxOpenFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
         "makeIPTablesUtilChains": False,
         "resolvConf": "",
-        "clusterDNS": [NODE_IP],
+        "clusterDNS": [FIRST_NODE.ip],
         "clusterDomain": "cluster.local",
         # An image that it removed could not be pulled again.
         "imageGCHighThresholdPercent": 100,
         "evictionHard": {"memory.available": "100Mi"},
         "serializeImagePulls": False,
+        # It is renewed four times in that time.
+        "nodeLeaseDurationSeconds": min(40, _patience(state) // 2),
     }
     return [
         "kubelet",
-        f"--config={_write(state.scratch / 'kubelet.json', config)}",
-        f"--kubeconfig={state.kubeconfig}",
-        f"--node-ip={NODE_IP}",
+        f"--config={_write(state.scratch_of(node) / 'kubelet.json', config)}",
+        f"--kubeconfig={state.pki}/kubelet.conf",
+        f"--node-ip={node.ip}",
     ]
 
 
 def coredns(state: State) -> list[str]:
     config = f"""
         .:53 {{
-            bind {NODE_IP}
+            bind {FIRST_NODE.ip}
             kubernetes cluster.local in-addr.arpa {{
                 kubeconfig "{state.kubeconfig}" test
                 ttl 1

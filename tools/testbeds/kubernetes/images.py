@@ -14,6 +14,10 @@ from testbeds.kubernetes.state import CONTAINERD_SOCKET, run
 
 PAUSE = "localhost/pause:1"
 BUSYBOX = "localhost/busybox:1"
+# BusyBox, with an entrypoint that runs its first argument as a script.
+ENTRYPOINT = "localhost/entrypoint:1"
+# Not Alpine, but the name of the image in which Kubeflow's operator looks up a Master.
+ALPINE = "docker.io/library/alpine:3.10"
 # Holds no program. With the host's /usr mounted, it runs the host's.
 HOST = "localhost/host:1"
 
@@ -42,11 +46,20 @@ def _tar(files: dict[str, bytes], links: dict[str, str], folders: list[str]) -> 
 _PASSWD = {"etc/passwd": b"root:x:0:0:root:/tmp:/bin/sh\n"}
 
 
-def _busybox_layer() -> bytes:
+# A later BusyBox fails a look-up unless every search domain has the name. Its shell prefers its own
+# commands to those on the PATH, so a function takes their place.
+_OLD_NSLOOKUP = {
+    "usr/bin/sh": b"""#!/bin/sh
+exec /bin/sh -c 'nslookup() { busybox nslookup "$1" | grep Name:; }; '"$2"
+"""
+}
+
+
+def _busybox_layer(more: dict[str, bytes]) -> bytes:
     applets = subprocess.check_output([programs.BUSYBOX, "--list"], text=True).split()
     links = {f"bin/{applet}": "busybox" for applet in applets if applet != "busybox"}
     files = {"bin/busybox": programs.BUSYBOX.read_bytes()}
-    return _tar(files | _PASSWD, links, ["bin", "etc", "tmp"])
+    return _tar(files | _PASSWD | more, links, ["bin", "etc", "tmp"])
 
 
 def _host_layer() -> bytes:
@@ -72,7 +85,10 @@ def _archive(images: dict[str, tuple[bytes, list[str]]]) -> bytes:
         config = {
             "architecture": architecture,
             "os": "linux",
-            "config": {"Env": ["PATH=/usr/bin:/bin"], "Cmd": command},
+            "config": {
+                "Env": ["PATH=/usr/bin:/bin"],
+                "Entrypoint" if name == ENTRYPOINT else "Cmd": command,
+            },
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest}"]},
         }
         files[f"{digest}.tar"] = layer
@@ -83,18 +99,20 @@ def _archive(images: dict[str, tuple[bytes, list[str]]]) -> bytes:
     return _tar(files | {"manifest.json": json.dumps(manifest).encode()}, {}, [])
 
 
-def _import(archive: bytes, enter_node: list[str]) -> None:
+def _import(archive: bytes, nodes: list[list[str]]) -> None:
+    """`nodes` has the command that enters each."""
     ctr = ("ctr", "--address", CONTAINERD_SOCKET, "--namespace", "k8s.io")
-    run(*enter_node, *ctr, "images", "import", "-", stdin=archive)
+    for enter in nodes:
+        run(*enter, *ctr, "images", "import", "-", stdin=archive)
 
 
-def add(names: list[str], paths: list[Path], enter_node: list[str]) -> None:
+def add(names: list[str], paths: list[Path], nodes: list[list[str]]) -> None:
     """Gives containerd an image of these programs and their libraries, under each name."""
     layer = _programs_layer(paths)
-    _import(_archive({name: (layer, [paths[0].name]) for name in names}), enter_node)
+    _import(_archive({name: (layer, [paths[0].name]) for name in names}), nodes)
 
 
-def add_archive(names: list[str], path: Path, enter_node: list[str]) -> None:
+def add_archive(names: list[str], path: Path, nodes: list[list[str]]) -> None:
     """Gives containerd the one image of a `docker save`, under each name."""
     files = {}
     with tarfile.open(path) as archive:
@@ -104,17 +122,19 @@ def add_archive(names: list[str], path: Path, enter_node: list[str]) -> None:
     [image] = json.loads(files["manifest.json"])
     manifest = json.dumps([image | {"RepoTags": names}]).encode()
     parts = {name: files[name] for name in [image["Config"], *image["Layers"]]}
-    _import(_tar(parts | {"manifest.json": manifest}, {}, []), enter_node)
+    _import(_tar(parts | {"manifest.json": manifest}, {}, []), nodes)
 
 
 def load() -> None:
-    """Gives the three images to containerd."""
-    busybox = _busybox_layer()
+    """Gives the usual images to containerd."""
+    busybox = _busybox_layer({})
     archive = _archive(
         {
             PAUSE: (busybox, ["sleep", "2147483647"]),
             BUSYBOX: (busybox, ["sh"]),
+            ENTRYPOINT: (busybox, ["sh", "-c"]),
+            ALPINE: (_busybox_layer(_OLD_NSLOOKUP), ["sh"]),
             HOST: (_host_layer(), ["sh"]),
         }
     )
-    _import(archive, [])
+    _import(archive, [[]])

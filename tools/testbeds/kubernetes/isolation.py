@@ -5,9 +5,10 @@ import socket
 from pathlib import Path
 
 from testbeds.kubernetes import cgroups
-from testbeds.kubernetes.state import NODE_IP, NODE_NAME, ClusterError, State, run
+from testbeds.kubernetes.state import ClusterError, Node, State, run
 
-_NAMESPACES = ["--net", "--mount", "--pid", "--cgroup", "--uts", "--ipc"]
+_NAMESPACES = ["--mount", "--pid", "--cgroup", "--uts", "--ipc"]
+# All but the network's.
 UNSHARE = ["unshare", *_NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
 
 # Host-wide settings that the kubelet writes unless it reads these values.
@@ -28,7 +29,7 @@ def _mount(*arguments: str | Path) -> None:
     run("mount", "--no-mtab", *arguments)
 
 
-def _mount_filesystems(state: State) -> None:
+def _mount_filesystems(scratch: Path) -> None:
     hierarchies = cgroups.hierarchies()
     _mount("-t", "tmpfs", "tmpfs", "/run")
     _mount("--make-rshared", "/")
@@ -44,31 +45,21 @@ def _mount_filesystems(state: State) -> None:
             if "=" not in controller and not alias.exists():
                 alias.symlink_to(each.mount_point)
     for name in ("lib", "log"):
-        (state.scratch / name).mkdir()
-        _mount("--bind", state.scratch / name, f"/var/{name}")
+        (scratch / name).mkdir(parents=True, exist_ok=True)
+        _mount("--bind", scratch / name, f"/var/{name}")
 
 
-def _cover_sysctls(state: State) -> None:
+def _cover_sysctls(scratch: Path) -> None:
     for name, value in _KUBELET_SYSCTLS.items():
-        cover = state.scratch / name.replace("/", ".")
+        cover = scratch / name.replace("/", ".")
         cover.write_text(f"{value}\n")
         _mount("--bind", cover, f"/proc/sys/{name}")
 
 
-def _create_network() -> None:
-    """There is no default route, so no packet can leave."""
-    socket.sethostname(NODE_NAME)
-    run("ip", "link", "set", "lo", "up")
-    # Without a fixed address, a bridge takes that of a pod that comes and goes.
-    run("ip", "link", "add", "cni0", "address", "02:00:0a:f4:00:01", "type", "bridge")
-    run("ip", "address", "add", f"{NODE_IP}/24", "dev", "cni0")
-    run("ip", "link", "set", "cni0", "up")
-
-
-def isolate(state: State) -> None:
+def isolate(state: State, node: Node) -> None:
     """For the first process that UNSHARE starts, and no other."""
     if os.getpid() != 1:
         raise ClusterError("the node must run in namespaces of its own")
-    _mount_filesystems(state)
-    _cover_sysctls(state)
-    _create_network()
+    _mount_filesystems(state.scratch_of(node))
+    _cover_sysctls(state.scratch_of(node))
+    socket.sethostname(node.name)

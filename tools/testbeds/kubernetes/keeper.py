@@ -31,7 +31,7 @@ def _start_node(state: State) -> subprocess.Popen[bytes]:
         credentials.create(state, port)
         node = module_command("node", state.root, listener.fileno())
         return subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", *isolation.UNSHARE, *node],
+            ["setpriv", "--pdeathsig", "KILL", *isolation.UNSHARE, "--net", *node],
             pass_fds=[listener.fileno()],
             preexec_fn=lambda: cgroups.join(groups),
         )

@@ -1,47 +1,27 @@
 """The first process inside the namespaces. When it ends, everything does."""
 
-import os
 import signal
-import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-from testbeds.kubernetes import api, daemons, images, isolation
-from testbeds.kubernetes.state import (
-    CONTAINERD_SOCKET,
-    ClusterError,
-    State,
-    module_command,
-    run,
-    wait_for,
-)
+from testbeds.kubernetes import api, cgroups, daemons, isolation, network
+from testbeds.kubernetes.init import Init
+from testbeds.kubernetes.state import FIRST_NODE, ClusterError, Node, State, module_command, run
 
 STOP_API = signal.SIGUSR1
 START_API = signal.SIGUSR2
 _API_SERVER = "kube-apiserver"
 
 
-class Node:
+def reboot_mark(state: State, node: Node) -> Path:
+    """If this file exists when a node ends, the node starts again."""
+    return state.scratch_of(node) / "reboot"
+
+
+class FirstNode:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._daemons: dict[str, subprocess.Popen[bytes]] = {}
-
-    def _start(self, command: list[str], name: str = "", *keep_open: int) -> None:
-        name = name or command[0]
-        with (self._state.logs / f"{name}.log").open("ab") as log:
-            self._daemons[name] = subprocess.Popen(
-                command, stdout=log, stderr=log, pass_fds=keep_open
-            )
-
-    def _wait_for(self, what: str, condition: Callable[[], bool]) -> None:
-        def met() -> bool:
-            for name, daemon in self._daemons.items():
-                if daemon.poll() is not None:
-                    raise ClusterError(f"{name} exited: see {name}.log")
-            return condition()
-
-        wait_for(what, met)
+        self._init = Init(state, FIRST_NODE)
 
     def _create_objects(self) -> None:
         """Comes before the controllers, which look for new kinds of object
@@ -51,50 +31,65 @@ class Node:
         manifests = [f"--filename={each}" for each in self._state.read()["create"]]
         if manifests:
             run(*kubectl, "create", "--validate=false", *manifests)
-            run(*kubectl, "wait", "--for=condition=Established", "crd", "--all")
+            self._init.wait_for("the CRDs", lambda: api.serves_crds(self._state))
+
+    def _start_worker(self, node: Node) -> None:
+        groups = cgroups.plan(node.name)
+        cgroups.create(groups)
+        enter = ["nsenter", f"--net={network.namespace_of(node)}"]
+        command = [
+            *enter,
+            *isolation.UNSHARE,
+            *module_command("worker", self._state.root, node.number),
+        ]
+        self._init.start(command, node.name, before=lambda: cgroups.join(groups))
 
     def boot(self, listener: int) -> None:
-        state = self._state
-        self._start(module_command("relay", listener), "relay", listener)
-        self._start(daemons.etcd(state))
-        self._start(daemons.api_server(state))
-        self._start(daemons.containerd(state))
-        self._wait_for("containerd", Path(CONTAINERD_SOCKET).exists)
-        images.load()
-        self._wait_for("the API server", lambda: api.is_ready(state))
-        self._start(daemons.kubelet(state))
-        self._start(daemons.scheduler(state))
-        self._start(daemons.coredns(state))
+        state, init = self._state, self._init
+        isolation.isolate(state, FIRST_NODE)
+        network.create(state.nodes())
+        init.start(module_command("relay", listener), "relay", listener)
+        init.start(daemons.etcd(state))
+        init.start(daemons.api_server(state))
+        init.start_runtime()
+        init.wait_for("the API server", lambda: api.is_ready(state))
+        for node in state.nodes()[1:]:
+            self._start_worker(node)
+        init.start(daemons.kubelet(state, FIRST_NODE))
+        init.start(daemons.scheduler(state))
+        init.start(daemons.coredns(state))
         self._create_objects()
-        self._start(daemons.controller_manager(state))
-        self._wait_for("the node", lambda: api.takes_pods(state))
+        init.start(daemons.controller_manager(state))
+        init.wait_for("the nodes", lambda: api.takes_pods(state))
 
     def stop_api(self, *_: object) -> None:
-        if server := self._daemons.pop(_API_SERVER, None):
+        if server := self._init.daemons.pop(_API_SERVER, None):
             server.kill()
 
     def start_api(self, *_: object) -> None:
-        if _API_SERVER not in self._daemons:
-            self._start(daemons.api_server(self._state))
+        if _API_SERVER not in self._init.daemons:
+            self._init.start(daemons.api_server(self._state))
 
-    def reap(self) -> None:
-        """Collects orphans, as a first process must, until a daemon dies."""
-        while True:
-            pid, _ = os.wait()
-            for name, daemon in list(self._daemons.items()):
-                if daemon.pid == pid:
-                    raise ClusterError(f"{name} exited: see {name}.log")
+    def serve(self) -> None:
+        """Until a daemon dies."""
+        workers = {node.name: node for node in self._state.nodes()}
+        while (name := self._init.reap()) in workers:
+            mark = reboot_mark(self._state, workers[name])
+            if not mark.exists():
+                break
+            self._start_worker(workers[name])
+            mark.unlink()
+        raise ClusterError(f"{name} exited: see its log")
 
 
 def main() -> None:
     state = State(Path(sys.argv[1]))
-    node = Node(state)
+    node = FirstNode(state)
     try:
-        isolation.isolate(state)
         node.boot(listener=int(sys.argv[2]))
         signal.signal(STOP_API, node.stop_api)
         signal.signal(START_API, node.start_api)
         state.ready.touch()
-        node.reap()
+        node.serve()
     except ClusterError as error:
         sys.exit(str(error))

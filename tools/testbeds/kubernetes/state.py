@@ -11,14 +11,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-NODE_NAME = "test-node"
-NODE_IP = "10.244.0.1"
-POD_SUBNET = "10.244.0.0/24"
+# Holds the addresses of all nodes and pods.
+NETWORK = "10.244.0.0/16"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
 
 
 class ClusterError(Exception):
     """A failure whose message is all that the user needs."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """The first has the number 1, and also runs the control plane."""
+
+    number: int
+
+    @property
+    def name(self) -> str:
+        return "test-node" if self.number == 1 else f"test-node-{self.number}"
+
+    @property
+    def ip(self) -> str:
+        return f"10.244.{self.number - 1}.1"
+
+    @property
+    def subnet(self) -> str:
+        return f"10.244.{self.number - 1}.0/24"
+
+
+FIRST_NODE = Node(1)
+
+
+def children_of(pid: int) -> list[int]:
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 @dataclass(frozen=True)
@@ -57,6 +82,13 @@ class State:
         """Configuration and bulky data, removed when the cluster ends."""
         return self.root / "scratch"
 
+    def scratch_of(self, node: Node) -> Path:
+        """It outlasts a reboot."""
+        return self.scratch / node.name
+
+    def nodes(self) -> list[Node]:
+        return [Node(number) for number in range(1, self.read().get("nodes", 1) + 1)]
+
     def read(self) -> dict[str, Any]:
         values: dict[str, Any] = json.loads(self.record.read_text())
         return values
@@ -78,12 +110,18 @@ class State:
                 return True
         return False
 
-    def node_pid(self) -> int:
-        """The pid, as seen from outside, of the first process inside."""
+    def node_pid(self, node: Node = FIRST_NODE) -> int:
+        """The pid, as seen from outside, of a node's first process."""
         if not self.is_up():
             raise ClusterError(f"no cluster is up in {self.root}")
-        unshare = self.read()["unshare_pid"]
-        return int(Path(f"/proc/{unshare}/task/{unshare}/children").read_text())
+        [first] = children_of(self.read()["unshare_pid"])
+        if node == FIRST_NODE:
+            return first
+        for child in children_of(first):
+            words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+            if words[0] == "unshare" and words[-2] == str(node.number) and children_of(child):
+                return children_of(child)[0]
+        raise ClusterError(f"{node.name} is not running")
 
 
 def module_command(module: str, *arguments: object) -> list[str]:
