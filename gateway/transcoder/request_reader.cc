@@ -33,6 +33,7 @@ absl::Status BadValue(absl::string_view name, absl::string_view text, const absl
 absl::Status NoSuchField(const pb::Descriptor& type, absl::string_view path,
                          absl::string_view name) {
   std::vector<absl::string_view> names;
+  names.reserve(type.field_count());
   for (int index = 0; index < type.field_count(); ++index)
     names.push_back(type.field(index)->json_name());
   // Kubernetes' word for it.

@@ -118,7 +118,7 @@ absl::Status LogWriter::WriteQueued(bool is_end) {
   if (queued_.empty() && !is_end) return absl::OkStatus();
   const DiskSpace disk = DiskSpace::Of(directory_);
   const bool has_some_room = disk.available >= disk.Margin() / 2;
-  const absl::Status curves = has_some_room ? curves_.Flush() : absl::OkStatus();
+  absl::Status curves = has_some_room ? curves_.Flush() : absl::OkStatus();
   if (queued_.empty()) return curves;
   const bool is_essential = is_end || (lost_ == 0 && end_ < kEssentialBytes);
   absl::Status status = !disk.IsLow() || (is_essential && has_some_room)

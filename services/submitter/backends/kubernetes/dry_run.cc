@@ -19,7 +19,7 @@ constexpr std::chrono::seconds kPatience{20};
 
 // Runs `start` on the loop, which takes a callback and returns what keeps its work alive.
 template <typename Answer, typename Start>
-absl::StatusOr<Answer> Await(EventLoop& loop, Start start) {
+absl::StatusOr<Answer> Await(EventLoop& loop, const Start& start) {
   const auto answer = std::make_shared<std::promise<Answer>>();
   std::future<Answer> future = answer->get_future();
   const auto work = std::make_shared<std::shared_ptr<void>>();
@@ -55,7 +55,8 @@ void Report(const Preflight::Result& result, Findings& findings) {
 
 absl::Status DryRun(ApiClient& client, const Workloads& workloads, const Job& job,
                     PodSettings settings, Findings& findings) {
-  const auto preflight = [&client, settings, own = std::make_shared<const Job>(job)](auto on_done) {
+  const auto preflight = [&client, settings,
+                          own = std::make_shared<const Job>(job)](const auto& on_done) {
     return std::make_shared<Preflight>(client, *own, settings, on_done);
   };
   ASSIGN_OR_RETURN(const Preflight::Result result,
@@ -72,7 +73,9 @@ absl::Status DryRun(ApiClient& client, const Workloads& workloads, const Job& jo
         CreateRequest({manifest.resource, job.plan.spec().meta().namespace_(), manifest.name},
                       ParseJson(manifest.json));
     request.query["dryRun"] = "All";
-    const auto create = [&client, request](auto on_done) { return client.Call(request, on_done); };
+    const auto create = [&client, request](const auto& on_done) {
+      return client.Call(request, on_done);
+    };
     ASSIGN_OR_RETURN(const ApiResponse response, Await<ApiResponse>(client.loop(), create));
     // A conflict is found last, so an object that only has a namesake has passed.
     if (response.ok() || response.code == http::kConflict) continue;

@@ -83,7 +83,8 @@ void ExpandValues(Node& task, const std::string& env_path, Report& report) {
           variable.place);
     }
     variable.text = pieces.front().text;
-    if ((bytes += variable.text.size()) > kReadLimits.bytes) {
+    bytes += variable.text.size();
+    if (bytes > kReadLimits.bytes) {
       return report.Refuse(env_path, "is too large once its variables are expanded",
                            variable.place);
     }
@@ -106,7 +107,8 @@ void ExpandCommand(Node& task, const std::set<std::string>& in_pod, const std::s
       script.push_back(ShellWord(pieces));
       if (pieces.size() > 1) needs_shell = &word;
       word.text = pieces.front().text;
-      if ((bytes += script.back().size()) > kReadLimits.bytes) {
+      bytes += script.back().size();
+      if (bytes > kReadLimits.bytes) {
         return report.Refuse(key, "is too large once its variables are expanded", words->place);
       }
     }
