@@ -1,7 +1,9 @@
 """The local backend after a crash, a power cut or a sleep. Its GPU is only a number."""
 
+import contextlib
 import time
 
+import grpc
 import pytest
 
 from support.api import pb
@@ -86,10 +88,14 @@ def test_a_sleep_of_server_and_job_is_no_stall_and_a_real_silence_still_is(slipw
     with slipwayd.asleep():
         time.sleep(4)
 
-    ticks = len(client.logs(created.id))
-    wait_until(
-        lambda: len(client.logs(created.id)) > ticks + 5 or not slipwayd.job_processes(), "ticks"
-    )
+    def count_ticks():
+        # A server that wakes drops the connections whose pings it slept through.
+        with contextlib.suppress(grpc.RpcError):
+            return len(client.logs(created.id))
+        return 0
+
+    ticks = wait_until(count_ticks, "the log")
+    wait_until(lambda: count_ticks() > ticks + 5 or not slipwayd.job_processes(), "ticks")
     assert client.get(created.id).status.phase == pb.PHASE_RUNNING
     (tmp_path / "quiet").touch()
     assert reasons(client.wait(created.id, pb.PHASE_FAILED)) == ["STALLED"]

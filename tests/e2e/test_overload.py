@@ -1,6 +1,7 @@
 """What a caller gets from a server that has no room, or no time."""
 
 import contextlib
+import os
 import signal
 import threading
 
@@ -106,6 +107,8 @@ def test_a_create_that_runs_out_of_time_stores_nothing(services):
 
     submitter.send_signal(signal.SIGSTOP)
     try:
+        # Its threads run on until the signal has reached each.
+        os.waitid(os.P_PID, submitter.pid, os.WSTOPPED | os.WNOWAIT)
         with refused("DEADLINE_EXCEEDED"):
             client.call(client.experiments.CreateExperiment, request, timeout=1)
         [line] = wait_until(lambda: log_lines(services.servers["experiment"], "audit")[1:], "it")

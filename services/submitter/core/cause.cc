@@ -59,8 +59,9 @@ bool CauseFinder::SuspectsRunningReplica(const Replicas& replicas, int first_exi
   const auto is_running = [](const v1::Replica& replica) {
     return replica.state() == v1::REPLICA_STATE_RUNNING;
   };
+  // The news of a start can come after that of a peer's end.
   if (replicas[first_exit].reason() != v1::REASON_EXIT_CODE ||
-      std::ranges::none_of(replicas, is_running)) {
+      std::ranges::all_of(replicas, HasEnded)) {
     return false;
   }
   absl::Time first_failure = absl::InfiniteFuture();
