@@ -42,7 +42,9 @@ def test_torchruns_c10d_rendezvous_meets_at_the_masters_address(tenant):
     client = tenant.start("--pod-patch", yaml.safe_dump(patch))
     # Debian's PyTorch, which knows its own host by fewer names than later ones do.
     cmd = "python3 -m torch.distributed.run --rdzv_backend c10d --rdzv_id a"
-    cmd += " --rdzv_endpoint $MASTER_ADDR:$MASTER_PORT --no_python printenv GROUP_RANK"
+    cmd += " --rdzv_endpoint $MASTER_ADDR:$MASTER_PORT --no_python"
+    # It fails on Python 3.11 unless it is given these two.
+    cmd += " --redirects 1 --tee 1 printenv GROUP_RANK"
     roles = {"Master": 1, "Worker": 1}
 
     created = client.create(
@@ -50,4 +52,4 @@ def test_torchruns_c10d_rendezvous_meets_at_the_masters_address(tenant):
     )
 
     client.wait(created.id, pb.PHASE_SUCCEEDED, timeout=600)
-    assert {"0", "1"} <= set(client.logs(created.id))
+    assert {"[default0]:0", "[default0]:1"} <= set(client.logs(created.id))

@@ -46,5 +46,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   if(SLIPWAY_SANITIZE STREQUAL thread)
     # TSan does not see Asio's fences, which only add to what its locks order.
     list(APPEND SLIPWAY_WARNINGS -Wno-tsan)
+    # With this macro, protobuf's headers lay out messages otherwise than Debian's library does.
+    add_compile_options(-U__SANITIZE_THREAD__)
   endif()
 endif()

@@ -80,6 +80,13 @@ TEST_F(Kubeconfig, ATlsServerNameIsVerifiedButNotDialled) {
   EXPECT_EQ(access->connect_to, "::k.example:443");
 }
 
+TEST_F(Kubeconfig, ASocksProxyResolvesNamesAsItDoesForKubectl) {
+  const auto access = LoadClusterAccess(
+      WriteKubeconfig("server: 'https://k.example', proxy-url: 'socks5://p:1'", ""), "");
+  ASSERT_TRUE(access.ok()) << access.status();
+  EXPECT_EQ(access->proxy, "socks5h://p:1");
+}
+
 TEST_F(Kubeconfig, WhatCannotBeHonouredIsRefusedByName) {
   const auto refusal = [this](const std::string& cluster, const std::string& user,
                               const std::string& context = "") {
