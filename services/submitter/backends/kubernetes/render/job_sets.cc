@@ -13,6 +13,9 @@ namespace {
 
 constexpr Resource kJobSets = {"jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", /*owns_pods=*/true,
                                "install JobSet, or use --backend kubernetes"};
+// On a pod, it only keeps JobSet's webhook from making its priority a label. A negative one would
+// be no valid label, and the pod would be refused.
+constexpr char kSkipPodWebhook[] = "alpha.jobset.sigs.k8s.io/node-selector";
 constexpr size_t kMaxConditionBytes = 1000;
 
 // Once a Job has failed, the controller deletes the others' pods, and with them their logs and the
@@ -45,6 +48,7 @@ class JobSetWorkloads final : public Workloads {
     spec["suspend"] = !job.plan.spec().kubernetes().queue_name().empty();
     for (size_t position = 0; Json & job_spec : JobSpecs(job, settings, "-0")) {
       if (job.group.roles.size() > 1) SpareOtherRoles(job_spec);
+      job_spec["template"]["metadata"]["annotations"][kSkipPodWebhook] = "true";
       Json replicated = {{"name", RoleInName(job.group.roles[position++].name)}, {"replicas", 1}};
       replicated["template"]["spec"] = std::move(job_spec);
       spec["replicatedJobs"].push_back(std::move(replicated));
