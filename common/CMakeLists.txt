@@ -21,7 +21,8 @@ slipway_library(common_shell
 slipway_library(common_spec
   SOURCES spec/frameworks/framework.cc spec/frameworks/generic.cc spec/frameworks/group.cc
           spec/frameworks/jax.cc spec/frameworks/pytorch.cc spec/frameworks/tensorflow.cc
-          spec/frameworks/xgboost.cc spec/credentials.cc spec/names.cc spec/pod_options.cc spec/process_settings.cc
+          spec/frameworks/xgboost.cc spec/amounts.cc spec/credentials.cc spec/names.cc
+          spec/node_matching.cc spec/pod_options.cc spec/process_settings.cc
           spec/quantity.cc spec/resources.cc spec/violations.cc
   DEPS common_base common_shell slipway_messages absl::int128)
 

@@ -18,9 +18,11 @@
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
+#include "slipway/v1/queue_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
+#include "slipway/v1/usage_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -39,6 +41,8 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
       {v1::GetTemplateRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::GetEnvironmentRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ListTargetsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::ListQueuesRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::GetUsageRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ValidateSpecRequest::descriptor()->file(), host.LinkTo(options.validator)},
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
       {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},

@@ -38,6 +38,7 @@ APART = {f"services/submitter/{name}" for name in LAYERS["services/submitter"][3
 # What slipwayd puts together, and the store that the benchmark fills faster than jobs could.
 EXCEPTIONS = {
     "services/slipwayd/main.cc": re.compile(r"[\w/]+/(component|store_commands)\.h"),
+    "tools/benchmarks/queue_scenarios.cc": re.compile(r"services/experiment/(lifecycle|store)/.*"),
     "tools/benchmarks/size_scenarios.cc": re.compile(r"services/experiment/(lifecycle|store)/.*"),
 }
 INCLUDE = re.compile(r'#\s*include\s*"((?:common|gateway|services|tests|tools)/[^"]+)"')

@@ -23,8 +23,11 @@
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
+#include "slipway/v1/queue_service.grpc.pb.h"
 #include "slipway/v1/snapshot_service.grpc.pb.h"
+#include "slipway/v1/target_service.grpc.pb.h"
 #include "slipway/v1/template_service.grpc.pb.h"
+#include "slipway/v1/usage_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::client {
@@ -333,6 +336,38 @@ absl::StatusOr<v1::Environment> Client::Send(const v1::UpdateEnvironmentRequest&
 
 absl::StatusOr<v1::Environment> Client::Send(const v1::DeleteEnvironmentRequest& request) {
   return transport_->Call(&Environments::DeleteEnvironment, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::ListQueuesResponse> Client::Send(const v1::ListQueuesRequest& request) {
+  return transport_->Call(&v1::QueueService::Stub::ListQueues, request);
+}
+
+absl::StatusOr<v1::Queue> Client::Send(const v1::GetQueueRequest& request) {
+  return transport_->Call(&v1::QueueService::Stub::GetQueue, request);
+}
+
+absl::StatusOr<v1::Queue> Client::Send(const v1::UpdateQueueRequest& request) {
+  return transport_->Call(&v1::QueueService::Stub::UpdateQueue, request);
+}
+
+absl::StatusOr<v1::Usage> Client::Send(const v1::GetUsageRequest& request) {
+  return transport_->Call(&v1::UsageService::Stub::GetUsage, request);
+}
+
+absl::StatusOr<v1::ListTargetsResponse> Client::Send(const v1::ListTargetsRequest& request) {
+  return transport_->Call(&v1::TargetService::Stub::ListTargets, request);
+}
+
+absl::StatusOr<v1::Target> Client::Send(const v1::PauseTargetRequest& request) {
+  return transport_->Call(&v1::TargetService::Stub::PauseTarget, request);
+}
+
+absl::StatusOr<v1::Target> Client::Send(const v1::ResumeTargetRequest& request) {
+  return transport_->Call(&v1::TargetService::Stub::ResumeTarget, request);
+}
+
+absl::StatusOr<v1::Target> Client::Send(const v1::RetireTargetRequest& request) {
+  return transport_->Call(&v1::TargetService::Stub::RetireTarget, request);
 }
 
 absl::Status Client::Watch(v1::WatchExperimentsRequest request, const std::stop_token& stop,

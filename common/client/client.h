@@ -12,8 +12,11 @@
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
+#include "slipway/v1/queue_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
+#include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
+#include "slipway/v1/usage_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
 namespace slipway::client {
@@ -75,6 +78,16 @@ class Client {
   absl::StatusOr<v1::ListEnvironmentsResponse> Send(const v1::ListEnvironmentsRequest& request);
   absl::StatusOr<v1::Environment> Send(const v1::UpdateEnvironmentRequest& request);
   absl::StatusOr<v1::Environment> Send(const v1::DeleteEnvironmentRequest& request);
+
+  // Queues, targets and the account of use.
+  absl::StatusOr<v1::ListQueuesResponse> Send(const v1::ListQueuesRequest& request);
+  absl::StatusOr<v1::Queue> Send(const v1::GetQueueRequest& request);
+  absl::StatusOr<v1::Queue> Send(const v1::UpdateQueueRequest& request);
+  absl::StatusOr<v1::Usage> Send(const v1::GetUsageRequest& request);
+  absl::StatusOr<v1::ListTargetsResponse> Send(const v1::ListTargetsRequest& request);
+  absl::StatusOr<v1::Target> Send(const v1::PauseTargetRequest& request);
+  absl::StatusOr<v1::Target> Send(const v1::ResumeTargetRequest& request);
+  absl::StatusOr<v1::Target> Send(const v1::RetireTargetRequest& request);
 
   // A broken stream is resumed where it broke, so the callback sees everything once and in order.
   // Both return when the stream ends, or with CANCELLED once `stop` is requested.

@@ -19,9 +19,9 @@ const FieldDescriptor* FieldOf(const google::protobuf::Message& message, const c
   return field != nullptr && field->type() == type && !field->is_repeated() ? field : nullptr;
 }
 
-// An experiment goes by its id, and all else by its name.
+// An experiment goes by its id, a queue by its namespace, and all else by its name.
 std::string ResourceOf(const google::protobuf::Message& message) {
-  for (const char* name : {"id", "name"}) {
+  for (const char* name : {"id", "name", "namespace"}) {
     if (const FieldDescriptor* field = FieldOf(message, name, FieldDescriptor::TYPE_STRING)) {
       return Abridge(message.GetReflection()->GetString(message, field), kMaxAuditedNameBytes);
     }

@@ -20,6 +20,12 @@ std::string ReasonWord(v1::Reason reason) {
   return absl::AsciiStrToLower(absl::StripPrefix(v1::Reason_Name(reason), "REASON_"));
 }
 
+bool CouldBeNamespace(absl::string_view name) {
+  constexpr size_t kLongest = 63;
+  return !name.empty() && name.size() <= kLongest &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == absl::string_view::npos;
+}
+
 std::string ReplicaName(absl::string_view role, int index) {
   return absl::StrCat(absl::AsciiStrToLower(role), "-", index);
 }

@@ -15,6 +15,9 @@ std::string PhaseWord(v1::Phase phase);
 // "oom_killed" for REASON_OOM_KILLED.
 std::string ReasonWord(v1::Reason reason);
 
+// Whether it has up to 63 lower-case letters, digits and dashes, and nothing else.
+bool CouldBeNamespace(absl::string_view name);
+
 // "worker-1": how messages, logs and files name a replica.
 std::string ReplicaName(absl::string_view role, int index);
 

@@ -153,6 +153,30 @@ tests:
         eval_time: 60m
         exp_samples: [{labels: '{namespace="a"}', value: 1}]
 
+  - name: a queue that waits within its guarantee counts, and one that asks for more does not
+    interval: 1m
+    input_series:
+      - {series: 'slipway_queue_guaranteed{queue="within"}', values: 4x40}
+      - {series: 'slipway_queue_held{queue="within"}', values: 2x40}
+      - {series: 'slipway_queue_waiting{queue="within"}', values: 2x40}
+      - {series: 'slipway_queue_guaranteed{queue="beyond"}', values: 4x40}
+      - {series: 'slipway_queue_held{queue="beyond"}', values: 2x40}
+      - {series: 'slipway_queue_waiting{queue="beyond"}', values: 3x40}
+    promql_expr_test:
+      - expr: count by (queue) (ALERTS{alertname="SlipwayGuaranteeUnused", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: '{queue="within"}', value: 1}]
+
+  - name: a queue that has not moved for a day
+    interval: 1m
+    input_series:
+      - {series: 'slipway_queue_first_wait_seconds{queue="stuck"}', values: 86000+60x10}
+      - {series: 'slipway_queue_first_wait_seconds{queue="busy"}', values: 3600+60x10}
+    promql_expr_test:
+      - expr: count by (queue) (ALERTS{alertname="SlipwayQueueStuck", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: [{labels: '{queue="stuck"}', value: 1}]
+
   - name: sampled memory limits
     interval: 1m
     input_series:

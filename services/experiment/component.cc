@@ -11,9 +11,10 @@
 #include "services/experiment/api/experiment_service.h"
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
+#include "services/experiment/api/queue_services.h"
 #include "services/experiment/api/snapshot_service.h"
 #include "services/experiment/api/template_services.h"
-#include "services/experiment/scheduler/quota_admitter.h"
+#include "services/experiment/reconciler/reconciler.h"
 #include "services/experiment/store/sql/postgres_store.h"
 #include "services/experiment/store/sql/sqlite_store.h"
 #include "services/experiment/targets/remote_target.h"
@@ -74,17 +75,23 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(store_, OpenStore(host, options));
     elector_ = std::make_unique<LeaderElector>(*store_);
     elector_->Subscribe(AddLeaderGauge(host.metrics()));
-    admitter_ = std::make_unique<QuotaAdmitter>(*store_, *elector_, limits);
     pruner_ = std::make_unique<Pruner>(*store_, retention);
     store_->AddFollower([this](const Totals& totals) { head_.Advance(totals.sequence); });
     write_gate_ = std::make_unique<WriteGate>(options.max_pending_writes, options.max_unfinished);
     store_->AddFollower([this](const Totals& totals) { write_gate_->Follow(totals); });
     AddTelemetry(*store_, host.metrics());
     std::map<std::string, Target*> targets;
+    std::map<std::string, CapacityFeed*> feeds;
+    std::vector<std::string> names;
     const auto archives = [this](const std::string& id) { return store_->GetSnapshot(id); };
     for (const auto& [name, link] : links) {
       targets[name] = targets_.emplace_back(std::make_unique<RemoteTarget>(link, archives)).get();
+      feeds[name] = feeds_.emplace_back(std::make_unique<RemoteCapacityFeed>(link)).get();
+      names.push_back(name);
     }
+    scheduler_ = std::make_unique<Scheduler>(*store_, *elector_, feeds, host.metrics(),
+                                             Scheduler::Options{limits});
+    queues_ = std::make_unique<Queues>(*store_, *scheduler_, std::move(names));
     reconciler_ = std::make_unique<Reconciler>(
         *store_, *elector_, targets, Reconciler::Options{.limits = {options.max_preemptions}});
     RETURN_IF_ERROR(elector_->Contend());
@@ -94,9 +101,11 @@ class ExperimentComponent : public Component {
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
-    experiments_ = std::make_unique<Experiments>(*store_, limits, *checker_, *reconciler_,
+    experiments_ = std::make_unique<Experiments>(*store_, limits, *checker_, *queues_,
                                                  parts_->environments, parts_->forms, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
+    std::ranges::move(MakeQueueServices(host.authenticator(), *queues_, parts_->targets, *store_),
+                      std::back_inserter(services_));
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeOutputService(host.authenticator(), *experiments_, links));
@@ -119,20 +128,20 @@ class ExperimentComponent : public Component {
       RETURN_IF_ERROR(checker_->Check(own_target_, plan, /*dry_run=*/false).status());
     }
     reconciler_->Start();
-    admitter_->Start();
+    scheduler_->Start();
     pruner_->Start();
     return absl::OkStatus();
   }
 
   void Stop() override {
+    scheduler_->Stop();
     reconciler_->Stop();
     elector_->Withdraw();
     pruner_->Stop();
-    admitter_->Stop();
     head_.Close();
   }
 
-  bool busy() const override { return reconciler_->busy(); }
+  bool busy() const override { return scheduler_->busy() || reconciler_->busy(); }
   bool disk_is_low() const override { return store_->disk_is_low(); }
 
  private:
@@ -142,7 +151,9 @@ class ExperimentComponent : public Component {
   std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<LeaderElector> elector_;
-  std::unique_ptr<QuotaAdmitter> admitter_;
+  std::vector<std::unique_ptr<CapacityFeed>> feeds_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<Queues> queues_;
   std::unique_ptr<Pruner> pruner_;
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;

@@ -45,7 +45,8 @@ class Telemetry {
       }
       Log(event);
     }
-    if (change.retries) retries_.at(status.reason())->Increment();
+    // The queue counts its own preemptions.
+    if (change.retries && !record->has_preemptor()) retries_.at(status.reason())->Increment();
   }
 
  private:

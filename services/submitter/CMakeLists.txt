@@ -5,7 +5,8 @@ slipway_library(submitter_logs
 
 # All that a backend builds against.
 slipway_library(submitter_backend
-  SOURCES backend/code_fetch.cc backend/command/accelerate.cc backend/command/notes.cc
+  SOURCES backend/capacity_cache.cc
+          backend/code_fetch.cc backend/command/accelerate.cc backend/command/notes.cc
           backend/command/shell_call.cc backend/job.cc backend/sandbox.cc
   DEPS common_spec submitter_logs prometheus-cpp::core)
 

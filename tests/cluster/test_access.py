@@ -24,21 +24,6 @@ def write_kubeconfig(directory, cluster, user, **cluster_fields):
     return directory / "config"
 
 
-def new_account(tenant, name, role):
-    tenant.kube.create("serviceaccounts", {"metadata": {"name": name}})
-    binding = {
-        "metadata": {"name": name},
-        "roleRef": role,
-        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": tenant.namespace}],
-    }
-    tenant.kube.create("rolebindings", binding)
-
-
-def token_of_new_account(tenant, name):
-    new_account(tenant, name, {"kind": "ClusterRole", "name": "cluster-admin"})
-    return tenant.kube.create("serviceaccounts", {}, name=f"{name}/token")["status"]["token"]
-
-
 def write_plugin(directory):
     """A credential plugin that prints the file `answer`, and counts its runs in `runs`."""
     plugin = directory / "plugin"
@@ -85,7 +70,7 @@ def test_a_token_file_is_read_again_when_its_token_is_refused(kubernetes, tmp_pa
     created = client.create(kubernetes.job())
     kubernetes.wait_for_message(created.id, "does not accept the submitter's credentials")
 
-    token = token_of_new_account(kubernetes, "slipway")
+    token = kubernetes.token_of_new_account("slipway")
     (tmp_path / "token").write_text(f"{token}\n")
 
     assert reasons(client.wait(created.id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
@@ -99,7 +84,7 @@ def test_a_plugin_is_run_again_only_while_its_token_is_refused(kubernetes, tmp_p
     created = client.create(kubernetes.job())
     kubernetes.wait_for_message(created.id, "does not accept the submitter's credentials")
 
-    answer(token=token_of_new_account(kubernetes, "slipway"))
+    answer(token=kubernetes.token_of_new_account("slipway"))
 
     client.wait(created.id, pb.PHASE_SUCCEEDED)
     runs = (tmp_path / "runs").read_text().splitlines()
@@ -112,7 +97,7 @@ def test_a_server_that_another_authority_certified_is_not_trusted(kubernetes, tm
     files = ["-keyout", tmp_path / "other.key", "-out", tmp_path / "other.crt"]
     new_authority = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a"]
     subprocess.run([*new_authority, *files], check=True, capture_output=True)
-    user = {"token": token_of_new_account(kubernetes, "slipway")}
+    user = {"token": kubernetes.token_of_new_account("slipway")}
     trust = {"certificate-authority": "other.crt"}
     client = kubernetes.start(
         kubeconfig=write_kubeconfig(tmp_path, kubernetes.cluster, user, **trust)
@@ -154,10 +139,10 @@ def test_only_allowed_service_accounts_can_be_used(kubernetes):
     assert pod["spec"]["serviceAccountName"] == "trainer"
 
 
-def documented_role():
+def documented_roles():
+    """That of a namespace, and that of the cluster."""
     page = (ROOT / "docs" / "kubernetes.md").read_text()
-    [rules] = re.findall(r"```yaml\n(rules:.*?)```", page, re.DOTALL)
-    return yaml.safe_load(rules)
+    return map(yaml.safe_load, re.findall(r"```yaml\n(rules:.*?)```", page, re.DOTALL))
 
 
 def start_slipwayd_in_a_pod(tenant, data_dir):
@@ -186,8 +171,13 @@ def start_slipwayd_in_a_pod(tenant, data_dir):
 
 
 def test_a_pods_own_account_with_the_documented_role_is_enough(tenant, tmp_path):
-    tenant.kube.create("roles", {"metadata": {"name": "slipway"}, **documented_role()})
-    new_account(tenant, "slipway", {"kind": "Role", "name": "slipway"})
+    role, cluster_role = documented_roles()
+    tenant.kube.create("roles", {"metadata": {"name": "slipway"}, **role})
+    account = tenant.new_account("slipway", {"kind": "Role", "name": "slipway"})
+    own = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": tenant.namespace}}
+    binding = {"roleRef": {"kind": "ClusterRole", "name": tenant.namespace}, "subjects": [account]}
+    for kind, rest in (("ClusterRole", cluster_role), ("ClusterRoleBinding", binding)):
+        tenant.kubectl("create", "-f", "-", stdin=json.dumps({**own, "kind": kind, **rest}))
     address = start_slipwayd_in_a_pod(tenant, tmp_path)
     access = ["--server", address, "--token", (tmp_path / "token").read_text().strip()]
     # One replica must be stopped, and two must be labelled.

@@ -12,6 +12,9 @@ from support.kubeflow.status import holding, now
 from support.tenant import GATED
 from support.waiting import wait_until
 
+# The queue would not let these groups hold a part of what they need.
+UNQUEUED = ("--capacity", "unlimited")
+
 
 def failure_is_counted(tenant):
     if tenant.backend != "kubeflow":
@@ -21,7 +24,7 @@ def failure_is_counted(tenant):
 
 def test_a_partly_scheduled_group_gives_its_gpus_back_and_queues_again(tenant):
     gpu = tenant.cluster.new_resource("gpu", 2)
-    client = tenant.start("--gang-timeout", "3s")
+    client = tenant.start(*UNQUEUED, "--gang-timeout", "3s")
     one = {"Worker": {"resources": f"{gpu}=1"}}
     both = {"Worker": {"replicas": 2, "resources": f"{gpu}=1"}}
     occupant = tenant.running(roles=one)
@@ -48,7 +51,7 @@ def test_two_groups_that_each_hold_half_of_the_gpus_both_finish(kubernetes):
     # of which there is none until both chiefs have their GPU.
     cluster = kubernetes.cluster
     gpu, licence = cluster.new_resource("gpu", 2), cluster.new_resource("licence", 0)
-    client = kubernetes.start("--gang-timeout", "8s")
+    client = kubernetes.start(*UNQUEUED, "--gang-timeout", "8s")
     roles = {"Chief": {"resources": f"{gpu}=1"}, "Worker": {"resources": f"{gpu}=1,{licence}=1"}}
     groups = [client.create(kubernetes.job(roles=roles, backoffLimit=0)).id for _ in range(2)]
     for each in groups:
@@ -62,7 +65,7 @@ def test_two_groups_that_each_hold_half_of_the_gpus_both_finish(kubernetes):
 
 def test_a_group_that_holds_nothing_just_waits(kubernetes):
     gpu = kubernetes.cluster.new_resource("gpu", 0)
-    client = kubernetes.start("--gang-timeout", "1s")
+    client = kubernetes.start(*UNQUEUED, "--gang-timeout", "1s")
     roles = {"Worker": {"replicas": 2, "resources": f"{gpu}=1"}}
 
     failed = client.run(
@@ -131,7 +134,7 @@ def test_a_replica_that_only_waits_for_an_unschedulable_peer_is_not_running(kube
 
 def test_the_gang_timer_runs_on_through_restarts(kubernetes):
     gpu = kubernetes.cluster.new_resource("gpu", 1)
-    client = kubernetes.start("--gang-timeout", "8s")
+    client = kubernetes.start(*UNQUEUED, "--gang-timeout", "8s")
     created = client.create(
         kubernetes.job(roles={"Worker": {"replicas": 2, "resources": f"{gpu}=1"}})
     )
@@ -146,7 +149,7 @@ def test_the_gang_timer_runs_on_through_restarts(kubernetes):
 
 def test_a_group_keeps_its_nodes_while_an_autoscaler_adds_one(kubernetes):
     gpu = kubernetes.cluster.new_resource("gpu", 0)
-    client = kubernetes.start("--gang-timeout", "1s")
+    client = kubernetes.start(*UNQUEUED, "--gang-timeout", "1s")
     created = client.create(
         kubernetes.job(roles={"Worker": {"replicas": 2, "resources": f"{gpu}=1"}})
     )

@@ -123,14 +123,20 @@ def test_the_gateway_holds_no_credential(template):
 def test_the_widest_role_is_the_one_that_the_manual_gives(template, backend, other):
     jobs = {"backend": backend, "gitCredentials": True, "namespaces": ["*"]}
     manual = (ROOT / "docs/kubernetes.md").read_text()
-    documented = yaml.safe_load(manual.split("```yaml\nrules:")[1].split("```")[0])
+    blocks = manual.split("```yaml\nrules:")[1:]
+    documented, for_nodes = (yaml.safe_load(block.split("```")[0]) for block in blocks)
     documented = [rule for rule in documented if other not in rule["apiGroups"][0]]
 
     objects = objects_of(template({"jobs": jobs}))
 
-    [role] = objects["ClusterRole"].values()
+    role, node_role = objects["ClusterRole"].values()
+    assert node_role["rules"] == for_nodes
     assert sorted(role["rules"], key=json.dumps) == sorted(documented, key=json.dumps)
     assert "Role" not in objects
+
+
+def test_with_a_stated_capacity_the_chart_needs_no_cluster_role(template):
+    assert "ClusterRole" not in objects_of(template({"jobs": {"capacity": "gpu=8"}}))
 
 
 def test_only_the_experiment_service_may_call_the_submitter(template):

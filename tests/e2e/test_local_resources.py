@@ -28,7 +28,7 @@ def test_a_group_starts_whole_or_not_at_all(deploy):
 
     assert second.status.phase == pb.PHASE_PENDING
     assert "needs 768Mi of memory" in second.status.message
-    assert deployment.server("submitter").metrics()["slipway_local_queued_attempts"] == 1
+    assert client.queues().queues[0].waiting_count == 1
     client.run(job("true"))
     assert client.logs(second.id) == []
     client.cancel(first.id)

@@ -39,7 +39,9 @@ class Contract:
         if body is not None:
             self.check(body, operation["requestBody"])
         path = (
-            template.format(id=id, name=id) + "?" + "&".join(f"{k}={v}" for k, v in query.items())
+            template.format(id=id, name=id, namespace=id)
+            + "?"
+            + "&".join(f"{k}={v}" for k, v in query.items())
         )
         answer = self.rest.send(method.upper(), path, body)
         assert answer.status == status, answer.body
@@ -87,6 +89,13 @@ def test_every_route_answers_as_the_document_says(deploy, tmp_path):
     assert call("get", one + "/outputs", id=stored)["outputs"]
     call("get", one + "/outputs:download", id=stored, path="missing", status=404)
     call("get", "/v1/targets")
+    call("patch", "/v1/queues/{namespace}", {"paused": True, "weight": 1.5}, id="held")
+    client.create(job(meta={"namespace": "held"}))
+    assert call("get", "/v1/queues/{namespace}", id="held", jobLimit=1)["waitingJobs"]
+    call("get", "/v1/queues")
+    assert call("get", "/v1/usage", groupBy="owner", startTime="2020-01-01T00:00:00Z")["rows"]
+    for verb in ("pause", "retire", "resume"):
+        call("post", f"/v1/targets/{{name}}:{verb}", {}, id="default")
     call("post", "/v1/snapshots", {"archive": base64.b64encode(archive({"a": ""})).decode()})
     call("post", "/v1/templates/{name}:submit", {"params": {"command": "true"}}, id="single-task")
     text = call("post", "/v1/templates/{name}:preview", {}, id="single-task")["text"]

@@ -67,6 +67,13 @@ EXPECTED = {
     "UploadSnapshot": (DENIED, LET_IN, LET_IN, LET_IN),
     "ValidateSpec": OPEN,
     "ListTargets": OPEN,
+    "PauseTarget": SERVER_ADMIN,
+    "ResumeTarget": SERVER_ADMIN,
+    "RetireTarget": SERVER_ADMIN,
+    "ListQueues": BROWSE,
+    "GetQueue": BROWSE,
+    "UpdateQueue": SERVER_ADMIN,
+    "GetUsage": BROWSE,
     "CreateTemplate": DEFINE,
     "GetTemplate": OPEN,
     "ListTemplates": OPEN,
@@ -127,6 +134,8 @@ def request_for(method, things):
         "text": json.dumps(text),
         "validate_only": True,
     }
+    if kind == "Target":
+        fields["name"] = ""
     request_type = getattr(pb, method.input_type.name)
     known = method.input_type.fields_by_name
     return request_type(**{name: value for name, value in fields.items() if name in known})
@@ -193,7 +202,7 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
         return {
             rest.send(
                 method,
-                path.format(id=things.id, name="ours"),
+                path.format(id=things.id, name="ours", namespace="lab"),
                 body_for(method, path),
             ).status
             for method, path in routes

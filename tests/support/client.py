@@ -151,6 +151,23 @@ class Client:
         request = pb.DownloadOutputRequest(id=experiment_id, path=path)
         return b"".join(piece.data for piece in self.call(stub.DownloadOutput, request))
 
+    def queues(self, **fields):
+        stub = pb.QueueServiceStub(self.channel("experiment"))
+        return self.call(stub.ListQueues, pb.ListQueuesRequest(**fields))
+
+    def set_queue(self, namespace, **fields):
+        stub = pb.QueueServiceStub(self.channel("experiment"))
+        return self.call(stub.UpdateQueue, pb.UpdateQueueRequest(namespace=namespace, **fields))
+
+    def usage(self, **fields):
+        stub = pb.UsageServiceStub(self.channel("experiment"))
+        return self.call(stub.GetUsage, pb.GetUsageRequest(**fields))
+
+    def waits(self, experiment_id, reason):
+        """Its `wait`, once that has this reason, as in "RESOURCES"."""
+        wanted = pb.WaitReason.Value(f"WAIT_REASON_{reason}")
+        return self.wait_for(experiment_id, lambda status: status.wait.reason == wanted).status.wait
+
     def list_page(self, **fields):
         return self.call(self.experiments.ListExperiments, pb.ListExperimentsRequest(**fields))
 

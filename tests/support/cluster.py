@@ -133,7 +133,7 @@ class Cluster:
         self.set_resource(name, amount)
         return name
 
-    def set_resource(self, name, amount):
+    def set_resource(self, name, amount, node=NODE):
         amounts = {name: str(amount)}
         status = {"capacity": amounts, "allocatable": amounts}
-        self.kube.patch("nodes", f"{NODE}/status", {"status": status})
+        self.kube.patch("nodes", f"{node}/status", {"status": status})

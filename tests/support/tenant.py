@@ -71,6 +71,19 @@ class Tenant:
         self.kube.create("resourcequotas", {"metadata": {"name": "budget"}, "spec": {"hard": hard}})
         wait_until(lambda: self.kube.get("resourcequotas", "budget").get("status"), "the quota")
 
+    def new_account(self, name, role):
+        """A service account that has `role` in the namespace. Returns it as a binding's subject."""
+        self.kube.create("serviceaccounts", {"metadata": {"name": name}})
+        subject = {"kind": "ServiceAccount", "name": name, "namespace": self.namespace}
+        binding = {"metadata": {"name": name}, "roleRef": role, "subjects": [subject]}
+        self.kube.create("rolebindings", binding)
+        return subject
+
+    def token_of_new_account(self, name):
+        """One that may do anything in the namespace, and nothing outside it."""
+        self.new_account(name, {"kind": "ClusterRole", "name": "cluster-admin"})
+        return self.kube.create("serviceaccounts", {}, name=f"{name}/token")["status"]["token"]
+
     def enforce(self, level):
         """A level of Pod Security."""
         labels = {"pod-security.kubernetes.io/enforce": level}

@@ -31,6 +31,8 @@ constexpr std::array kScenarios = {
     Scenario{"subscribers", MeasureSubscribers},
     Scenario{"logs", MeasureLogRate},
     Scenario{"queued", MeasureLongQueue},
+    Scenario{"million-queued", MeasureMillionQueued},
+    Scenario{"kueue-baseline", MeasureKueueBaseline},
     Scenario{"quota", MeasureCreateBehindQueue},
     Scenario{"crash-loop", MeasureCrashLoop},
     Scenario{"stored", MeasureLargeStore},

@@ -49,6 +49,8 @@ Figures MeasureEventDelay(const Setup& setup);
 Figures MeasureSubscribers(const Setup& setup);
 Figures MeasureLargeStore(const Setup& setup);
 Figures MeasureLongQueue(const Setup& setup);
+Figures MeasureMillionQueued(const Setup& setup);
+Figures MeasureKueueBaseline(const Setup& setup);
 Figures MeasureCrashLoop(const Setup& setup);
 Figures MeasureCreateBehindQueue(const Setup& setup);
 Figures MeasureLogRate(const Setup& setup);

@@ -3,11 +3,15 @@
 #include <grpcpp/create_channel.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/auth/token_file.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
+#include "common/http/client.h"
 
 namespace slipway::bench {
 
@@ -47,6 +51,27 @@ absl::StatusOr<std::unique_ptr<ScratchServer>> ScratchServer::StartWithAwayTarge
     absl::SleepFor(absl::Milliseconds(50));
   }
   return server;
+}
+
+absl::StatusOr<double> ScratchServer::Quantile(const std::string& histogram,
+                                               double fraction) const {
+  const std::string page =
+      http::Fetch({.url = absl::StrCat("http://", endpoints_.addresses.at("metrics"), "/metrics"),
+                   .connection = std::make_shared<http::ConnectionSettings>(
+                       http::ConnectionSettings{.bypass_proxy = true})})
+          .body;
+  // Each bound with its count.
+  std::vector<std::pair<double, double>> buckets;
+  for (absl::string_view line : absl::StrSplit(page, '\n')) {
+    if (!absl::ConsumePrefix(&line, histogram + "_bucket{le=\"")) continue;
+    const std::pair<std::string, std::string> parts = absl::StrSplit(line, "\"} ");
+    auto& [bound, count] = buckets.emplace_back();
+    if (!absl::SimpleAtod(parts.first, &bound) || !absl::SimpleAtod(parts.second, &count)) break;
+  }
+  for (const auto& [bound, count] : buckets) {
+    if (count > 0 && count >= fraction * buckets.back().second) return bound;
+  }
+  return absl::InternalError("/metrics has no samples of " + histogram);
 }
 
 absl::Status ScratchServer::Connect(const std::string& data_dir, const std::string& log_path) {

@@ -42,6 +42,9 @@ class ScratchServer {
   client::Client& client() { return *client_; }
   absl::StatusOr<Usage> Measure() const { return process_->Measure(); }
 
+  // The bound of the bucket that has this quantile of a histogram with no labels.
+  absl::StatusOr<double> Quantile(const std::string& histogram, double fraction) const;
+
   void Authorize(grpc::ClientContext& context) const {
     context.AddMetadata("authorization", "Bearer " + token_);
   }

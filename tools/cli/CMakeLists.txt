@@ -1,7 +1,7 @@
 # What turns messages into text. It needs no gRPC.
 slipway_library(cli_output
   SOURCES output/console.cc output/definitions.cc output/describe.cc output/log_printer.cc
-          output/metrics.cc output/table.cc output/words.cc
+          output/metrics.cc output/queues.cc output/table.cc output/words.cc
   DEPS common_yaml common_spec)
 
 slipway_program(slipway
@@ -10,7 +10,7 @@ slipway_program(slipway
           commands/cancel.cc commands/clone.cc commands/delete.cc commands/get.cc commands/list.cc
           commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
-          commands/token.cc commands/watch.cc
+          commands/queue.cc commands/target.cc commands/token.cc commands/usage.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc
   DEPS cli_output client common_grants submitter_render validator_core
        absl::synchronization CLI11::CLI11)

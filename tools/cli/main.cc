@@ -26,6 +26,14 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"delete", "Stop experiments, and remove their records and logs", MakeDelete()});
   all.push_back({"clone", "Submit an experiment's spec again", MakeClone()});
   all.push_back({"update", "Change the spec of an unfinished experiment", MakeUpdate()});
+  all.push_back({"queue", "Show who holds what, and who waits and why", MakeQueue()});
+  all.push_back({"queue set", "Change a queue's share, limit, weight or pause", MakeQueueSet()});
+  all.push_back({"usage", "Sum what jobs have held, in resource-hours", MakeUsage()});
+  all.push_back({"target", "List the places where jobs run", MakeTargetList()});
+  all.push_back({"target list", "The same", MakeTargetList()});
+  all.push_back({"target pause", "Start no more jobs on one for now", MakeTargetPause()});
+  all.push_back({"target resume", "End its pause or retirement", MakeTargetResume()});
+  all.push_back({"target retire", "Refuse new experiments for it", MakeTargetRetire()});
   all.push_back({"template", "Run a job type with no spec, or add one", nullptr});
   all.push_back({"template list", "List the job types", MakeTemplate(Verb::kList)});
   all.push_back({"template get", "Show one's parameters", MakeTemplate(Verb::kGet)});

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "absl/strings/cord.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -119,6 +120,35 @@ std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::
   }
   for (std::string& tag : all) tag = QuotedInYaml(tag);
   return absl::StrCat("meta.tags=[", absl::StrJoin(all, ", "), "]");
+}
+
+void QueueOptions::AddTo(Arguments& arguments) {
+  arguments.push_back({"--priority", &priority, "Higher goes first in the queue; default: 0", "N"});
+  // A template's form has the flag already.
+  if (std::ranges::count(arguments, "--target", &Argument::names) == 0) {
+    arguments.push_back({"--target", &target, "Where it runs, in place of the spec's", "NAME"});
+  }
+  arguments.push_back({"--label", &labels, "Set a label; may be repeated", "KEY=VALUE"});
+}
+
+absl::Status QueueOptions::AppendOverrides(
+    google::protobuf::RepeatedPtrField<std::string>& overrides) const {
+  if (int number = 0; absl::SimpleAtoi(priority, &number)) {
+    overrides.Add(absl::StrCat("meta.priority=", number));
+  } else if (!priority.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--priority: \"", priority, "\" is not a whole number"));
+  }
+  if (!target.empty()) overrides.Add("meta.target=" + QuotedInYaml(target));
+  for (const std::string& label : labels) {
+    const size_t sign = label.find('=');
+    if (sign == 0 || sign == std::string::npos) {
+      return absl::InvalidArgumentError(absl::StrCat("--label: \"", label, "\" is not KEY=VALUE"));
+    }
+    overrides.Add(absl::StrCat("meta.labels.", label.substr(0, sign + 1),
+                               QuotedInYaml(label.substr(sign + 1))));
+  }
+  return absl::OkStatus();
 }
 
 void PrintWarnings(const Violations& warnings, const std::string& source, Console& console) {

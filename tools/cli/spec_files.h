@@ -48,6 +48,17 @@ std::string NamespaceOverride(const std::string& name_space);
 // The override that gives a spec `tags` beside its own.
 std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags);
 
+// The flags that set a job's place in the queue, and its labels.
+struct QueueOptions {
+  void AddTo(Arguments& arguments);
+  absl::Status AppendOverrides(google::protobuf::RepeatedPtrField<std::string>& overrides) const;
+  bool given() const { return !priority.empty() || !target.empty() || !labels.empty(); }
+
+  std::string priority;
+  std::string target;
+  std::vector<std::string> labels;
+};
+
 void PrintWarnings(const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
                    const std::string& source, Console& console);
 

@@ -49,6 +49,7 @@ absl::Status SubmitOptions::CheckDirectory(const std::string& directory) const {
 
 void SubmitOptions::AddTo(Arguments& arguments) {
   code.AddTo(arguments);
+  queue.AddTo(arguments);
   arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
   arguments.push_back({"--request-id", &request_id,
                        "Make the command safe to repeat: the same id gives the same experiment",
@@ -79,6 +80,7 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
     if (!options.submit.tags.empty()) {
       request.add_overrides(TagsOverride(document.verdict.spec(), options.submit.tags));
     }
+    RETURN_IF_ERROR(options.submit.queue.AppendOverrides(*request.mutable_overrides()));
     RETURN_IF_ERROR(
         options.submit.code.Apply(client, session.console(), *request.mutable_overrides()));
     RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),

@@ -18,6 +18,7 @@ struct SubmitOptions {
   absl::Status CheckDirectory(const std::string& directory) const;
 
   CodeOption code;
+  QueueOptions queue;
   std::vector<std::string> tags;
   std::string request_id;
   bool dry_run = false;

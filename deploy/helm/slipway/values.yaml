@@ -17,6 +17,9 @@ jobs:
   namespaces: [default]
   # Lets the submitter make and list Secrets there, which only jobs with git credentials need.
   gitCredentials: false
+  # What jobs may request in all, such as "gpu=64,cpu=512", or "unlimited". By default the submitter
+  # learns it, and for that gets a ClusterRole to list nodes and the pods of every namespace.
+  capacity: ""
   # volcano or coscheduling, if the cluster has one. Each group then gets a PodGroup.
   gangScheduler: ""
 

@@ -18,9 +18,10 @@
 #include "services/experiment/api/access.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/api/log_request.h"
+#include "services/experiment/lifecycle/admission.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/model/record_state.h"
-#include "services/experiment/scheduler/quota_admitter.h"
+#include "services/experiment/scheduler/policy/quota.h"
 #include "services/experiment/templates/forms.h"
 
 namespace slipway::experiment {
@@ -183,8 +184,9 @@ Experiments::Result Experiments::Add(const Caller& caller,
                                      const v1::ValidateSpecResponse& valid, Record record,
                                      const v1::Experiment& original,
                                      const std::optional<RequestKey>& key) {
-  ASSIGN_OR_RETURN(*record.mutable_target(), checker_.ResolveTarget(valid.spec().meta().target()));
-  *record.mutable_outage() = reconciler_.OutageOf(record.target());
+  const v1::Meta& meta = valid.spec().meta();
+  ASSIGN_OR_RETURN(*record.mutable_target(), queues_.ChooseTarget(meta.target()));
+  RETURN_IF_ERROR(queues_.CheckPriority(caller, record.target(), meta));
   *record.mutable_launch_context() = request.launch_context();
   v1::Experiment& experiment = *record.mutable_experiment();
   experiment.set_id(NewExperimentId());
@@ -194,6 +196,9 @@ Experiments::Result Experiments::Add(const Caller& caller,
   RETURN_IF_ERROR(environments_.Resolve(experiment, original));
   Change change = Begin(record, absl::Now());
   NoteActor(caller, change);
+  if (const auto closure = queues_.Closure(record.target(), meta.namespace_())) {
+    NoteFirstWait(record, *closure, change);
+  }
   RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
   if (request.validate_only()) {
     experiment.clear_id();
@@ -205,7 +210,9 @@ Experiments::Result Experiments::Add(const Caller& caller,
   RETURN_IF_ERROR(RequireTimeToCommit());
   RETURN_IF_ERROR(write_gate_.RequireRoomForAnother());
   ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
-  Store::Admit admit = AdmitUnder(limits_.Of(valid.spec().meta().namespace_()));
+  const Limits& limits = limits_.Of(meta.namespace_());
+  Store::Admit admit = nullptr;
+  if (limits.any()) admit = std::bind_front(ApplyLimits, limits);
   ASSIGN_OR_RETURN(const RecordPtr stored, Await([&](Store::Done done) {
                      store_.Insert(std::move(record), std::move(change), key, std::move(admit),
                                    std::move(done));
@@ -224,7 +231,7 @@ std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, con
     return absl::AlreadyExistsError(used + " from another spec; use a new id for a new job");
   }
   absl::StatusOr<Record> record = Find(caller, past->experiment_id);
-  if (record.ok()) return store_.WithAttempts(std::move(*record->mutable_experiment()));
+  if (record.ok()) return Show(caller, std::move(*record->mutable_experiment()));
   if (!absl::IsNotFound(record.status())) return record.status();
   return absl::AlreadyExistsError(used + ", since deleted; use a new id to run it again");
 }
@@ -233,11 +240,10 @@ absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
   // Otherwise the commit checks this.
   const std::string& snapshot = record.experiment().spec().code().snapshot();
   if (dry_run && !snapshot.empty()) RETURN_IF_ERROR(store_.CheckSnapshot(snapshot));
-  if (!dry_run && reconciler_.OutageOf(record.target()).kind() == Outage::UNREACHABLE)
-    return absl::OkStatus();
+  if (!dry_run && queues_.IsUnreachable(record.target())) return absl::OkStatus();
   ASSIGN_OR_RETURN(
       const Violations warnings,
-      checker_.Check(record.target(), PlanOf(record, reconciler_.installation_id()), dry_run));
+      checker_.Check(record.target(), PlanOf(record, store_.installation_id()), dry_run));
   record.mutable_experiment()->mutable_warnings()->MergeFrom(warnings);
   return absl::OkStatus();
 }
@@ -252,8 +258,9 @@ absl::StatusOr<Record> Experiments::Find(const Caller& caller, const std::string
 Experiments::Result Experiments::Get(const Caller& caller,
                                      const v1::GetExperimentRequest& request) {
   ASSIGN_OR_RETURN(Record record, Find(caller, request.id()));
-  NoteTrouble(store_.write_trouble(), *record.mutable_experiment());
-  return store_.WithAttempts(std::move(*record.mutable_experiment()));
+  ASSIGN_OR_RETURN(v1::Experiment shown, Show(caller, std::move(*record.mutable_experiment())));
+  NoteTrouble(store_.write_trouble(), shown);
+  return shown;
 }
 
 absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
@@ -263,6 +270,7 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
   v1::ListExperimentsResponse response;
   const absl::Status trouble = store_.write_trouble();
   for (v1::Experiment& one : page.experiments) {
+    queues_.ShowWait(caller, one);
     NoteTrouble(trouble, one);
     // The query has seen to this, but a tenant's privacy should not rest on each store's SQL.
     if (!caller.MaySee(one.spec().meta().namespace_())) continue;
@@ -311,8 +319,25 @@ absl::StatusOr<v1::StreamLogsRequest> Experiments::ResolveLogs(
   return ResolveLogRequest(record, earlier.front(), request);
 }
 
-Experiments::Result Experiments::WithAttempts(Result result) {
-  return result.ok() ? store_.WithAttempts(*std::move(result)) : result;
+Experiments::Result Experiments::Show(const Caller& caller, Result result) {
+  RETURN_IF_ERROR(result.status());
+  ASSIGN_OR_RETURN(v1::Experiment shown, store_.WithAttempts(*std::move(result)));
+  queues_.ShowWait(caller, shown);
+  return shown;
+}
+
+absl::Status Experiments::CheckUpdateWithQueues(const Caller& caller, const Record& record,
+                                                const v1::Meta& meta) {
+  const bool moves = !meta.target().empty() && meta.target() != record.target();
+  if (moves && !MayChangeTarget(record)) {
+    return BadRequest("meta.target",
+                      "cannot change once the job has left the queue, as its target keeps its logs "
+                      "and files; clone the experiment onto the other one");
+  }
+  ASSIGN_OR_RETURN(const std::string target, moves ? queues_.ChooseTarget(meta.target())
+                                                   : checker_.ResolveTarget(record.target()));
+  const bool rises = meta.priority() > record.experiment().spec().meta().priority();
+  return moves || rises ? queues_.CheckPriority(caller, target, meta) : absl::OkStatus();
 }
 
 Experiments::Result Experiments::Update(const Caller& caller,
@@ -340,12 +365,9 @@ Experiments::Result Experiments::Update(const Caller& caller,
   if (meta.namespace_() != before.spec().meta().namespace_()) {
     return BadRequest("meta.namespace", "cannot change; clone the experiment into the other one");
   }
-  if (!meta.target().empty() && meta.target() != draft.target()) {
-    return BadRequest("meta.target", "cannot change; clone the experiment onto the other one");
-  }
+  RETURN_IF_ERROR(CheckUpdateWithQueues(caller, draft, meta));
   RETURN_IF_ERROR(RequireOwnStorage(caller, before.owner(), valid.spec()));
 
-  RETURN_IF_ERROR(checker_.ResolveTarget(draft.target()).status());
   RETURN_IF_ERROR(experiment::Update(draft, caller.user, valid.spec(), {}, absl::Now()).status());
   *draft.mutable_experiment()->mutable_warnings() = valid.warnings();
   RETURN_IF_ERROR(environments_.Resolve(*draft.mutable_experiment(), before));
@@ -371,14 +393,14 @@ Experiments::Result Experiments::Update(const Caller& caller,
     }
     return change;
   };
-  return WithAttempts(Mutate(caller, request.id(), update));
+  return Show(caller, Mutate(caller, request.id(), update));
 }
 
 Experiments::Result Experiments::Cancel(const Caller& caller,
                                         const v1::CancelExperimentRequest& request) {
-  return WithAttempts(Mutate(caller, request.id(), [](Record& record) {
-    return experiment::Cancel(record, absl::Now());
-  }));
+  return Show(caller, Mutate(caller, request.id(), [](Record& record) {
+                return experiment::Cancel(record, absl::Now());
+              }));
 }
 
 Experiments::Result Experiments::Delete(const Caller& caller,

@@ -4,8 +4,8 @@
 
 #include "absl/status/statusor.h"
 #include "common/auth/authenticator.h"
+#include "services/experiment/api/queues.h"
 #include "services/experiment/api/write_gate.h"
-#include "services/experiment/reconciler/reconciler.h"
 #include "services/experiment/scheduler/policy/namespace_limits.h"
 #include "services/experiment/store/store.h"
 #include "services/experiment/targets/spec_checker.h"
@@ -24,13 +24,12 @@ class Forms;
 // Thread-safe. Writes wait for their commit.
 class Experiments {
  public:
-  Experiments(Store& store, NamespaceLimits limits, SpecChecker& checker,
-              const Reconciler& reconciler, Environments& environments, Forms& forms,
-              WriteGate& write_gate)
+  Experiments(Store& store, NamespaceLimits limits, SpecChecker& checker, Queues& queues,
+              Environments& environments, Forms& forms, WriteGate& write_gate)
       : store_(store),
         limits_(std::move(limits)),
         checker_(checker),
-        reconciler_(reconciler),
+        queues_(queues),
         environments_(environments),
         forms_(forms),
         write_gate_(write_gate) {}
@@ -71,12 +70,16 @@ class Experiments {
   absl::Status CheckWithTarget(Record& record, bool dry_run);
   // Its result lacks the earlier attempts.
   Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);
-  Result WithAttempts(Result result);
+  // Adds the earlier attempts, and why it waits at present.
+  Result Show(const Caller& caller, Result result);
+  // Whether `record` may get the target and the priority of `meta`.
+  absl::Status CheckUpdateWithQueues(const Caller& caller, const Record& record,
+                                     const v1::Meta& meta);
 
   Store& store_;
   const NamespaceLimits limits_;
   SpecChecker& checker_;
-  const Reconciler& reconciler_;
+  Queues& queues_;
   Environments& environments_;
   Forms& forms_;
   // Cancels and deletes go around it: they are what relieves a server.

@@ -2,7 +2,6 @@
 
 #include "services/experiment/api/serve.h"
 #include "slipway/v1/environment_service.grpc.pb.h"
-#include "slipway/v1/target_service.grpc.pb.h"
 #include "slipway/v1/template_service.grpc.pb.h"
 
 namespace slipway::experiment {
@@ -110,29 +109,13 @@ class EnvironmentService : public v1::EnvironmentService::Service {
   Environments& environments_;
 };
 
-class TargetService : public v1::TargetService::Service {
- public:
-  TargetService(const Authenticator& authenticator, Targets& targets)
-      : authenticator_(authenticator), targets_(targets) {}
-
-  grpc::Status ListTargets(grpc::ServerContext* context, const v1::ListTargetsRequest* request,
-                           v1::ListTargetsResponse* response) override {
-    return Serve(authenticator_, targets_, &Targets::List, *context, *request, *response);
-  }
-
- private:
-  const Authenticator& authenticator_;
-  Targets& targets_;
-};
-
 }  // namespace
 
 std::vector<std::shared_ptr<grpc::Service>> MakeTemplateServices(const Authenticator& authenticator,
                                                                  FormParts& parts,
                                                                  Experiments& experiments) {
   return {std::make_shared<TemplateService>(authenticator, parts, experiments),
-          std::make_shared<EnvironmentService>(authenticator, parts.environments),
-          std::make_shared<TargetService>(authenticator, parts.targets)};
+          std::make_shared<EnvironmentService>(authenticator, parts.environments)};
 }
 
 }  // namespace slipway::experiment

@@ -29,7 +29,7 @@ struct FormParts {
   Forms forms;
 };
 
-// slipway.v1.TemplateService, EnvironmentService and TargetService.
+// slipway.v1.TemplateService and EnvironmentService.
 std::vector<std::shared_ptr<grpc::Service>> MakeTemplateServices(const Authenticator& authenticator,
                                                                  FormParts& parts,
                                                                  Experiments& experiments);

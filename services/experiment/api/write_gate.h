@@ -11,7 +11,7 @@
 namespace slipway::experiment {
 
 // Bounds what callers can pile up: writes that wait for the store, and unfinished experiments,
-// which are held in memory. Thread-safe.
+// each of which takes memory. Thread-safe.
 class WriteGate {
   struct Leave {
     void operator()(WriteGate* gate) const { --gate->inside_; }

@@ -1,6 +1,7 @@
 #include "services/experiment/lifecycle/explanation.h"
 
 #include "absl/strings/str_cat.h"
+#include "services/experiment/lifecycle/wait_explanation.h"
 #include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
@@ -22,20 +23,30 @@ std::string ExplainOutage(const Record& record) {
   }
 }
 
-std::string ExplainQuotaWait(const Record& record) {
-  const int limit = record.quota_wait().max_running();
-  return absl::StrCat("waiting for its turn: namespace \"",
-                      record.experiment().spec().meta().namespace_(), "\" may run ", limit,
-                      limit == 1 ? " experiment" : " experiments", " at a time (maxRunning)");
+std::string ExplainPreemption(const Preemptor& preemptor) {
+  const std::string start = absl::StrCat("preempted for ", preemptor.experiment_id(),
+                                         " of namespace \"", preemptor.name_space(), "\", ");
+  if (preemptor.right() == Preemptor::PRIORITY) return start + "which has a higher priority";
+  if (preemptor.right() == Preemptor::SHARE) return start + "which needs its guaranteed share back";
+  return start + "which it had passed in the queue";
 }
 
 std::string ExplainWait(const Record& record) {
   const v1::Attempt& attempt = LastAttempt(record);
-  if (record.has_quota_wait()) return ExplainQuotaWait(record);
+  if (record.wait().reason() != v1::WAIT_REASON_UNSPECIFIED) {
+    return ExplainQueueWait(record.wait(), record.experiment().spec().meta().namespace_(),
+                            record.target());
+  }
   if (IsTargetAway(record)) return ExplainOutage(record);
   if (!attempt.message().empty()) return attempt.message();
   if (attempt.number() == 1) return "waiting for the replicas to start";
   return absl::StrCat("waiting for the replicas of attempt ", attempt.number(), " to start");
+}
+
+std::string ExplainProgress(const Record& record) {
+  if (!LastAttempt(record).has_start_time()) return ExplainWait(record);
+  if (!IsTargetAway(record)) return LastAttempt(record).message();
+  return absl::StrCat("running when last seen; ", ExplainOutage(record));
 }
 
 }  // namespace
@@ -45,9 +56,13 @@ std::string ExplainOpenAttempt(const Record& record) {
     return absl::StrCat(ExplainStop(record), "; ",
                         IsTargetAway(record) ? ExplainOutage(record) : "stopping the replicas");
   }
-  if (!LastAttempt(record).has_start_time()) return ExplainWait(record);
-  if (!IsTargetAway(record)) return LastAttempt(record).message();
-  return absl::StrCat("running when last seen; ", ExplainOutage(record));
+  std::string progress = ExplainProgress(record);
+  if (record.has_preemptor()) {
+    return absl::StrCat(ExplainPreemption(record.preemptor()), "; ", progress);
+  }
+  if (!record.experiment().status().borrowed()) return progress;
+  return absl::StrCat(progress, progress.empty() ? "" : "; ",
+                      "on a borrowed share, so it is preempted if another queue needs its own");
 }
 
 std::string ExplainStop(const Record& record) {
@@ -55,6 +70,8 @@ std::string ExplainStop(const Record& record) {
   switch (record.stop_reason()) {
     case v1::REASON_UPDATED:
       return "the spec was updated";
+    case v1::REASON_PREEMPTED:
+      return ExplainPreemption(record.preemptor());
     case v1::REASON_DEADLINE_EXCEEDED:
       return absl::StrCat("still unfinished after ", policy.active_deadline_seconds(),
                           " s (activeDeadlineSeconds)");

@@ -11,9 +11,9 @@
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/explanation.h"
 #include "services/experiment/lifecycle/transition.h"
+#include "services/experiment/model/demand.h"
 #include "services/experiment/model/failing_nodes.h"
 #include "services/experiment/model/memory_growth.h"
-#include "services/experiment/model/quota_state.h"
 #include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment {
@@ -37,6 +37,9 @@ v1::ExperimentSpec WhatRuns(v1::ExperimentSpec spec) {
   spec.mutable_meta()->clear_name();
   spec.mutable_meta()->clear_tags();
   spec.mutable_meta()->clear_target();
+  spec.mutable_meta()->clear_labels();
+  spec.mutable_meta()->clear_priority();
+  spec.mutable_meta()->clear_preemptible();
   for (auto& [role, task] : *spec.mutable_spec()) task.clear_name();
   return spec;
 }
@@ -80,9 +83,23 @@ void KeepTimesInOrder(v1::Attempt& attempt) {
   }
 }
 
+// Opens the attempt's account once a replica holds anything.
+void NoteHolding(const Record& record, absl::Time now, v1::Attempt& attempt) {
+  if (attempt.has_hold_time()) return;
+  absl::Time since = absl::InfiniteFuture();
+  if (attempt.has_start_time()) since = FromProto(attempt.start_time());
+  for (const v1::Replica& replica : attempt.replicas()) {
+    if (replica.has_start_time()) since = std::min(since, FromProto(replica.start_time()));
+    if (!replica.node().empty()) since = std::min(since, now);
+  }
+  if (since == absl::InfiniteFuture()) return;
+  *attempt.mutable_hold_time() = ToProto(since);
+  attempt.set_resources(TotalOf(DemandOf(record)).ToString());
+}
+
 // Writes how the open attempt ended into it.
-void CloseAttempt(const Record& record, const internal::v1::AttemptObservation& seen,
-                  absl::Time now, v1::Attempt& attempt) {
+void CloseAttempt(Record& record, const internal::v1::AttemptObservation& seen, absl::Time now,
+                  v1::Attempt& attempt) {
   const v1::Reason stop = record.stop_reason();
   // Work that was done before a stop arrived counts, unless it is no longer the work asked for.
   if (seen.state() == internal::v1::ATTEMPT_STATE_SUCCEEDED && !IsOutdated(record)) {
@@ -99,6 +116,13 @@ void CloseAttempt(const Record& record, const internal::v1::AttemptObservation& 
   } else {
     attempt.set_reason(v1::REASON_LOST);
     attempt.set_message("the attempt was stopped, and not by this experiment service");
+  }
+  record.mutable_experiment()->mutable_status()->clear_borrowed();
+  if (stop == v1::REASON_PREEMPTED && attempt.reason() == stop) {
+    attempt.set_preempted_for(record.preemptor().experiment_id());
+    record.set_queue_preemptions(record.queue_preemptions() + 1);
+  } else {
+    record.clear_preemptor();
   }
   // Such attempts have no cap and ran nothing, so they are kept small.
   if (attempt.reason() == v1::REASON_REQUEUED) attempt.clear_replicas();
@@ -123,8 +147,9 @@ void Retry(Record& record, Transition& transition, absl::Duration delay, std::st
     absl::StrAppend(&message, ", away from node ", node, " if another has room");
   }
   transition.ScheduleRetry(delay);
-  const bool still_queueing = transition.status().phase() == v1::PHASE_PENDING &&
-                              (reason == v1::REASON_UPDATED || reason == v1::REASON_REQUEUED);
+  const bool still_queueing =
+      transition.status().phase() == v1::PHASE_PENDING &&
+      (reason == v1::REASON_UPDATED || reason == v1::REASON_REQUEUED || record.has_preemptor());
   transition.Enter(still_queueing ? v1::PHASE_PENDING : v1::PHASE_RESTARTING, reason, message);
 }
 
@@ -158,6 +183,7 @@ Change Begin(Record& record, absl::Time now) {
   KeepCredentials(TakeCredentials(*record.mutable_experiment()->mutable_spec()), record);
   *record.mutable_experiment()->mutable_create_time() = ToProto(now);
   transition.OpenAttempt();
+  record.set_lacks_slot(true);
   transition.status().set_phase(v1::PHASE_PENDING);
   transition.status().set_message(ExplainOpenAttempt(record));
   transition.Announce(v1::EVENT_TYPE_CREATED, v1::PHASE_UNSPECIFIED);
@@ -181,13 +207,17 @@ Change Observe(Record& record, const internal::v1::AttemptObservation& observati
                     !observation.code_commit().empty() && !IsOutdated(record);
   if (pins) transition.status().set_code_commit(observation.code_commit());
   NoteDirectories(observation, transition.status());
-  const bool was_new = pins || !record.attempt_seen() || IsTargetAway(record);
+  const bool was_new = pins || !record.attempt_seen() || IsTargetAway(record) ||
+                       record.held_back() != observation.held_back();
   const bool finished = IsTerminal(transition.status().phase());
   const bool ended = HasEnded(observation);
   record.set_attempt_seen(true);
   record.clear_outage();
-  // After a restore, one that waits for a slot may turn out to have started since.
-  if (observation.state() != internal::v1::ATTEMPT_STATE_STOPPED) record.clear_quota_wait();
+  record.set_held_back(observation.held_back());
+  // After a restore, one that is queued may turn out to have started since.
+  if (record.queued() && observation.state() != internal::v1::ATTEMPT_STATE_STOPPED) {
+    transition.LeaveQueue();
+  }
   if (!observation.replicas().empty()) *attempt.mutable_replicas() = observation.replicas();
   // An attempt that is being stopped keeps the words for what it was waiting for.
   if (!ended && record.stop_reason() == v1::REASON_UNSPECIFIED) {
@@ -204,6 +234,7 @@ Change Observe(Record& record, const internal::v1::AttemptObservation& observati
     if (ended) attempt.clear_message();
   }
   KeepTimesInOrder(attempt);
+  NoteHolding(record, now, attempt);
   if (starts && !finished) {
     if (!transition.status().has_start_time()) {
       *transition.status().mutable_start_time() = attempt.start_time();
@@ -277,19 +308,8 @@ Change NoteCodeUpload(Record& record, int attempt, absl::Time now) {
   return transition.Finish();
 }
 
-Change SetQuotaWait(Record& record, std::optional<int> max_running, absl::Time now) {
-  if (QuotaStateOf(record) != QuotaState::kQueued ||
-      max_running == record.quota_wait().max_running())
-    return {};
-  Transition transition(record, now);
-  record.clear_quota_wait();
-  if (max_running) record.mutable_quota_wait()->set_max_running(*max_running);
-  if (HasOpenAttempt(record)) {
-    transition.Refresh();
-  } else {
-    transition.Announce(v1::EVENT_TYPE_UPDATED, transition.status().phase());
-  }
-  return transition.Finish();
+bool MayChangeTarget(const Record& record) {
+  return IsOnlyQueued(record) && LastAttempt(record).number() == 1;
 }
 
 absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
@@ -306,7 +326,17 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
     return Change();
   }
 
+  const bool moves = !spec.meta().target().empty() && spec.meta().target() != record.target();
+  if (moves && !MayChangeTarget(record)) {
+    return absl::FailedPreconditionError(
+        "meta.target: cannot change, as the job has left the queue");
+  }
+
   Transition transition(record, now);
+  if (moves) record.set_target(spec.meta().target());
+  if (HasOpenAttempt(record) && !record.queued()) {
+    *record.mutable_outdated_demand() = DemandOf(record);
+  }
   const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
   if (!MessageDifferencer::Equals(spec.code(), experiment.spec().code())) {
     transition.status().clear_code_commit();
@@ -325,7 +355,13 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
     record.clear_grown_memory();
     record.clear_failure_nodes();
   }
-  if (!restarts) {
+  if (IsOnlyQueued(record) && (restarts || moves)) {
+    *transition.attempt().mutable_grown_memory() = record.grown_memory();
+    record.clear_wait();
+    record.clear_outage();
+    record.clear_claim_time();
+    transition.Refresh();
+  } else if (!restarts) {
     transition.Announce(v1::EVENT_TYPE_UPDATED, experiment.status().phase());
   } else if (HasOpenAttempt(record)) {
     transition.Stop(v1::REASON_UPDATED);

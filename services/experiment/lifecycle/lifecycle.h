@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -18,8 +17,8 @@ namespace slipway::experiment {
 // Drops what only its owner's commands may be handed.
 void ForgetSecrets(Record& record);
 
-// Gives a record that has its id, spec, owner and target its first attempt. Like Update, it moves
-// the spec's write-only fields out of sight.
+// Gives a record that has its id, spec, owner and target its first attempt, queued. Like Update, it
+// moves the spec's write-only fields out of sight.
 Change Begin(Record& record, absl::Time now);
 
 // Whether every replica of the attempt is gone.
@@ -42,9 +41,8 @@ Change Abandon(Record& record, absl::Time now);
 // Notes that the order to start `attempt` waits for its code to reach the submitter.
 Change NoteCodeUpload(Record& record, int attempt, absl::Time now);
 
-// For a record that waits for a slot: notes the limit that it waits behind, or with none lets it
-// start.
-Change SetQuotaWait(Record& record, std::optional<int> max_running, absl::Time now);
+// Whether an update may give it another target: its own has never been told of it.
+bool MayChangeTarget(const Record& record);
 
 // Replaces the spec and its warnings, for `user`. FAILED_PRECONDITION once the experiment is
 // ending.

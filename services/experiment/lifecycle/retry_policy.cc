@@ -24,9 +24,10 @@ bool SpendsBudget(v1::Reason reason) {
 // How many attempts ended in the way that the last one did: all charged failures count as one way.
 int CountLikeLast(const Record& record) {
   const v1::Reason last = LastAttempt(record).reason();
-  return CountAttempts(record, [last](v1::Reason one) {
+  const int count = CountAttempts(record, [last](v1::Reason one) {
     return SpendsBudget(last) ? SpendsBudget(one) : one == last;
   });
+  return last == v1::REASON_PREEMPTED ? count - record.queue_preemptions() : count;
 }
 
 // A first delay that is over the cap is the user's choice, and is kept.
@@ -45,6 +46,7 @@ absl::Duration Spread(absl::Duration delay, const Record& record) {
 NextStep AfterAttempt(const Record& record, const RetryLimits& limits) {
   const v1::RunPolicy& policy = record.experiment().spec().run_policy();
   const v1::Reason reason = LastAttempt(record).reason();
+  if (!LastAttempt(record).preempted_for().empty()) return {Kind::kRetry, {}, "queueing again"};
   const int count = CountLikeLast(record);
   const absl::Duration delay = Doubled(FromProto(policy.retry_delay()), count);
 

@@ -23,6 +23,21 @@ void Transition::OpenAttempt() {
   record_.clear_stop_reason();
   record_.clear_attempt_seen();
   record_.clear_attempt_outdated();
+  record_.clear_outdated_demand();
+  record_.clear_backfilled();
+  record_.clear_held_back();
+  record_.clear_wait();
+  record_.set_queued(true);
+}
+
+void Transition::LeaveQueue() {
+  *attempt().mutable_admit_time() = ToProto(now_);
+  record_.clear_queued();
+  record_.clear_lacks_slot();
+  record_.clear_wait();
+  record_.clear_claim_time();
+  record_.clear_preemptor();
+  change_.modified = true;
 }
 
 void Transition::ScheduleRetry(absl::Duration delay) {
@@ -72,6 +87,7 @@ void Transition::Enter(v1::Phase phase, v1::Reason reason, const std::string& me
   if (IsTerminal(phase)) {
     *status().mutable_end_time() = ToProto(now_);
     status().clear_retry_time();
+    status().clear_borrowed();
   }
   Announce(phase == previous ? v1::EVENT_TYPE_UPDATED : v1::EVENT_TYPE_PHASE_CHANGED, previous);
 }

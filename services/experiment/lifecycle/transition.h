@@ -17,8 +17,11 @@ class Transition {
   v1::ExperimentStatus& status() { return *record_.mutable_experiment()->mutable_status(); }
   v1::Attempt& attempt() { return *status().mutable_attempts()->rbegin(); }
 
-  // Adds the next attempt. It announces nothing.
+  // Adds the next attempt, which is queued. It announces nothing.
   void OpenAttempt();
+
+  // Notes that the open attempt has been admitted. It announces nothing.
+  void LeaveQueue();
 
   // Notes that the attempt which has ended is followed by another, after `delay`.
   void ScheduleRetry(absl::Duration delay);

@@ -10,7 +10,7 @@ namespace slipway::experiment {
 // How an experiment counts against its namespace's limits. These numbers are stored.
 enum class QuotaState {
   kNone = 0,
-  // It waits for a slot.
+  // It has never been admitted.
   kQueued = 1,
   // It has a slot, and is Pending or past that.
   kPending = 2,

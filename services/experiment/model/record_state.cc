@@ -31,7 +31,7 @@ bool IsOutdated(const Record& record) {
 
 bool IsEnding(const Record& record) {
   return record.stop_reason() != v1::REASON_UNSPECIFIED &&
-         record.stop_reason() != v1::REASON_UPDATED;
+         record.stop_reason() != v1::REASON_UPDATED && record.stop_reason() != v1::REASON_PREEMPTED;
 }
 
 bool IsTargetAway(const Record& record) { return record.outage().kind() != Outage::NONE; }
@@ -50,12 +50,19 @@ bool IsActive(const Record& record) {
          !IsTerminal(record.experiment().status().phase());
 }
 
+bool IsQueued(const Record& record) {
+  return record.queued() && HasOpenAttempt(record) &&
+         record.stop_reason() == v1::REASON_UNSPECIFIED;
+}
+
+bool IsOnlyQueued(const Record& record) { return IsQueued(record) && record.backup_epoch() == 0; }
+
 DueOrder DueOrderOf(const Record& record) {
   if (!HasOpenAttempt(record)) {
     return {record.deleted() ? DueOrder::Kind::kPurge : DueOrder::Kind::kNothing};
   }
   const bool stopping = record.stop_reason() != v1::REASON_UNSPECIFIED;
-  if (!stopping && record.has_quota_wait()) return {};
+  if (!stopping && record.queued()) return {};
   return {stopping ? DueOrder::Kind::kStop : DueOrder::Kind::kStart, LastAttempt(record).number()};
 }
 

@@ -32,6 +32,13 @@ bool HasStaleOutage(const Record& record, const Outage& outage);
 // Whether anything is still to be done for it.
 bool IsActive(const Record& record);
 
+// Whether it waits to be admitted.
+bool IsQueued(const Record& record);
+
+// Whether it is queued, and no submitter can know its open attempt. One from a restored backup may
+// have started since.
+bool IsOnlyQueued(const Record& record);
+
 // What its submitter should have been told.
 struct DueOrder {
   enum class Kind { kNothing, kStart, kStop, kPurge };

@@ -55,10 +55,7 @@ std::string DescribeProcesses(const internal::v1::AttemptObservation& observatio
 Reconciler::Reconciler(Store& store, LeaderElector& elector,
                        const std::map<std::string, Target*>& targets, Options options)
     : store_(store), options_(options) {
-  for (const auto& [name, target] : targets) {
-    connections_[name].target = target;
-    NoteOutage(name, {});
-  }
+  for (const auto& [name, target] : targets) connections_[name].target = target;
   ElectionCallbacks callbacks;
   callbacks.elected = [this](const Leadership& lead, std::vector<RecordPtr> active) {
     loop_.Post([this, lead, active = std::move(active)] { OnElected(lead, active); });
@@ -91,15 +88,14 @@ void Reconciler::OnDeposed() {
     connection.target->Disconnect();
     if (connection.grace) loop_.Cancel(*connection.grace);
     connection = {.target = connection.target};
-    NoteOutage(name, {});
   }
   for (auto& [id, entry] : entries_) AdvanceAt(entry, absl::InfiniteFuture());
   entries_.clear();
 }
 
 Outage Reconciler::OutageOf(const std::string& target) const {
-  const MutexLock lock(outages_mutex_);
-  if (const auto found = outages_.find(target); found != outages_.end()) return found->second;
+  const auto found = connections_.find(target);
+  if (found != connections_.end()) return found->second.outage;
   Outage removed;
   removed.set_kind(Outage::REMOVED);
   return removed;
@@ -112,7 +108,7 @@ void Reconciler::Connect(const std::string& name) {
   const auto leader = [this, answered, lead = lead_] {
     internal::v1::Leader leader;
     leader.set_epoch(lead.epoch);
-    leader.set_installation_id(installation_id());
+    leader.set_installation_id(store_.installation_id());
     leader.set_restored(lead.restored);
     leader.set_sequence(*answered ? head_.load() : lead.sequence);
     return leader;
@@ -157,7 +153,7 @@ void Reconciler::OnCommit(const RecordPtr& record) {
   head_ = std::max(head_.load(), record->experiment().status().sequence());
   Entry& entry = entries_[id];
   entry.record = record;
-  if (IsActive(*record)) {
+  if (IsActive(*record) && !IsOnlyQueued(*record)) {
     Advance(id);
   } else {
     AdvanceAt(entry, absl::InfiniteFuture());
@@ -171,7 +167,7 @@ void Reconciler::OnInitialState(const std::string& name,
   Connection& connection = connections_.at(name);
   connection.live = true;
   if (connection.grace) loop_.Cancel(*std::exchange(connection.grace, std::nullopt));
-  NoteOutage(name, {});
+  connection.outage = {};
   log::Info("submitter connected", {{"target", name}, {"attempts", observations.size()}});
 
   // These writes go first, so that no timer fires on a state that the initial state has overtaken.
@@ -273,7 +269,7 @@ void Reconciler::OnDisconnect(const std::string& name, const absl::Status& statu
   connection.grace = loop_.At(loop_.Now() + options_.outage_grace, [this, name] {
     const absl::Status& error = connections_.at(name).error;
     log::Warning("submitter unreachable", {{"target", name}, {"error", error}});
-    NoteOutage(name, OutageFor(error));
+    connections_.at(name).outage = OutageFor(error);
     for (const Entry* entry : EntriesOf(name)) Advance(entry->record->experiment().id());
   });
 }
@@ -328,7 +324,7 @@ void Reconciler::SendDueOrder(Entry& entry, Target& target) {
     case DueOrder::Kind::kNothing:
       return;
     case DueOrder::Kind::kStart:
-      *order.mutable_start() = PlanOf(*entry.record, installation_id());
+      *order.mutable_start() = PlanOf(*entry.record, store_.installation_id());
       order.set_backup_epoch(entry.record->backup_epoch());
       break;
     case DueOrder::Kind::kStop:
@@ -388,11 +384,6 @@ std::vector<Reconciler::Entry*> Reconciler::EntriesOf(const std::string& name) {
   entries.reserve(timed.size());
   for (const auto& [time, entry] : timed) entries.push_back(entry);
   return entries;
-}
-
-void Reconciler::NoteOutage(const std::string& name, const Outage& outage) {
-  const MutexLock lock(outages_mutex_);
-  outages_[name] = outage;
 }
 
 }  // namespace slipway::experiment

@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "common/base/mutex.h"
 #include "common/event/event_loop.h"
 #include "services/experiment/election/leader_elector.h"
 #include "services/experiment/lifecycle/retry_policy.h"
@@ -42,11 +41,7 @@ class Reconciler {
   void Start();
   void Stop();
 
-  // The following are thread-safe.
-  const std::string& installation_id() const { return store_.installation_id(); }
-  // NONE unless the target is away, which only the leader knows.
-  Outage OutageOf(const std::string& target) const;
-  // Whether any experiment is unfinished.
+  // Whether any experiment is unfinished, but for those that are only queued. Thread-safe.
   bool busy() const { return busy_; }
 
  private:
@@ -57,6 +52,8 @@ class Reconciler {
     // While it is not live: why, and the timer that tells users.
     absl::Status error;
     std::optional<EventLoop::Timer> grace;
+    // What they have been told.
+    Outage outage;
   };
 
   struct Entry {
@@ -90,17 +87,15 @@ class Reconciler {
   Store::Done OnLoop(std::function<void(const absl::Status&)> then);
   // Runs `task` on the loop, unless the term of `epoch` is over by then. Thread-safe.
   void PostInTerm(uint64_t epoch, EventLoop::Task task);
-  // Oldest first, which is the order that submitters queue in.
+  // Oldest first.
   std::vector<Entry*> EntriesOf(const std::string& name);
-  void NoteOutage(const std::string& name, const Outage& outage);
+  // NONE unless the target is away.
+  Outage OutageOf(const std::string& target) const;
 
   Store& store_;
   const Options options_;
   std::atomic<uint64_t> head_ = 0;
   std::atomic<bool> busy_ = false;
-
-  mutable Mutex outages_mutex_;
-  std::map<std::string, Outage> outages_ ABSL_GUARDED_BY(outages_mutex_);
 
   // Only the loop touches what these hold. Between terms the epoch is zero.
   Leadership lead_;

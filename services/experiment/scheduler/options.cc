@@ -1,11 +1,10 @@
 #include "services/experiment/scheduler/options.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
+#include "common/spec/names.h"
 #include "common/yaml/parse.h"
 
 namespace slipway::experiment {
@@ -34,12 +33,6 @@ absl::StatusOr<Limits> OverrideLimits(const std::string& setting, const yaml::No
     ASSIGN_OR_RETURN(limit, ParseLimit(path, entry.text));
   }
   return limits;
-}
-
-bool CouldBeNamespace(const std::string& name) {
-  return !name.empty() && std::ranges::all_of(name, [](char character) {
-    return absl::ascii_islower(character) || absl::ascii_isdigit(character) || character == '-';
-  });
 }
 
 }  // namespace

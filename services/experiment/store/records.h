@@ -83,11 +83,6 @@ class RecordStore {
   // As Mutate, but ABORTED once there has been a later leader than that of `epoch`.
   virtual void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
                               Done done) = 0;
-  // As Mutate, of the namespace's oldest queued experiment. NOT_FOUND if there is none, or `may`
-  // says no to the namespace's usage.
-  virtual void MutateFirstQueued(const std::string& name_space,
-                                 std::function<bool(const QuotaUsage&)> may, Mutation mutation,
-                                 Done done) = 0;
   // Drops a record and its attempts; its events stay.
   virtual void Remove(const std::string& id, Done done) = 0;
 
@@ -101,10 +96,8 @@ class RecordStore {
   virtual absl::StatusOr<std::optional<PastRequest>> FindRequest(const RequestKey& key) = 0;
   // Newest first, with no tombstones. A page is cut short once it is large.
   virtual absl::StatusOr<ListPage> List(const ListQuery& query) = 0;
-  // Oldest first: the records for which IsActive holds.
+  // Oldest first: the records for which IsActive holds, and IsOnlyQueued does not.
   virtual absl::StatusOr<std::vector<RecordPtr>> ListActive() = 0;
-  // Those in which an experiment is queued.
-  virtual absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() = 0;
 };
 
 absl::Status NoSuchExperiment(const std::string& id);

@@ -9,6 +9,7 @@
 #include "services/experiment/store/catalog.h"
 #include "services/experiment/store/election.h"
 #include "services/experiment/store/events.h"
+#include "services/experiment/store/queues.h"
 #include "services/experiment/store/records.h"
 
 namespace slipway::experiment {
@@ -27,7 +28,11 @@ struct PruneCutoffs {
 };
 
 // One database, with all that is kept in it. A part that needs less takes one of the bases.
-class Store : public RecordStore, public EventStore, public ArchiveStore, public LeaderElection {
+class Store : public RecordStore,
+              public EventStore,
+              public QueueStore,
+              public ArchiveStore,
+              public LeaderElection {
  public:
   // Waits for its commit, and says whether more is due.
   virtual absl::StatusOr<bool> Prune(const PruneCutoffs& cutoffs) = 0;

@@ -51,6 +51,28 @@ class Service : public Base {
     });
   }
 
+  grpc::Status WatchCapacity(
+      grpc::ServerContext* context, const internal::v1::WatchCapacityRequest* /*request*/,
+      grpc::ServerWriter<internal::v1::WatchCapacityResponse>* writer) override {
+    return Unary(*context, [&] {
+      CapacityCache::Cursor cursor;
+      while (const auto messages = submitter_.capacity().Next(cursor, absl::Seconds(5))) {
+        for (const auto& message : *messages) writer->Write(message);
+        if (context->IsCancelled()) return absl::CancelledError();
+      }
+      return absl::UnavailableError("the submitter is shutting down");
+    });
+  }
+
+  grpc::Status ShowDemand(grpc::ServerContext* context,
+                          const internal::v1::ShowDemandRequest* request,
+                          internal::v1::ShowDemandResponse* /*response*/) override {
+    return Unary(*context, [&] {
+      submitter_.backend().ShowDemand(*request);
+      return absl::OkStatus();
+    });
+  }
+
   grpc::ServerWriteReactor<internal::v1::ObserveAttemptsResponse>* ObserveAttempts(
       grpc::CallbackServerContext* context,
       const internal::v1::ObserveAttemptsRequest* request) override {

@@ -12,6 +12,10 @@
 #include "common/spec/violations.h"
 #include "services/submitter/backend/job.h"
 
+namespace slipway::internal::v1 {
+class ShowDemandRequest;
+}
+
 namespace prometheus {
 class Registry;
 }
@@ -25,6 +29,7 @@ class Registry;
 // business, so that they are the same everywhere.
 namespace slipway::submitter {
 
+class CapacityCache;
 class LogStore;
 
 // A failure of the attempt as a whole, such as REJECTED, LOST, REQUEUED or IMAGE_UNAVAILABLE.
@@ -53,6 +58,8 @@ struct Report {
   // What the attempt waits for, or empty for nothing worth telling. Each change costs the
   // experiment service a commit, so leave out what changes by itself: times, places in a queue.
   std::optional<std::string> waiting;
+  // It waits for something other than room, such as a quota, so the queue need keep none for it.
+  std::optional<bool> held_back;
   // The first one counts. It outranks the failures of replicas that arrive with it.
   std::optional<Failure> failure;
   // Whatever the backend must know after a restart, such as the UIDs of what it has created. The
@@ -108,6 +115,8 @@ struct BackendContext {
   prometheus::Registry& metrics;
   // For the backend's own files. It may not exist yet.
   std::string directory;
+  // No job is sent to the backend until it has published here what it has.
+  CapacityCache& capacity;
 };
 
 struct Findings {
@@ -151,6 +160,10 @@ class Backend {
   // Removes what the backend keeps of a deleted experiment, whose attempts have all ended. Called
   // on a thread of its own, so it may take its time. What the job wrote stays.
   virtual absl::Status Purge(const std::string& /*experiment_id*/) { return absl::OkStatus(); }
+
+  // What waits in the queues for room, if its capacity says that it wants to know. Called from any
+  // thread.
+  virtual void ShowDemand(const internal::v1::ShowDemandRequest& /*demand*/) {}
 
   // The rest are called from one thread, which they must not keep waiting for the network or for a
   // job. The backend retries passing faults by itself, and says so in `waiting`.

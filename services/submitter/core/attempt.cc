@@ -37,6 +37,7 @@ void Attempt::Absorb(Report report, absl::Time now) {
   if (ended()) return;
   for (v1::Replica& replica : report.replicas) AbsorbReplica(std::move(replica), now);
   if (report.waiting) waiting_ = Abridge(*report.waiting, kLongestMessage);
+  if (report.held_back) held_back_ = *report.held_back;
   if (report.code_commit) code_commit_ = *std::move(report.code_commit);
   if (report.places) places_ = *std::move(report.places);
   if (!failure_) failure_ = std::move(report.failure);
@@ -234,6 +235,7 @@ internal::v1::AttemptObservation Attempt::Observe() const {
   if (!ended()) {
     observation.set_state(start ? internal::v1::ATTEMPT_STATE_RUNNING
                                 : internal::v1::ATTEMPT_STATE_WAITING);
+    observation.set_held_back(held_back_ && !start);
     observation.set_message(start ? RunningMessage() : WaitingMessage());
     return observation;
   }

@@ -86,6 +86,7 @@ class Attempt {
   std::string waiting_;
   std::string code_commit_;
   std::optional<Failure> failure_;
+  bool held_back_ = false;
   bool stop_ordered_ = false;
   bool logs_interrupted_ = false;
   // The last output, or later by the time that has been excused.

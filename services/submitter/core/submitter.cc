@@ -41,7 +41,8 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .finish_grace = settings.finish_grace,
                                              .on_stage_changed = reconsider,
                                              .on_purged = abandon});
-  RETURN_IF_ERROR(backend_->Start({*core_, logs_, metrics, settings.backend_directory()}));
+  RETURN_IF_ERROR(
+      backend_->Start({*core_, logs_, metrics, settings.backend_directory(), capacity_}));
   log_expiry_ = std::make_unique<LogExpiry>(core_loop_, cleanup_loop_, *ledger_, logs_, metrics,
                                             settings.keep_logs);
   return core_loop_.Call([this] {
@@ -58,6 +59,7 @@ Submitter::~Submitter() {
 }
 
 void Submitter::Close() {
+  capacity_.Close();
   core_loop_.Post([this] { core_->Close(); });
   feeds_loop_.Post([this] { feeds_->Close(); });
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "services/submitter/backend/capacity_cache.h"
 #include "services/submitter/core/core.h"
 #include "services/submitter/core/log_expiry.h"
 #include "services/submitter/logs/log_feeds.h"
@@ -38,6 +39,7 @@ class Submitter {
 
   const std::string& directory() const { return directory_; }
   Backend& backend() { return *backend_; }
+  CapacityCache& capacity() { return capacity_; }
   const LogStore& logs() const { return logs_; }
   const StoreGuard& store_guard() const { return ledger_->store_guard(); }
 
@@ -57,6 +59,7 @@ class Submitter {
   const std::string directory_;
   FileDescriptor lock_;
   const LogStore logs_;
+  CapacityCache capacity_;
   std::unique_ptr<Ledger> ledger_;
   EventLoop core_loop_;
   EventLoop feeds_loop_;

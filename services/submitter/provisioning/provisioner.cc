@@ -151,6 +151,10 @@ class Provisioner : public Backend {
     return backend_->Purge(experiment_id);
   }
 
+  void ShowDemand(const internal::v1::ShowDemandRequest& demand) override {
+    backend_->ShowDemand(demand);
+  }
+
   void Launch(std::shared_ptr<const Job> job, History history) override {
     const auto resolved = std::make_shared<Resolved>(Resolve(*config_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();

@@ -39,6 +39,17 @@ void NormaliseTags(v1::Meta& meta, Report& report) {
   meta.mutable_tags()->Swap(&distinct);
 }
 
+void CheckMetaLabels(const v1::Meta& meta, Report& report) {
+  if (meta.labels_size() > kMaxTags) {
+    report.Refuse("meta.labels", OverLimit(meta.labels_size(), "labels", kMaxTags));
+    return;
+  }
+  for (const auto& [key, value] : meta.labels()) {
+    CheckName(NameKind::kLabelKey, key, Path("meta.labels", key), report);
+    CheckNameIfSet(NameKind::kFree, value, Path("meta.labels", key), report);
+  }
+}
+
 void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report& report) {
   if (absl::StripAsciiWhitespace(meta.name()).empty()) {
     report.Refuse("meta.name", "is missing; give the experiment a name, such as digits");
@@ -52,6 +63,7 @@ void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report&
   CheckNameIfSet(NameKind::kFree, meta.target(), "meta.target", report);
   NormaliseFramework(meta, report);
   NormaliseTags(meta, report);
+  CheckMetaLabels(meta, report);
 }
 
 void NormaliseTask(v1::TaskSpec& task, const std::string& path, Report& report) {

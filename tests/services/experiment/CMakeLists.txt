@@ -1,8 +1,13 @@
 slipway_test(experiment_test CONCURRENT
   SOURCES lifecycle/lifecycle_test.cc reconciler/reconciler_test.cc retention/retention_test.cc
-          scheduler/quota_test.cc scratch_store.cc store/attempts_test.cc store/election_test.cc
+          scheduler/quota_test.cc scheduler/scheduler_test.cc scratch_store.cc
+          store/attempts_test.cc store/election_test.cc
           store/store_test.cc
-  DEPS experiment_postgres)
+  DEPS experiment_postgres experiment_scheduler)
+
+slipway_test(policy_test
+  SOURCES scheduler/policy_test.cc scheduler/simulation_test.cc
+  DEPS experiment_scheduler)
 
 slipway_test(experiment_api_test CONCURRENT
   SOURCES api/experiments_test.cc scratch_store.cc targets/remote_target_test.cc

@@ -31,6 +31,7 @@ class CloneCommand : public Command {
     if (!options_.tags.empty()) request.add_overrides(TagsOverride(original.spec(), options_.tags));
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
     if (!name_space_.empty()) request.add_overrides(NamespaceOverride(name_space_));
+    RETURN_IF_ERROR(options_.queue.AppendOverrides(*request.mutable_overrides()));
     RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
     request.set_request_id(options_.request_id);
     request.set_validate_only(options_.dry_run);

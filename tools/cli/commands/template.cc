@@ -97,6 +97,7 @@ class SubmitTemplateCommand : public Command {
     const bool follows = follows_ && !options_.dry_run;
     ASSIGN_OR_RETURN(client::Client* const client,
                      follows ? session.ConnectForGood() : session.Connect());
+    RETURN_IF_ERROR(options_.queue.AppendOverrides(*request.mutable_overrides()));
     RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
     const auto send = [&](size_t /*index*/) -> absl::StatusOr<v1::Experiment> {
       absl::StatusOr<v1::Experiment> experiment = client->Submit(request);

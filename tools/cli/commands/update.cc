@@ -18,6 +18,7 @@ class UpdateCommand : public Command {
                          .is_path = true});
     arguments.push_back(OverridesArgument(overrides_));
     code_.AddTo(arguments);
+    queue_.AddTo(arguments);
     arguments.push_back(
         {"--etag", &etag_, "Refuse unless the experiment still has this etag", "ETAG"});
     arguments.push_back({"--dry-run", &dry_run_, "Let the server check it, and change nothing"});
@@ -25,8 +26,9 @@ class UpdateCommand : public Command {
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
     Console& console = session.console();
-    if (path_.empty() && overrides_.empty() && !code_.given()) {
-      return absl::InvalidArgumentError("nothing to change; give a spec file, --set or --code");
+    if (path_.empty() && overrides_.empty() && !code_.given() && !queue_.given()) {
+      return absl::InvalidArgumentError(
+          "nothing to change; give a spec file, or a flag such as --set, --priority or --code");
     }
     v1::UpdateExperimentRequest request;
     std::string source;
@@ -49,6 +51,7 @@ class UpdateCommand : public Command {
     const std::string& snapshot = before.spec().code().snapshot();
     if (lacks_code && !snapshot.empty()) request.add_overrides(SnapshotOverride(snapshot));
     request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
+    RETURN_IF_ERROR(queue_.AppendOverrides(*request.mutable_overrides()));
     RETURN_IF_ERROR(code_.Apply(*client, console, *request.mutable_overrides()));
     request.set_etag(etag_);
     request.set_validate_only(dry_run_);
@@ -65,6 +68,7 @@ class UpdateCommand : public Command {
   std::string path_;
   std::vector<std::string> overrides_;
   CodeOption code_;
+  QueueOptions queue_;
   std::string etag_;
   bool dry_run_ = false;
 };

@@ -75,6 +75,11 @@ std::string DescribeSpec(const v1::ExperimentSpec& spec, const View& view) {
   std::string text = Field("Namespace", meta.namespace_(), view);
   text += Field("Target", meta.target(), view);
   text += Field("Tags", absl::StrJoin(meta.tags(), ", "), view);
+  text +=
+      Field("Labels", absl::StrJoin(Sorted(meta.labels()), ", ", absl::PairFormatter("=")), view);
+  text += Field("Priority", meta.priority() == 0 ? "" : absl::StrCat(meta.priority()), view);
+  if (meta.has_preemptible())
+    text += Field("Queue", meta.preemptible() ? "preemptible" : "not preemptible", view);
   text += Field("Framework", meta.framework(), view);
   text += Field("Image", spec.environment().image(), view);
   text += Field("Command", CommandOf(meta), view);

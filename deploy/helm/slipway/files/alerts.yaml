@@ -115,6 +115,24 @@ groups:
           summary: More than 20 attempts were preempted in an hour.
           description: Nodes may be failing, or under pressure.
 
+      - alert: SlipwayGuaranteeUnused
+        expr: |
+          slipway_queue_held < slipway_queue_guaranteed
+          and slipway_queue_waiting > 0
+          and slipway_queue_held + slipway_queue_waiting <= slipway_queue_guaranteed
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.queue }} waits for {{ $labels.resource }} that it is guaranteed."
+          description: The target may have lost nodes, or be paused. `slipway queue` says why.
+
+      - alert: SlipwayQueueStuck
+        expr: slipway_queue_first_wait_seconds > 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The first job of {{ $labels.queue }} has waited for more than a day.
+          description: It may never fit. `slipway queue` says what it lacks, and who holds that.
+
       - alert: SlipwayMemoryLimitsDegraded
         expr: slipway_local_memory_limits_degraded == 1
         for: 15m

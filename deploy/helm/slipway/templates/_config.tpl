@@ -67,6 +67,7 @@ backend: {{ $values.jobs.backend }}
 {{- with $values.jobs.gangScheduler }}
 gangScheduler: {{ . }}
 {{- end }}
+capacity: {{ quote $values.jobs.capacity }}
 allowedNamespaces: {{ toJson $values.jobs.namespaces }}
 keepLogs: {{ quote $values.retention.logs }}
 {{- else if eq .name "gateway" }}

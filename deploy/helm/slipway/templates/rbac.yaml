@@ -12,7 +12,8 @@ kind: {{ $kind }}
 metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, patch, delete, deletecollection]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [services], verbs: [create, get, list, delete]}
@@ -44,4 +45,25 @@ subjects:
   - kind: ServiceAccount
     name: {{ include "slipway.name" $submitter }}
     namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
+{{- if not .Values.jobs.capacity }}
+{{- $metadata := dict "name" (print $role ":nodes") "labels" (include "slipway.labels" . | fromYaml) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $metadata.name }}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "slipway.name" $submitter }}
+    namespace: {{ .Release.Namespace | quote }}
 {{- end }}

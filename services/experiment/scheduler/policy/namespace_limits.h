@@ -8,7 +8,7 @@ namespace slipway::experiment {
 
 // Unset for no limit; zero is a limit.
 struct Limits {
-  // Experiments that have a slot. One keeps it from its first order to start until it ends.
+  // Experiments that have a slot. One keeps it from its first admission until it ends.
   std::optional<int> running;
   // Experiments that await a slot; with no limit on slots, all that are Pending.
   std::optional<int> queued;

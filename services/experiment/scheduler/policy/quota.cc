@@ -1,9 +1,11 @@
 #include "services/experiment/scheduler/policy/quota.h"
 
+#include <algorithm>
+
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "google/rpc/error_details.pb.h"
-#include "services/experiment/lifecycle/explanation.h"
+#include "services/experiment/lifecycle/admission.h"
 
 namespace slipway::experiment {
 namespace {
@@ -33,24 +35,24 @@ absl::Status QueueIsFull(const Record& record, int limit) {
 
 absl::Status ApplyLimits(const Limits& limits, const QuotaUsage& usage, Record& record,
                          Change& change) {
-  int64_t queued = CountIn(usage, QuotaState::kQueued);
-  if (!limits.running) {
-    queued += CountIn(usage, QuotaState::kPending);
-  } else if (queued == 0 && HasFreeSlot(limits, usage)) {
-    return absl::OkStatus();
+  const int64_t pending = CountIn(usage, QuotaState::kPending);
+  // Those before it that have no slot, less the slots that are free for them. Below zero, one is
+  // left for this record.
+  int64_t waiting = CountIn(usage, QuotaState::kQueued);
+  if (limits.running) {
+    waiting -=
+        std::max<int64_t>(*limits.running - pending - CountIn(usage, QuotaState::kStarted), 0);
+  } else {
+    waiting += pending;
   }
-  if (limits.queued && queued >= *limits.queued) return QueueIsFull(record, *limits.queued);
-  if (!limits.running) return absl::OkStatus();
-  record.mutable_quota_wait()->set_max_running(*limits.running);
-  record.mutable_experiment()->mutable_status()->set_message(ExplainOpenAttempt(record));
-  for (v1::Event& event : change.events) event.set_message(record.experiment().status().message());
+  if (limits.queued && waiting >= *limits.queued) return QueueIsFull(record, *limits.queued);
+  if (limits.running && waiting >= 0 && !record.has_wait()) {
+    v1::QueueWait wait;
+    wait.set_reason(v1::WAIT_REASON_MAX_RUNNING);
+    wait.set_max_running(*limits.running);
+    NoteFirstWait(record, wait, change);
+  }
   return absl::OkStatus();
-}
-
-bool HasFreeSlot(const Limits& limits, const QuotaUsage& usage) {
-  return !limits.running ||
-         CountIn(usage, QuotaState::kPending) + CountIn(usage, QuotaState::kStarted) <
-             *limits.running;
 }
 
 }  // namespace slipway::experiment

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
+#include "services/experiment/model/queue_entry.h"
 #include "services/experiment/store/sql/tables.h"
 
 namespace slipway::experiment {
@@ -32,6 +33,7 @@ absl::Status CommitNotifier::Contend(ElectionCallbacks callbacks) {
   callbacks_ = std::move(callbacks);
   if (leader_lock_ == nullptr) return BeginTerm(0);
   FollowLock();
+  LoadQueuesIfStale();
   return absl::OkStatus();
 }
 
@@ -49,16 +51,26 @@ void CommitNotifier::FollowLock() {
 CommitNotifier::Commits CommitNotifier::ReadCommits() const {
   const tables::StoreHead position = tables::ReadHead(database_);
   Commits commits{.totals = totals_, .epoch = position.epoch};
+  ReadSettings(position.settings_version, commits);
   if (position.head == totals_.sequence) return commits;
   if (!CountEvents(position.head, commits.totals)) {
     commits.totals = {position.head, tables::CountByPhase(database_)};
     commits.has_gap = true;
-  } else if (term_) {
+  } else if (term_ || queues_are_loaded_) {
     auto changed = tables::ListChangedAfter(database_, totals_.sequence);
-    commits.has_gap = !changed.ok();
+    commits.has_gap |= !changed.ok();
     if (changed.ok()) commits.changed = *std::move(changed);
   }
   return commits;
+}
+
+void CommitNotifier::ReadSettings(int64_t version, Commits& commits) const {
+  if (std::exchange(commits.settings_version, version) == version || version == settings_version_) {
+    return;
+  }
+  auto settings = tables::ReadSettings(database_);
+  commits.has_gap |= !settings.ok();
+  if (settings.ok()) commits.settings = *std::move(settings);
 }
 
 bool CommitNotifier::CountEvents(uint64_t head, Totals& totals) const {
@@ -85,8 +97,43 @@ void CommitNotifier::Announce(Commits commits) {
     totals_ = std::move(commits.totals);
     for (const Store::Follower& follower : followers_) follower(totals_);
   }
-  if (!term_) return;
-  for (const RecordPtr& record : commits.changed) callbacks_->changed(record);
+  if (commits.settings && queue_follower_) {
+    settings_version_ = commits.settings_version;
+    queue_follower_->configured(*std::move(commits.settings));
+  }
+  if (commits.has_gap) queues_are_loaded_ = false;
+  for (const RecordPtr& record : commits.changed) {
+    if (queues_are_loaded_) queue_follower_->changed(record);
+    if (term_) callbacks_->changed(record);
+  }
+}
+
+absl::Status CommitNotifier::LoadQueues(const std::vector<RecordPtr>& active) {
+  if (!queue_follower_) return absl::OkStatus();
+  queues_are_loaded_ = false;
+  queue_follower_->reset();
+  std::vector<QueueEntry> entries;
+  entries.reserve(active.size());
+  for (const RecordPtr& record : active) entries.push_back(QueueEntryOf(*record));
+  queue_follower_->loaded(entries);
+  return tables::ReadQueueEntries(database_, [this](const std::vector<QueueEntry>& batch) {
+    queue_follower_->loaded(batch);
+    return absl::OkStatus();
+  });
+}
+
+void CommitNotifier::LoadQueuesIfStale() {
+  if (queues_are_loaded_ || !queue_follower_ || !callbacks_) return;
+  Commits commits;
+  absl::Status loaded;
+  loaded.Update(database_.Read([&] {
+    commits = ReadCommits();
+    const absl::StatusOr<std::vector<RecordPtr>> active = tables::ListActive(database_);
+    loaded = active.ok() ? LoadQueues(*active) : active.status();
+  }));
+  if (!loaded.ok()) return log::Warning("cannot read the queues", {{"error", loaded}});
+  Announce(std::move(commits));
+  queues_are_loaded_ = true;
 }
 
 void CommitNotifier::OnFailedCommit() {
@@ -108,13 +155,17 @@ absl::Status CommitNotifier::BeginTerm(uint64_t tenure) {
   // Apart from that write, so that other replicas need not wait for it.
   Commits commits;
   absl::StatusOr<std::vector<RecordPtr>> active;
+  absl::Status loaded;
   RETURN_IF_ERROR(database_.Read([&] {
     commits = ReadCommits();
     active = tables::ListActive(database_);
+    if (active.ok()) loaded = LoadQueues(*active);
   }));
   RETURN_IF_ERROR(active.status());
+  RETURN_IF_ERROR(loaded);
   if (commits.epoch != lead.epoch) return absl::AbortedError("another replica has taken over");
   Announce(std::move(commits));
+  queues_are_loaded_ = queue_follower_.has_value();
   term_ = Term{.tenure = tenure, .epoch = lead.epoch};
   log::Info("leading", {{"epoch", lead.epoch}, {"active", active->size()}});
   callbacks_->elected(lead, *std::move(active));
@@ -125,6 +176,7 @@ void CommitNotifier::EndTerm(const char* cause) {
   log::Info("no longer leading", {{"epoch", term_->epoch}, {"cause", cause}});
   if (leader_lock_ != nullptr && leader_lock_->tenure() == term_->tenure) leader_lock_->Resign();
   term_.reset();
+  queues_are_loaded_ = false;
   callbacks_->deposed();
 }
 

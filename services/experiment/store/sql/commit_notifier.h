@@ -23,6 +23,9 @@ class CommitNotifier {
     std::vector<RecordPtr> changed;
     // The log could not be followed, so `changed` may lack some.
     bool has_gap = false;
+    int64_t settings_version = 0;
+    // All of them, if any has changed.
+    std::optional<std::vector<QueueSettings>> settings;
 
     // For a change that the same transaction goes on to make.
     void Add(const RecordPtr& record, const Change& change);
@@ -33,6 +36,7 @@ class CommitNotifier {
       : database_(database), leader_lock_(leader_lock), totals_(std::move(totals)) {}
 
   void AddFollower(Store::Follower follower);
+  void FollowQueues(QueueFollower follower) { queue_follower_ = std::move(follower); }
   // An error only if it is alone, and cannot take the lead.
   absl::Status Contend(ElectionCallbacks callbacks);
 
@@ -41,6 +45,8 @@ class CommitNotifier {
 
   // For the body of a transaction.
   Commits ReadCommits() const;
+  // The same, where the transaction has brought the settings to `version`.
+  void ReadSettings(int64_t version, Commits& commits) const;
   // Once that has been committed.
   void Announce(Commits commits);
   // The commit may have been made all the same.
@@ -48,6 +54,10 @@ class CommitNotifier {
 
   // Reads and announces.
   void CatchUp();
+
+  // For a follower of the queues that may have missed a change. If it fails, the next call tries
+  // again.
+  void LoadQueuesIfStale();
 
  private:
   struct Term {
@@ -57,6 +67,8 @@ class CommitNotifier {
 
   // False if the events after `totals` are gone, or too many.
   bool CountEvents(uint64_t head, Totals& totals) const;
+  // For the body of a transaction.
+  absl::Status LoadQueues(const std::vector<RecordPtr>& active);
   absl::Status BeginTerm(uint64_t tenure);
   void EndTerm(const char* cause);
 
@@ -66,6 +78,9 @@ class CommitNotifier {
   std::vector<Store::Follower> followers_;
   std::optional<ElectionCallbacks> callbacks_;
   std::optional<Term> term_;
+  std::optional<QueueFollower> queue_follower_;
+  bool queues_are_loaded_ = false;
+  int64_t settings_version_ = 0;
 };
 
 }  // namespace slipway::experiment

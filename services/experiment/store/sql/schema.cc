@@ -123,6 +123,30 @@ constexpr const char* kMigrations[] = {R"sql(
     PRIMARY KEY (namespace, place)) $WITHOUT_ROWID;
   INSERT INTO quota_usage
     SELECT namespace, place, count(*) FROM experiments WHERE place > 0 GROUP BY namespace, place;
+)sql",
+                                       R"sql(
+  -- A QueueEntry for each experiment that is only queued. Those have 2 for `active`. One that an
+  -- earlier format had queued comes here when it next changes.
+  CREATE TABLE queued (ordinal $INTEGER PRIMARY KEY, entry $BLOB NOT NULL);
+
+  -- Each change gives its row the highest `version`. A target's own row has an empty namespace.
+  CREATE TABLE queue_settings (
+    target $TEXT NOT NULL,
+    namespace $TEXT NOT NULL,
+    version $INTEGER NOT NULL UNIQUE,
+    settings $BLOB NOT NULL,
+    PRIMARY KEY (target, namespace));
+
+  -- The account of use, from which nothing is removed. `ordinal` is that of the experiment, and
+  -- `end_time` is the greatest integer while the attempt holds.
+  CREATE TABLE holdings (
+    ordinal $INTEGER NOT NULL,
+    attempt $INTEGER NOT NULL,
+    start_time $INTEGER NOT NULL,
+    end_time $INTEGER NOT NULL,
+    entry $BLOB NOT NULL,
+    PRIMARY KEY (ordinal, attempt)) $WITHOUT_ROWID;
+  CREATE INDEX holdings_by_end ON holdings (end_time, ordinal, attempt, start_time);
 )sql"};
 
 }  // namespace

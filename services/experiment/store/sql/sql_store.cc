@@ -94,6 +94,7 @@ class SqlStore : public Store {
       RETURN_IF_ERROR(
           tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
       tables::AppendEvents(database, position.head, change.events, record);
+      record.set_arrival(position.head);
       if (request) tables::InsertRequest(database, *request, record);
       tables::InsertRecord(database, record);
       return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
@@ -128,17 +129,28 @@ class SqlStore : public Store {
     Enqueue({std::move(apply), std::move(done)});
   }
 
-  void MutateFirstQueued(const std::string& name_space, std::function<bool(const QuotaUsage&)> may,
-                         Mutation mutation, Done done) override {
-    auto apply = [name_space, may = std::move(may), mutation = std::move(mutation)](
-                     Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
-      QuotaUsage usage = tables::UsageOf(database, name_space);
-      if (usage[QuotaState::kQueued] == 0 || !may(usage)) {
-        return absl::NotFoundError("no queued experiment may start");
-      }
-      return MutateRecord(database, position, tables::FirstQueued(database, name_space), mutation);
+  void FollowQueues(QueueFollower follower) override {
+    const MutexLock lock(turn_mutex_);
+    notifier_.FollowQueues(std::move(follower));
+  }
+
+  absl::Status Configure(const std::string& target, const std::string& name_space,
+                         absl::FunctionRef<absl::Status(QueueSettings&)> change) override {
+    const auto apply = [&](Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
+      RETURN_IF_ERROR(tables::ChangeSettings(database, target, name_space, change));
+      ++position.settings_version;
+      return Written();
     };
-    Enqueue({std::move(apply), std::move(done)});
+    return Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status();
+  }
+
+  absl::Status ScanUsage(
+      absl::Time start, absl::Time end,
+      absl::FunctionRef<absl::Status(const UsageEntry&, absl::Duration)> take) override {
+    absl::Status scanned;
+    RETURN_IF_ERROR(parts_.pool->Read(
+        [&](Sql& database) { scanned = tables::ScanUsage(database, start, end, take); }));
+    return scanned;
   }
 
   absl::StatusOr<bool> Prune(const PruneCutoffs& cutoffs) override {
@@ -218,10 +230,6 @@ class SqlStore : public Store {
 
   absl::StatusOr<std::vector<RecordPtr>> ListActive() override {
     return Read<std::vector<RecordPtr>>(tables::ListActive);
-  }
-
-  absl::StatusOr<std::vector<std::string>> ListWaitingNamespaces() override {
-    return Read<std::vector<std::string>>(tables::ListWaitingNamespaces);
   }
 
   absl::StatusOr<std::vector<std::string>> ListEndedBefore(absl::Time time, int limit) override {
@@ -312,6 +320,7 @@ class SqlStore : public Store {
       } else {
         Commit(*group);
       }
+      notifier_.LoadQueuesIfStale();
     }
   }
 
@@ -320,7 +329,7 @@ class SqlStore : public Store {
     CommitNotifier::Commits commits;
     const absl::Status commit = database.Write([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(turn_mutex_) {
       commits = notifier_.ReadCommits();
-      StoreHead position{.head = commits.totals.sequence, .epoch = commits.epoch};
+      StoreHead position{commits.totals.sequence, commits.epoch, commits.settings_version};
       const uint64_t first = position.head;
       for (Write& write : group) {
         write.result = write.apply(database, position);
@@ -328,6 +337,7 @@ class SqlStore : public Store {
           commits.Add(write.result->record, write.result->change);
         }
       }
+      notifier_.ReadSettings(position.settings_version, commits);
       if (position.head / kEventsBetweenTotals != first / kEventsBetweenTotals) {
         tables::SaveTotals(database, commits.totals);
       }

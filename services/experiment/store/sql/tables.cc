@@ -1,11 +1,9 @@
 #include "services/experiment/store/sql/tables.h"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
@@ -28,28 +26,35 @@ constexpr int kMaxEventsInPage = 500;
 constexpr int kMaxRecordsInQuery = 64;
 
 // Format 1 kept the reasons for waiting as the sentences that users saw. The reconciler corrects
-// the kind of an outage once it has tried the target.
-absl::StatusOr<Record> ParseRecord(absl::string_view bytes) {
-  ASSIGN_OR_RETURN(Record record, Parse<Record>(bytes));
+// the kind of an outage once it has tried the target, and the scheduler says again why a job waits.
+// `row` has the ordinal and the record.
+absl::StatusOr<Record> ParseRecord(const Sql::Rows& row) {
+  ASSIGN_OR_RETURN(Record record, Parse<Record>(row.Bytes(1)));
+  record.set_arrival(row.Integer(0));
   if (!record.outage_text().empty()) record.mutable_outage()->set_kind(Outage::UNREACHABLE);
-  if (const std::string& text = record.quota_wait_text(); !text.empty()) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(text, " may run ");
-    int limit = 0;
-    std::from_chars(parts.second.data(), parts.second.data() + parts.second.size(), limit);
-    record.mutable_quota_wait()->set_max_running(limit);
+  if (!record.quota_wait_text().empty() || record.has_quota_wait()) {
+    record.set_queued(true);
+    record.set_lacks_slot(true);
   }
   record.clear_outage_text();
   record.clear_quota_wait_text();
+  record.clear_quota_wait();
   return record;
 }
 
 absl::StatusOr<std::vector<RecordPtr>> ParseRecords(Sql::Rows& rows) {
   std::vector<RecordPtr> records;
   while (rows.Next()) {
-    ASSIGN_OR_RETURN(Record record, ParseRecord(rows.Bytes(0)));
+    ASSIGN_OR_RETURN(Record record, ParseRecord(rows));
     records.push_back(std::make_shared<const Record>(std::move(record)));
   }
   return records;
+}
+
+// The column `active`.
+int ActivityOf(const Record& record) {
+  if (IsOnlyQueued(record)) return 2;
+  return IsActive(record) ? 1 : 0;
 }
 
 int64_t EndTime(const Record& record) {
@@ -121,32 +126,36 @@ std::string Install(Sql& database) {
 
 StoreHead ReadHead(Sql& database) {
   const auto row = database.Query(
-      "SELECT sequence, (SELECT max(sequence) FROM events), (SELECT epoch FROM leader) "
-      "FROM event_floor");
+      "SELECT sequence, (SELECT max(sequence) FROM events), (SELECT epoch FROM leader), "
+      "(SELECT max(version) FROM queue_settings) FROM event_floor");
   row->Next();
   return {.head = static_cast<uint64_t>(std::max(row->Integer(0), row->Integer(1))),
-          .epoch = static_cast<uint64_t>(row->Integer(2))};
+          .epoch = static_cast<uint64_t>(row->Integer(2)),
+          .settings_version = row->Integer(3)};
 }
 
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id) {
-  const auto row = database.Query("SELECT record FROM experiments WHERE id = ?", id);
+  const auto row = database.Query("SELECT ordinal, record FROM experiments WHERE id = ?", id);
   if (!row->Next()) return NoSuchExperiment(id);
-  return ParseRecord(row->Bytes(0));
+  return ParseRecord(*row);
 }
 
 void InsertRecord(Sql& database, const Record& record) {
   const v1::Experiment& experiment = record.experiment();
   database.Execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   experiment.status().sequence(), experiment.id(), MetaOf(record).namespace_(),
-                   experiment.owner(), MetaOf(record).name(), ListedPhase(record), IsActive(record),
-                   static_cast<int>(QuotaStateOf(record)), EndTime(record),
+                   record.arrival(), experiment.id(), MetaOf(record).namespace_(),
+                   experiment.owner(), MetaOf(record).name(), ListedPhase(record),
+                   ActivityOf(record), static_cast<int>(QuotaStateOf(record)), EndTime(record),
                    Blob{record.SerializeAsString()});
   InsertTags(database, record);
   MoveUsage(database, MetaOf(record).namespace_(), QuotaState::kNone, QuotaStateOf(record));
+  StoreQueueEntry(database, record, /*was_queued=*/false);
+  if (LastAttempt(record).has_hold_time()) StoreHolding(database, record);
 }
 
 IndexedValues IndexedValuesOf(const Record& record) {
-  return {MetaOf(record).tags(), QuotaStateOf(record)};
+  return {MetaOf(record).tags(), QuotaStateOf(record), IsOnlyQueued(record),
+          HoldingStateOf(record)};
 }
 
 void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old) {
@@ -157,9 +166,13 @@ void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old)
   database.Execute(
       "UPDATE experiments SET name = ?1, phase = ?2, active = ?3, place = ?4, end_time = ?5 "
       "WHERE id = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
-      MetaOf(record).name(), ListedPhase(record), IsActive(record),
+      MetaOf(record).name(), ListedPhase(record), ActivityOf(record),
       static_cast<int>(QuotaStateOf(record)), EndTime(record), id);
   MoveUsage(database, MetaOf(record).namespace_(), old.quota_state, QuotaStateOf(record));
+  StoreQueueEntry(database, record, old.is_only_queued);
+  if (LastAttempt(record).has_hold_time() && HoldingStateOf(record) != old.holding) {
+    StoreHolding(database, record);
+  }
   if (std::ranges::equal(old.tags, MetaOf(record).tags())) return;
   RemoveTags(database, id, old.tags);
   InsertTags(database, record);
@@ -169,6 +182,11 @@ void RemoveRecord(Sql& database, const Record& record) {
   const std::string& id = record.experiment().id();
   RemoveTags(database, id, MetaOf(record).tags());
   RemoveAttempts(database, record);
+  if (IsOnlyQueued(record))
+    database.Execute("DELETE FROM queued WHERE ordinal = ?", record.arrival());
+  if (HasOpenAttempt(record) && LastAttempt(record).has_hold_time()) {
+    StoreHolding(database, record, absl::Now());
+  }
   MoveUsage(database, MetaOf(record).namespace_(), QuotaStateOf(record), QuotaState::kNone);
   database.Execute(
       "UPDATE requests SET removal_time = ? WHERE ordinal = (SELECT ordinal FROM experiments WHERE "
@@ -191,7 +209,7 @@ absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
     for (const auto row = SelectMatches(database, query, before, wanted); row->Next(); --wanted) {
       page.next = before;
       if (std::ssize(page.experiments) >= query.limit) return page;
-      ASSIGN_OR_RETURN(Record record, ParseRecord(row->Bytes(1)));
+      ASSIGN_OR_RETURN(Record record, ParseRecord(*row));
       ASSIGN_OR_RETURN(v1::Experiment experiment,
                        WithAttempts(database, std::move(*record.mutable_experiment())));
       bytes += static_cast<int>(experiment.ByteSizeLong());
@@ -206,12 +224,12 @@ absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
 
 absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database) {
   return ParseRecords(
-      *database.Query("SELECT record FROM experiments WHERE active = 1 ORDER BY ordinal"));
+      *database.Query("SELECT ordinal, record FROM experiments WHERE active = 1 ORDER BY ordinal"));
 }
 
 absl::StatusOr<std::vector<RecordPtr>> ListChangedAfter(Sql& database, uint64_t sequence) {
   return ParseRecords(
-      *database.Query("SELECT record FROM experiments WHERE id IN "
+      *database.Query("SELECT ordinal, record FROM experiments WHERE id IN "
                       "(SELECT experiment_id FROM events WHERE sequence > ?) ORDER BY ordinal",
                       sequence));
 }
@@ -311,11 +329,19 @@ absl::StatusOr<internal::v1::ListEventsResponse> ListEvents(
 absl::Status MarkRestored(Sql& database, const StoreHead& replaced) {
   const StoreHead backup = ReadHead(database);
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> active, ListActive(database));
-  for (const RecordPtr& stored : active) {
-    Record record = *stored;
+  const auto mark = [&](Record record) {
+    const IndexedValues old = IndexedValuesOf(record);
     if (record.backup_epoch() == 0) record.set_backup_epoch(backup.epoch);
-    UpdateRecord(database, record, IndexedValuesOf(record));
-  }
+    UpdateRecord(database, record, old);
+  };
+  for (const RecordPtr& stored : active) mark(*stored);
+  RETURN_IF_ERROR(ReadQueueEntries(database, [&](const std::vector<QueueEntry>& batch) {
+    for (const QueueEntry& entry : batch) {
+      ASSIGN_OR_RETURN(Record record, GetRecord(database, entry.id()));
+      mark(std::move(record));
+    }
+    return absl::OkStatus();
+  }));
   // The store that gave out the last sequences may be lost. None outruns a clock in microseconds.
   const uint64_t now = absl::ToUnixMicros(absl::Now());
   database.Execute("UPDATE event_floor SET sequence = ?",

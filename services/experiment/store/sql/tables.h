@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "services/experiment/store/sql/queue_tables.h"
 #include "services/experiment/store/sql/sql.h"
 #include "services/experiment/store/store.h"
 
@@ -18,6 +19,8 @@ struct StoreHead {
   uint64_t head = 0;
   // That of the latest leader.
   uint64_t epoch = 0;
+  // Rises with each change to the settings of a queue.
+  int64_t settings_version = 0;
 };
 StoreHead ReadHead(Sql& database);
 
@@ -27,6 +30,8 @@ void InsertRecord(Sql& database, const Record& record);
 struct IndexedValues {
   google::protobuf::RepeatedPtrField<std::string> tags;
   QuotaState quota_state = QuotaState::kNone;
+  bool is_only_queued = false;
+  HoldingState holding;
 };
 IndexedValues IndexedValuesOf(const Record& record);
 void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old);

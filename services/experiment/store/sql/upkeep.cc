@@ -81,21 +81,6 @@ void MoveUsage(Sql& database, const std::string& name_space, QuotaState from, Qu
   }
 }
 
-std::string FirstQueued(Sql& database, const std::string& name_space) {
-  // A partial index serves only a query that repeats its condition.
-  const auto row = database.Query(
-      "SELECT id FROM experiments" + database.Hint(" INDEXED BY experiments_by_place") +
-          " WHERE place > 0 AND namespace = ? AND place = ? ORDER BY ordinal LIMIT 1",
-      name_space, static_cast<int>(QuotaState::kQueued));
-  return row->Next() ? std::string(row->Bytes(0)) : "";
-}
-
-std::vector<std::string> ListWaitingNamespaces(Sql& database) {
-  return FirstColumn(
-      database.Query("SELECT namespace FROM quota_usage WHERE place = ? AND experiments > 0",
-                     static_cast<int>(QuotaState::kQueued)));
-}
-
 uint64_t EventFloor(Sql& database) {
   return database.QueryInteger("SELECT sequence FROM event_floor");
 }

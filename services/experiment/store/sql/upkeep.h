@@ -14,9 +14,6 @@ namespace slipway::experiment::tables {
 QuotaUsage UsageOf(Sql& database, const std::string& name_space);
 // Counts an experiment that has gone from one state to another.
 void MoveUsage(Sql& database, const std::string& name_space, QuotaState from, QuotaState to);
-// The id of the oldest experiment that is queued. Empty if there is none.
-std::string FirstQueued(Sql& database, const std::string& name_space);
-std::vector<std::string> ListWaitingNamespaces(Sql& database);
 
 uint64_t EventFloor(Sql& database);
 std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int limit);

@@ -12,12 +12,12 @@ slipway_library(kubernetes_render
   SOURCES policy.cc preview.cc render/adaptation.cc render/code.cc render/indexed_jobs.cc
           render/job_sets.cc render/launcher.cc render/pod_group.cc render/pod_options.cc
           render/launcher_meeting.cc render/launcher_stop.cc render/names.cc render/pod_patch.cc
-          render/pod_template.cc render/workloads.cc
+          render/placeholder.cc render/pod_template.cc render/workloads.cc
   DEPS kubernetes_json submitter_backend)
 
 slipway_library(kubernetes_backend
   SOURCES tracked_attempt.cc attempt_objects.cc attempt_pods.cc cluster_backend.cc diagnosis.cc dry_run.cc
-          gang_timer.cc preflight.cc quota.cc
+          gang_timer.cc node_facts.cc node_tracker.cc placeholders.cc pod_resources.cc preflight.cc quota.cc
           log_cursor.cc log_follower.cc memo.cc orphan_collector.cc pod.cc replicas.cc tracker.cc
   DEPS common_auth kubernetes_client kubernetes_render)
 

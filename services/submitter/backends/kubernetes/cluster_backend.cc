@@ -4,6 +4,7 @@
 #include <prometheus/registry.h>
 #include <sys/resource.h>
 
+#include <future>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
@@ -12,8 +13,11 @@
 #include "common/auth/token_file.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
+#include "common/spec/amounts.h"
 #include "services/submitter/backends/kubernetes/dry_run.h"
+#include "services/submitter/backends/kubernetes/node_tracker.h"
 #include "services/submitter/backends/kubernetes/orphan_collector.h"
+#include "services/submitter/backends/kubernetes/placeholders.h"
 #include "services/submitter/backends/kubernetes/policy.h"
 #include "services/submitter/backends/kubernetes/render/pod_patch.h"
 #include "services/submitter/backends/kubernetes/tracker.h"
@@ -48,13 +52,41 @@ ApiClient::Options ClientOptions(const Options& options, prometheus::Registry& m
           }};
 }
 
+// What the admin says that the cluster has, if they do.
+absl::StatusOr<std::optional<internal::v1::Capacity>> StatedCapacity(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const absl::StatusOr<Amounts> pool = Amounts::Parse(text == "unlimited" ? "" : text);
+  if (!pool.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat("--capacity: ", pool.status().message()));
+  }
+  internal::v1::Capacity capacity;
+  capacity.set_pool(pool->ToString());
+  capacity.set_has_outside_queues(true);
+  return capacity;
+}
+
+// One in which the submitter may make pods anyway.
+std::string PlaceholderNamespace(const Options& options, const std::set<std::string>& allowed,
+                                 const std::string& own) {
+  if (!options.placeholder_namespace.empty()) return options.placeholder_namespace;
+  return allowed.contains("") || allowed.contains(own) ? own : *allowed.begin();
+}
+
 // Every call is handed to the loop's thread, where all state lives.
 class ClusterBackend final : public Backend {
  public:
   ClusterBackend(const Workloads& workloads, Options options, PodSettings settings)
       : workloads_(workloads), options_(std::move(options)), settings_(std::move(settings)) {}
 
-  ~ClusterBackend() override { loop_.Stop(); }
+  // Placeholders that were left behind would keep an autoscaler's nodes for good.
+  ~ClusterBackend() override {
+    if (placeholders_) {
+      const auto cleared = std::make_shared<std::promise<void>>();
+      loop_.Post([this, cleared] { placeholders_->Clear([cleared] { cleared->set_value(); }); });
+      cleared->get_future().wait_for(std::chrono::seconds(3));
+    }
+    loop_.Stop();
+  }
 
   absl::Status Start(const BackendContext& context) override {
     ASSIGN_OR_RETURN(ClusterAccess access,
@@ -65,12 +97,21 @@ class ClusterBackend final : public Backend {
     }
     ASSIGN_OR_RETURN(policy_, Policy::Create(options_, access.default_namespace));
     ASSIGN_OR_RETURN(settings_.submitter_id, LoadSubmitterId(context.directory));
+    ASSIGN_OR_RETURN(const auto stated, StatedCapacity(options_.capacity));
+    const std::string space =
+        PlaceholderNamespace(options_, policy_.namespaces(), access.default_namespace);
     RaiseFileLimit();
     client_.emplace(loop_, std::move(access), ClientOptions(options_, context.metrics));
     cluster_.emplace(Cluster{*client_, workloads_, settings_, context.sink, context.logs,
                              options_.gang_timeout});
     tracker_.emplace(*cluster_, policy_.namespaces());
     collector_.emplace(*cluster_, *tracker_);
+    if (stated) {
+      context.capacity.Publish(*stated);
+    } else {
+      placeholders_.emplace(*cluster_, space);
+      loop_.Post([this, &cache = context.capacity] { nodes_.emplace(*cluster_, cache); });
+    }
     loop_.Start();
     return absl::OkStatus();
   }
@@ -83,6 +124,10 @@ class ClusterBackend final : public Backend {
       workloads_.Check(job, settings_, findings);
     }
     return findings;
+  }
+
+  void ShowDemand(const internal::v1::ShowDemandRequest& demand) override {
+    if (placeholders_) loop_.Post([this, demand] { placeholders_->Want(demand); });
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
@@ -128,6 +173,9 @@ class ClusterBackend final : public Backend {
   std::optional<Cluster> cluster_;
   std::optional<Tracker> tracker_;
   std::optional<OrphanCollector> collector_;
+  // Unless the admin has stated the capacity.
+  std::optional<NodeTracker> nodes_;
+  std::optional<Placeholders> placeholders_;
 };
 
 }  // namespace

@@ -16,6 +16,11 @@ void Options::AddTo(Flags& flags) {
             "Priority classes that jobs may name: NAME, NAMESPACE/NAME, or * for all");
   flags.Add("allowed-volumes", allowed_volumes,
             "Kinds of volume that jobs may have, or * for all. Default: emptyDir,configMap,secret");
+  flags.Add("capacity", capacity,
+            "What jobs may request in all, such as gpu=64,cpu=512, or unlimited. Default: what the "
+            "cluster's nodes have free");
+  flags.Add("placeholder-namespace", placeholder_namespace,
+            "Where pods show an autoscaler what is queued. Default: one that jobs may run in");
   flags.Add("gang-scheduler", gang_scheduler,
             "volcano or coscheduling: each group gets a PodGroup of that kind");
   flags.Add("scheduler-name", scheduler_name,

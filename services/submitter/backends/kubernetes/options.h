@@ -23,6 +23,10 @@ struct Options {
   std::vector<std::string> allowed_priority_classes;
   // Kinds, such as "nfs". Empty allows those that reach nothing beyond a job's namespace and pod.
   std::vector<std::string> allowed_volumes;
+  // Amounts, or "unlimited". Empty to learn it from the nodes.
+  std::string capacity;
+  // Empty for one in which jobs may run.
+  std::string placeholder_namespace;
   // "volcano" or "coscheduling", or empty for none.
   std::string gang_scheduler;
   // What it answers to. Empty for its usual name.

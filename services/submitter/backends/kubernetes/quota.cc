@@ -4,33 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "common/spec/quantity.h"
+#include "services/submitter/backends/kubernetes/pod_resources.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
-
-using Amounts = std::map<std::string, double>;
-
-double Millis(const Json& quantity) {
-  return static_cast<double>(
-      ParseQuantityMillis(quantity.is_string() ? Text(quantity, {}) : quantity.dump()).value_or(0));
-}
-
-// Its "requests" or "limits". Init containers run one at a time, before the others.
-Amounts AmountsOf(const Json& spec, const char* kind) {
-  Amounts amounts;
-  for (const Json& container : Field(spec, {"containers"})) {
-    for (const auto& entry : Field(container, {"resources", kind}).items())
-      amounts[entry.key()] += Millis(entry.value());
-  }
-  for (const Json& container : Field(spec, {"initContainers"})) {
-    for (const auto& entry : Field(container, {"resources", kind}).items()) {
-      amounts[entry.key()] = std::max(amounts[entry.key()], Millis(entry.value()));
-    }
-  }
-  return amounts;
-}
 
 // False also for a scope that is not known here. The gang timeout is left to deal with that one.
 bool Covers(const Json& quota, const std::string& priority_class) {
@@ -56,13 +34,13 @@ bool Covers(const Json& quota, const std::string& priority_class) {
 
 void QuotaDemand::Add(const Json& pod, int count) {
   const Json& spec = Field(pod, {"spec"});
-  Amounts& total = millis_[Text(spec, {"priorityClassName"})];
+  auto& total = millis_[Text(spec, {"priorityClassName"})];
   for (const char* name : {"pods", "count/pods"}) total[name] += 1000.0 * count;
-  for (const auto& [name, millis] : AmountsOf(spec, "requests")) {
+  for (const auto& [name, millis] : MillisOfPod(spec, "requests")) {
     total[name] += millis * count;
     total["requests." + name] += millis * count;
   }
-  for (const auto& [name, millis] : AmountsOf(spec, "limits")) {
+  for (const auto& [name, millis] : MillisOfPod(spec, "limits")) {
     // A quota does not count the limits of extended resources.
     if (name.find('/') == std::string::npos) total["limits." + name] += millis * count;
   }
@@ -75,8 +53,8 @@ std::string QuotaDemand::Shortfall(const Json& quota) const {
     for (const auto& [priority_class, amounts] : millis_) {
       if (amounts.contains(name) && Covers(quota, priority_class)) needed += amounts.at(name);
     }
-    const double hard = Millis(entry.value());
-    if (needed == 0 || needed <= hard - Millis(Field(quota, {"status", "used", name.c_str()})))
+    const double hard = MillisOf(entry.value());
+    if (needed == 0 || needed <= hard - MillisOf(Field(quota, {"status", "used", name.c_str()})))
       continue;
     return absl::StrCat("exceeded quota: ", Text(quota, {"metadata", "name"}), " allows ", name,
                         "=", Text(entry.value(), {}), ", and the whole group needs ",

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/proto_time.h"
@@ -324,12 +325,18 @@ void TrackedAttempt::SendReport() {
 
   if (const std::string waiting = WhyWaiting(); waiting.empty() || waiting == sent_waiting_) {
     waiting_timer_ = nullptr;
-    if (waiting != sent_waiting_) report.waiting = sent_waiting_ = waiting;
+    if (waiting != sent_waiting_) {
+      report.waiting = sent_waiting_ = waiting;
+      report.held_back = false;
+    }
   } else if (!waiting_timer_) {
     waiting_timer_ = cluster_.client.loop().After(kNotableWait, [this] {
       waiting_timer_ = nullptr;
       sent_waiting_ = WhyWaiting();
-      if (stage_ != Stage::kGone) cluster_.sink.Send(job_->key(), {.waiting = sent_waiting_});
+      if (stage_ == Stage::kGone) return;
+      cluster_.sink.Send(job_->key(),
+                         {.waiting = sent_waiting_,
+                          .held_back = absl::StrContains(sent_waiting_, "exceeded quota")});
     });
   }
 

@@ -23,6 +23,6 @@ slipway_program(slipway-supervisor
 
 slipway_library(submitter_local
   SOURCES allocation.cc cgroup_home.cc confined_run.cc executor.cc fit.cc inheritance.cc
-          local_backend.cc local_metrics.cc machine.cc replica_process.cc resource_queue.cc supervisor_handle.cc
+          local_backend.cc local_metrics.cc machine.cc replica_process.cc quantities.cc supervisor_handle.cc
           wiring.cc
   DEPS submitter_backend submitter_supervision)

@@ -73,7 +73,7 @@ std::optional<Allocation> Allocation::Load(const std::string& directory) {
 }
 
 absl::StatusOr<Allocation> Allocator::Choose(const Job& job) const {
-  const Amounts demand = DemandOf(job.group);
+  const Quantities demand = DemandOf(job.group);
   Allocation allocation{.key = job.key(),
                         .installation_id = job.plan.installation_id(),
                         .boot_id = machine_.boot_id,

@@ -27,7 +27,7 @@ struct Allocation {
   int64_t memory_bytes = 0;
   int64_t cpu_millis = 0;
 
-  Amounts Demand() const {
+  Quantities Demand() const {
     return {memory_bytes, cpu_millis, std::ssize(gpu_ids), std::ssize(ports)};
   }
   std::string CgroupOf(size_t rank) const;

@@ -13,6 +13,7 @@
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
+#include "services/submitter/backend/capacity_cache.h"
 #include "services/submitter/backends/local/confined_run.h"
 #include "services/submitter/backends/local/fit.h"
 #include "services/submitter/logs/log_format.h"
@@ -46,9 +47,14 @@ Executor::Executor(EventLoop& loop, const BackendContext& context, const Backend
       settings_(settings),
       machine_(std::move(machine)),
       metrics_(context.metrics, machine_),
-      queue_(machine_.capacity),
+      holdings_(machine_.capacity),
       allocator_(machine_),
-      watcher_(loop) {}
+      watcher_(loop) {
+  internal::v1::Capacity capacity;
+  capacity.set_pool(ToAmounts(machine_.capacity).ToString());
+  capacity.set_is_one_machine(true);
+  context.capacity.Publish(std::move(capacity));
+}
 
 std::string Executor::StateDirectory(const AttemptKey& key) const {
   return absl::StrCat(context_.directory, "/runs/", key.experiment_id, ".", key.attempt);
@@ -73,7 +79,7 @@ Findings Executor::Check(const Job& job) {
 
 void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
   const AttemptKey key = job->key();
-  const Amounts demand = DemandOf(job->group);
+  const Quantities demand = DemandOf(job->group);
   known_.insert(key);
   const bool had_begun = !history.memo.empty() || !history.replicas.empty();
   // Also for an attempt that is new to the core, whose ledger may have been lost.
@@ -96,8 +102,7 @@ void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
   } else if (history.adopt_only) {
     End(key, {});
   } else if (!Refuse(*job)) {
-    queue_.Enqueue(key, demand);
-    queued_.emplace(key, std::move(job));
+    queued_.emplace(key, waiters_.insert(waiters_.end(), {std::move(job)}));
     AdmitSoon();
   }
 }
@@ -130,36 +135,37 @@ void Executor::AdmitSoon() {
   loop_.Post([this] { Admit(); });
 }
 
-// A launch would fail, and use up the job's retries.
-bool Executor::AwaitsDisk() {
-  if (queued_.empty() || !DiskSpace::Of(context_.directory).IsFull()) {
-    for (const AttemptKey& key : std::exchange(told_of_disk_, {})) {
-      if (queued_.contains(key)) context_.sink.Send(key, {.waiting = queue_.ReasonOf(key)});
-    }
-    return false;
-  }
-  for (const auto& [key, job] : queued_) {
-    if (!told_of_disk_.insert(key).second) continue;
-    context_.sink.Send(key, {.waiting = "waiting for room: the submitter's disk is full"});
-  }
-  disk_timer_ = loop_.After(absl::Seconds(1), [this] { AdmitSoon(); });
-  return true;
+void Executor::Tell(Waiter& waiter, const std::string& reason) {
+  if (std::exchange(waiter.reason, reason) == reason) return;
+  context_.sink.Send(waiter.job->key(), {.waiting = reason});
 }
 
 void Executor::Admit() {
+  // Only an earlier release leaves a long queue here, and a pass over it must be quick.
+  constexpr int kMostPassedOver = 64;
   admit_posted_ = false;
-  if (AwaitsDisk()) return;
-  ResourceQueue::Step step = queue_.Advance();
-  metrics_.Show(queue_);
-  for (auto& [key, reason] : step.waiting) context_.sink.Send(key, {.waiting = std::move(reason)});
-  for (const AttemptKey& key : step.admitted) {
-    const std::shared_ptr<const Job> job = std::move(queued_.extract(key).mapped());
+  // A launch would fail, and use up the job's retries.
+  const bool is_full = !waiters_.empty() && DiskSpace::Of(context_.directory).IsFull();
+  if (is_full) disk_timer_ = loop_.After(absl::Seconds(1), [this] { AdmitSoon(); });
+  int passed_over = 0;
+  for (auto next = waiters_.begin(); next != waiters_.end() && passed_over < kMostPassedOver;) {
+    const std::shared_ptr<const Job> job = next->job;
+    Tell(*next, is_full ? "waiting for room: the submitter's disk is full"
+                        : holdings_.Shortage(DemandOf(job->group)));
+    if (!next->reason.empty()) {
+      passed_over += is_full ? 0 : 1;
+      ++next;
+      continue;
+    }
+    next = waiters_.erase(next);
+    queued_.erase(job->key());
     if (Refuse(*job)) continue;
     if (const absl::Status begun = Begin(job); !begun.ok()) {
       // The machine is to blame, not the job.
-      End(key, Failed(v1::REASON_PREEMPTED, std::string(begun.message())));
+      End(job->key(), Failed(v1::REASON_PREEMPTED, std::string(begun.message())));
     }
   }
+  metrics_.Show(waiters_.size(), holdings_.held());
 }
 
 absl::Status Executor::Begin(const std::shared_ptr<const Job>& job) {
@@ -180,14 +186,16 @@ absl::Status Executor::Begin(const std::shared_ptr<const Job>& job) {
 Executor::Run& Executor::Hold(std::shared_ptr<const Job> job, Allocation allocation) {
   const AttemptKey key = allocation.key;
   Release(key);
-  queue_.Occupy(key, allocation.Demand());
+  holdings_.Add(allocation.Demand());
   allocator_.Hold(allocation);
   return runs_.emplace(key, Run{std::move(job), std::move(allocation)}).first->second;
 }
 
 void Executor::Release(const AttemptKey& key) {
-  queue_.Remove(key);
-  if (const auto run = runs_.extract(key)) allocator_.Release(run.mapped().allocation);
+  const auto run = runs_.extract(key);
+  if (run.empty()) return;
+  holdings_.Add(run.mapped().allocation.Demand(), -1);
+  allocator_.Release(run.mapped().allocation);
 }
 
 // The files of a run are not synced, so after a power cut only the memo shows that it had begun.
@@ -292,7 +300,10 @@ void Executor::Refresh(const AttemptKey& key) {
 }
 
 void Executor::Stop(const AttemptKey& key) {
-  if (queued_.erase(key) > 0) End(key, {});
+  if (const auto waiter = queued_.extract(key)) {
+    waiters_.erase(waiter.mapped());
+    End(key, {});
+  }
   if (const auto found = runs_.find(key); found != runs_.end() && found->second.replicas.empty()) {
     Attend(found->second, /*may_start=*/false);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,16 +10,16 @@
 #include "common/event/directory_watcher.h"
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/local/allocation.h"
+#include "services/submitter/backends/local/holdings.h"
 #include "services/submitter/backends/local/local_metrics.h"
 #include "services/submitter/backends/local/replica_process.h"
-#include "services/submitter/backends/local/resource_queue.h"
 #include "services/submitter/backends/local/wiring.h"
 #include "services/submitter/base/blocking_worker.h"
 
 namespace slipway::submitter::local {
 
-// Takes attempts from the queue to their end, as backend.h describes. For the thread of its loop,
-// which must be stopped before this is destroyed.
+// Takes attempts from their launch to their end, as backend.h describes. For the thread of its
+// loop, which must be stopped before this is destroyed.
 class Executor {
  public:
   Executor(EventLoop& loop, const BackendContext& context, const BackendSettings& settings,
@@ -45,11 +46,18 @@ class Executor {
     DirectoryWatcher::Subscription subscription;
   };
 
+  // An attempt that has not been given its share yet.
+  struct Waiter {
+    std::shared_ptr<const Job> job;
+    // What it was last told that it waits for.
+    std::string reason;
+  };
+
   std::string StateDirectory(const AttemptKey& key) const;
   std::string JournalPath(const AttemptKey& key, size_t rank) const;
   bool HasJournals(const Allocation& allocation) const;
   void AdmitSoon();
-  bool AwaitsDisk();
+  void Tell(Waiter& waiter, const std::string& reason);
   void Admit();
   bool Refuse(const Job& job);
   absl::Status Begin(const std::shared_ptr<const Job>& job);
@@ -68,17 +76,18 @@ class Executor {
   const BackendSettings settings_;
   const Machine machine_;
   LocalMetrics metrics_;
-  ResourceQueue queue_;
+  Holdings holdings_;
   Allocator allocator_;
   DirectoryWatcher watcher_;
-  std::map<AttemptKey, std::shared_ptr<const Job>> queued_;
+  // Oldest first, and where each is in that.
+  std::list<Waiter> waiters_;
+  std::map<AttemptKey, std::list<Waiter>::iterator> queued_;
   std::map<AttemptKey, Run> runs_;
   // Launched and not forgotten.
   std::set<AttemptKey> known_;
   // Nothing is admitted until all that already runs has been counted.
   bool resumed_ = false;
   bool admit_posted_ = false;
-  std::set<AttemptKey> told_of_disk_;
   OperationHandle disk_timer_;
   // A working directory may be on a mount that hangs.
   BlockingWorker directory_checker_;

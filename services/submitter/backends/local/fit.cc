@@ -21,7 +21,7 @@ std::string FieldFor(const Group& group, Resource resource) {
 }
 
 void CheckCapacity(const Group& group, const Machine& machine, Findings& findings) {
-  const Amounts demand = DemandOf(group);
+  const Quantities demand = DemandOf(group);
   const auto check = [&](Resource resource, Violations& list, absl::string_view advice) {
     if (demand[resource] <= machine.capacity[resource]) return;
     list.Add(MakeViolation(

@@ -16,7 +16,8 @@ prometheus::Family<prometheus::Gauge>& Gauges(prometheus::Registry& registry, co
 }  // namespace
 
 LocalMetrics::LocalMetrics(prometheus::Registry& registry, const Machine& machine)
-    : queued_(Gauges(registry, "slipway_local_queued_attempts", "Attempts that wait for resources")
+    : queued_(Gauges(registry, "slipway_local_queued_attempts",
+                     "Admitted attempts that still wait for room")
                   .Add({})) {
   Gauges(registry, "slipway_local_memory_limits_degraded",
          "1 if memory limits are enforced by sampling, for want of cgroups")
@@ -31,10 +32,10 @@ LocalMetrics::LocalMetrics(prometheus::Registry& registry, const Machine& machin
   }
 }
 
-void LocalMetrics::Show(const ResourceQueue& queue) {
-  queued_.Set(static_cast<double>(queue.queue_length()));
+void LocalMetrics::Show(size_t waiting, const Quantities& held) {
+  queued_.Set(static_cast<double>(waiting));
   for (int resource = 0; resource < kResourceCount; ++resource) {
-    held_[resource]->Set(static_cast<double>(queue.held(static_cast<Resource>(resource))));
+    held_[resource]->Set(static_cast<double>(held[resource]));
   }
 }
 

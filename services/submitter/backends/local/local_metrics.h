@@ -15,7 +15,7 @@ class LocalMetrics {
  public:
   LocalMetrics(prometheus::Registry& registry, const Machine& machine);
 
-  void Show(const ResourceQueue& queue);
+  void Show(size_t waiting, const Quantities& held);
 
  private:
   prometheus::Gauge& queued_;

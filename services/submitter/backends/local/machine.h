@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "services/submitter/backends/local/options.h"
-#include "services/submitter/backends/local/resource_queue.h"
+#include "services/submitter/backends/local/quantities.h"
 
 namespace slipway::submitter::local {
 
@@ -14,7 +14,7 @@ struct Machine {
   // Looks at the machine, applies the admin's overrides, and readies our cgroup.
   static absl::StatusOr<Machine> Survey(const Options& options);
 
-  Amounts capacity = {};
+  Quantities capacity = {};
   // As CUDA_VISIBLE_DEVICES names them.
   std::vector<std::string> gpu_ids;
   // Where replicas' cgroups are made, or why they cannot be.

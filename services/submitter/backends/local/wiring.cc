@@ -84,7 +84,7 @@ Preview PreviewProcesses(const Job& job) {
   if (Violations unfit = CheckCommands(job); !unfit.empty())
     return {{.violations = std::move(unfit)}};
   constexpr int64_t kMostGpus = 1024;
-  const Amounts demand = DemandOf(job.group);
+  const Quantities demand = DemandOf(job.group);
   Allocation allocation;
   for (int rank = 0; rank < demand[kReplicas]; ++rank) {
     allocation.ports.push_back(job.group.framework->default_port + rank);

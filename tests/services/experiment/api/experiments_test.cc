@@ -1,9 +1,9 @@
 #include "services/experiment/api/experiments.h"
 
 #include <gmock/gmock.h>
+#include <prometheus/registry.h>
 
 #include "services/experiment/api/template_services.h"
-#include "services/experiment/targets/remote_target.h"
 #include "tests/services/experiment/fake_peers.h"
 #include "tests/services/experiment/scratch_store.h"
 
@@ -32,7 +32,7 @@ std::string Outcome(const Result& result) {
   return result.status().ToString(absl::StatusToStringMode::kWithNoExtraData);
 }
 
-// The API over a real store. Its reconciler never leads, so nothing changes by itself.
+// The API over a real store. Its scheduler never leads, so nothing changes by itself.
 class ApiTest : public ScratchStore {
  protected:
   ApiTest() {
@@ -50,14 +50,16 @@ class ApiTest : public ScratchStore {
 
   FakePeers peers;
   const TargetLinks links = {{"default", peers.link}};
-  RemoteTarget target{peers.link, nullptr};
+  RemoteCapacityFeed feed{peers.link};
+  prometheus::Registry metrics;
   LeaderElector elector{*store};
-  Reconciler reconciler{*store, elector, {{"default", &target}}, {}};
+  Scheduler scheduler{*store, elector, {{"default", &feed}}, metrics, {}};
+  Queues queues{*store, scheduler, {"default"}};
   SpecChecker checker{peers.link, links};
   const std::unique_ptr<Catalog> catalog = store->OpenCatalog().value();
   FormParts parts{*catalog, checker, links};
   WriteGate gate{/*capacity=*/10, /*max_unfinished=*/5};
-  Experiments api{*store, {}, checker, reconciler, parts.environments, parts.forms, gate};
+  Experiments api{*store, {}, checker, queues, parts.environments, parts.forms, gate};
 };
 
 INSTANTIATE_TEST_SUITE_P(On, ApiTest, testing::Values(Engine::kSqlite));

@@ -6,6 +6,8 @@
 #include <random>
 
 #include "common/spec/names.h"
+#include "services/experiment/lifecycle/admission.h"
+#include "services/experiment/model/demand.h"
 #include "services/experiment/model/record_state.h"
 #include "tests/services/experiment/records.h"
 
@@ -18,13 +20,18 @@ using Kind = DueOrder::Kind;
 
 // An experiment, a clock, and every event so far.
 struct Life {
-  explicit Life(const std::string& extra = "") : record(NewRecord("x", extra)) {
+  explicit Life(const std::string& extra = "", bool has_room = true)
+      : admits(has_room), record(NewRecord("x", extra)) {
     Keep(Begin(record, now));
   }
 
   bool Keep(const absl::StatusOr<Change>& change) {
     if (!change.ok()) return false;
     events.insert(events.end(), change->events.begin(), change->events.end());
+    if (admits) {
+      const Change admission = Admit(record, {}, now);
+      events.insert(events.end(), admission.events.begin(), admission.events.end());
+    }
     return change->modified;
   }
   bool See(const internal::v1::AttemptObservation& seen) {
@@ -59,6 +66,8 @@ struct Life {
 
   RetryLimits limits{.max_preemptions = 5};
   absl::Time now = kStart;
+  // Whether each attempt leaves the queue at once.
+  bool admits;
   Record record;
   std::vector<v1::Event> events;
 };
@@ -181,6 +190,31 @@ TEST(Update, ANewCommandRestartsFreeOfChargeEvenIfTheOldOneFailsMeanwhile) {
   EXPECT_EQ(life.status().attempts(0).reason(), v1::REASON_UPDATED);
 }
 
+TEST(Update, AQueuedJobKeepsAttemptOneAndMayChangeItsTargetUntilItIsAdmitted) {
+  Life life("", /*has_room=*/false);
+  const auto move_to = [](const char* name) {
+    return [name](v1::ExperimentSpec& spec) { spec.mutable_meta()->set_target(name); };
+  };
+  ASSERT_TRUE(life.Edit(ChangeCommand).ok());
+  ASSERT_TRUE(life.Edit(move_to("other")).ok());
+  life.Keep(Admit(life.record, {}, life.now));
+  EXPECT_EQ(life.record.target(), "other");
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStart, 1}));
+  EXPECT_TRUE(absl::IsFailedPrecondition(life.Edit(move_to("third")).status()));
+}
+
+TEST(Update, ARunningJobHoldsWhatItWasAdmittedWithAndCannotDodgeAPreemption) {
+  Life life("meta { preemptible: true }");
+  ASSERT_TRUE(life.Edit([](auto& spec) { spec.mutable_meta()->set_preemptible(false); }).ok());
+  EXPECT_EQ(DueOrderOf(life.record), (DueOrder{Kind::kStart, 1}));
+  ASSERT_TRUE(
+      life.Edit([](auto& spec) { spec.mutable_spec()->at("Worker").set_replicas(9); }).ok());
+  EXPECT_TRUE(DemandOf(life.record).preemptible());
+  EXPECT_EQ(TotalOf(DemandOf(life.record))[kReplicaCount], 2);
+  life.See(internal::v1::ATTEMPT_STATE_STOPPED);
+  EXPECT_EQ(TotalOf(DemandOf(life.record))[kReplicaCount], 9);
+}
+
 TEST(Update, NewTagsChangeTheEtagAndRestartNothing) {
   Life life;
   const std::string etag = life.record.experiment().etag();
@@ -235,7 +269,13 @@ TEST(Delete, StopsTheJobAndThenPurgesWithNoFurtherEvent) {
 
 void TakeRandomStep(Life& life, std::mt19937& random) {
   const auto reason = static_cast<v1::Reason>(1 + random() % 7);
-  switch (random() % 14) {
+  switch (random() % 15) {
+    case 9: {
+      Preemptor preemptor;
+      preemptor.set_experiment_id("y");
+      life.Keep(Preempt(life.record, preemptor, life.now));
+      break;
+    }
     case 0:
       if (random() % 2 == 0) life.Keep(Cancel(life.record, life.now));
       break;

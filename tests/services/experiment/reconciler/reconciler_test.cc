@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "services/experiment/lifecycle/admission.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "tests/services/experiment/lines.h"
 #include "tests/services/experiment/scratch_store.h"
@@ -64,9 +65,14 @@ class ReconcilerTest : public ScratchStore {
     Start(outage_grace);
   }
 
+  void AdmitA() {
+    ASSERT_TRUE(Mutate("a", [](Record& record) { return Admit(record, {}, kStart); }).ok());
+  }
+
   // Connects, and has experiment "a" ordered to start.
   void StartA(const std::string& extra = "") {
     ASSERT_TRUE(Insert("a", extra).ok());
+    AdmitA();
     target.events.initial_state({});
     ASSERT_EQ(target.orders.Next(), "start a/1");
     ASSERT_EQ(target.orders.Next(), "live a");
@@ -119,8 +125,12 @@ TEST_P(ReconcilerTest, AnAttemptThatItsSubmitterHasForgottenIsLostAndNotStartedA
 TEST_P(ReconcilerTest, ARetryFollowsItsDelay) {
   StartA("run_policy { retry_delay { seconds: 0 nanos: 50000000 } }");
   target.events.changes({Seen("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE)});
-  EXPECT_THAT((std::vector{target.orders.Next(), target.orders.Next()}),
-              testing::UnorderedElementsAre("release a/1", "start a/2"));
+  EXPECT_EQ(target.orders.Next(), "release a/1");
+  EXPECT_THAT(
+      (std::vector{messages.Next(), messages.Next(), messages.Next()}),
+      testing::ElementsAre("", testing::EndsWith("in 50ms"), testing::HasSubstr("attempt 2")));
+  AdmitA();
+  EXPECT_EQ(target.orders.Next(), "start a/2");
 }
 
 TEST_P(ReconcilerTest, AnAbsentSubmitterIsNamedUntilItIsBack) {

@@ -1,3 +1,4 @@
+#include "services/experiment/scheduler/policy/quota.h"
 
 #include <gmock/gmock.h>
 
@@ -7,9 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "services/experiment/lifecycle/lifecycle.h"
-#include "services/experiment/model/record_state.h"
-#include "services/experiment/scheduler/quota_admitter.h"
-#include "tests/services/experiment/lines.h"
 #include "tests/services/experiment/scratch_store.h"
 
 namespace slipway::experiment {
@@ -28,17 +26,7 @@ class QuotaTest : public ScratchStore {
   absl::StatusOr<RecordPtr> Create(const std::string& id, const std::string& extra = "",
                                    const std::optional<RequestKey>& key = std::nullopt) {
     const std::string name_space = NewRecord(id, extra).experiment().spec().meta().namespace_();
-    return InsertInto(*store, id, extra, key, AdmitUnder(limits.Of(name_space)));
-  }
-
-  // The id of the experiment that got a slot, or "none".
-  std::string GiveSlot() {
-    const auto given = AdmitNext(*store, "default", limits.defaults);
-    return absl::IsNotFound(given.status()) ? "none" : given.value()->experiment().id();
-  }
-
-  bool MayStart(const std::string& id) {
-    return DueOrderOf(store->Get(id).value()).kind == DueOrder::Kind::kStart;
+    return InsertInto(*store, id, extra, key, std::bind_front(ApplyLimits, limits.Of(name_space)));
   }
 
   NamespaceLimits limits;
@@ -55,7 +43,7 @@ TEST_P(QuotaTest, ConcurrentCreatesFillTheSlotsAndTheQueueExactly) {
     for (size_t writer = 0; writer < writers.size(); ++writer) {
       writers[writer] = std::jthread([&, writer] {
         const absl::StatusOr<RecordPtr> record = Create(absl::StrCat(writer));
-        if (record.ok()) ++((*record)->has_quota_wait() ? held : started);
+        if (record.ok()) ++((*record)->has_wait() ? held : started);
         EXPECT_TRUE(record.ok() || absl::IsResourceExhausted(record.status())) << record.status();
       });
     }
@@ -78,69 +66,16 @@ TEST_P(QuotaTest, ARefusalNamesTheLimitAndLeavesTheRequestIdUnused) {
   EXPECT_TRUE(Create("b", "", second).ok());
 }
 
-TEST_P(QuotaTest, SlotsGoInOrderAndANewcomerOvertakesNobody) {
-  limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "z", "b"}) ASSERT_TRUE(Create(id).ok());
-  EXPECT_TRUE(MayStart("a"));
-  EXPECT_FALSE(MayStart("z"));
-  EXPECT_THAT(store->ListWaitingNamespaces().value(), testing::ElementsAre("default"));
-  EXPECT_EQ(GiveSlot(), "none");
-  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  ASSERT_TRUE(Create("late").ok());
-  EXPECT_FALSE(MayStart("late"));
-  EXPECT_EQ(GiveSlot(), "z");
-  EXPECT_TRUE(MayStart("z"));
-  EXPECT_EQ(GiveSlot(), "none");
-}
-
-TEST_P(QuotaTest, ASlotIsKeptThroughARetryAndUntilADeletedJobIsGone) {
-  limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "b"}) ASSERT_TRUE(Create(id).ok());
+TEST_P(QuotaTest, ASlotCountsThroughARetryAndUntilADeletedJobIsGone) {
+  limits = {.defaults = {.running = 1, .queued = 0}};
+  ASSERT_TRUE(Create("a").ok());
   See("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE);
-  EXPECT_EQ(GiveSlot(), "none");
+  EXPECT_FALSE(Create("b").ok());
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Tick(record, absl::Now()); }).ok());
   ASSERT_TRUE(Mutate("a", [](Record& record) { return Delete(record, kStart); }).ok());
-  EXPECT_EQ(GiveSlot(), "none");
+  EXPECT_FALSE(Create("b").ok());
   See("a", 2, internal::v1::ATTEMPT_STATE_STOPPED);
-  EXPECT_EQ(GiveSlot(), "b");
-}
-
-TEST_P(QuotaTest, AnUpdateKeepsItsTurnAndACancelGivesItUp) {
-  limits = {.defaults = {.running = 1}};
-  for (const char* id : {"a", "cancelled", "updated", "last"}) ASSERT_TRUE(Create(id).ok());
-  ASSERT_TRUE(Mutate("cancelled", [](Record& record) { return Cancel(record, kStart); }).ok());
-  ASSERT_TRUE(Mutate("updated", [](Record& record) {
-                v1::ExperimentSpec spec = record.experiment().spec();
-                spec.mutable_meta()->set_cmd("false");
-                return Update(record, "admin", spec, {}, kStart);
-              }).ok());
-  See("updated", 1, internal::v1::ATTEMPT_STATE_STOPPED);
-  ASSERT_TRUE(Mutate("updated", [](Record& record) { return Tick(record, kStart); }).ok());
-  EXPECT_FALSE(MayStart("updated"));
-  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  EXPECT_EQ(GiveSlot(), "updated");
-  EXPECT_TRUE(MayStart("updated"));
-}
-
-TEST_P(QuotaTest, TheAdmitterGivesOutSlotsOnceItsReplicaLeadsAndAsTheyComeFree) {
-  Lines admitted;
-  store->AddListener([&admitted](const RecordPtr& record, const Change& /*change*/) {
-    if (DueOrderOf(*record).kind == DueOrder::Kind::kStart) admitted.Add(record->experiment().id());
-  });
-  limits = {.defaults = {.running = 1}};
-  LeaderElector elector(*store);
-  QuotaAdmitter admitter(*store, elector, limits);
-  admitter.Start();
-  for (const char* id : {"a", "b", "c"}) EXPECT_TRUE(Create(id).ok());
-  See("a", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  EXPECT_FALSE(MayStart("b"));
-  EXPECT_TRUE(elector.Contend().ok());
-  EXPECT_EQ(admitted.Next(), "a");
-  EXPECT_EQ(admitted.Next(), "b");
-  See("b", 1, internal::v1::ATTEMPT_STATE_SUCCEEDED);
-  EXPECT_EQ(admitted.Next(), "c");
-  admitter.Stop();
-  store->Close();
+  EXPECT_TRUE(Create("b").ok());
 }
 
 TEST_P(QuotaTest, ThePendingTimeoutRunsWhileASlotIsAwaited) {

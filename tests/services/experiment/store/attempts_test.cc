@@ -103,6 +103,7 @@ TEST_P(AttemptsTest, ARecordOfFormatOneKeepsItsAttemptsAndItsReasonsToWait) {
   const Change change = Begin(old, kStart);
   Observe(old, Seen("a", 1, internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_EXIT_CODE), {}, kStart);
   Tick(old, kStart + absl::Hours(1));
+  old.clear_queued();
   old.set_quota_wait_text(
       R"(waiting for its turn: namespace "n1" may run 12 experiments at a time)");
   old.set_outage_text("waiting for the submitter");
@@ -110,7 +111,7 @@ TEST_P(AttemptsTest, ARecordOfFormatOneKeepsItsAttemptsAndItsReasonsToWait) {
                 store->Insert(old, change, std::nullopt, nullptr, std::move(done));
               }).ok());
 
-  EXPECT_EQ(store->Get("a")->quota_wait().max_running(), 12);
+  EXPECT_TRUE(IsQueued(store->Get("a").value()));
   EXPECT_TRUE(IsTargetAway(store->Get("a").value()));
   EXPECT_EQ(Shown("a").status().attempts_size(), 2);
   FailAndRetry("a", v1::REASON_EXIT_CODE);

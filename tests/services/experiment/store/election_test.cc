@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "services/experiment/lifecycle/admission.h"
 #include "services/experiment/store/sql/postgres_store.h"
 #include "tests/services/experiment/lines.h"
 #include "tests/services/experiment/scratch_store.h"
@@ -65,6 +66,8 @@ TEST_P(ReplicasTest, TheLeaderHearsWhatTheOtherCommitsAndIsSucceededByIt) {
 
   ASSERT_TRUE(InsertInto(*second, "a").ok());
   EXPECT_EQ(first_hears.Next(), "changed a");
+  ASSERT_TRUE(Mutate("a", [](Record& record) { return Admit(record, {}, kStart); }).ok());
+  EXPECT_EQ(first_hears.Next(), "changed a");
 
   store->Withdraw();
   EXPECT_EQ(first_hears.Next(), "deposed");
@@ -82,7 +85,7 @@ TEST_P(ReplicasTest, ALeaderWhoseEpochIsOvertakenStepsDown) {
 TEST_P(ReplicasTest, AMigrationDeposesTheLeaderBeforeItHearsOfAnyRecord) {
   ASSERT_EQ(store->Contend(Narrator(first_hears)), absl::OkStatus());
   ASSERT_EQ(first_hears.Next(), "elected over 0");
-  AskScratchPostgres("DROP TABLE attempts, quota_usage");
+  AskScratchPostgres("DROP TABLE attempts, quota_usage, queued, queue_settings, holdings");
   AskScratchPostgres("UPDATE format SET version = 1");
 
   ASSERT_TRUE(InsertInto(*Open().value(), "a").ok());

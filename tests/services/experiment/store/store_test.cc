@@ -122,7 +122,8 @@ TEST_P(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
   EXPECT_THAT(Ids({.tag = "t", .phase = v1::PHASE_PENDING}), ElementsAre("a"));
   EXPECT_THAT(Ids({.name_space = "other", .name = "odd", .owner = "admin"}), ElementsAre("e"));
   EXPECT_THAT(Ids({.owner = "nobody"}), IsEmpty());
-  EXPECT_EQ(store->ListActive()->size(), 4);
+  // The tombstone. The others that are unfinished are only queued.
+  EXPECT_EQ(store->ListActive()->size(), 1);
   EXPECT_THAT(Ids({.name_spaces = {"x", "other", "y"}}), ElementsAre("e"));
 }
 

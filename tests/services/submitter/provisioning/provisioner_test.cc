@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <future>
 
+#include "services/submitter/backend/capacity_cache.h"
 #include "services/submitter/logs/log_store.h"
 #include "tests/services/submitter/fixtures.h"
 
@@ -43,7 +44,8 @@ class ProvisionerTest : public testing::Test {
     auto owned = std::make_unique<RecordingBackend>();
     backend = owned.get();
     provisioner = Provision(std::move(owned), config, std::make_shared<Snapshots>(config));
-    ASSERT_EQ(provisioner->Start({*backend, logs, metrics, scratch.path()}), absl::OkStatus());
+    ASSERT_EQ(provisioner->Start({*backend, logs, metrics, scratch.path(), capacity}),
+              absl::OkStatus());
   }
 
   Job Launch(const std::string& storage_name = "") {
@@ -63,6 +65,7 @@ class ProvisionerTest : public testing::Test {
   const ScratchDirectory scratch;
   const LogStore logs{scratch.path() + "/logs", 1 << 20};
   prometheus::Registry metrics;
+  CapacityCache capacity;
   RecordingBackend* backend = nullptr;
   std::unique_ptr<Backend> provisioner;
 };

@@ -30,7 +30,7 @@ void Watch::Relist() {
 void Watch::OnListed(const ApiResponse& response, const std::string& version) {
   version_ = version;
   if (version_.empty()) {
-    if (response.code != http::kGone) SetTrouble(response.message);
+    if (response.code != http::kGone) SetTrouble(response.message, response.code);
     Retry();
     return;
   }
@@ -80,7 +80,7 @@ void Watch::OnClosed(const ApiResponse& response) {
   } else if (!response.ok() && (!sound || response.code != 0)) {
     // A quiet stream could not show that the trouble is over; a list does.
     version_.clear();
-    SetTrouble(response.message);
+    SetTrouble(response.message, response.code);
   }
   Retry();
 }
@@ -89,9 +89,10 @@ void Watch::Retry() {
   step_ = client_.loop().After(backoff_.Next(), [this] { version_.empty() ? Relist() : Open(); });
 }
 
-void Watch::SetTrouble(const std::string& trouble) {
+void Watch::SetTrouble(const std::string& trouble, int code) {
+  const bool was_forbidden = std::exchange(is_forbidden_, code == http::kForbidden);
   // The words of one outage vary, as by the milliseconds that a connection took to fail.
-  if (trouble.empty() == trouble_.empty()) return;
+  if (trouble.empty() == trouble_.empty() && is_forbidden_ == was_forbidden) return;
   trouble_ = trouble;
   if (trouble.empty()) {
     log::Info("watching again", {{"path", collection_.path}});

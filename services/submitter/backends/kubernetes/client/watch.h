@@ -27,6 +27,8 @@ class Watch {
 
   // Why it cannot follow the collection at present. Empty if it can.
   const std::string& trouble() const { return trouble_; }
+  // Whether that is a lack of permission.
+  bool is_forbidden() const { return is_forbidden_; }
 
  private:
   void Relist();
@@ -36,7 +38,7 @@ class Watch {
   void OnClosed(const ApiResponse& response);
   // Goes on after a wait: with a list if `version_` is empty, else with a watch.
   void Retry();
-  void SetTrouble(const std::string& trouble);
+  void SetTrouble(const std::string& trouble, int code = 0);
 
   ApiClient& client_;
   const Collection collection_;
@@ -47,6 +49,7 @@ class Watch {
   // When the present list or stream began.
   absl::Time began_;
   std::string trouble_;
+  bool is_forbidden_ = false;
   Backoff backoff_{kApiBackoff};
   OperationHandle step_;
 };

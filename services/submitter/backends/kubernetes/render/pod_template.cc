@@ -71,21 +71,6 @@ Json Variables(const Role& role, const v1::KubernetesOptions& options,
   return list;
 }
 
-Json ResourceRequirements(const Resources& resources, double memory_limit_factor) {
-  Json requirements = Json::object();
-  for (const auto& [name, quantity] : resources.quantities()) {
-    requirements["requests"][name] = quantity;
-    // These cannot be overcommitted, so Kubernetes wants a limit equal to the request.
-    if (absl::StrContains(name, '/') || absl::StartsWith(name, "hugepages-")) {
-      requirements["limits"][name] = quantity;
-    }
-  }
-  if (const auto request = static_cast<double>(resources.memory_bytes()); request > 0) {
-    requirements["limits"][kMemory] = FormatBytes(std::llround(request * memory_limit_factor));
-  }
-  return requirements;
-}
-
 void AddFiles(const Job& job, const PodSettings& settings, Json& spec) {
   for (const Volume& volume : job.mounts.storage) {
     Json mount = AddStorage(volume, spec);
@@ -162,6 +147,21 @@ void Seal(const Job& job, const Role& role, const PodSettings& settings,
 }
 
 }  // namespace
+
+Json ResourceRequirements(const Resources& resources, double memory_limit_factor) {
+  Json requirements = Json::object();
+  for (const auto& [name, quantity] : resources.quantities()) {
+    requirements["requests"][name] = quantity;
+    // These cannot be overcommitted, so Kubernetes wants a limit equal to the request.
+    if (absl::StrContains(name, '/') || absl::StartsWith(name, "hugepages-")) {
+      requirements["limits"][name] = quantity;
+    }
+  }
+  if (const auto request = static_cast<double>(resources.memory_bytes()); request > 0) {
+    requirements["limits"][kMemory] = FormatBytes(std::llround(request * memory_limit_factor));
+  }
+  return requirements;
+}
 
 std::string Literal(absl::string_view text) { return absl::StrReplaceAll(text, {{"$", "$$"}}); }
 

@@ -29,6 +29,9 @@ struct PodSettings {
   Adaptation adaptation;
 };
 
+// The `resources` of a replica's container.
+Json ResourceRequirements(const Resources& resources, double memory_limit_factor);
+
 // What the controller that makes the pods decides about them.
 struct PodConventions {
   std::string container;

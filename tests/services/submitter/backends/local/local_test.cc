@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "services/submitter/backends/local/cgroup_home.h"
-#include "services/submitter/backends/local/resource_queue.h"
+#include "services/submitter/backends/local/holdings.h"
 #include "services/submitter/backends/local/supervisor/kernel_files.h"
 #include "services/submitter/backends/local/supervisor/memory_cgroup.h"
 #include "services/submitter/backends/local/supervisor/protocol.h"
@@ -12,79 +12,17 @@
 namespace slipway::submitter::local {
 namespace {
 
-using testing::ElementsAre;
-using testing::IsEmpty;
-using testing::Pair;
-
-constexpr int64_t kGi = 1 << 30;
-constexpr Amounts kMachine = {8 * kGi, 4000, 2, 100};
-
-AttemptKey Key(const std::string& id) { return {id, 1}; }
-Amounts Memory(int64_t gibibytes) { return {gibibytes * kGi, 0, 0, 1}; }
-
-TEST(ResourceQueue, SmallJobsDoNotStarveALargeOne) {
-  ResourceQueue queue(kMachine);
-  queue.Occupy(Key("first"), Memory(4));
-  queue.Enqueue(Key("large"), Memory(6));
-  queue.Enqueue(Key("small"), {kGi, 1000, 0, 1});
-
-  EXPECT_THAT(
-      queue.Advance().waiting,
-      ElementsAre(Pair(Key("large"),
-                       "waiting for memory: the job needs 6Gi of memory, and other jobs "
-                       "hold too much of this machine's 8Gi of memory"),
-                  Pair(Key("small"), "waiting for memory: an earlier job is next in line")));
-  queue.Remove(Key("first"));
-  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("large"), Key("small")));
-}
-
-TEST(ResourceQueue, AQueueForGpusHoldsUpNoJobWithoutThem) {
-  ResourceQueue queue(kMachine);
-  queue.Enqueue(Key("a"), {kGi, 0, 2, 1});
-  queue.Enqueue(Key("b"), {kGi, 0, 1, 1});
-  queue.Enqueue(Key("c"), Memory(1));
-  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("a"), Key("c")));
-}
-
-TEST(ResourceQueue, AJobIsNotKeptShortOfTwoThingsByTurns) {
-  constexpr Amounts kAllGpus = {0, 0, 2, 1};
-  ResourceQueue queue(kMachine);
-  queue.Occupy(Key("gpus"), kAllGpus);
-  queue.Enqueue(Key("both"), {8 * kGi, 0, 2, 1});
-  queue.Enqueue(Key("memory"), Memory(1));
-  ASSERT_THAT(queue.Advance().admitted, ElementsAre(Key("memory")));
-  queue.Remove(Key("gpus"));
-  queue.Enqueue(Key("more-gpus"), kAllGpus);
-  EXPECT_THAT(queue.Advance().admitted, IsEmpty());
-}
-
-TEST(ResourceQueue, MoreCpuThanThereIsTakesAllOfIt) {
-  ResourceQueue queue(kMachine);
-  queue.Enqueue(Key("greedy"), {0, 64000, 0, 1});
-  queue.Enqueue(Key("modest"), {0, 100, 0, 1});
-  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("greedy")));
-}
-
-TEST(ResourceQueue, AWithdrawnJobMakesWay) {
-  ResourceQueue queue(kMachine);
-  queue.Occupy(Key("first"), Memory(4));
-  queue.Enqueue(Key("large"), Memory(6));
-  queue.Enqueue(Key("small"), Memory(1));
-  ASSERT_THAT(queue.Advance().admitted, IsEmpty());
-  queue.Remove(Key("large"));
-  EXPECT_THAT(queue.Advance().admitted, ElementsAre(Key("small")));
-}
-
-TEST(ResourceQueue, ALongQueueMovesWithoutNews) {
-  ResourceQueue queue(kMachine);
-  for (int job = 0; job < 1000; ++job) queue.Enqueue(Key(std::to_string(job)), Memory(8));
-  EXPECT_EQ(queue.Advance().waiting.size(), 999);
-  for (int job = 0; job < 999; ++job) {
-    queue.Remove(Key(std::to_string(job)));
-    const ResourceQueue::Step step = queue.Advance();
-    ASSERT_THAT(step.admitted, ElementsAre(Key(std::to_string(job + 1))));
-    ASSERT_THAT(step.waiting, IsEmpty());
-  }
+TEST(Holdings, SayWhatIsShortAndCountMoreCpuThanThereIsAsAllOfIt) {
+  constexpr int64_t kGi = 1 << 30;
+  Holdings holdings({8 * kGi, 4000, 2, 100});
+  const Quantities greedy = {4 * kGi, 64'000, 0, 1};
+  EXPECT_EQ(holdings.Shortage(greedy), "");
+  holdings.Add(greedy);
+  EXPECT_EQ(holdings.Shortage({6 * kGi, 0, 2, 1}),
+            "waiting for memory: the job needs 6Gi of memory, and other jobs hold too much of this "
+            "machine's 8Gi of memory");
+  holdings.Add(greedy, -1);
+  EXPECT_EQ(holdings.Shortage({8 * kGi, 4000, 2, 100}), "");
 }
 
 TEST(OwnCgroup, IsInVersion1WhereThatHasMemory) {

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "services/experiment/model/record.pb.h"
+
+namespace slipway::experiment {
+
+QueueEntry QueueEntryOf(const Record& record);
+
+}  // namespace slipway::experiment
