@@ -33,7 +33,8 @@ Change Admit(Record& record, const Terms& terms, absl::Time now) {
   Transition transition(record, now);
   transition.LeaveQueue();
   record.clear_outage();
-  record.set_backfilled(terms.backfilled);
+  record.set_backfilled(terms.passing == Passing::kAsPreemptible);
+  record.set_passed_by_deadline(terms.passing == Passing::kByDeadline);
   transition.status().set_borrowed(terms.borrowed);
   if (ExplainOpenAttempt(record) != transition.status().message()) transition.Refresh();
   return transition.Finish();

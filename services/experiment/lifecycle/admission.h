@@ -16,9 +16,12 @@ struct Version {
 };
 Version VersionOf(const Record& record);
 
+// Why a job may use room that is kept for another.
+enum class Passing { kNone, kByDeadline, kAsPreemptible };
+
 struct Terms {
   bool borrowed = false;
-  bool backfilled = false;
+  Passing passing = Passing::kNone;
 };
 
 // Lets the queued attempt start. It has an event only if the status says something new.

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/proto_time.h"
+#include "common/base/status_macros.h"
 #include "common/spec/credentials.h"
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/explanation.h"
@@ -48,6 +49,17 @@ absl::Status AlreadyFinished(const Record& record) {
   return absl::FailedPreconditionError(absl::StrCat(record.experiment().id(), " is ",
                                                     PhaseWord(record.experiment().status().phase()),
                                                     ", which is final; clone it to run it again"));
+}
+
+absl::Status CheckDeadlineChange(const Record& record, const v1::ExperimentSpec& spec) {
+  const int promised = record.experiment().spec().run_policy().active_deadline_seconds();
+  const int asked = spec.run_policy().active_deadline_seconds();
+  if (!record.passed_by_deadline() || !HasOpenAttempt(record) || (asked > 0 && asked <= promised)) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("runPolicy.activeDeadlineSeconds: cannot rise above ", promised,
+                   " during this attempt, which passed a job in the queue because it ends by then"));
 }
 
 // Ends the replicas of an ended attempt that were last seen waiting or running.
@@ -332,12 +344,14 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
         "meta.target: cannot change, as the job has left the queue");
   }
 
+  const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
+  if (!restarts) RETURN_IF_ERROR(CheckDeadlineChange(record, spec));
+
   Transition transition(record, now);
   if (moves) record.set_target(spec.meta().target());
   if (HasOpenAttempt(record) && !record.queued()) {
     *record.mutable_outdated_demand() = DemandOf(record);
   }
-  const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
   if (!MessageDifferencer::Equals(spec.code(), experiment.spec().code())) {
     transition.status().clear_code_commit();
   }

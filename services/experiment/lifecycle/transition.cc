@@ -25,6 +25,7 @@ void Transition::OpenAttempt() {
   record_.clear_attempt_outdated();
   record_.clear_outdated_demand();
   record_.clear_backfilled();
+  record_.clear_passed_by_deadline();
   record_.clear_held_back();
   record_.clear_wait();
   record_.set_queued(true);

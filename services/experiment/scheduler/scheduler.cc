@@ -285,7 +285,7 @@ void Scheduler::CarryOut(const Decision& decision, absl::Time now) {
   for (const Decision::Admission& admission : decision.admissions) {
     metrics_.CountAdmission(*admission.job, now);
     Write(*admission.job, decisions_under_way_,
-          [terms = Terms{admission.borrowed, admission.backfilled}](Record& record) {
+          [terms = Terms{admission.borrowed, admission.passing}](Record& record) {
             return Admit(record, terms, absl::Now());
           });
   }

@@ -58,6 +58,11 @@ class Round {
       const std::vector<const Job*> borrowing = HonourGuaranteedClaims();
       if (!shares_.guaranteed().empty()) Walk(Pass::kGuarantees);
       for (const Job* job : borrowing) HonourClaim(*job);
+      for (const Job* job : first_to_reserve_) {
+        const Need& need = occupancy_.NeedOf(*job->shape);
+        const Amounts lacking = unreserved_.Lacking(need);
+        if (!reservations_.Cover(need, lacking)) Reserve(*job, need, lacking);
+      }
       Walk(Pass::kRest);
     }
     return std::move(decision_);
@@ -161,12 +166,28 @@ class Round {
     if (decision_.findings.obstacles.contains({job.queue->name_space(), job.shape})) {
       return Outcome::kBlocked;
     }
-    if (pass == Pass::kGuarantees && !shares_.IsWithinGuarantee(job)) {
-      Account& account = shares_.AccountOf(job);
-      account.share.KeepFor(job.shape->total, account.staying);
-      return Outcome::kBlocked;
+    if (pass == Pass::kRest) return Consider(job, pass);
+    Account& account = shares_.AccountOf(job);
+    if (held_up_.contains(&account)) return Outcome::kBlocked;
+    if (shares_.IsWithinGuarantee(job)) return Consider(job, pass);
+    account.share.KeepFor(job.shape->total, account.staying);
+    if (WaitsOnlyForItsOwnQueue(job)) held_up_.insert(&account);
+    return Outcome::kBlocked;
+  }
+
+  // Then its queue's later jobs must not use the guarantee to pass it.
+  bool WaitsOnlyForItsOwnQueue(const Job& job) {
+    const Account& account = shares_.AccountOf(job);
+    const Amounts& total = job.shape->total;
+    if (!total.HasAnyOf(shares_.guaranteed()) || occupancy_.IsOutside(*job.shape) || LacksSlot(job) ||
+        job.shape->is_firm() || !Exceeding(total, {}, account.limit.bound).empty()) {
+      return false;
     }
-    return Consider(job, pass);
+    Room room = soon_;
+    for (const Holder& holder : account.holders) {
+      if (!holder.is_stopping) room.Give(holder.layout);
+    }
+    return room.Fit(occupancy_.NeedOf(*job.shape)).has_value();
   }
 
   Outcome Consider(const Job& job, Pass pass) {
@@ -190,15 +211,20 @@ class Round {
       if (const auto layout = cleared->Fit(need, closed)) return Admit(job, *layout);
     }
     if (const auto layout = free_.Fit(need); layout && !reservations_.IsAboutToStart(need)) {
-      if (EndsInTime(shape, need)) return Admit(job, *layout);
-      // One within its guarantee could not be stopped.
-      if (shape.yields() && pass == Pass::kRest) return Admit(job, *layout, /*backfilled=*/true);
+      if (EndsInTime(shape, need)) return Admit(job, *layout, Passing::kByDeadline);
+      if (shape.yields()) return Admit(job, *layout, Passing::kAsPreemptible);
     }
     const Amounts lacking = unreserved_.Lacking(need);
     if (Preempt(job, closed, lacking, pass)) return Outcome::kServed;
     Want(job, DescribeShortage(need, lacking));
-    if (!reservations_.Cover(need, lacking) && IsWorthReserving(job, need, pass)) {
+    if (reservations_.Cover(need, lacking) || !IsWorthReserving(job, need, pass)) {
+      return Outcome::kBlocked;
+    }
+    if (pass == Pass::kRest) {
       Reserve(job, need, lacking);
+    } else {
+      held_up_.insert(&account);
+      first_to_reserve_.push_back(&job);
     }
     return Outcome::kBlocked;
   }
@@ -303,13 +329,13 @@ class Round {
     for (Room* room : {&free_, &unreserved_, &soon_}) room->Take(layout);
   }
 
-  Outcome Admit(const Job& job, const Layout& layout, bool backfilled = false) {
+  Outcome Admit(const Job& job, const Layout& layout, Passing passing = Passing::kNone) {
     const Shape& shape = *job.shape;
     Account& account = shares_.AccountOf(job);
     const bool counts = !occupancy_.IsOutside(shape);
     const bool borrows = counts && !shape.is_firm() &&
                          !Exceeding(shape.total, account.staying, account.share.bound).empty();
-    decision_.admissions.push_back({&job, borrows, backfilled});
+    decision_.admissions.push_back({&job, borrows, passing});
     if (counts) account.held.Add(shape.total);
     Take(job, layout);
     return Outcome::kServed;
@@ -374,6 +400,10 @@ class Round {
   Room soon_;
   // Admitted, or with a claim.
   std::set<const Job*> served_;
+  // Queues whose guarantee waits for one of their jobs.
+  std::set<const Account*> held_up_;
+  // Jobs within their guarantee that do not fit. Nothing is kept for them from other guarantees.
+  std::vector<const Job*> first_to_reserve_;
   int without_nodes_ = 0;
   Amounts devices_without_nodes_;
   std::map<const Account*, Amounts> wanted_by_queue_;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "services/experiment/lifecycle/admission.h"
 #include "services/experiment/scheduler/policy/job.h"
 
 namespace slipway::experiment {
@@ -39,7 +40,7 @@ struct Decision {
   struct Admission {
     const Job* job = nullptr;
     bool borrowed = false;
-    bool backfilled = false;
+    Passing passing = Passing::kNone;
   };
   struct Preemption {
     const Job* victim = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <unordered_map>
 
 #include "absl/strings/ascii.h"
@@ -35,6 +36,13 @@ Occupancy::Occupancy(const Snapshot& snapshot, absl::Time now) : snapshot_(snaps
     capacity_ = Amounts::Of(snapshot.capacity.pool());
     bare_.AddNode(capacity_);
   }
+  // Another system keeps their queue, so ours cannot wait them out.
+  std::set<std::string_view> foreign = {""};
+  for (const auto& [name_space, queue] : snapshot.queues) {
+    for (const Job* job : queue.holders()) {
+      if (IsOutside(*job->shape)) foreign.insert(job->id);
+    }
+  }
   Layout lasting;
   Layout placed;
   std::unordered_map<std::string_view, std::vector<Spot>> spots;
@@ -45,7 +53,7 @@ Occupancy::Occupancy(const Snapshot& snapshot, absl::Time now) : snapshot_(snaps
     bare_.AddNode(node.allocatable);
     capacity_.Add(node.allocatable);
     for (int index = 0; const internal::v1::Placement& one : node.facts.placements()) {
-      (one.experiment_id().empty() ? lasting : placed).push_back({number, node.placed[index]});
+      (foreign.contains(one.experiment_id()) ? lasting : placed).push_back({number, node.placed[index]});
       outside_.Add(node.placed[index]);
       lowest_priority_ = std::min(lowest_priority_.value_or(one.priority()), one.priority());
       spots[one.experiment_id()].push_back({number, index++});
@@ -138,7 +146,8 @@ std::optional<Room> Occupancy::WithoutLowerPods(const Shape& shape, const Room& 
   int priority = std::numeric_limits<int>::max();
   for (const Demand::Role& role : shape.demand.roles()) {
     const auto found = classes.find(role.placement().priority_class_name());
-    priority = std::min(priority, found == classes.end() ? 0 : found->second);
+    if (found == classes.end()) return std::nullopt;
+    priority = std::min(priority, found->second);
   }
   if (!lowest_priority_ || priority <= *lowest_priority_) return std::nullopt;
   Layout lower;

@@ -36,7 +36,7 @@ class Occupancy {
   std::vector<Holder>& holders() { return holders_; }
   // With nothing running.
   const Room& bare() const { return bare_; }
-  // With only what no queue can wait out: services, daemons and the like.
+  // With only what no queue can wait out: services, daemons and the jobs of other systems.
   const Room& reachable() const { return reachable_; }
   const Room& free() const { return free_; }
   const Amounts& capacity() const { return capacity_; }

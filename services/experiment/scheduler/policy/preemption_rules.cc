@@ -106,7 +106,8 @@ std::optional<Preemptor::Right> PreemptionRules::RightOver(const Job& job, const
   if (reclaims && holder.borrows && !is_own) return Preemptor::SHARE;
   if (!other.shape->yields() || (holder.is_protected && !is_own)) return std::nullopt;
   if (job.priority > other.priority) return Preemptor::PRIORITY;
-  const bool was_passed = other.backfilled && job.since < other.since && !holder.is_protected;
+  const bool was_passed = other.backfilled && !holder.is_protected &&
+      (job.since < other.since || job.arrival < other.arrival);
   if (was_passed && (job.priority == other.priority || (is_shared_ && !is_own))) {
     return Preemptor::TURN;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace slipway::experiment {
 namespace {
@@ -87,18 +88,19 @@ std::optional<Candidates> ChooseVictims(Candidates candidates, const Trial& tria
   return victims;
 }
 
-// Each exchange is for jobs of a lower priority, so they come to an end.
 void AvoidKnockOn(absl::FunctionRef<Candidates(const Job&)> prey_of, const Trial& trial,
                   Candidates& victims) {
+  std::set<const Holder*> spared;
   for (size_t index = 0; index < victims.size();) {
     const Candidate victim = victims[index];
     Candidates prey = prey_of(*victim.holder->job);
     std::erase_if(prey, [&](const Candidate& one) {
-      return one.right != Preemptor::PRIORITY ||
+      return spared.contains(one.holder) ||
              std::ranges::count(victims, one.holder, &Candidate::holder) > 0;
     });
     trial.set(*victim.holder, false);
     if (const auto instead = ChooseVictims(std::move(prey), trial)) {
+      spared.insert(victim.holder);
       victims.erase(victims.begin() + static_cast<int>(index));
       for (const Candidate& one : *instead) victims.push_back({one.holder, victim.right});
     } else {

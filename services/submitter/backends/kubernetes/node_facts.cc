@@ -1,5 +1,7 @@
 #include "services/submitter/backends/kubernetes/node_facts.h"
 
+#include <google/protobuf/util/json_util.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -30,20 +32,29 @@ v1::Toleration ReadToleration(const Json& entry) {
   return toleration;
 }
 
+v1::KubernetesOptions PlacementIn(const Json& patch) {
+  v1::KubernetesOptions placement;
+  for (const auto& wanted : Field(patch, {"spec", "nodeSelector"}).items()) {
+    if (wanted.value().is_null()) continue;
+    (*placement.mutable_node_selector())[wanted.key()] = Text(wanted.value(), {});
+  }
+  if (const Json& nodes = Field(patch, {"spec", "affinity", "nodeAffinity"}); !nodes.is_null()) {
+    google::protobuf::util::JsonStringToMessage(Serialize(nodes),
+                                                placement.mutable_affinity()->mutable_node_affinity());
+  }
+  return placement;
+}
+
 }  // namespace
 
 std::optional<internal::v1::Node> ReadNode(const Json& node, const Json& patch) {
   const Json& labels = Field(node, {"metadata", "labels"});
-  for (const auto& wanted : Field(patch, {"spec", "nodeSelector"}).items()) {
-    if (!wanted.value().is_null() && Field(labels, {wanted.key().c_str()}) != wanted.value()) {
-      return std::nullopt;
-    }
-  }
   internal::v1::Node facts;
   facts.set_name(Text(node, {"metadata", "name"}));
   for (const auto& label : labels.items()) {
     (*facts.mutable_labels())[label.key()] = Text(label.value(), {});
   }
+  if (!Selects(PlacementIn(patch), facts)) return std::nullopt;
   const Json& tolerations = Field(patch, {"spec", "tolerations"});
   for (const Json& entry : Field(node, {"spec", "taints"})) {
     const v1::Toleration taint = ReadToleration(entry);
@@ -63,10 +74,10 @@ std::optional<internal::v1::Node> ReadNode(const Json& node, const Json& patch) 
   return facts;
 }
 
-internal::v1::Placement ReadPlacement(const Json& pod) {
+internal::v1::Placement ReadPlacement(const Json& pod, const std::string& submitter_id) {
   const Json& labels = Field(pod, {"metadata", "labels"});
   internal::v1::Placement placement;
-  if (int attempt = 0; absl::SimpleAtoi(Text(labels, {kAttemptLabel}), &attempt)) {
+  if (int attempt = 0; Text(labels, {kSubmitterLabel}) == submitter_id && absl::SimpleAtoi(Text(labels, {kAttemptLabel}), &attempt)) {
     placement.set_experiment_id(Text(labels, {kExperimentLabel}));
     placement.set_attempt(attempt);
     placement.set_role(Text(labels, {kRoleLabel}));

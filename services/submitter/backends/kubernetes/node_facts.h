@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "services/submitter/backends/kubernetes/client/json.h"
 #include "slipway/internal/v1/capacity.pb.h"
@@ -12,7 +13,7 @@ namespace slipway::submitter::kubernetes {
 // out, and a node that it does not select is none.
 std::optional<internal::v1::Node> ReadNode(const Json& node, const Json& patch);
 
-// For a pod that has a node and has not ended.
-internal::v1::Placement ReadPlacement(const Json& pod);
+// For a pod that has a node and has not ended. One of another submitter's is of no experiment.
+internal::v1::Placement ReadPlacement(const Json& pod, const std::string& submitter_id);
 
 }  // namespace slipway::submitter::kubernetes

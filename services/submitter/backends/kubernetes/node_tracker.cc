@@ -89,7 +89,7 @@ void NodeTracker::OnPod(const Json& pod, bool deleted) {
   auto& pods = pods_[node];
   const bool is_news = deleted
                            ? pods.erase(uid) > 0
-                           : NoteSeen(pods, uid, cluster_.client.loop().Now(), ReadPlacement(pod));
+                           : NoteSeen(pods, uid, cluster_.client.loop().Now(), ReadPlacement(pod, cluster_.settings.submitter_id));
   if (pods.empty()) pods_.erase(node);
   if (!is_news) return;
   changed_nodes_.insert(node);
@@ -146,9 +146,18 @@ internal::v1::Capacity NodeTracker::DescribeCapacity() const {
   }
   capacity.set_has_nodes(true);
   capacity.set_wants_demand(true);
+  if (!class_source_.listed) return capacity;
+  auto& priorities = *capacity.mutable_priority_classes();
+  priorities[""] = 0;
   for (const auto& [name, seen] : classes_) {
-    (*capacity.mutable_priority_classes())[name] = seen.value.first;
-    if (seen.value.second) (*capacity.mutable_priority_classes())[""] = seen.value.first;
+    priorities[name] = seen.value.first;
+    if (seen.value.second) priorities[""] = seen.value.first;
+  }
+  // The patch wins over a spec.
+  const std::string& forced = Text(*cluster_.settings.patch, {"spec", "priorityClassName"});
+  if (!forced.empty()) {
+    const int priority = priorities[forced];
+    for (auto& entry : priorities) entry.second = priority;
   }
   return capacity;
 }

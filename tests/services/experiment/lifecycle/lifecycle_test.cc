@@ -215,6 +215,17 @@ TEST(Update, ARunningJobHoldsWhatItWasAdmittedWithAndCannotDodgeAPreemption) {
   EXPECT_EQ(TotalOf(DemandOf(life.record))[kReplicaCount], 9);
 }
 
+TEST(Update, ADeadlineByWhichAJobHasPassedAnotherCanOnlyFall) {
+  Life life("run_policy { active_deadline_seconds: 30 }", /*has_room=*/false);
+  life.Keep(Admit(life.record, {.passing = Passing::kByDeadline}, life.now));
+  const auto set = [&life](int seconds) {
+    return life.Edit([=](auto& spec) { spec.mutable_run_policy()->set_active_deadline_seconds(seconds); });
+  };
+  EXPECT_TRUE(absl::IsFailedPrecondition(set(31).status()));
+  EXPECT_TRUE(absl::IsFailedPrecondition(set(0).status()));
+  EXPECT_TRUE(set(20).ok());
+}
+
 TEST(Update, NewTagsChangeTheEtagAndRestartNothing) {
   Life life;
   const std::string etag = life.record.experiment().etag();

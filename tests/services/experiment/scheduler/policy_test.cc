@@ -71,6 +71,15 @@ TEST(Order, APreemptibleJobPassesAndIsStoppedWhenThatLetsTheLargeOneStart) {
   EXPECT_THAT(world.Running(), ElementsAre("large"));
 }
 
+TEST(Order, AJobThatHasPassedAlsoGivesWayToAnOlderOneThatQueuesAgain) {
+  World world;
+  world.Submit("older", {.gpus = 4});
+  world.Submit("large", {.gpus = 8});
+  world.Submit("filler", {.gpus = 4, .preemptible = true});
+  world.Resize("older", 8);
+  EXPECT_THAT(world.Stopping(), ElementsAre("filler"));
+}
+
 TEST(Order, AQueueForGpusHoldsUpNoJobWithoutThemButKeepsItsCpus) {
   World world("gpu=8,cpu=8");
   world.Submit("holder", {.gpus = 8});
@@ -194,6 +203,17 @@ TEST(Nodes, AJobOfAnotherQueueingSystemPassesThrough) {
   EXPECT_THAT(world.Running(), ElementsAre("ours", "theirs"));
 }
 
+TEST(Nodes, NothingIsKeptForAJobThatAnotherSystemsJobKeepsOut) {
+  World world;
+  world.capacity.set_has_outside_queues(true);
+  world.AddNode(8, 4);
+  world.nodes[0].mutable_placements(0)->set_experiment_id("theirs");
+  world.Submit("theirs", {.gpus = 4, .names_outside_queue = true});
+  world.Submit("large", {.gpus = 8});
+  world.Submit("small", {});
+  EXPECT_THAT(world.Running(), ElementsAre("small", "theirs"));
+}
+
 TEST(Sharing, AnIdleShareIsBorrowedAndTakenBackFromTheYoungest) {
   World world;
   world.Set("a", "gpu=4");
@@ -232,6 +252,37 @@ TEST(Sharing, SmallJobsDoNotKeepALargeOneFromItsQueuesLimitOrGuarantee) {
     world.Pass(World::kGrace);
     EXPECT_THAT(world.Running(), testing::Contains("large"));
   }
+}
+
+TEST(Sharing, AGuaranteeDoesNotLetSmallJobsStarveALargeOneOfTheirOwnQueue) {
+  World world;
+  world.Set("a", "gpu=4");
+  for (const char* id : {"1", "2"}) world.Submit(id, {.gpus = 2});
+  world.Submit("large", {.gpus = 8});
+  world.Submit("small", {.gpus = 2});
+  world.End("1");
+  world.End("2");
+  EXPECT_THAT(world.Running(), ElementsAre("large"));
+}
+
+TEST(Sharing, ALargeJobThatWaitsForOthersDoesNotKeepItsQueueFromItsGuarantee) {
+  World world;
+  world.Set("a", "gpu=4");
+  world.Submit("borrower", {.gpus = 8, .space = "b"});
+  world.Submit("large", {.gpus = 6});
+  world.Submit("small", {.gpus = 2});
+  EXPECT_THAT(world.Stopping(), ElementsAre("borrower"));
+}
+
+TEST(Sharing, NothingIsKeptForOneGuaranteeFromAnother) {
+  World world("gpu=8,memory=24Gi");
+  world.Set("a", "gpu=4");
+  world.Set("b", "gpu=4");
+  world.Submit("hog", {.gpus = 0, .space = "c", .resources = "memory=16Gi"});
+  world.Submit("blocked", {.resources = "memory=16Gi"});
+  world.Submit("owner", {.gpus = 4, .space = "b", .resources = "memory=1Gi"});
+  world.Submit("other", {.gpus = 0, .space = "c", .resources = "memory=1Gi"});
+  EXPECT_THAT(world.Running(), ElementsAre("hog", "owner"));
 }
 
 TEST(Sharing, APausedQueueStartsNothingAndHoldsUpNobody) {

@@ -94,6 +94,14 @@ class World {
     Enqueue(id, ask);
     Settle();
   }
+  // As an update does: it queues again, in its place.
+  void Resize(const std::string& id, int gpus) {
+    Life& life = lives.at(id);
+    life.ask.gpus = gpus;
+    life.total = TotalOf(DemandFor(life));
+    Enter(life, QueueEntry::QUEUED, kNever);
+    Settle();
+  }
   void End(const std::string& id) {
     Enter(lives.at(id), QueueEntry::GONE, kNever);
     Settle();
@@ -236,7 +244,7 @@ class World {
       writes.emplace_back(one.job->id, [this, one](Life& life) {
         life.last_start = now;
         life.entry.set_borrowed(one.borrowed);
-        life.entry.set_backfilled(one.backfilled);
+        life.entry.set_backfilled(one.passing == Passing::kAsPreemptible);
         life.entry.set_is_placed(places);
         Enter(life, QueueEntry::ADMITTED, now + life.ask.seconds);
       });
