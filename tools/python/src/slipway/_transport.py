@@ -158,7 +158,9 @@ class _Tries:
             self._transport.answered = True
         if self._limits.remaining() <= 0:
             raise DeadlineExceededError("the timeout has run out") from error
-        if self._out_of_patience():
+        # A call whose token was refused has done nothing, so any call may try the new token.
+        may_try_token = renewed and self._failing_since is None
+        if self._out_of_patience() and not may_try_token:
             if isinstance(failure, grpc.RpcError) and isinstance(error, UnavailableError):
                 error = UnavailableError(f"{self._server} is unavailable: {error}")
             raise error from None
