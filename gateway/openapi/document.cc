@@ -34,6 +34,25 @@ Json Typed(const char* type, const char* format = nullptr) {
   return schema;
 }
 
+Json Matching(const char* pattern, const char* format = nullptr) {
+  Json schema = Typed("string", format);
+  schema["pattern"] = pattern;
+  return schema;
+}
+
+// One Server-Sent Event, whose data is JSON of this schema.
+Json ServerSentEvent(Json data) {
+  Json schema = Typed("object");
+  schema["required"].push_back("data");
+  Json& fields = schema["properties"];
+  fields["event"]["enum"] = Json::array({"message", "end", "error"});
+  fields["id"] = Typed("string");
+  fields["data"] = Typed("string");
+  fields["data"]["contentMediaType"] = kJson;
+  fields["data"]["contentSchema"] = std::move(data);
+  return schema;
+}
+
 Json Content(const char* media_type, Json schema) {
   return Member(media_type, Member("schema", std::move(schema)));
 }
@@ -96,8 +115,8 @@ class Builder {
           field.name() == binding.body || (source && &field == source->text)) {
         continue;
       }
-      parameters.push_back(
-          Parameter(field.json_name(), "query", comments_.Of(field.full_name()), Value(field)));
+      parameters.push_back(Parameter(field.json_name(), "query", comments_.Of(field.full_name()),
+                                     QueryValue(field)));
     }
     if (binding.rpc->server_streaming() && StreamCursor(*binding.rpc).resumable()) {
       parameters.push_back(Parameter("Last-Event-ID", "header",
@@ -134,8 +153,8 @@ class Builder {
       line["properties"]["error"] = error;
       // A service's error is a line of the stream, while the gateway's own is not.
       error = Member("anyOf", Json::array({error, line}));
-      success["content"] = Content(kJson, std::move(line));
-      success["content"].update(Content(kEventStream, Typed("string")));
+      success["content"] = Content(kJson, line);
+      success["content"].update(Content(kEventStream, ServerSentEvent(std::move(line))));
     } else {
       success["content"] = Content(kJson, std::move(result));
     }
@@ -156,6 +175,16 @@ class Builder {
     return schema;
   }
 
+  // A query may give an enum by its number, too.
+  Json QueryValue(const Field& field) {
+    if (field.enum_type() == nullptr || field.is_repeated()) return Value(field);
+    Json numbers = Typed("integer");
+    for (int index = 0; index < field.enum_type()->value_count(); ++index) {
+      numbers["enum"].push_back(field.enum_type()->value(index)->number());
+    }
+    return Member("anyOf", Json::array({Value(field), std::move(numbers)}));
+  }
+
   Json Element(const Field& field) {
     switch (field.cpp_type()) {
       case Field::CPPTYPE_INT32:
@@ -163,9 +192,9 @@ class Builder {
       case Field::CPPTYPE_UINT32:
         return Typed("integer", "int64");
       case Field::CPPTYPE_INT64:
-        return Typed("string", "int64");
+        return Matching("^-?[0-9]+$", "int64");
       case Field::CPPTYPE_UINT64:
-        return Typed("string", "uint64");
+        return Matching("^[0-9]+$", "uint64");
       case Field::CPPTYPE_FLOAT:
         return Typed("number", "float");
       case Field::CPPTYPE_DOUBLE:
@@ -201,6 +230,7 @@ class Builder {
       case pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP:
         return Typed("string", "date-time");
       case pb::Descriptor::WELLKNOWNTYPE_DURATION:
+        return Matching(R"(^-?[0-9]+(\.[0-9]{1,9})?s$)");
       case pb::Descriptor::WELLKNOWNTYPE_FIELDMASK:
         return Typed("string");
       default:
