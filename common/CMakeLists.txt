@@ -1,6 +1,6 @@
 slipway_library(common_base
   SOURCES base/directory.cc base/disk.cc base/files.cc base/log.cc base/request_id.cc
-          base/retention.cc base/spawn.cc base/text.cc base/wording.cc
+          base/retention.cc base/spawn.cc base/text.cc base/trace_context.cc base/wording.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads
        ZLIB::ZLIB)
@@ -21,7 +21,8 @@ slipway_library(common_shell
 slipway_library(common_spec
   SOURCES spec/frameworks/framework.cc spec/frameworks/generic.cc spec/frameworks/group.cc
           spec/frameworks/jax.cc spec/frameworks/pytorch.cc spec/frameworks/tensorflow.cc
-          spec/frameworks/xgboost.cc spec/amounts.cc spec/credentials.cc spec/names.cc
+          spec/frameworks/xgboost.cc spec/amounts.cc spec/credentials.cc spec/filter.cc
+          spec/filter_parser.cc spec/names.cc
           spec/node_matching.cc spec/pod_options.cc spec/process_settings.cc
           spec/quantity.cc spec/resources.cc spec/violations.cc
   DEPS common_base common_shell slipway_messages absl::int128)
@@ -48,8 +49,8 @@ slipway_library(common_http_server
   DEPS common_certificates common_event common_http_messages common_net)
 
 slipway_library(common_http_client
-  SOURCES http/client.cc
-  DEPS common_event CURL::libcurl)
+  SOURCES http/client.cc http/origin.cc
+  DEPS common_event common_net CURL::libcurl)
 
 slipway_library(common_auth
   SOURCES auth/authenticator.cc auth/rules.cc auth/token_file.cc
@@ -61,7 +62,7 @@ slipway_library(common_grants
   DEPS common_auth common_yaml OpenSSL::Crypto)
 
 slipway_library(common_identities
-  SOURCES auth/identities.cc auth/jwt.cc auth/key_set.cc auth/provider_keys.cc
+  SOURCES auth/discovery.cc auth/identities.cc auth/jwt.cc auth/key_set.cc auth/provider_keys.cc
   DEPS common_grants common_http_client common_net ${LIBJOSE} ${LIBJANSSON})
 
 slipway_library(common_rpc

@@ -16,15 +16,18 @@
 #include "gateway/site.h"
 #include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/identity_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/queue_service.pb.h"
+#include "slipway/v1/secret_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/usage_service.pb.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
+#include "slipway/v1/webhook_service.pb.h"
 
 namespace slipway::gateway {
 namespace {
@@ -47,6 +50,9 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
       {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ListOutputsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::Me::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::Secret::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::Webhook::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::Snapshot::descriptor()->file(), host.LinkTo(options.experiment)},
   };
 }

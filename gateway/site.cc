@@ -38,7 +38,7 @@ class GatewaySite : public Site {
       RETURN_IF_ERROR(AddTranscodedRoute(router_, binding, services, policy_));
     }
     RETURN_IF_ERROR(submarine::AddRoutes(router_, services, policy_));
-    RETURN_IF_ERROR(console::AddRoutes(router_));
+    RETURN_IF_ERROR(console::AddRoutes(router_, services));
     RETURN_IF_ERROR(AddHealthRoutes(router_, services, service_names));
     return router_.Add("GET", "/openapi.json", [this](const auto& exchange, const Fields&) {
       if (openapi_.empty()) openapi_ = OpenApiDocument(bindings_);

@@ -14,6 +14,7 @@ from support.cli import Cli  # noqa: E402
 from support.cluster_fixtures import CLUSTER_BACKENDS  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
 from support.git_server import PASSWORD, USERNAME, Repository, over_http  # noqa: E402
+from support.receiver import Receiver  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
 BACKENDS = ["local", *CLUSTER_BACKENDS]
@@ -90,6 +91,13 @@ def git(repository):
     """A spec's `code.git`."""
     with over_http(repository) as url:
         yield {"url": url, "username": USERNAME, "password": PASSWORD}
+
+
+@pytest.fixture
+def receiver():
+    """A receiver of webhooks."""
+    with contextlib.closing(Receiver()) as server:
+        yield server
 
 
 @pytest.fixture(params=BACKENDS)

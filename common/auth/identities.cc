@@ -22,11 +22,10 @@ absl::Status AboutFlag(absl::string_view flag, const absl::Status& status) {
 }
 
 absl::Status CheckOidcFlags(const Identities::Options& options) {
-  const bool some = !options.claims.issuer.empty() || !options.claims.audience.empty();
-  if (options.jwks.empty() && !some) return absl::OkStatus();
-  if (options.jwks.empty() || options.claims.issuer.empty() || options.claims.audience.empty()) {
+  if (options.claims.issuer.empty()) {
+    if (options.jwks.empty() && options.claims.audience.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
-        "--oidc-issuer, --oidc-audience and --oidc-jwks must be given together");
+        "--oidc-audience, --oidc-client-id and --oidc-jwks need --oidc-issuer");
   }
   if (!options.tokens_file.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -55,9 +54,10 @@ absl::StatusOr<std::unique_ptr<Identities>> Identities::Create(Options options) 
   std::unique_ptr<Identities> self(new Identities(std::move(options)));
   const Options& given = self->options_;
   if (!given.tokens_file.empty()) RETURN_IF_ERROR(AboutFlag("--tokens-file", self->grants_.Load()));
-  if (!given.jwks.empty()) {
-    auto keys = ProviderKeys::Create(given.jwks, given.jwks_ca_file, self->Counting(given.on_jwks));
-    RETURN_IF_ERROR(AboutFlag("--oidc-jwks", keys.status()));
+  if (!given.claims.issuer.empty()) {
+    auto keys = ProviderKeys::Create({given.jwks, given.claims.issuer, given.jwks_ca_file},
+                                     self->Counting(given.on_jwks));
+    RETURN_IF_ERROR(AboutFlag(given.jwks.empty() ? "--oidc-issuer" : "--oidc-jwks", keys.status()));
     self->keys_ = *std::move(keys);
   }
   return self;

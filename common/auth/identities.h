@@ -23,8 +23,9 @@ class Identities {
     std::string root_token;
     // Who a call with no credentials acts as.
     std::optional<Caller> anonymous;
-    // These two may be empty, for no users and no provider.
+    // Empty for no users.
     std::string tokens_file;
+    // Empty for the keys that discovery at the issuer finds, if there is an issuer.
     std::string jwks;
     std::string jwks_ca_file;
     ClaimRules claims;
@@ -36,6 +37,11 @@ class Identities {
 
   // `authorization` is the value of that header, or empty.
   absl::StatusOr<Caller> Authenticate(absl::string_view authorization, absl::Time now);
+
+  // As ProviderKeys::metadata. It is empty if there is no provider.
+  absl::StatusOr<ProviderMetadata> provider() const {
+    return keys_ == nullptr ? ProviderMetadata() : keys_->metadata();
+  }
 
   // Takes up changes of the tokens and keys. For one thread at a time.
   void Reload(absl::Time now);

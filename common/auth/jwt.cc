@@ -18,11 +18,27 @@ absl::Status BadJwt(absl::string_view problem) {
   return absl::UnauthenticatedError(absl::StrCat("the JWT ", problem));
 }
 
+// The claim of this name, or else the one that its dots lead to. Null if there is none.
+const nlohmann::json* FindClaim(const nlohmann::json& claims, const std::string& name) {
+  if (const auto whole = claims.find(name); whole != claims.end()) return &*whole;
+  // A name on the way may have dots of its own, as a URL does.
+  for (size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
+    const auto outer = claims.find(name.substr(0, dot));
+    if (outer != claims.end()) return FindClaim(*outer, name.substr(dot + 1));
+  }
+  return nullptr;
+}
+
+std::string ClaimText(const nlohmann::json& claims, const std::string& name) {
+  const nlohmann::json* found = FindClaim(claims, name);
+  return found != nullptr && found->is_string() ? found->get<std::string>() : "";
+}
+
 // A claim that is one string, or a list of them.
 std::vector<std::string> TextsOf(const nlohmann::json& claims, const std::string& name) {
   std::vector<std::string> texts;
-  const auto found = claims.find(name);
-  if (found == claims.end() || found->is_object()) return texts;
+  const nlohmann::json* found = FindClaim(claims, name);
+  if (found == nullptr || found->is_object()) return texts;
   for (const nlohmann::json& value : *found) {
     if (value.is_string()) texts.push_back(value.get<std::string>());
   }
@@ -64,7 +80,7 @@ absl::StatusOr<Claims> CheckClaims(const std::string& json, const ClaimRules& ru
   if (std::ranges::count(TextsOf(claims, "aud"), rules.audience) == 0) {
     return BadJwt(absl::StrCat("is not for the audience (aud) ", rules.audience));
   }
-  Claims result{.user = TextOf(claims, rules.user_claim),
+  Claims result{.user = ClaimText(claims, rules.user_claim),
                 .groups = TextsOf(claims, rules.groups_claim),
                 .expires = TimeOf(claims, "exp", absl::InfiniteFuture())};
   if (result.expires == absl::InfiniteFuture()) return BadJwt("has no expiry (exp)");

@@ -1,17 +1,11 @@
 #include "common/auth/provider_keys.h"
 
-#include <curl/curl.h>
-
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
-#include "common/base/owned.h"
 #include "common/base/status_macros.h"
-#include "common/http/client.h"
-#include "common/net/listen_address.h"
 
 namespace slipway {
 namespace {
@@ -19,63 +13,48 @@ namespace {
 constexpr absl::Duration kRefreshInterval = absl::Minutes(5);
 // Anybody can send a token that names an unknown key.
 constexpr absl::Duration kMinFetchInterval = absl::Seconds(10);
-constexpr absl::Duration kFetchTimeout = absl::Seconds(5);
-constexpr size_t kMaxJwksBytes = 1 << 20;
-
-bool IsOnLoopback(const std::string& url) {
-  const Owned<CURLU, curl_url_cleanup> parsed(curl_url());
-  char* host = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
-      curl_url_get(parsed.get(), CURLUPART_HOST, &host, 0) != CURLUE_OK) {
-    return false;
-  }
-  const Owned<char, curl_free> owned_host(host);
-  const absl::StatusOr<ListenAddress> address = ListenAddress::Parse(absl::StrCat(host, ":0"));
-  return address.ok() && address->IsLoopback();
-}
-
-absl::StatusOr<std::string> Download(const std::string& url, const std::string& ca_file) {
-  const http::ConnectionSettings connection{.authority_file = ca_file,
-                                            .bypass_proxy = IsOnLoopback(url)};
-  http::ClientResponse response =
-      http::Fetch({.url = url,
-                   .connection = std::make_shared<const http::ConnectionSettings>(connection),
-                   .timeout = kFetchTimeout,
-                   .max_body_bytes = kMaxJwksBytes});
-  if (response.code == http::kOk) return std::move(response.body);
-  if (response.code == 0) return absl::UnavailableError(response.body);
-  return absl::UnavailableError(
-      absl::StrCat("the provider answered with HTTP status ", response.code));
-}
 
 }  // namespace
 
-ProviderKeys::ProviderKeys(const std::string& location, const std::string& ca_file,
-                           ReloadListener listener)
-    : is_url_(absl::StrContains(location, "://")),
+ProviderKeys::ProviderKeys(const Source& source, ReloadListener listener)
+    : source_(source),
+      is_url_(source.location.empty() || absl::StrContains(source.location, "://")),
       keys_(
-          [this, location, ca_file]() -> absl::StatusOr<std::vector<std::string>> {
-            ASSIGN_OR_RETURN(std::string text,
-                             is_url_ ? Download(location, ca_file) : ReadFile(location));
+          [this]() -> absl::StatusOr<std::vector<std::string>> {
+            ASSIGN_OR_RETURN(std::string text, Read());
             return std::vector{std::move(text)};
           },
           [](const std::vector<std::string>& texts) { return KeySet::Parse(texts.front()); },
           std::move(listener)) {}
 
-absl::StatusOr<std::unique_ptr<ProviderKeys>> ProviderKeys::Create(const std::string& location,
-                                                                   const std::string& ca_file,
+absl::StatusOr<std::unique_ptr<ProviderKeys>> ProviderKeys::Create(const Source& source,
                                                                    const ReloadListener& listener) {
-  std::unique_ptr<ProviderKeys> keys(new ProviderKeys(location, ca_file, listener));
+  std::unique_ptr<ProviderKeys> keys(new ProviderKeys(source, listener));
   if (!keys->is_url_) {
     RETURN_IF_ERROR(keys->keys_.Load());
     return keys;
   }
-  if (!absl::StartsWith(location, "https://") &&
-      !(absl::StartsWith(location, "http://") && IsOnLoopback(location))) {
-    return absl::InvalidArgumentError("a URL must begin with https://, unless it is on loopback");
-  }
+  RETURN_IF_ERROR(CheckProviderUrl(source.location.empty() ? source.issuer : source.location));
   keys->Refresh(absl::Now());
   return keys;
+}
+
+absl::StatusOr<std::string> ProviderKeys::Read() {
+  if (!is_url_) return ReadFile(source_.location);
+  if (!source_.location.empty()) return FetchFromProvider(source_.location, source_.ca_file);
+  const absl::StatusOr<ProviderMetadata> found = Discover(source_.issuer, source_.ca_file);
+  {
+    const MutexLock lock(metadata_mutex_);
+    if (found.ok() || !metadata_.ok()) metadata_ = found;
+  }
+  RETURN_IF_ERROR(found.status());
+  return FetchFromProvider(found->jwks_uri, source_.ca_file);
+}
+
+absl::StatusOr<ProviderMetadata> ProviderKeys::metadata() const {
+  if (!source_.location.empty()) return ProviderMetadata();
+  const MutexLock lock(metadata_mutex_);
+  return metadata_;
 }
 
 absl::Status ProviderKeys::Verify(const Jwt& jwt, absl::Time now) {

@@ -15,6 +15,9 @@ absl::Status RequireSomewhere(UserRole role, const Caller& caller) {
 
 absl::Status CheckRule(const Rule& rule, const Caller& caller) {
   switch (rule.need) {
+    case Need::kNothing:
+    case Need::kToken:
+      return absl::OkStatus();
     case Need::kViewer:
       return RequireSomewhere(UserRole::kViewer, caller);
     case Need::kSubmitter:

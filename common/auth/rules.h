@@ -10,6 +10,10 @@ namespace slipway {
 // Who may make a call at all. Which namespace's experiments it may touch is for its handler to
 // decide, from the Caller.
 enum class Need {
+  // Not even a token.
+  kNothing,
+  // A valid token, with or without a role.
+  kToken,
   // The role, in some namespace.
   kViewer,
   kSubmitter,

@@ -21,14 +21,17 @@
 #include "common/spec/events.h"
 #include "slipway/v1/environment_service.grpc.pb.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
+#include "slipway/v1/identity_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
 #include "slipway/v1/queue_service.grpc.pb.h"
+#include "slipway/v1/secret_service.grpc.pb.h"
 #include "slipway/v1/snapshot_service.grpc.pb.h"
 #include "slipway/v1/target_service.grpc.pb.h"
 #include "slipway/v1/template_service.grpc.pb.h"
 #include "slipway/v1/usage_service.grpc.pb.h"
 #include "slipway/v1/watcher_service.grpc.pb.h"
+#include "slipway/v1/webhook_service.grpc.pb.h"
 
 namespace slipway::client {
 namespace {
@@ -154,6 +157,7 @@ class Client::Transport {
     if (!destination.token.empty()) {
       context.AddMetadata("authorization", "Bearer " + destination.token);
     }
+    AddTraceContext(TraceContext::From(options_.traceparent, options_.tracestate), context);
     const Channel channel = ChannelTo(destination);
     std::atomic<bool> told_silence = false;
     std::jthread watchdog;
@@ -242,8 +246,9 @@ absl::StatusOr<v1::ListExperimentsResponse> Client::List(
   return transport_->Call(&Experiments::ListExperiments, request);
 }
 
-absl::StatusOr<v1::Experiment> Client::Cancel(const std::string& id) {
+absl::StatusOr<v1::Experiment> Client::Cancel(const std::string& id, const std::string& reason) {
   v1::CancelExperimentRequest request;
+  request.set_reason(reason);
   request.set_id(id);
   return transport_->Call(&Experiments::CancelExperiment, request);
 }
@@ -368,6 +373,79 @@ absl::StatusOr<v1::Target> Client::Send(const v1::ResumeTargetRequest& request) 
 
 absl::StatusOr<v1::Target> Client::Send(const v1::RetireTargetRequest& request) {
   return transport_->Call(&v1::TargetService::Stub::RetireTarget, request);
+}
+
+absl::StatusOr<v1::ExperimentBatch> Client::Send(v1::BatchCreateExperimentsRequest request) {
+  if (!request.text().empty() && request.request_id().empty()) {
+    request.set_request_id(RandomName(kRequestIdLength));
+  }
+  for (v1::CreateExperimentRequest& one : *request.mutable_requests()) {
+    if (one.request_id().empty()) one.set_request_id(RandomName(kRequestIdLength));
+  }
+  return transport_->Call(&Experiments::BatchCreateExperiments, request);
+}
+
+absl::StatusOr<v1::ExperimentBatch> Client::Send(const v1::BatchGetExperimentsRequest& request) {
+  return transport_->Call(&Experiments::BatchGetExperiments, request);
+}
+
+absl::StatusOr<v1::ExperimentBatch> Client::Send(const v1::BatchCancelExperimentsRequest& request) {
+  return transport_->Call(&Experiments::BatchCancelExperiments, request);
+}
+
+absl::StatusOr<v1::Secret> Client::Send(const v1::CreateSecretRequest& request) {
+  return transport_->Call(&v1::SecretService::Stub::CreateSecret, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Secret> Client::Send(const v1::GetSecretRequest& request) {
+  return transport_->Call(&v1::SecretService::Stub::GetSecret, request);
+}
+
+absl::StatusOr<v1::ListSecretsResponse> Client::Send(const v1::ListSecretsRequest& request) {
+  return transport_->Call(&v1::SecretService::Stub::ListSecrets, request);
+}
+
+absl::StatusOr<v1::Secret> Client::Send(const v1::UpdateSecretRequest& request) {
+  return transport_->Call(&v1::SecretService::Stub::UpdateSecret, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Secret> Client::Send(const v1::DeleteSecretRequest& request) {
+  return transport_->Call(&v1::SecretService::Stub::DeleteSecret, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Webhook> Client::Send(const v1::CreateWebhookRequest& request) {
+  const bool repeats = request.validate_only() || !request.experiment_id().empty();
+  return transport_->Call(&v1::WebhookService::Stub::CreateWebhook, request,
+                          repeats ? Transport::Repeat::kWhileTransient : Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Webhook> Client::Send(const v1::GetWebhookRequest& request) {
+  return transport_->Call(&v1::WebhookService::Stub::GetWebhook, request);
+}
+
+absl::StatusOr<v1::ListWebhooksResponse> Client::Send(const v1::ListWebhooksRequest& request) {
+  return transport_->Call(&v1::WebhookService::Stub::ListWebhooks, request);
+}
+
+absl::StatusOr<v1::Webhook> Client::Send(const v1::UpdateWebhookRequest& request) {
+  return transport_->Call(&v1::WebhookService::Stub::UpdateWebhook, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Webhook> Client::Send(const v1::DeleteWebhookRequest& request) {
+  return transport_->Call(&v1::WebhookService::Stub::DeleteWebhook, request,
+                          Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Me> Client::Send(const v1::GetMeRequest& request) {
+  return transport_->Call(&v1::IdentityService::Stub::GetMe, request);
+}
+
+absl::StatusOr<v1::SignIn> Client::Send(const v1::GetSignInRequest& request) {
+  return transport_->Call(&v1::IdentityService::Stub::GetSignIn, request);
 }
 
 absl::Status Client::Watch(v1::WatchExperimentsRequest request, const std::stop_token& stop,

@@ -10,14 +10,17 @@
 #include "common/client/route.h"
 #include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
+#include "slipway/v1/identity_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/queue_service.pb.h"
+#include "slipway/v1/secret_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/usage_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
+#include "slipway/v1/webhook_service.pb.h"
 
 namespace slipway::client {
 
@@ -35,6 +38,9 @@ class Client {
     // has had no answer for a few seconds is told as DEADLINE_EXCEEDED, on another thread, and with
     // OK once that try is over. May be empty.
     std::function<void(const absl::Status&)> on_outage;
+    // The W3C trace context of every call. They may be empty.
+    std::string traceparent;
+    std::string tracestate;
   };
 
   explicit Client(Options options);
@@ -47,7 +53,7 @@ class Client {
   absl::StatusOr<v1::Experiment> Get(const std::string& id);
   absl::StatusOr<v1::ListExperimentsResponse> List(const v1::ListExperimentsRequest& request);
   absl::StatusOr<v1::ListAttemptsResponse> ListAttempts(const v1::ListAttemptsRequest& request);
-  absl::StatusOr<v1::Experiment> Cancel(const std::string& id);
+  absl::StatusOr<v1::Experiment> Cancel(const std::string& id, const std::string& reason = "");
   absl::StatusOr<v1::Experiment> Delete(const std::string& id);
 
   absl::StatusOr<v1::Snapshot> UploadSnapshot(const v1::UploadSnapshotRequest& request);
@@ -88,6 +94,27 @@ class Client {
   absl::StatusOr<v1::Target> Send(const v1::PauseTargetRequest& request);
   absl::StatusOr<v1::Target> Send(const v1::ResumeTargetRequest& request);
   absl::StatusOr<v1::Target> Send(const v1::RetireTargetRequest& request);
+
+  // Batches. Request ids are made up as for Create.
+  absl::StatusOr<v1::ExperimentBatch> Send(v1::BatchCreateExperimentsRequest request);
+  absl::StatusOr<v1::ExperimentBatch> Send(const v1::BatchGetExperimentsRequest& request);
+  absl::StatusOr<v1::ExperimentBatch> Send(const v1::BatchCancelExperimentsRequest& request);
+
+  // Secrets and webhooks. Calls that write are tried only once, but for a dry run, and the create
+  // of one experiment's webhook, whose repeat is ALREADY_EXISTS.
+  absl::StatusOr<v1::Secret> Send(const v1::CreateSecretRequest& request);
+  absl::StatusOr<v1::Secret> Send(const v1::GetSecretRequest& request);
+  absl::StatusOr<v1::ListSecretsResponse> Send(const v1::ListSecretsRequest& request);
+  absl::StatusOr<v1::Secret> Send(const v1::UpdateSecretRequest& request);
+  absl::StatusOr<v1::Secret> Send(const v1::DeleteSecretRequest& request);
+  absl::StatusOr<v1::Webhook> Send(const v1::CreateWebhookRequest& request);
+  absl::StatusOr<v1::Webhook> Send(const v1::GetWebhookRequest& request);
+  absl::StatusOr<v1::ListWebhooksResponse> Send(const v1::ListWebhooksRequest& request);
+  absl::StatusOr<v1::Webhook> Send(const v1::UpdateWebhookRequest& request);
+  absl::StatusOr<v1::Webhook> Send(const v1::DeleteWebhookRequest& request);
+
+  absl::StatusOr<v1::Me> Send(const v1::GetMeRequest& request);
+  absl::StatusOr<v1::SignIn> Send(const v1::GetSignInRequest& request);
 
   // A broken stream is resumed where it broke, so the callback sees everything once and in order.
   // Both return when the stream ends, or with CANCELLED once `stop` is requested.

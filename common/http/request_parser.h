@@ -9,7 +9,7 @@
 
 namespace slipway::http {
 
-inline constexpr size_t kMaxHeadBytes = 32 << 10;
+inline constexpr size_t kMaxHeadBytes = 48 << 10;
 
 // Reads one HTTP/1 request from bytes as they arrive.
 class RequestParser {

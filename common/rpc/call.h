@@ -22,7 +22,7 @@ absl::StatusOr<Response> Call(Peer<Service>& peer,
                               const Request& request, absl::Duration timeout) {
   grpc::ClientContext context;
   const Trace& trace = Trace::Current();
-  peer.link().Authorize(context, trace.request_id);
+  peer.link().Authorize(context, trace);
   context.set_deadline(absl::ToChronoTime(std::min(absl::Now() + timeout, trace.deadline)));
   Response response;
   RETURN_IF_ERROR(FromGrpc((peer.operator->()->*method)(&context, request, &response)));

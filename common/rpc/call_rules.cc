@@ -20,6 +20,8 @@ void AddRule(const google::protobuf::MethodDescriptor& method, std::vector<Rule>
     rules.push_back({absl::StrCat(method.service()->full_name(), "/", method.name()), need,
                      option.audited(), option.retried()});
   };
+  if (option.role() == v1::CALLER_ROLE_ANYONE) add(Need::kNothing);
+  if (option.role() == v1::CALLER_ROLE_SIGNED_IN) add(Need::kToken);
   if (option.role() == v1::CALLER_ROLE_VIEWER) add(Need::kViewer);
   if (option.role() == v1::CALLER_ROLE_SUBMITTER) add(Need::kSubmitter);
   if (option.role() == v1::CALLER_ROLE_ADMIN) add(Need::kAdmin);

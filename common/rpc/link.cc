@@ -61,10 +61,16 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address,
       address, credentials ? credentials : grpc::InsecureChannelCredentials(), arguments);
 }
 
-void Link::Authorize(grpc::ClientContext& context, const std::string& request_id) const {
+void Link::Authorize(grpc::ClientContext& context, const Trace& trace) const {
   context.AddMetadata("authorization", "Bearer " + token);
   context.AddMetadata(kHopHeader, "1");
-  if (!request_id.empty()) context.AddMetadata(kRequestIdHeader, request_id);
+  if (!trace.request_id.empty()) context.AddMetadata(kRequestIdHeader, trace.request_id);
+  AddTraceContext(trace.context, context);
+}
+
+void AddTraceContext(const TraceContext& trace, grpc::ClientContext& context) {
+  if (!trace.parent.empty()) context.AddMetadata(kTraceparentHeader, trace.parent);
+  if (!trace.state.empty()) context.AddMetadata(kTracestateHeader, trace.state);
 }
 
 }  // namespace slipway

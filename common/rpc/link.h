@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "common/rpc/trace.h"
+
 namespace grpc {
 class Channel;
 class ChannelCredentials;
@@ -16,6 +18,8 @@ class ClientContext;
 namespace slipway {
 
 inline constexpr int kMaxMessageBytes = 16 << 20;
+// Room for a token that lists hundreds of groups.
+inline constexpr int kMaxCallMetadataBytes = 48 << 10;
 
 // Marks a call that one service makes to another.
 inline constexpr char kHopHeader[] = "x-slipway-hop";
@@ -34,9 +38,11 @@ struct Link {
   std::shared_future<std::shared_ptr<grpc::ChannelInterface>> channel;
   std::string token;
 
-  // Makes the call in the service's own name, as part of the request that is named, if any.
-  void Authorize(grpc::ClientContext& context, const std::string& request_id = "") const;
+  // Makes the call in the service's own name, as part of the request that `trace` is of, if any.
+  void Authorize(grpc::ClientContext& context, const Trace& trace = {}) const;
 };
+
+void AddTraceContext(const TraceContext& trace, grpc::ClientContext& context);
 
 // The stub of `Service` over a link. Thread-safe. Not for use before Component::Start, except in
 // a handler.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/time/time.h"
+#include "common/base/trace_context.h"
 
 namespace slipway {
 
@@ -14,6 +15,7 @@ struct Trace {
 
   std::string request_id;
   absl::Time deadline = absl::InfiniteFuture();
+  TraceContext context;
 
  private:
   friend class TraceScope;

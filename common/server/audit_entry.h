@@ -2,9 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "common/rpc/trace.h"
 
 namespace google::protobuf {
 class Message;
@@ -12,7 +14,8 @@ class Message;
 
 namespace slipway {
 
-// The audit line of one call. It takes only names from the messages, which may hold secrets.
+// The audit line of one call, or those of a batch. It takes only names from the messages, which may
+// hold secrets.
 class AuditEntry {
  public:
   // Nothing for a dry run. `rpc` must outlive the entry. A message may be null.
@@ -21,15 +24,21 @@ class AuditEntry {
 
   void NoteResponse(const google::protobuf::Message* response);
 
-  void Write(const std::string& user, const absl::Status& outcome,
-             const std::string& request_id) const;
+  void Write(const std::string& user, const absl::Status& outcome, const Trace& trace) const;
 
  private:
+  struct Resource {
+    std::string name;
+    std::string name_space;
+  };
+
+  static Resource ResourceOf(const google::protobuf::Message& message);
+
   absl::string_view rpc_;
-  std::string resource_;
+  // A line for each.
+  std::vector<Resource> resources_{1};
   // What a new resource was made from.
   std::string source_;
-  std::string name_space_;
 };
 
 }  // namespace slipway

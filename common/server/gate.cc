@@ -120,6 +120,8 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
   void Arrive(grpc::ServerContextBase& context, google::protobuf::Message* request) {
     call_ = context.c_call();
     trace_.request_id = RequestIdFrom(HeaderOf(context, kRequestIdHeader));
+    trace_.context = TraceContext::From(HeaderOf(context, kTraceparentHeader),
+                                        HeaderOf(context, kTracestateHeader));
     if (const auto deadline = context.deadline(); deadline != decltype(deadline)::max()) {
       trace_.deadline = absl::FromChrono(deadline);
     }
@@ -155,6 +157,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
   }
 
   absl::Status Judge(const grpc::ServerContextBase& context, const Rule* rule) {
+    if (rule != nullptr && rule->need == Need::kNothing) return absl::OkStatus();
     generation_ = gate_.identities_.generation();
     const absl::string_view authorization = HeaderOf(context, "authorization");
     ASSIGN_OR_RETURN(caller_, gate_.identities_.Authenticate(authorization, arrived_));
@@ -185,17 +188,19 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
   }
 
   void Report(const absl::Status& outcome) const {
-    if (audit_) audit_->Write(caller_.user, outcome, trace_.request_id);
+    if (audit_) audit_->Write(caller_.user, outcome, trace_);
     if (absl::IsInternal(outcome) || absl::IsDataLoss(outcome) || absl::IsUnknown(outcome)) {
       log::Warning("a call failed", {{"method", info_.method()},
                                      {"user", caller_.user},
                                      {"error", outcome},
-                                     {"request_id", trace_.request_id}});
+                                     {"request_id", trace_.request_id},
+                                     {"trace_id", trace_.context.trace_id()}});
     }
     log::Debug("call ended", {{"method", info_.method()},
                               {"user", caller_.user},
                               {"outcome", absl::StatusCodeToString(outcome.code())},
                               {"request_id", trace_.request_id},
+                              {"trace_id", trace_.context.trace_id()},
                               {"timeout", absl::FormatDuration(trace_.deadline - arrived_)}});
   }
 

@@ -88,6 +88,10 @@ class ProcessHost : public Host {
   const Authenticator& authenticator() const override { return *security_.gate; }
   prometheus::Registry& metrics() override { return *registry_; }
 
+  absl::StatusOr<ProviderMetadata> oidc_provider() const override {
+    return security_.identities->provider();
+  }
+
   const Certificates* certificates() const override {
     return options_.tls_cert_file.empty() ? nullptr : security_.certificates.get();
   }
@@ -163,6 +167,7 @@ class ProcessHost : public Host {
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+    builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, kMaxCallMetadataBytes);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     // With the default of 2, every burst of calls makes and ends threads.
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);

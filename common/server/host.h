@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/auth/authenticator.h"
+#include "common/auth/discovery.h"
 #include "common/net/certificates.h"
 #include "common/rpc/link.h"
 #include "common/server/component.h"
@@ -31,6 +32,8 @@ struct HostOptions {
   std::string tokens_file;
   std::string oidc_issuer;
   std::string oidc_audience;
+  std::string oidc_client_id;
+  std::vector<std::string> oidc_scopes;
   std::string oidc_jwks;
   std::string oidc_ca_file;
   std::string oidc_user_claim = "sub";
@@ -56,6 +59,11 @@ struct HostOptions {
   void AddTo(Flags& flags);
   // What no tenant's job may read.
   std::vector<std::string> PrivatePaths() const;
+  // Whether anyone but the holder of the root token can call.
+  bool HasUsers() const { return !tokens_file.empty() || allow_anonymous; }
+  // Each of these defaults to the other.
+  std::string OidcClientId() const;
+  std::string OidcAudience() const;
 };
 
 // What a server process gives its components: a gRPC server with health and reflection, access
@@ -68,6 +76,9 @@ class Host {
   virtual const HostOptions& options() const = 0;
   virtual const Authenticator& authenticator() const = 0;
   virtual prometheus::Registry& metrics() = 0;
+
+  // As Identities::provider.
+  virtual absl::StatusOr<ProviderMetadata> oidc_provider() const = 0;
 
   // For a component's own listener. Null if there is no TLS to serve.
   virtual const Certificates* certificates() const = 0;

@@ -15,6 +15,15 @@ std::vector<std::string> HostOptions::PrivatePaths() const {
   return paths;
 }
 
+std::string HostOptions::OidcClientId() const {
+  if (!oidc_client_id.empty()) return oidc_client_id;
+  return oidc_audience.empty() && !oidc_issuer.empty() ? "slipway" : oidc_audience;
+}
+
+std::string HostOptions::OidcAudience() const {
+  return oidc_audience.empty() ? OidcClientId() : oidc_audience;
+}
+
 void HostOptions::AddTo(Flags& flags) {
   data_dir = DefaultDataDirectory();
   flags.Add("data-dir", data_dir, "Where state, logs and the token are kept");
@@ -28,10 +37,14 @@ void HostOptions::AddTo(Flags& flags) {
             "The root token, which the services share; by default DATA_DIR/token, made at first "
             "start");
   flags.Add("tokens-file", tokens_file, "Users' tokens and roles, in YAML; reloaded on a change");
-  flags.Add("oidc-issuer", oidc_issuer, "Accept JWTs whose `iss` is this");
-  flags.Add("oidc-audience", oidc_audience, "What their `aud` must hold");
-  flags.Add("oidc-jwks", oidc_jwks, "The URL or the file of the issuer's keys");
-  flags.Add("oidc-ca-file", oidc_ca_file, "Who vouches for that URL; by default the system's CAs");
+  flags.Add("oidc-issuer", oidc_issuer, "Accept the JWTs of the OIDC provider at this URL");
+  flags.Add("oidc-client-id", oidc_client_id,
+            "The public client that users sign in with; by default the audience, else slipway");
+  flags.Add("oidc-audience", oidc_audience, "What their `aud` must hold; by default the client id");
+  flags.Add("oidc-scope", oidc_scopes, "A scope that signing in asks for; may be repeated");
+  flags.Add("oidc-jwks", oidc_jwks, "The URL or the file of the issuer's keys, for no discovery");
+  flags.Add("oidc-ca-file", oidc_ca_file,
+            "Who vouches for the provider; by default the system's CAs");
   flags.Add("oidc-user-claim", oidc_user_claim, "The claim that names the user");
   flags.Add("oidc-groups-claim", oidc_groups_claim, "The claim that lists the user's groups");
   flags.Add("tls-cert-file", tls_cert_file,

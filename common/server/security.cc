@@ -65,7 +65,7 @@ absl::StatusOr<Security> Security::Load(const HostOptions& options, prometheus::
                               .jwks = options.oidc_jwks,
                               .jwks_ca_file = options.oidc_ca_file,
                               .claims = {.issuer = options.oidc_issuer,
-                                         .audience = options.oidc_audience,
+                                         .audience = options.OidcAudience(),
                                          .user_claim = options.oidc_user_claim,
                                          .groups_claim = options.oidc_groups_claim},
                               .on_tokens = ReportReloads("tokens", metrics),

@@ -1,5 +1,7 @@
 #include "common/spec/names.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -28,6 +30,14 @@ bool CouldBeNamespace(absl::string_view name) {
 
 std::string ReplicaName(absl::string_view role, int index) {
   return absl::StrCat(absl::AsciiStrToLower(role), "-", index);
+}
+
+bool IsResourceName(absl::string_view name) {
+  constexpr size_t kMaxBytes = 63;
+  return !name.empty() && name.size() <= kMaxBytes && absl::ascii_isalnum(name.front()) &&
+         std::ranges::all_of(name, [](char byte) {
+           return absl::ascii_isalnum(byte) || byte == '-' || byte == '_' || byte == '.';
+         });
 }
 
 }  // namespace slipway

@@ -21,4 +21,9 @@ bool CouldBeNamespace(absl::string_view name);
 // "worker-1": how messages, logs and files name a replica.
 std::string ReplicaName(absl::string_view role, int index);
 
+// For secrets and webhooks, whose names stand in paths.
+bool IsResourceName(absl::string_view name);
+inline constexpr char kResourceNameRule[] =
+    "up to 63 letters, digits, \"-\", \"_\" and \".\", with a letter or digit first";
+
 }  // namespace slipway

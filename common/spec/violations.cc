@@ -8,6 +8,7 @@
 namespace slipway {
 namespace {
 
+constexpr char kBadRequestType[] = "type.googleapis.com/google.rpc.BadRequest";
 constexpr size_t kMaxDetailBytes = 2500;
 constexpr size_t kMaxFieldBytes = 200;
 constexpr size_t kMaxDescriptionBytes = 500;
@@ -49,8 +50,7 @@ absl::Status BadRequest(const Violations& violations) {
   std::string message = Abridge(Describe(violations.at(0)), kMaxFieldBytes + kMaxDescriptionBytes);
   if (violations.size() > 1) absl::StrAppend(&message, "; and ", violations.size() - 1, " more");
   absl::Status status = absl::InvalidArgumentError(message);
-  status.SetPayload("type.googleapis.com/google.rpc.BadRequest",
-                    absl::Cord(details.SerializeAsString()));
+  status.SetPayload(kBadRequestType, absl::Cord(details.SerializeAsString()));
   return status;
 }
 
@@ -58,6 +58,22 @@ absl::Status BadRequest(absl::string_view field, absl::string_view description) 
   Violations violations;
   violations.Add(MakeViolation(field, description));
   return BadRequest(violations);
+}
+
+absl::Status Within(absl::string_view path, const absl::Status& error) {
+  if (error.ok()) return error;
+  absl::Status whole(error.code(), absl::StrCat(path, ": ", error.message()));
+  error.ForEachPayload([&whole](absl::string_view type, const absl::Cord& payload) {
+    whole.SetPayload(type, payload);
+  });
+  google::rpc::BadRequest details;
+  const auto payload = error.GetPayload(kBadRequestType);
+  if (!payload || !details.ParseFromString(std::string(*payload))) return whole;
+  for (auto& detail : *details.mutable_field_violations()) {
+    detail.set_field(absl::StrCat(path, detail.field().empty() ? "" : ".", detail.field()));
+  }
+  whole.SetPayload(kBadRequestType, absl::Cord(details.SerializeAsString()));
+  return whole;
 }
 
 }  // namespace slipway

@@ -20,4 +20,7 @@ std::string Describe(const v1::Violation& violation);
 absl::Status BadRequest(const Violations& violations);
 absl::Status BadRequest(absl::string_view field, absl::string_view description);
 
+// An error about one part of a request, as an error about the whole: `path` goes before its fields.
+absl::Status Within(absl::string_view path, const absl::Status& error);
+
 }  // namespace slipway

@@ -27,4 +27,4 @@ add_custom_command(
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
 
-slipway_library(gateway_console SOURCES routes.cc "${assets}" DEPS gateway_http)
+slipway_library(gateway_console SOURCES routes.cc "${assets}" DEPS common_http_client slipway_messages gateway_http)

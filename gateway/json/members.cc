@@ -15,40 +15,49 @@ class Scanner {
  public:
   explicit Scanner(absl::string_view json) : json_(json) {}
 
-  absl::StatusOr<std::vector<JsonMember>> Object() {
+  // An object, or with no keys a list.
+  absl::StatusOr<std::vector<JsonMember>> Members(bool has_keys) {
     std::vector<JsonMember> members;
-    if (!Take('{')) return Expected("\"{\"");
-    if (!Take('}')) {
+    const char closer = has_keys ? '}' : ']';
+    if (!Take(has_keys ? '{' : '[')) return Expected(has_keys ? "\"{\"" : "\"[\"");
+    if (!Take(closer)) {
       do {
         if (std::ssize(members) == kMaxJsonValues) {
           return absl::InvalidArgumentError(
-              absl::StrCat("the body passes the limit of ", kMaxJsonValues, " keys in an object"));
+              absl::StrCat("the body passes the limit of ", kMaxJsonValues,
+                           has_keys ? " keys in an object" : " items in a list"));
         }
-        ASSIGN_OR_RETURN(members.emplace_back(), Member());
+        JsonMember& member = members.emplace_back();
+        if (has_keys) RETURN_IF_ERROR(ReadKey(member));
+        RETURN_IF_ERROR(ReadValue(member));
       } while (Take(','));
-      if (!Take('}')) return Expected("\",\" or \"}\"");
+      if (!Take(closer)) return Expected(has_keys ? R"("," or "}")" : R"("," or "]")");
     }
-    SkipSpace();
-    if (at_ < json_.size()) return Expected("the end of the body");
     return members;
   }
 
+  absl::Status End() {
+    SkipSpace();
+    return at_ < json_.size() ? Expected("the end of the body") : absl::OkStatus();
+  }
+
  private:
-  absl::StatusOr<JsonMember> Member() {
-    JsonMember member;
+  absl::Status ReadKey(JsonMember& member) {
     if (!Take('"')) return Expected("a key in double quotes");
     const size_t key_begin = at_;
     RETURN_IF_ERROR(SkipRestOfString());
     const absl::string_view key = json_.substr(key_begin, at_ - 1 - key_begin);
     // C's escapes differ from JSON's only for characters that no field's name has.
     if (!absl::CUnescape(key, &member.key)) member.key = std::string(key);
-    if (!Take(':')) return Expected("\":\"");
+    return Take(':') ? absl::OkStatus() : Expected("\":\"");
+  }
+
+  absl::Status ReadValue(JsonMember& member) {
     SkipSpace();
     const size_t value_begin = at_;
     RETURN_IF_ERROR(SkipValue(member.size));
     member.value = json_.substr(value_begin, at_ - value_begin);
-    if (member.value.empty()) return Expected("a value");
-    return member;
+    return member.value.empty() ? Expected("a value") : absl::OkStatus();
   }
 
   absl::Status SkipValue(int& size) {
@@ -108,7 +117,18 @@ class Scanner {
 }  // namespace
 
 absl::StatusOr<std::vector<JsonMember>> SplitJsonObject(absl::string_view json) {
-  return Scanner(absl::StripPrefix(json, "\xEF\xBB\xBF")).Object();
+  Scanner scanner(absl::StripPrefix(json, "\xEF\xBB\xBF"));
+  ASSIGN_OR_RETURN(std::vector<JsonMember> members, scanner.Members(/*has_keys=*/true));
+  RETURN_IF_ERROR(scanner.End());
+  return members;
+}
+
+absl::StatusOr<std::vector<JsonMember>> SplitFirstJsonObject(absl::string_view json) {
+  return Scanner(absl::StripPrefix(json, "\xEF\xBB\xBF")).Members(/*has_keys=*/true);
+}
+
+absl::StatusOr<std::vector<JsonMember>> SplitJsonList(absl::string_view json) {
+  return Scanner(json).Members(/*has_keys=*/false);
 }
 
 }  // namespace slipway::gateway

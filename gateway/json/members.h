@@ -25,4 +25,10 @@ struct JsonMember {
 // close their strings and brackets, within the limit on depth: whoever reads one checks the rest.
 absl::StatusOr<std::vector<JsonMember>> SplitJsonObject(absl::string_view json);
 
+// The same for the first of several values.
+absl::StatusOr<std::vector<JsonMember>> SplitFirstJsonObject(absl::string_view json);
+
+// The same for the items of a list, whose keys are empty.
+absl::StatusOr<std::vector<JsonMember>> SplitJsonList(absl::string_view json);
+
 }  // namespace slipway::gateway

@@ -11,12 +11,13 @@
 #include "common/base/request_id.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/base/trace_context.h"
 
 namespace slipway::gateway {
 namespace {
 
-// A gRPC server takes 8 KiB with its own headers, and counts 32 bytes more for each entry.
-constexpr size_t kMaxMetadataBytes = 7 << 10;
+// Within what the services take with gRPC's own headers. It counts 32 bytes more for each entry.
+constexpr size_t kMaxMetadataBytes = 40 << 10;
 constexpr size_t kBytesPerEntry = 32;
 
 absl::Status BadHeader(absl::string_view name, absl::string_view problem) {
@@ -75,6 +76,10 @@ absl::StatusOr<CallOptions> CallOptionsOf(const Request& request, const CallPoli
   }
   if (ValueOf(options.metadata, "authorization").empty()) RETURN_IF_ERROR(policy.anonymous);
   if (!request.id.empty()) options.metadata.emplace_back(kRequestIdHeader, request.id);
+  const TraceContext trace = TraceContext::From(ValueOf(request.headers, kTraceparentHeader),
+                                                ValueOf(request.headers, kTracestateHeader));
+  if (!trace.parent.empty()) options.metadata.emplace_back(kTraceparentHeader, trace.parent);
+  if (!trace.state.empty()) options.metadata.emplace_back(kTracestateHeader, trace.state);
   return options;
 }
 

@@ -138,6 +138,33 @@ absl::Status ReadMember(const pb::FieldDescriptor& field, absl::string_view valu
   return absl::OkStatus();
 }
 
+// The field of a batch that lists requests with specs. Null for any other request.
+const pb::FieldDescriptor* BatchFieldOf(const pb::Descriptor& request) {
+  const pb::FieldDescriptor* field = request.FindFieldByName("requests");
+  const bool has_specs = field != nullptr && field->is_repeated() &&
+                         field->message_type() != nullptr && SpecSource::Of(*field->message_type());
+  return has_specs ? field : nullptr;
+}
+
+absl::Status ReadMembers(const std::vector<JsonMember>& members, UnknownFields unknown,
+                         pb::Message& message);
+
+// Each as it would be read alone, so that its spec keeps its text.
+absl::Status ReadBatch(const pb::FieldDescriptor& field, absl::string_view list,
+                       UnknownFields unknown, pb::Message& message) {
+  if (list.front() != '[') return BadRequest(field.json_name(), "must be a list");
+  ASSIGN_OR_RETURN(const std::vector<JsonMember> items, SplitJsonList(list));
+  for (size_t index = 0; index < items.size(); ++index) {
+    const std::string path = absl::StrCat(field.json_name(), "[", index, "]");
+    if (items[index].value.front() != '{') return BadRequest(path, "must be an object");
+    const absl::StatusOr<std::vector<JsonMember>> members = SplitJsonObject(items[index].value);
+    pb::Message& item = *message.GetReflection()->AddMessage(&message, &field);
+    RETURN_IF_ERROR(
+        Within(path, members.ok() ? ReadMembers(*members, unknown, item) : members.status()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadMembers(const std::vector<JsonMember>& members, UnknownFields unknown,
                          pb::Message& message) {
   const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
@@ -156,6 +183,8 @@ absl::Status ReadMembers(const std::vector<JsonMember>& members, UnknownFields u
     }
     if (source && field == source->spec) {
       message.GetReflection()->SetString(&message, source->text, std::string(value));
+    } else if (field == BatchFieldOf(*message.GetDescriptor())) {
+      RETURN_IF_ERROR(ReadBatch(*field, value, unknown, message));
     } else if (size > kMaxJsonValues) {
       return BadRequest(key, OverLimit(size, "values", kMaxJsonValues));
     } else {
@@ -166,15 +195,20 @@ absl::Status ReadMembers(const std::vector<JsonMember>& members, UnknownFields u
   return absl::OkStatus();
 }
 
+bool IsOnlyOfSpec(const JsonMember& member, const SpecSource& source) {
+  // As in a Kubeflow manifest, which has a `spec` too.
+  if (member.key == "apiVersion") return true;
+  return FindField(*source.spec->containing_type(), member.key) == nullptr &&
+         FindField(*source.spec->message_type(), member.key) != nullptr;
+}
+
 // A spec file has a `spec` of its own, the roles. Read as a request, it would lose all the rest.
 bool IsSpecFile(const std::vector<JsonMember>& members, const SpecSource& source) {
   const auto is_of_request = [&source](const JsonMember& member) {
     return FindField(*source.spec->containing_type(), member.key) != nullptr;
   };
   const auto is_only_of_spec = [&](const JsonMember& member) {
-    // As in a Kubeflow manifest, which has a `spec` too.
-    if (member.key == "apiVersion") return true;
-    return !is_of_request(member) && FindField(*source.spec->message_type(), member.key) != nullptr;
+    return IsOnlyOfSpec(member, source);
   };
   return std::ranges::any_of(members, is_only_of_spec) ||
          (!members.empty() && std::ranges::none_of(members, is_of_request));
@@ -191,9 +225,19 @@ absl::Status ReadBody(const Binding& binding, const Request& request, UnknownFie
   }
   const std::optional<SpecSource> source = SpecSource::Of(*message.GetDescriptor());
   const auto take_as_spec = [&] {
-    message.GetReflection()->SetString(&message, source->text, std::string(body));
+    const pb::FieldDescriptor* text = message.GetDescriptor()->FindFieldByName("text");
+    message.GetReflection()->SetString(&message, text, std::string(body));
     return absl::OkStatus();
   };
+  if (const pb::FieldDescriptor* batch = BatchFieldOf(*message.GetDescriptor())) {
+    if (request.format() == BodyFormat::kYaml) return take_as_spec();
+    const auto first = SplitFirstJsonObject(body);
+    const SpecSource item = *SpecSource::Of(*batch->message_type());
+    const auto is_of_spec = [&item](const JsonMember& member) {
+      return IsOnlyOfSpec(member, item);
+    };
+    if (first.ok() && std::ranges::any_of(*first, is_of_spec)) return take_as_spec();
+  }
 
   if (request.format() == BodyFormat::kYaml) {
     if (source && (binding.body == "*" || binding.body == "spec")) return take_as_spec();

@@ -6,6 +6,7 @@
 #include "gateway/transcoder/request_reader.h"
 #include "gateway/transcoder/responses.h"
 #include "gateway/transcoder/stream_relay.h"
+#include "slipway/v1/options.pb.h"
 
 namespace slipway::gateway {
 
@@ -14,7 +15,9 @@ absl::Status AddTranscodedRoute(Router& router, const Binding& binding, Services
   const auto handle = [binding, &services, &policy](const std::shared_ptr<Exchange>& exchange,
                                                     const Fields& variables) -> absl::Status {
     const google::protobuf::MethodDescriptor& rpc = *binding.rpc;
-    ASSIGN_OR_RETURN(CallOptions options, CallOptionsOf(exchange->request(), policy));
+    const bool is_open = rpc.options().GetExtension(v1::call).role() == v1::CALLER_ROLE_ANYONE;
+    ASSIGN_OR_RETURN(CallOptions options,
+                     CallOptionsOf(exchange->request(), is_open ? CallPolicy{} : policy));
     const std::unique_ptr<google::protobuf::Message> request = NewMessage(*rpc.input_type());
     RETURN_IF_ERROR(ReadRequest(binding, exchange->request(), variables, *request));
     if (IsDownload(rpc)) {

@@ -1,12 +1,13 @@
 slipway_proto_library(experiment_record
   ROOT "${PROJECT_SOURCE_DIR}"
-  SOURCES services/experiment/model/record.proto
+  SOURCES services/experiment/model/catalog_entries.proto services/experiment/model/record.proto
   DEPS slipway_messages)
 
 # All that needs no transport and no database.
 slipway_library(experiment_model
   SOURCES lifecycle/admission.cc lifecycle/explanation.cc lifecycle/lifecycle.cc
-          lifecycle/retry_policy.cc lifecycle/transition.cc lifecycle/wait_explanation.cc
+          lifecycle/retry_policy.cc lifecycle/transition.cc lifecycle/update.cc
+          lifecycle/wait_explanation.cc
           model/demand.cc model/earlier_attempts.cc model/experiment_view.cc model/failing_nodes.cc
           model/memory_growth.cc model/queue_entry.cc model/quota_state.cc model/record_state.cc
           model/resolution.cc
@@ -26,18 +27,24 @@ slipway_library(experiment_scheduler
 
 # The store on SQLite, and what works through its interfaces.
 slipway_library(experiment_core
-  SOURCES store/sql/attempt_table.cc store/sql/commit_notifier.cc store/sql/matches.cc
-          store/sql/queue_tables.cc
+  SOURCES store/sql/attempt_table.cc store/sql/candidates.cc store/sql/commit_notifier.cc
+          store/sql/index_tables.cc store/sql/listing.cc store/sql/queue_tables.cc
           store/sql/schema.cc store/sql/snapshot_tables.cc store/sql/sql_catalog.cc
           store/sql/sql_pool.cc store/sql/sql_store.cc store/sql/sqlite_backup.cc
           store/sql/sqlite_sql.cc store/sql/sqlite_store.cc store/sql/tables.cc store/sql/upkeep.cc
-          store/store.cc api/access.cc api/list_request.cc api/log_request.cc
-          election/leader_elector.cc reconciler/reconciler.cc retention/pruner.cc
-  DEPS common_auth common_event common_sqlite experiment_model)
+          store/keyring.cc store/list_query.cc store/store.cc api/access.cc api/list_request.cc
+          api/log_request.cc election/leader_elector.cc reconciler/reconciler.cc retention/pruner.cc
+          secrets/vault.cc
+  DEPS common_auth common_event common_sqlite experiment_model OpenSSL::Crypto)
+
+slipway_library(experiment_webhooks
+  SOURCES webhooks/allowed_hosts.cc webhooks/dispatcher.cc webhooks/message.cc webhooks/outbox.cc
+          webhooks/registry.cc
+  DEPS common_http_client common_yaml experiment_core prometheus-cpp::core)
 
 slipway_library(experiment_postgres
   SOURCES store/sql/postgres_leader_lock.cc store/sql/postgres_session.cc store/sql/postgres_sql.cc
-          store/sql/postgres_store.cc
+          store/sql/postgres_store.cc store/sql/move_to_postgres.cc
   DEPS experiment_core PostgreSQL::PostgreSQL)
 
 slipway_library(experiment_templates
@@ -48,13 +55,15 @@ slipway_library(experiment_templates
 
 slipway_library(experiment_component
   SOURCES api/event_log_service.cc api/experiment_service.cc api/experiments.cc
+          api/experiment_batches.cc api/experiment_creates.cc api/identity_service.cc
+          api/scoped_requests.cc api/secret_service.cc api/webhook_service.cc key_file.cc
           api/queue_request.cc api/queue_services.cc api/queues.cc api/usage.cc
           api/metrics_service.cc api/output_service.cc api/snapshot_inspection.cc
           api/snapshot_service.cc api/template_services.cc targets/spec_checker.cc
           targets/targets.cc templates/environments.cc templates/forms.cc templates/templates.cc
           component.cc retention/options.cc scheduler/options.cc store_commands.cc
           targets/capacity_feed.cc targets/remote_target.cc targets/snapshot_uploader.cc telemetry.cc
-  DEPS common_server experiment_postgres experiment_scheduler experiment_templates absl::str_format
-       ${LIBARCHIVE} ZLIB::ZLIB)
+  DEPS common_server experiment_postgres experiment_scheduler experiment_templates
+       experiment_webhooks absl::str_format ${LIBARCHIVE} ZLIB::ZLIB)
 
 slipway_program(slipway-experiment SOURCES main.cc DEPS experiment_component)

@@ -9,11 +9,15 @@
 #include "common/base/status_macros.h"
 #include "services/experiment/api/event_log_service.h"
 #include "services/experiment/api/experiment_service.h"
+#include "services/experiment/api/identity_service.h"
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
 #include "services/experiment/api/queue_services.h"
+#include "services/experiment/api/secret_service.h"
 #include "services/experiment/api/snapshot_service.h"
 #include "services/experiment/api/template_services.h"
+#include "services/experiment/api/webhook_service.h"
+#include "services/experiment/key_file.h"
 #include "services/experiment/reconciler/reconciler.h"
 #include "services/experiment/store/sql/postgres_store.h"
 #include "services/experiment/store/sql/sqlite_store.h"
@@ -45,17 +49,21 @@ absl::StatusOr<TargetLinks> LinkTargets(Host& host, const std::vector<std::strin
   return links;
 }
 
-absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Host& host, const Options& options) {
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(Host& host, const Options& options) {
   absl::string_view url = options.database;
-  if (url.empty()) return OpenSqliteStore(host.options().data_dir + "/experiment");
-  if (absl::StartsWith(url, "postgresql://") || absl::StartsWith(url, "postgres://")) {
+  const bool is_postgres =
+      absl::StartsWith(url, "postgresql://") || absl::StartsWith(url, "postgres://");
+  ASSIGN_OR_RETURN(const Keyring keyring, LoadKeyring({options.key_file, host.options().data_dir,
+                                                       host.LinkTo("").token, is_postgres}));
+  if (url.empty()) return OpenSqliteStore(host.options().data_dir + "/experiment", keyring);
+  if (is_postgres) {
     // No other replica could drive the jobs of a submitter in this process.
     const bool alone = std::ranges::any_of(
         options.targets, [](const std::string& target) { return target.ends_with('='); });
-    return OpenPostgresStore(options.database, alone);
+    return OpenPostgresStore(options.database, keyring, alone);
   }
   if (absl::ConsumePrefix(&url, "sqlite://") && !url.empty()) {
-    return OpenSqliteStore(std::string(url));
+    return OpenSqliteStore(std::string(url), keyring);
   }
   // The URL is not repeated: it may hold a password.
   return absl::InvalidArgumentError(
@@ -72,7 +80,11 @@ class ExperimentComponent : public Component {
     ASSIGN_OR_RETURN(const TargetLinks links, LinkTargets(host, options.targets));
     ASSIGN_OR_RETURN(const NamespaceLimits limits, options.limits.Parse());
     ASSIGN_OR_RETURN(const Pruner::Options retention, options.retention.Parse(host.metrics()));
+    ASSIGN_OR_RETURN(const AllowedHosts hosts,
+                     AllowedHosts::Parse(options.webhook_hosts, host.options().HasUsers()));
     ASSIGN_OR_RETURN(store_, OpenStore(host, options));
+    ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
+    vault_ = std::make_unique<Vault>(*store_, *catalog_);
     elector_ = std::make_unique<LeaderElector>(*store_);
     elector_->Subscribe(AddLeaderGauge(host.metrics()));
     pruner_ = std::make_unique<Pruner>(*store_, retention);
@@ -93,16 +105,21 @@ class ExperimentComponent : public Component {
                                              Scheduler::Options{limits});
     queues_ = std::make_unique<Queues>(*store_, *scheduler_, std::move(names));
     reconciler_ = std::make_unique<Reconciler>(
-        *store_, *elector_, targets, Reconciler::Options{.limits = {options.max_preemptions}});
+        *store_, *elector_, targets,
+        Reconciler::Options{.limits = {options.max_preemptions},
+                            .plan_of = std::bind_front(&Vault::WholePlanOf, vault_.get())});
+    webhooks_ = std::make_unique<WebhookRegistry>(*catalog_, store_->keyring(), hosts);
+    dispatcher_ =
+        std::make_unique<WebhookDispatcher>(*store_, *webhooks_, *elector_, host.metrics());
     RETURN_IF_ERROR(elector_->Contend());
     for (const std::string& target : options.targets) {
       if (target.ends_with('=')) own_target_ = target.substr(0, target.size() - 1);
     }
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
-    ASSIGN_OR_RETURN(catalog_, store_->OpenCatalog());
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
-    experiments_ = std::make_unique<Experiments>(*store_, limits, *checker_, *queues_,
-                                                 parts_->environments, parts_->forms, *write_gate_);
+    experiments_ =
+        std::make_unique<Experiments>(*store_, limits, *checker_, *queues_, parts_->environments,
+                                      parts_->forms, *vault_, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     std::ranges::move(MakeQueueServices(host.authenticator(), *queues_, parts_->targets, *store_),
                       std::back_inserter(services_));
@@ -110,6 +127,10 @@ class ExperimentComponent : public Component {
     services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeOutputService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeSnapshotService(host.authenticator(), *store_));
+    services_.push_back(MakeSecretService(host.authenticator(), *vault_));
+    services_.push_back(
+        MakeWebhookService(host.authenticator(), *store_, *webhooks_, *dispatcher_));
+    services_.push_back(MakeIdentityService(host));
     services_.push_back(MakeEventLogService(host.authenticator(), *store_, head_));
     return absl::OkStatus();
   }
@@ -129,6 +150,7 @@ class ExperimentComponent : public Component {
     }
     reconciler_->Start();
     scheduler_->Start();
+    dispatcher_->Start();
     pruner_->Start();
     return absl::OkStatus();
   }
@@ -136,6 +158,7 @@ class ExperimentComponent : public Component {
   void Stop() override {
     scheduler_->Stop();
     reconciler_->Stop();
+    dispatcher_->Stop();
     elector_->Withdraw();
     pruner_->Stop();
     head_.Close();
@@ -150,7 +173,11 @@ class ExperimentComponent : public Component {
   LogHead head_;
   std::unique_ptr<WriteGate> write_gate_;
   std::unique_ptr<Store> store_;
+  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<Vault> vault_;
+  std::unique_ptr<WebhookRegistry> webhooks_;
   std::unique_ptr<LeaderElector> elector_;
+  std::unique_ptr<WebhookDispatcher> dispatcher_;
   std::vector<std::unique_ptr<CapacityFeed>> feeds_;
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Queues> queues_;
@@ -158,7 +185,6 @@ class ExperimentComponent : public Component {
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
   std::unique_ptr<SpecChecker> checker_;
-  std::unique_ptr<Catalog> catalog_;
   std::unique_ptr<FormParts> parts_;
   std::unique_ptr<Experiments> experiments_;
   std::vector<std::shared_ptr<grpc::Service>> services_;
@@ -176,6 +202,11 @@ void Options::AddTo(Flags& flags) {
   flags.Add("database", database,
             "The store: sqlite://DIRECTORY, by default DATA_DIR/experiment; or "
             "postgresql://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or PGPASSFILE");
+  flags.Add("key-file", key_file,
+            "The keys that encrypt secrets in the store, the present one first; by default "
+            "DATA_DIR/key");
+  flags.Add("webhook-host", webhook_hosts,
+            "A host that webhooks may call: HOST, HOST:PORT, *.DOMAIN or *; may be repeated");
   flags.Add("max-preemptions", max_preemptions,
             "How often an experiment is retried free of charge after a preemption");
   flags.Add("max-pending-writes", max_pending_writes,

@@ -19,6 +19,8 @@ struct Options {
   std::vector<std::string> targets;
   // Empty for DATA_DIR/experiment.
   std::string database;
+  std::string key_file;
+  std::vector<std::string> webhook_hosts;
   int max_preemptions = 20;
   int max_pending_writes = 512;
   int max_unfinished = 200'000;

@@ -1,11 +1,14 @@
 #include "services/experiment/store_commands.h"
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
+#include "services/experiment/store/sql/move_to_postgres.h"
 #include "services/experiment/store/sql/postgres_store.h"
 #include "services/experiment/store/sql/sqlite_backup.h"
 
@@ -14,9 +17,10 @@ namespace {
 
 absl::StatusOr<std::string> RunStoreCommand(const StoreCommands& commands,
                                             const std::string& data_dir, absl::string_view url) {
+  const std::array given = {!commands.backup_to.empty(), !commands.restore_from.empty(),
+                            !commands.move_to.empty(), commands.mark_restored};
   if (commands.mark_restored) {
-    if (!absl::StartsWith(url, "postgres") || !commands.backup_to.empty() ||
-        !commands.restore_from.empty()) {
+    if (!absl::StartsWith(url, "postgres") || std::ranges::count(given, true) > 1) {
       return absl::InvalidArgumentError(
           "--mark-restored goes with --database postgresql://... alone; --restore-from marks the "
           "embedded store by itself");
@@ -24,15 +28,24 @@ absl::StatusOr<std::string> RunStoreCommand(const StoreCommands& commands,
     RETURN_IF_ERROR(MarkPostgresRestored(std::string(url)));
     return "marked the database as restored\n";
   }
-  if (!commands.backup_to.empty() && !commands.restore_from.empty()) {
-    return absl::InvalidArgumentError("give --backup-to or --restore-from, not both");
+  if (std::ranges::count(given, true) > 1) {
+    return absl::InvalidArgumentError("give only one of --backup-to, --restore-from and --move-to");
   }
   if (!url.empty() && (!absl::ConsumePrefix(&url, "sqlite://") || url.empty())) {
     return absl::InvalidArgumentError(
-        "--database: only the embedded store is backed up and restored this way; for PostgreSQL, "
+        "--database: only the embedded store is backed up, restored and moved this way; for "
+        "PostgreSQL, "
         "use its own tools");
   }
   const std::string directory = url.empty() ? data_dir + "/experiment" : std::string(url);
+  if (!commands.move_to.empty()) {
+    if (!absl::StartsWith(commands.move_to, "postgres")) {
+      return absl::InvalidArgumentError("--move-to: write postgresql://USER@HOST:PORT/DATABASE");
+    }
+    ASSIGN_OR_RETURN(const int64_t experiments, MoveToPostgres(directory, commands.move_to));
+    return absl::StrCat("moved ", directory, " to PostgreSQL\nexperiments: ", experiments,
+                        "\nstart the server with that URL as --database, and with the same key\n");
+  }
   if (!commands.backup_to.empty()) {
     ASSIGN_OR_RETURN(const int64_t experiments, BackUpSqliteStore(directory, commands.backup_to));
     return absl::StrCat("backed up ", directory, " to ", commands.backup_to,
@@ -55,6 +68,9 @@ void StoreCommands::AddTo(Flags& flags) {
             "running");
   flags.Add("restore-from", restore_from,
             "Replace the embedded store with this backup, and exit; stop the server first");
+  flags.Add("move-to", move_to,
+            "Move the embedded store to this empty PostgreSQL database, and exit; stop the server "
+            "first");
   flags.Add("mark-restored", mark_restored,
             "Tell a PostgreSQL store that it has been restored, and exit; do so before any server "
             "starts on it");

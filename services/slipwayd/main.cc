@@ -33,7 +33,8 @@ int Main(int argc, char** argv) {
   if (const auto exit_code = flags.Parse(argc, argv)) return *exit_code;
   if (store_commands.any()) return store_commands.Run(host_options.data_dir, experiment.database);
   experiment.targets.insert(experiment.targets.begin(), "default=");
-  host_options.other_private_paths = {flags.config_file(), experiment.StoreDirectory()};
+  host_options.other_private_paths = {flags.config_file(), experiment.StoreDirectory(),
+                                      experiment.key_file};
 
   // Each comes after those that it calls, and so stops before them.
   return RunHost(host_options, [&](Host& host) {

@@ -4,10 +4,22 @@
 #include "common/rpc/caller.h"
 #include "common/rpc/status.h"
 #include "services/validator/public/definitions.h"
+#include "services/validator/public/validate.h"
 #include "slipway/internal/v1/definition_service.grpc.pb.h"
 
 namespace slipway::validator {
 namespace {
+
+absl::StatusOr<internal::v1::SplitSpecsResponse> SplitForTransport(absl::string_view text) {
+  internal::v1::SplitSpecsResponse response;
+  for (const std::string& padded : SplitDocuments(text)) {
+    const size_t lines = std::min(padded.find_first_not_of('\n'), padded.size());
+    auto& document = *response.add_documents();
+    document.set_lines_before(static_cast<int>(lines));
+    document.set_text(padded.substr(lines));
+  }
+  return response;
+}
 
 class DefinitionService : public internal::v1::DefinitionSourceService::Service {
  public:
@@ -23,6 +35,12 @@ class DefinitionService : public internal::v1::DefinitionSourceService::Service 
                                const internal::v1::ReadDefinitionRequest* request,
                                v1::Environment* response) override {
     return ToGrpc(Read(validator::ReadEnvironment, *context, *request, *response));
+  }
+
+  grpc::Status SplitSpecs(grpc::ServerContext* context,
+                          const internal::v1::ReadDefinitionRequest* request,
+                          internal::v1::SplitSpecsResponse* response) override {
+    return ToGrpc(Read(SplitForTransport, *context, *request, *response));
   }
 
  private:

@@ -8,8 +8,11 @@
 namespace slipway::watcher {
 
 Subscription::Subscription(v1::WatchExperimentsRequest filter, Port& port,
-                           std::vector<std::string> visible)
-    : filter_(std::move(filter)), visible_(std::move(visible)), port_(port) {
+                           std::vector<std::string> visible, Filter expression)
+    : filter_(std::move(filter)),
+      visible_(std::move(visible)),
+      expression_(std::move(expression)),
+      port_(port) {
   if (filter_.has_after_sequence() || !experiment_id().empty()) cursor_ = filter_.after_sequence();
   fetch_.set_experiment_id(experiment_id());
   fetch_.set_namespace_(visible_.empty() ? filter_.namespace_() : visible_.front());
@@ -84,7 +87,8 @@ void Subscription::Take(const v1::Event& event) {
   if (end_ || event.sequence() <= *cursor_) return;
   cursor_ = event.sequence();
   if (Matches(event)) {
-    *response_.add_events() = event;
+    v1::Event& sent = *response_.add_events() = event;
+    sent.set_left_filter(!slipway::Matches(expression_, event));
     response_due_ = true;
   }
   if (!experiment_id().empty() && IsLastStep(event)) end_ = absl::OkStatus();
@@ -152,7 +156,8 @@ bool Subscription::Matches(const v1::Event& event) const {
          (filter_.namespace_().empty() || filter_.namespace_() == event.namespace_()) &&
          (filter_.phase() == v1::PHASE_UNSPECIFIED || filter_.phase() == event.phase()) &&
          (filter_.tag().empty() || std::ranges::count(event.tags(), filter_.tag()) > 0 ||
-          std::ranges::count(event.removed_tags(), filter_.tag()) > 0);
+          std::ranges::count(event.removed_tags(), filter_.tag()) > 0) &&
+         (slipway::Matches(expression_, event) || MatchedBefore(expression_, event));
 }
 
 }  // namespace slipway::watcher

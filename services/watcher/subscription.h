@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/base/mutex.h"
+#include "common/spec/filter.h"
 #include "slipway/internal/v1/event_log_service.pb.h"
 #include "slipway/v1/watcher_service.pb.h"
 
@@ -38,8 +39,9 @@ class Subscription {
   static constexpr size_t kMaxQueuedEvents = 512;
 
   // It shows only the namespaces that are `visible`, or with none all of them.
+  // `expression` is the request's `filter`, parsed.
   Subscription(v1::WatchExperimentsRequest filter, Port& port,
-               std::vector<std::string> visible = {});
+               std::vector<std::string> visible = {}, Filter expression = {});
 
   const std::string& experiment_id() const { return filter_.experiment_id(); }
 
@@ -74,6 +76,7 @@ class Subscription {
 
   const v1::WatchExperimentsRequest filter_;
   const std::vector<std::string> visible_;
+  const Filter expression_;
   Port& port_;
 
   mutable Mutex mutex_;

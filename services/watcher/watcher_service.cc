@@ -21,18 +21,26 @@ using Reactor = grpc::ServerWriteReactor<v1::WatchExperimentsResponse>;
 
 constexpr absl::Duration kFetchTimeout = absl::Seconds(20);
 
+// What a watch is to show, besides what its request's plain fields say.
+struct WatchScope {
+  // As Caller::Confine gives them.
+  std::vector<std::string> name_spaces;
+  Filter expression;
+};
+
 // One call of WatchExperiments. It deletes itself.
 class Watch : public Reactor, private Subscription::Port {
  public:
   Watch(Hub& hub, Peer<internal::v1::EventLogService>& log,
-        const v1::WatchExperimentsRequest& filter, absl::StatusOr<std::vector<std::string>> visible)
+        const v1::WatchExperimentsRequest& filter, absl::StatusOr<WatchScope> scope)
       : hub_(hub), log_(log), trace_(Trace::Current()) {
-    if (!visible.ok()) {
-      Reactor::Finish(ToGrpc(visible.status()));
+    if (!scope.ok()) {
+      Reactor::Finish(ToGrpc(scope.status()));
       return;
     }
     Port& port = *this;
-    subscription_ = std::make_shared<Subscription>(filter, port, *std::move(visible));
+    subscription_ = std::make_shared<Subscription>(filter, port, std::move(scope->name_spaces),
+                                                   std::move(scope->expression));
     hub_.Add(subscription_);
   }
 
@@ -56,7 +64,7 @@ class Watch : public Reactor, private Subscription::Port {
       internal::v1::ListEventsResponse page;
     };
     const auto call = std::make_shared<Call>();
-    log_.link().Authorize(call->context, trace_.request_id);
+    log_.link().Authorize(call->context, trace_);
     call->context.set_deadline(
         absl::ToChronoTime(std::min(absl::Now() + kFetchTimeout, trace_.deadline)));
     log_->async()->ListEvents(&call->context, &request, &call->page,
@@ -95,14 +103,16 @@ class WatcherService : public v1::StatusWatcherService::CallbackService {
   }
 
  private:
-  // Returns the namespaces to show.
-  absl::StatusOr<std::vector<std::string>> Admit(const grpc::CallbackServerContext& context,
-                                                 const v1::WatchExperimentsRequest& request) const {
+  absl::StatusOr<WatchScope> Admit(const grpc::CallbackServerContext& context,
+                                   const v1::WatchExperimentsRequest& request) const {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     if (!v1::Phase_IsValid(request.phase())) {
       return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));
     }
-    return caller.Confine(request.namespace_());
+    WatchScope scope;
+    ASSIGN_OR_RETURN(scope.name_spaces, caller.Confine(request.namespace_()));
+    ASSIGN_OR_RETURN(scope.expression, ParseFilter(request.filter(), FilterOver::kEvents));
+    return scope;
   }
 
   const Authenticator& authenticator_;

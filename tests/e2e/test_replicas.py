@@ -1,6 +1,7 @@
 """PostgreSQL as the store, and several replicas of the services on it."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
@@ -153,3 +154,68 @@ def test_a_writer_that_falls_silent_in_its_turn_does_not_stop_the_others(replica
 
     assert call.code().name == "UNAVAILABLE"
     assert [each.id for each in stalled.list()] == [done.id]
+
+
+def test_webhooks_secrets_and_batches_outlast_the_leader(replicated, receiver):
+    leader = replicated.leader()
+    (follower,) = replicated.peers_of(leader)
+    client = replicated.client_of(follower)
+    receiver.answer = lambda _: 503
+    client.secret("Create", name="hub", value="hunter2")
+    client.webhook("Create", name="hook", url=receiver.url, filter="type != UPDATED")
+    spec = json.dumps(job('[ "${#TOKEN}" = 7 ]', meta={"secrets": {"TOKEN": "hub"}}))
+    batch = client.batch("Create", requests=[pb.CreateExperimentRequest(text=spec)] * 20)
+    wait_until(lambda: client.webhook("Get", name="hook").status.error, "a failed delivery")
+
+    leader.kill()
+    receiver.answer = lambda _: 200
+
+    for each in batch.experiments:
+        assert receiver.wait_for(each.id, "succeeded") == ["created", "running", "succeeded"]
+
+
+def test_a_store_moves_there_whole_under_a_running_job(deploy, postgres, receiver):
+    deployment = deploy()
+    client, server = deployment.client, deployment.servers["slipwayd"]
+    client.secret("Create", name="hub", value="hunter2")
+    done = client.run(job("echo kept", meta={"labels": {"a": "b"}}), request_id="once")
+    client.delete(client.run(job(), request_id="deleted").id)
+    client.webhook("Create", name="hook", url=receiver.url)
+    running, release = held_job(deployment, client)
+    client.set_queue("later", paused=True)
+    spec = job('[ "$TOKEN" = hunter2 ]', meta={"secrets": {"TOKEN": "hub"}})
+    text = json.dumps(job(meta={"namespace": "later", "annotations": {"a": "x" * 5000}}))
+    queued = client.batch("Create", requests=[pb.CreateExperimentRequest(text=text)] * 300)
+    before = client.list_page(filter="labels.a = b")
+    url = postgres.url(postgres.new_database())
+
+    def move(to=url):
+        argv = [BIN / "slipwayd", "--data-dir", deployment.data_dir, "--move-to", to]
+        return subprocess.run(argv, capture_output=True, text=True)
+
+    assert move().returncode == 1
+    server.kill()
+    taken = postgres.url(postgres.new_database())
+    deploy("--database", taken).servers["slipwayd"].stop()
+    assert "holds a store already" in move(taken).stderr
+    for _ in range(2):
+        assert "experiments: 302" in move().stdout
+    assert "has been moved to PostgreSQL" in refusal("slipwayd", deployment.data_dir)
+    server.flags = [*server.flags, "--database", url]
+    server.start()
+
+    assert client.list_page(filter="labels.a = b").experiments == before.experiments
+    assert client.logs(done.id) == ["kept"]
+    assert (
+        client.create(job("echo kept", meta={"labels": {"a": "b"}}), request_id="once").id
+        == done.id
+    )
+    client.waits(queued.experiments[-1].id, "QUEUE_PAUSED")
+    watch = client.watch(after_sequence=before.sequence)
+    release()
+    events = watch.until(lambda event: event.phase == pb.PHASE_SUCCEEDED)
+    assert [event.sequence - before.sequence for event in events] == list(range(1, len(events) + 1))
+    assert events[-1].experiment_id == running
+    assert (deployment.directory / "starts").read_text() == "started\n"
+    receiver.wait_for(running, "succeeded")
+    client.run(spec)

@@ -33,6 +33,10 @@ USERS = {
     "expired": {"*": "admin"},
 }
 
+# Its webhooks match no event, so nothing is sent there.
+RECEIVER = "receiver.invalid"
+WEBHOOK = {"url": f"https://{RECEIVER}/", "filter": "id = none"}
+
 DENIED, HIDDEN = "PERMISSION_DENIED", "NOT_FOUND"
 # The call got past access control, whatever else was then wrong with it.
 LET_IN = "let in"
@@ -59,6 +63,21 @@ EXPECTED = {
     "CancelExperiment": CHANGE,
     "DeleteExperiment": CHANGE,
     "CloneExperiment": (DENIED, LET_IN, HIDDEN, LET_IN),
+    "BatchCreateExperiments": SUBMIT,
+    "BatchGetExperiments": READ,
+    "BatchCancelExperiments": CHANGE,
+    "CreateSecret": SUBMIT,
+    "GetSecret": BROWSE,
+    "ListSecrets": BROWSE,
+    "UpdateSecret": SERVER_ADMIN,
+    "DeleteSecret": SERVER_ADMIN,
+    "CreateWebhook": SERVER_ADMIN,
+    "GetWebhook": BROWSE,
+    "ListWebhooks": BROWSE,
+    "UpdateWebhook": SERVER_ADMIN,
+    "DeleteWebhook": SERVER_ADMIN,
+    "GetMe": OPEN,
+    "GetSignIn": OPEN,
     "StreamLogs": READ,
     "WatchExperiments": BROWSE,
     "GetMetrics": READ,
@@ -103,6 +122,7 @@ def site(tmp_path_factory):
     (directory / "tokens").write_text(tokens_file(USERS, {"expired": "2020-01-01"}))
     with contextlib.closing(Deployment(directory)) as deployment:
         flags = ["--tokens-file", directory / "tokens", "--storage-root", directory / "storage"]
+        flags += ["--webhook-host", RECEIVER]
         deployment.start_slipwayd([*flags, "--log-level=warning"])
         yield deployment
 
@@ -118,6 +138,10 @@ def anas_things(users):
     for kind, text in texts.items():
         with contextlib.suppress(grpc.RpcError):  # It is still there.
             Collection(users["lab-admin"], kind).create(text)
+    with contextlib.suppress(grpc.RpcError):
+        users["lab-admin"].secret("Create", name="ours", value="hunter2")
+    with contextlib.suppress(grpc.RpcError):
+        users["lab-admin"].webhook("Create", name="ours", **WEBHOOK)
     return SimpleNamespace(id=users["ana"].run(spec).id, texts=texts)
 
 
@@ -128,14 +152,18 @@ def request_for(method, things):
     text = things.texts[kind] if defines else job(meta={"namespace": "lab"})
     fields = {
         "id": things.id,
+        "ids": [things.id],
         "name": "ours",
         "namespace": "lab",
+        "value": "hunter2",
         "path": "file",
         "text": json.dumps(text),
         "validate_only": True,
     }
     if kind == "Target":
         fields["name"] = ""
+    if kind == "Webhook":
+        fields |= WEBHOOK | {"validate_only": False}
     request_type = getattr(pb, method.input_type.name)
     known = method.input_type.fields_by_name
     return request_type(**{name: value for name, value in fields.items() if name in known})
@@ -168,6 +196,10 @@ def test_every_rpc_in_the_descriptors_gives_each_caller_what_the_table_says(site
         request = request_for(method, things)
         columns = EXPECTED.get(method.name, INTERNAL)
         wanted = dict.fromkeys(strangers, "UNAUTHENTICATED") | {"roleless": DENIED}
+        if method.name == "GetMe":
+            wanted["roleless"] = LET_IN
+        if method.name == "GetSignIn":
+            wanted = dict.fromkeys(wanted, LET_IN)
         expected[method.full_name] = wanted | dict(zip(COLUMNS, columns, strict=True))
         found[method.full_name] = {
             who: outcome((strangers | users)[who], method, request)
@@ -184,6 +216,7 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
     paths = Rest(address, None).call("GET", "/openapi.json")["paths"]
     routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
     assert len(routes) == len(EXPECTED)
+    routes.remove(("GET", "/v1/signIn"))
     for kind, key in [("experiment", "{id}"), ("template", "{name}"), ("environment", "{name}")]:
         routes += [(method, f"/api/v1/{kind}") for method in ("GET", "POST")]
         routes += [(method, f"/api/v1/{kind}/{key}") for method in ("GET", "PATCH", "DELETE")]
@@ -211,7 +244,7 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
 
     for token in (None, "not-a-token", token_of("expired")):
         assert statuses(token) == {401}
-    assert statuses(token_of("roleless")) == {403}
+    assert statuses(token_of("roleless"), only="(?<!/v1/me)$") == {403}
     assert statuses(token_of("ops-admin"), only="(?<!artifacts/){id}") == {404}
     # As for an id that does not exist.
     outsider = Rest(address, token_of("ops-admin"))

@@ -184,8 +184,25 @@ class Client:
         request = pb.UpdateExperimentRequest(id=experiment_id, **self._source(spec), **fields)
         return self.call(self.experiments.UpdateExperiment, request)
 
-    def cancel(self, experiment_id):
-        request = pb.CancelExperimentRequest(id=experiment_id)
+    def batch(self, verb, **fields):
+        """`verb` is "Create", "Get" or "Cancel"."""
+        name = f"Batch{verb}Experiments"
+        return self.call(getattr(self.experiments, name), getattr(pb, f"{name}Request")(**fields))
+
+    def secret(self, verb, **fields):
+        """One of the standard methods, as in "Create"."""
+        return self._standard("Secret", verb, fields)
+
+    def webhook(self, verb, **fields):
+        return self._standard("Webhook", verb, fields)
+
+    def _standard(self, kind, verb, fields):
+        name = f"{verb}{kind}{'s' * (verb == 'List')}"
+        stub = getattr(pb, f"{kind}ServiceStub")(self.channel("experiment"))
+        return self.call(getattr(stub, name), getattr(pb, f"{name}Request")(**fields))
+
+    def cancel(self, experiment_id, **fields):
+        request = pb.CancelExperimentRequest(id=experiment_id, **fields)
         return self.call(self.experiments.CancelExperiment, request)
 
     def cancel_if_unfinished(self, experiment_id):

@@ -72,7 +72,8 @@ absl::Status AwaitEmptyQueues(ScratchServer& server) {
 absl::Status FillQueues(const Setup& setup, int count) {
   constexpr int kAtOnce = 10'000;
   ASSIGN_OR_RETURN(const auto store,
-                   experiment::OpenSqliteStore(setup.directory + "/data/experiment"));
+                   experiment::OpenSqliteStore(setup.directory + "/data/experiment",
+                                               experiment::Keyring({"seals nothing"})));
   absl::Status status;
   v1::QueueWait wait;
   wait.set_reason(v1::WAIT_REASON_BEHIND);

@@ -44,6 +44,7 @@ std::pair<experiment::Record, experiment::Change> FinishedRecord(int number) {
   v1::Meta& meta = *made.mutable_spec()->mutable_meta();
   meta.set_namespace_(absl::StrCat("team-", number % 50));
   meta.add_tags(absl::StrCat("sweep-", number % 100));
+  (*meta.mutable_labels())["project"] = absl::StrCat("p", number % 250);
   experiment::Change change = experiment::Begin(record, absl::Now());
   internal::v1::AttemptObservation end;
   end.set_attempt(1);
@@ -60,7 +61,8 @@ std::pair<experiment::Record, experiment::Change> FinishedRecord(int number) {
 absl::StatusOr<std::vector<std::string>> FillStore(const Setup& setup, int count) {
   constexpr int kAtOnce = 10'000;
   ASSIGN_OR_RETURN(const auto store,
-                   experiment::OpenSqliteStore(setup.directory + "/data/experiment"));
+                   experiment::OpenSqliteStore(setup.directory + "/data/experiment",
+                                               experiment::Keyring({"seals nothing"})));
   std::vector<std::string> ids;
   absl::Status status;
   while (std::ssize(ids) < count && status.ok()) {
@@ -93,7 +95,9 @@ absl::StatusOr<double> MedianMillis(int count, const std::function<absl::Status(
 
 // The slowest of several filters. Each fills its page in a store of 10,000, or matches nothing.
 absl::StatusOr<double> ListMillis(const ScratchServer& server, int count) {
-  std::vector<v1::ListExperimentsRequest> requests(5);
+  std::vector<v1::ListExperimentsRequest> requests(7);
+  requests[5].set_filter("labels.project = p7");
+  requests[6].set_filter("labels.project = p7 AND phase = SUCCEEDED AND createTime > 2020-01-01");
   requests[0].set_namespace_("team-7");
   requests[1].set_tag("sweep-7");
   requests[2].set_namespace_("team-7");

@@ -11,8 +11,9 @@ slipway_program(slipway
           commands/logs.cc commands/outputs.cc commands/render.cc commands/run.cc commands/server.cc
           commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/queue.cc commands/target.cc commands/token.cc commands/usage.cc commands/watch.cc
-          code/listing.cc code_option.cc code/packing.cc code/script.cc
-  DEPS cli_output client common_grants submitter_render validator_core
+          code/listing.cc code_option.cc code/packing.cc code/script.cc logins.cc notify_option.cc
+          commands/login.cc commands/secret.cc commands/webhook.cc
+  DEPS cli_output client common_identities submitter_render validator_core
        absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cc PROPERTIES

@@ -59,7 +59,7 @@ class Command {
   virtual absl::StatusOr<ExitCode> Run(Session& session) = 0;
 };
 
-// What can be done to templates and environments alike.
+// What can be done to templates, environments and webhooks alike.
 enum class Verb { kList, kGet, kCreate, kUpdate, kDelete };
 
 std::unique_ptr<Command> MakeCancel();
@@ -68,12 +68,17 @@ std::unique_ptr<Command> MakeDelete();
 std::unique_ptr<Command> MakeEnvironment(Verb verb);
 std::unique_ptr<Command> MakeGet();
 std::unique_ptr<Command> MakeList();
+std::unique_ptr<Command> MakeLogin();
+std::unique_ptr<Command> MakeLogout();
 std::unique_ptr<Command> MakeLogs();
 std::unique_ptr<Command> MakeOutputs();
 std::unique_ptr<Command> MakeQueue();
 std::unique_ptr<Command> MakeQueueSet();
 std::unique_ptr<Command> MakeRender();
 std::unique_ptr<Command> MakeRun();
+std::unique_ptr<Command> MakeSecretDelete();
+std::unique_ptr<Command> MakeSecretList();
+std::unique_ptr<Command> MakeSecretSet();
 std::unique_ptr<Command> MakeServerStatus();
 std::unique_ptr<Command> MakeServerStop();
 std::unique_ptr<Command> MakeSubmit();
@@ -92,5 +97,7 @@ std::unique_ptr<Command> MakeValidate();
 std::unique_ptr<Command> MakeConvert();
 std::unique_ptr<Command> MakeWait();
 std::unique_ptr<Command> MakeWatch();
+std::unique_ptr<Command> MakeWebhook(Verb verb);
+std::unique_ptr<Command> MakeWhoAmI();
 
 }  // namespace slipway::cli

@@ -25,7 +25,7 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"cancel", "Stop experiments, and keep their records and logs", MakeCancel()});
   all.push_back({"delete", "Stop experiments, and remove their records and logs", MakeDelete()});
   all.push_back({"clone", "Submit an experiment's spec again", MakeClone()});
-  all.push_back({"update", "Change the spec of an unfinished experiment", MakeUpdate()});
+  all.push_back({"update", "Change an experiment's spec, or its labels", MakeUpdate()});
   all.push_back({"queue", "Show who holds what, and who waits and why", MakeQueue()});
   all.push_back({"queue set", "Change a queue's share, limit, weight or pause", MakeQueueSet()});
   all.push_back({"usage", "Sum what jobs have held, in resource-hours", MakeUsage()});
@@ -49,6 +49,19 @@ std::vector<CommandEntry> Commands() {
   all.push_back({"environment create", "Add one from a file", MakeEnvironment(Verb::kCreate)});
   all.push_back({"environment update", "Replace one from a file", MakeEnvironment(Verb::kUpdate)});
   all.push_back({"environment delete", "Remove one", MakeEnvironment(Verb::kDelete)});
+  all.push_back({"secret", "Keep values that jobs get as variables, and nobody reads", nullptr});
+  all.push_back({"secret list", "List the secrets", MakeSecretList()});
+  all.push_back({"secret set", "Add one, or replace its value", MakeSecretSet()});
+  all.push_back({"secret delete", "Remove one", MakeSecretDelete()});
+  all.push_back({"webhook", "Have a namespace's events posted to a URL", nullptr});
+  all.push_back({"webhook list", "List the webhooks, and how they fare", MakeWebhook(Verb::kList)});
+  all.push_back({"webhook get", "Show one", MakeWebhook(Verb::kGet)});
+  all.push_back({"webhook create", "Add one", MakeWebhook(Verb::kCreate)});
+  all.push_back({"webhook update", "Change, pause or resume one", MakeWebhook(Verb::kUpdate)});
+  all.push_back({"webhook delete", "Remove one", MakeWebhook(Verb::kDelete)});
+  all.push_back({"login", "Sign in to a server through its OIDC provider", MakeLogin()});
+  all.push_back({"logout", "Forget that sign-in", MakeLogout()});
+  all.push_back({"whoami", "Show your name and roles", MakeWhoAmI()});
   all.push_back({"token", "Make a user's token, and its entry for the server", MakeToken()});
   all.push_back({"server", "Look after your own background server", nullptr});
   all.push_back({"server status", "Say whether it runs, and where", MakeServerStatus()});

@@ -75,27 +75,39 @@ Argument ExperimentArgument(std::string& reference, bool required) {
           .required = required};
 }
 
+Argument FilterArgument(std::string& filter) {
+  return {"--filter", &filter, "Only those that match, as in 'labels.project = llm'", "FILTER"};
+}
+
 void Selection::AddTo(Arguments& arguments) {
   arguments.push_back({"EXPERIMENT", &references, "Ids or names of experiments"});
   arguments.push_back({"--tag", &tag, "Instead: all experiments with this tag", "TAG"});
-  arguments.push_back({"-n,--namespace", &name_space, "With --tag: only this namespace", "NAME"});
+  arguments.push_back({"--filter", &filter, "Instead: all experiments that match", "FILTER"});
+  arguments.push_back({"-n,--namespace", &name_space, "With those: only this namespace", "NAME"});
 }
 
 absl::StatusOr<std::vector<v1::Experiment>> Selection::Find(SharedName shared,
                                                             client::Client& client,
                                                             Console& console) const {
-  if (references.empty() == tag.empty()) {
-    return absl::InvalidArgumentError("give either experiments' ids or names, or --tag");
+  if (references.empty() != is_query()) {
+    return absl::InvalidArgumentError(
+        "give either experiments' ids or names, or --tag or --filter");
   }
-  if (tag.empty() && !name_space.empty()) {
-    return absl::InvalidArgumentError("--namespace goes only with --tag");
+  if (!is_query() && !name_space.empty()) {
+    return absl::InvalidArgumentError("--namespace goes only with --tag or --filter");
   }
-  if (!tag.empty()) {
+  if (is_query()) {
+    // It would match everything.
+    if (tag.empty() && absl::StripAsciiWhitespace(filter).empty()) {
+      return absl::InvalidArgumentError("--filter: is blank");
+    }
     v1::ListExperimentsRequest request;
+    request.set_filter(filter);
     request.set_tag(tag);
     request.set_namespace_(name_space);
     ASSIGN_OR_RETURN(const auto list, ListUpTo(request, std::numeric_limits<int>::max(), client));
     if (list.experiments().empty()) {
+      if (!filter.empty()) return absl::NotFoundError("no experiment matches the filter");
       return absl::NotFoundError(absl::StrCat("no experiment has the tag \"", tag, "\""));
     }
     return std::vector(list.experiments().rbegin(), list.experiments().rend());

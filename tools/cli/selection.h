@@ -28,16 +28,22 @@ absl::StatusOr<v1::Phase> ParsePhase(const std::string& word);
 // The one positional EXPERIMENT.
 Argument ExperimentArgument(std::string& reference, bool required = true);
 
-// Several experiments: EXPERIMENT... or --tag.
+// --filter.
+Argument FilterArgument(std::string& filter);
+
+// Several experiments: EXPERIMENT..., or --tag and --filter.
 struct Selection {
   void AddTo(Arguments& arguments);
 
-  // At least one, with no repeats; those of a tag oldest first.
+  // At least one, with no repeats; those of a query oldest first.
   absl::StatusOr<std::vector<v1::Experiment>> Find(SharedName shared, client::Client& client,
                                                    Console& console) const;
 
+  bool is_query() const { return !tag.empty() || !filter.empty(); }
+
   std::vector<std::string> references;
   std::string tag;
+  std::string filter;
   std::string name_space;
 };
 

@@ -10,6 +10,7 @@
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/client/connect.h"
+#include "tools/cli/logins.h"
 
 namespace slipway::cli {
 namespace {
@@ -31,6 +32,16 @@ absl::StatusOr<client::OwnServer> LocateOwnServer() {
   if (error) return absl::ErrnoToStatus(error.value(), "cannot find the data directory");
   const fs::path self = fs::read_symlink("/proc/self/exe", error);
   return client::OwnServer(data_dir, self.parent_path() / "slipwayd");
+}
+
+// The user's sign-in takes the place of their own server's token.
+client::Router WithLogin(client::Router router, const Login& login) {
+  return [router = std::move(router), login]() -> absl::StatusOr<client::Route> {
+    ASSIGN_OR_RETURN(client::Route route, router());
+    ASSIGN_OR_RETURN(route.experiments.token, login.Token());
+    route.watcher.token = route.experiments.token;
+    return route;
+  };
 }
 
 }  // namespace
@@ -78,6 +89,12 @@ absl::StatusOr<client::Client*> Session::ConnectForGood() {
 absl::StatusOr<client::Client*> Session::Connect(client::Client::Options options) {
   if (client_ == nullptr) {
     ASSIGN_OR_RETURN(options.router, client::MakeRouter(server_, own_server_));
+    if (const Login login(own_server_.data_dir(), server_.address);
+        server_.token.empty() && server_.token_file.empty() && login.Exists()) {
+      options.router = WithLogin(std::move(options.router), login);
+    }
+    options.traceparent = std::string(absl::NullSafeStringView(std::getenv("TRACEPARENT")));
+    options.tracestate = std::string(absl::NullSafeStringView(std::getenv("TRACESTATE")));
     options.on_outage = [this](const absl::Status& status) { ReportOutage(status); };
     client_ = std::make_unique<client::Client>(std::move(options));
   }
@@ -110,10 +127,10 @@ void Session::Print(const google::protobuf::Message& message, absl::string_view 
 
 absl::Status Session::WithAdvice(const absl::Status& error) const {
   absl::string_view advice;
-  if (absl::IsUnauthenticated(error)) {
+  if (absl::IsUnauthenticated(error) && !absl::StrContains(error.message(), "slipway login")) {
     advice =
         "Give --token or SLIPWAY_TOKEN a token from the server's admin, or the word in the file "
-        "`token` of the server's data directory.";
+        "`token` of the server's data directory. With an OIDC provider, `slipway login` signs in.";
   } else if (absl::IsUnavailable(error) && absl::StrContains(error.message(), "Socket closed") &&
              !server_.address.empty() && !server_.tls && server_.tls_ca_file.empty()) {
     advice = "If the server speaks TLS, add --tls or --tls-ca-file.";

@@ -40,6 +40,22 @@ std::string QuotedInYaml(const std::string& text) {
       "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}), "\"");
 }
 
+// For the values of --label, or of --annotation.
+absl::Status AppendEntries(absl::string_view noun, const std::vector<std::string>& entries,
+                           google::protobuf::RepeatedPtrField<std::string>& overrides) {
+  for (const std::string& entry : entries) {
+    const bool removes = entry.ends_with('-') && entry.find('=') == std::string::npos;
+    const size_t sign = removes ? entry.size() - 1 : entry.find('=');
+    if (sign == 0 || sign == std::string::npos) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--", noun, ": \"", entry, "\" is not KEY=VALUE"));
+    }
+    overrides.Add(absl::StrCat("meta.", noun, "s.", entry.substr(0, sign), "=",
+                               removes ? "null" : QuotedInYaml(entry.substr(sign + 1))));
+  }
+  return absl::OkStatus();
+}
+
 void PrintAll(const Violations& violations, const std::string& source, Severity severity,
               Console& console) {
   for (const v1::Violation& violation : violations) {
@@ -128,7 +144,9 @@ void QueueOptions::AddTo(Arguments& arguments) {
   if (std::ranges::count(arguments, "--target", &Argument::names) == 0) {
     arguments.push_back({"--target", &target, "Where it runs, in place of the spec's", "NAME"});
   }
-  arguments.push_back({"--label", &labels, "Set a label; may be repeated", "KEY=VALUE"});
+  arguments.push_back(
+      {"--label", &labels, "Set a label, or with KEY- remove it; may be repeated", "KEY=VALUE"});
+  arguments.push_back({"--annotation", &annotations, "The same for an annotation", "KEY=VALUE"});
 }
 
 absl::Status QueueOptions::AppendOverrides(
@@ -140,15 +158,8 @@ absl::Status QueueOptions::AppendOverrides(
         absl::StrCat("--priority: \"", priority, "\" is not a whole number"));
   }
   if (!target.empty()) overrides.Add("meta.target=" + QuotedInYaml(target));
-  for (const std::string& label : labels) {
-    const size_t sign = label.find('=');
-    if (sign == 0 || sign == std::string::npos) {
-      return absl::InvalidArgumentError(absl::StrCat("--label: \"", label, "\" is not KEY=VALUE"));
-    }
-    overrides.Add(absl::StrCat("meta.labels.", label.substr(0, sign + 1),
-                               QuotedInYaml(label.substr(sign + 1))));
-  }
-  return absl::OkStatus();
+  RETURN_IF_ERROR(AppendEntries("label", labels, overrides));
+  return AppendEntries("annotation", annotations, overrides);
 }
 
 void PrintWarnings(const Violations& warnings, const std::string& source, Console& console) {

@@ -52,11 +52,14 @@ std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::
 struct QueueOptions {
   void AddTo(Arguments& arguments);
   absl::Status AppendOverrides(google::protobuf::RepeatedPtrField<std::string>& overrides) const;
-  bool given() const { return !priority.empty() || !target.empty() || !labels.empty(); }
+  bool given() const {
+    return !priority.empty() || !target.empty() || !labels.empty() || !annotations.empty();
+  }
 
   std::string priority;
   std::string target;
   std::vector<std::string> labels;
+  std::vector<std::string> annotations;
 };
 
 void PrintWarnings(const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,

@@ -49,6 +49,7 @@ absl::Status SubmitOptions::CheckDirectory(const std::string& directory) const {
 
 void SubmitOptions::AddTo(Arguments& arguments) {
   code.AddTo(arguments);
+  notify.AddTo(arguments);
   queue.AddTo(arguments);
   arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
   arguments.push_back({"--request-id", &request_id,
@@ -70,7 +71,8 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
   RETURN_IF_ERROR(options.submit.CheckDirectory(options.directory));
   ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents,
                    options.files.Load(session.console()));
-  Submission submission(session.console(), client);
+  RETURN_IF_ERROR(options.submit.notify.Check(client));
+  Submission submission(options.submit, session.console(), client);
   for (const SpecDocument& document : documents) {
     // The text goes rather than the normalised spec, because the default namespace is the server's
     // to choose, and its warnings then have lines.
@@ -85,27 +87,61 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
         options.submit.code.Apply(client, session.console(), *request.mutable_overrides()));
     RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),
                                      *request.mutable_launch_context()));
-    if (documents.size() > 1 && !options.submit.dry_run) {
-      request.set_validate_only(true);
-      RETURN_IF_ERROR(
-          ReportRefusal(client.Create(request).status(), document.source, session.console()));
-    }
-    request.set_validate_only(options.submit.dry_run);
     request.set_request_id(options.submit.request_id);
-    if (!options.submit.request_id.empty() && submission.size() > 0) {
-      absl::StrAppend(request.mutable_request_id(), "/", submission.size() + 1);
+    if (!options.submit.request_id.empty() && !submission.items_.empty()) {
+      absl::StrAppend(request.mutable_request_id(), "/", submission.items_.size() + 1);
     }
     submission.items_.push_back({document.source, std::move(request)});
   }
   return submission;
 }
 
-absl::StatusOr<v1::Experiment> Submission::Send(size_t index) const {
-  const Item& item = items_[index];
-  absl::StatusOr<v1::Experiment> experiment = client_.Create(item.request);
+absl::StatusOr<v1::Experiment> Submission::SendAlone(const Item& item, bool dry_run) const {
+  v1::CreateExperimentRequest request = item.request;
+  request.set_validate_only(dry_run);
+  absl::StatusOr<v1::Experiment> experiment = client_.Create(std::move(request));
   if (!experiment.ok()) return ReportRefusal(experiment.status(), item.source, console_);
-  PrintWarnings(experiment->warnings(), item.source, console_);
   return experiment;
+}
+
+absl::Status Submission::SendInBatches(std::vector<v1::Experiment>& experiments) const {
+  constexpr int kMostJobs = 1000;
+  constexpr size_t kMostBytes = 12 << 20;
+  // This tells which file a refusal is about, and finds it before the first of several batches.
+  for (const Item& item : items_) RETURN_IF_ERROR(SendAlone(item, /*dry_run=*/true).status());
+  for (auto next = items_.begin(); next != items_.end();) {
+    v1::BatchCreateExperimentsRequest batch;
+    for (size_t bytes = 0;
+         next != items_.end() && batch.requests_size() < kMostJobs && bytes < kMostBytes; ++next) {
+      bytes += (*batch.add_requests() = next->request).ByteSizeLong();
+    }
+    absl::StatusOr<v1::ExperimentBatch> made = client_.Send(std::move(batch));
+    if (!made.ok() && !experiments.empty()) {
+      console_.Note(absl::StrCat("The first ", experiments.size(), " specs were submitted."));
+    }
+    RETURN_IF_ERROR(made.status());
+    for (v1::Experiment& one : *made->mutable_experiments()) {
+      if (made->view() != v1::VIEW_FULL) one = client_.Get(one.id()).value_or(one);
+      experiments.push_back(std::move(one));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<v1::Experiment>> Submission::Send() const {
+  std::vector<v1::Experiment> experiments;
+  if (items_.size() > 1 && !options_.dry_run) {
+    RETURN_IF_ERROR(SendInBatches(experiments));
+  } else {
+    for (const Item& item : items_) {
+      ASSIGN_OR_RETURN(experiments.emplace_back(), SendAlone(item, options_.dry_run));
+    }
+  }
+  for (size_t index = 0; index < experiments.size(); ++index) {
+    PrintWarnings(experiments[index].warnings(), items_[index].source, console_);
+    RETURN_IF_ERROR(options_.notify.Attach(client_, experiments[index]));
+  }
+  return experiments;
 }
 
 void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session) {
@@ -117,8 +153,8 @@ void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& ses
 absl::Status SubmitAll(const FileSubmitOptions& options, Session& session) {
   ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
   ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options, session, *client));
-  for (size_t index = 0; index < submission.size(); ++index) {
-    ASSIGN_OR_RETURN(const v1::Experiment experiment, submission.Send(index));
+  ASSIGN_OR_RETURN(const std::vector<v1::Experiment> experiments, submission.Send());
+  for (const v1::Experiment& experiment : experiments) {
     PrintSubmitted(experiment, options.submit.dry_run, session);
   }
   return absl::OkStatus();

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "tools/cli/code_option.h"
+#include "tools/cli/notify_option.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 
@@ -18,6 +19,7 @@ struct SubmitOptions {
   absl::Status CheckDirectory(const std::string& directory) const;
 
   CodeOption code;
+  NotifyOption notify;
   QueueOptions queue;
   std::vector<std::string> tags;
   std::string request_id;
@@ -33,17 +35,15 @@ struct FileSubmitOptions {
   SubmitOptions submit;
 };
 
-// Loads spec files, and makes one request for each document. Where there are several, the server
-// checks them all first, so that a spec that it refuses does not leave the rest half submitted.
+// Loads spec files, and makes one request for each document. Several go as a batch, so that all are
+// stored or none.
 class Submission {
  public:
   static absl::StatusOr<Submission> Prepare(const FileSubmitOptions& options, Session& session,
                                             client::Client& client);
 
-  size_t size() const { return items_.size(); }
-
-  // Submits one document, and prints its warnings or violations.
-  absl::StatusOr<v1::Experiment> Send(size_t index) const;
+  // Submits them, and prints their warnings or violations.
+  absl::StatusOr<std::vector<v1::Experiment>> Send() const;
 
  private:
   struct Item {
@@ -51,8 +51,13 @@ class Submission {
     v1::CreateExperimentRequest request;
   };
 
-  Submission(Console& console, client::Client& client) : console_(console), client_(client) {}
+  Submission(const SubmitOptions& options, Console& console, client::Client& client)
+      : options_(options), console_(console), client_(client) {}
 
+  absl::StatusOr<v1::Experiment> SendAlone(const Item& item, bool dry_run) const;
+  absl::Status SendInBatches(std::vector<v1::Experiment>& experiments) const;
+
+  const SubmitOptions& options_;
   Console& console_;
   client::Client& client_;
   std::vector<Item> items_;
@@ -67,7 +72,7 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
 // Prints the id of a new experiment, or the outcome of a dry run.
 void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session);
 
-// Submits every document, and prints each as it is accepted.
+// Submits every document, and prints each.
 absl::Status SubmitAll(const FileSubmitOptions& options, Session& session);
 
 }  // namespace slipway::cli

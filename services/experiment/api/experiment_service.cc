@@ -65,6 +65,27 @@ class ExperimentService : public Base {
     return Serve(authenticator_, experiments_, &Experiments::Clone, *context, *request, *response);
   }
 
+  grpc::Status BatchCreateExperiments(grpc::ServerContext* context,
+                                      const v1::BatchCreateExperimentsRequest* request,
+                                      v1::ExperimentBatch* response) override {
+    return Serve(authenticator_, experiments_, &Experiments::BatchCreate, *context, *request,
+                 *response);
+  }
+
+  grpc::Status BatchGetExperiments(grpc::ServerContext* context,
+                                   const v1::BatchGetExperimentsRequest* request,
+                                   v1::ExperimentBatch* response) override {
+    return Serve(authenticator_, experiments_, &Experiments::BatchGet, *context, *request,
+                 *response);
+  }
+
+  grpc::Status BatchCancelExperiments(grpc::ServerContext* context,
+                                      const v1::BatchCancelExperimentsRequest* request,
+                                      v1::ExperimentBatch* response) override {
+    return Serve(authenticator_, experiments_, &Experiments::BatchCancel, *context, *request,
+                 *response);
+  }
+
   grpc::ServerWriteReactor<v1::StreamLogsResponse>* StreamLogs(
       grpc::CallbackServerContext* context, const v1::StreamLogsRequest* request) override {
     const absl::StatusOr<LogRelay*> relay = Relay(*context, *request);

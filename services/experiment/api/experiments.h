@@ -7,6 +7,7 @@
 #include "services/experiment/api/queues.h"
 #include "services/experiment/api/write_gate.h"
 #include "services/experiment/scheduler/policy/namespace_limits.h"
+#include "services/experiment/secrets/vault.h"
 #include "services/experiment/store/store.h"
 #include "services/experiment/targets/spec_checker.h"
 #include "slipway/v1/experiment_service.pb.h"
@@ -25,13 +26,14 @@ class Forms;
 class Experiments {
  public:
   Experiments(Store& store, NamespaceLimits limits, SpecChecker& checker, Queues& queues,
-              Environments& environments, Forms& forms, WriteGate& write_gate)
+              Environments& environments, Forms& forms, const Vault& vault, WriteGate& write_gate)
       : store_(store),
         limits_(std::move(limits)),
         checker_(checker),
         queues_(queues),
         environments_(environments),
         forms_(forms),
+        vault_(vault),
         write_gate_(write_gate) {}
 
   using Result = absl::StatusOr<v1::Experiment>;
@@ -48,6 +50,13 @@ class Experiments {
   absl::StatusOr<v1::ListAttemptsResponse> ListAttempts(const Caller& caller,
                                                         const v1::ListAttemptsRequest& request);
 
+  absl::StatusOr<v1::ExperimentBatch> BatchCreate(const Caller& caller,
+                                                  const v1::BatchCreateExperimentsRequest& batch);
+  absl::StatusOr<v1::ExperimentBatch> BatchGet(const Caller& caller,
+                                               const v1::BatchGetExperimentsRequest& request);
+  absl::StatusOr<v1::ExperimentBatch> BatchCancel(const Caller& caller,
+                                                  const v1::BatchCancelExperimentsRequest& request);
+
   // `request` with its attempt, role and index checked against `record`.
   absl::StatusOr<v1::StreamLogsRequest> ResolveLogs(const Record& record,
                                                     const v1::StreamLogsRequest& request);
@@ -56,13 +65,27 @@ class Experiments {
   absl::StatusOr<Record> Find(const Caller& caller, const std::string& id);
 
  private:
+  // A spec that the caller may submit.
+  struct Validated {
+    v1::ValidateSpecResponse verdict;
+    std::optional<RequestKey> key;
+  };
+
+  absl::StatusOr<Validated> Validate(const Caller& caller,
+                                     const v1::CreateExperimentRequest& request);
   // Create, from a `record` that holds what a request cannot give. `original` is a clone's.
   Result CreateFrom(const Caller& caller, const v1::CreateExperimentRequest& request, Record record,
                     const v1::Experiment& original = {});
-  // The rest of that, once the spec is `valid`. ALREADY_EXISTS if `key` has been used.
-  Result Add(const Caller& caller, const v1::CreateExperimentRequest& request,
-             const v1::ValidateSpecResponse& valid, Record record, const v1::Experiment& original,
-             const std::optional<RequestKey>& key);
+  // The record to store, which its target has checked.
+  absl::StatusOr<Insertion> Draft(const Caller& caller, const v1::CreateExperimentRequest& request,
+                                  const Validated& valid, Record record,
+                                  const v1::Experiment& original);
+  // As RecordStore's, past the write gate.
+  absl::StatusOr<std::vector<RecordPtr>> InsertAll(std::vector<Insertion> drafts);
+  // One for each job, without what the jobs of the batch share.
+  absl::StatusOr<std::vector<v1::CreateExperimentRequest>> RequestsOf(
+      const v1::BatchCreateExperimentsRequest& batch);
+  static absl::StatusOr<Store::Mutation> CancellationFor(const std::string& reason);
   // The answer to a repeat of `key`, or nothing if this is its first use.
   std::optional<Result> Repeat(const Caller& caller, const RequestKey& key,
                                v1::ExperimentSpec spec);
@@ -70,8 +93,11 @@ class Experiments {
   absl::Status CheckWithTarget(Record& record, bool dry_run);
   // Its result lacks the earlier attempts.
   Result Mutate(const Caller& caller, const std::string& id, const Store::Mutation& mutation);
-  // Adds the earlier attempts, and why it waits at present.
-  Result Show(const Caller& caller, Result result);
+  // Adds why it waits at present, and for the full view the earlier attempts.
+  Result Show(const Caller& caller, Result result, v1::View view = v1::VIEW_FULL);
+  // Makes of `draft` what the update would, and has its queue and its target check that.
+  absl::Status TryUpdate(const Caller& caller, const v1::ValidateSpecResponse& valid, bool dry_run,
+                         Record& draft);
   // Whether `record` may get the target and the priority of `meta`.
   absl::Status CheckUpdateWithQueues(const Caller& caller, const Record& record,
                                      const v1::Meta& meta);
@@ -82,6 +108,7 @@ class Experiments {
   Queues& queues_;
   Environments& environments_;
   Forms& forms_;
+  const Vault& vault_;
   // Cancels and deletes go around it: they are what relieves a server.
   WriteGate& write_gate_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,7 +11,9 @@ namespace slipway::experiment {
 
 absl::StatusOr<ListQuery> ToQuery(const Caller& caller, const v1::ListExperimentsRequest& request);
 
-// A token that goes on from `cursor`, and is good only with the filters of `query`.
-std::string PageToken(const ListQuery& query, uint64_t cursor);
+// A token that goes on from `cursor`, and is good only with the filters and the order of `request`.
+std::string PageToken(const v1::ListExperimentsRequest& request, const ListCursor& cursor);
+
+absl::Status CheckView(v1::View view);
 
 }  // namespace slipway::experiment

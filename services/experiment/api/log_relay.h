@@ -25,7 +25,7 @@ class LogRelay : public grpc::ServerWriteReactor<v1::StreamLogsResponse> {
       : target_(std::move(target)),
         request_(std::move(request)),
         context_(grpc::ClientContext::FromCallbackServerContext(caller)) {
-    submitter.link().Authorize(*context_, Trace::Current().request_id);
+    submitter.link().Authorize(*context_, Trace::Current());
     submitter->async()->ReadLogs(context_.get(), &request_, &source_);
     source_.AddHold();  // Reads start from the caller's side too. Dropped when none will.
     source_.StartRead(&message_);

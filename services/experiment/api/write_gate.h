@@ -32,12 +32,11 @@ class WriteGate {
   }
 
   // Creates that are already inside can still pass the limit.
-  absl::Status RequireRoomForAnother() const {
-    if (unfinished_ < max_unfinished_) return absl::OkStatus();
-    return absl::ResourceExhaustedError(
-        absl::StrCat("the server has ", max_unfinished_,
-                     " unfinished experiments, which is its limit (maxUnfinished); try again once "
-                     "some have ended"));
+  absl::Status RequireRoomFor(int64_t experiments) const {
+    if (unfinished_ + experiments <= max_unfinished_) return absl::OkStatus();
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the server has ", unfinished_.load(), " unfinished experiments, and its limit is ",
+        max_unfinished_, " (maxUnfinished); try again once some have ended"));
   }
 
   // It never waits.

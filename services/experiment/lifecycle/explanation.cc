@@ -79,7 +79,8 @@ std::string ExplainStop(const Record& record) {
       return absl::StrCat("not started within ", policy.pending_timeout_seconds(),
                           " s (pendingTimeoutSeconds): ", ExplainWait(record));
     default:
-      return "cancelled on request";
+      const std::string& reason = record.experiment().status().cancel_reason();
+      return absl::StrCat("cancelled on request", reason.empty() ? "" : ": ", reason);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/explanation.h"
 #include "services/experiment/lifecycle/transition.h"
+#include "services/experiment/lifecycle/update.h"
 #include "services/experiment/model/demand.h"
 #include "services/experiment/model/failing_nodes.h"
 #include "services/experiment/model/memory_growth.h"
@@ -21,46 +22,6 @@ namespace slipway::experiment {
 namespace {
 
 using google::protobuf::util::MessageDifferencer;
-
-void NextRevision(Record& record) {
-  record.set_revision(record.revision() + 1);
-  record.mutable_experiment()->set_etag(absl::StrCat("r", record.revision()));
-}
-
-// Get never returns credentials, so an update that gives none keeps the stored ones.
-void KeepCredentials(v1::GitSource credentials, Record& record) {
-  if (HasCredentials(credentials)) *record.mutable_git_credentials() = std::move(credentials);
-}
-
-// The spec less what no replica can see.
-v1::ExperimentSpec WhatRuns(v1::ExperimentSpec spec) {
-  spec.clear_run_policy();
-  spec.mutable_meta()->clear_name();
-  spec.mutable_meta()->clear_tags();
-  spec.mutable_meta()->clear_target();
-  spec.mutable_meta()->clear_labels();
-  spec.mutable_meta()->clear_priority();
-  spec.mutable_meta()->clear_preemptible();
-  for (auto& [role, task] : *spec.mutable_spec()) task.clear_name();
-  return spec;
-}
-
-absl::Status AlreadyFinished(const Record& record) {
-  return absl::FailedPreconditionError(absl::StrCat(record.experiment().id(), " is ",
-                                                    PhaseWord(record.experiment().status().phase()),
-                                                    ", which is final; clone it to run it again"));
-}
-
-absl::Status CheckDeadlineChange(const Record& record, const v1::ExperimentSpec& spec) {
-  const int promised = record.experiment().spec().run_policy().active_deadline_seconds();
-  const int asked = spec.run_policy().active_deadline_seconds();
-  if (!record.passed_by_deadline() || !HasOpenAttempt(record) || (asked > 0 && asked <= promised)) {
-    return absl::OkStatus();
-  }
-  return absl::FailedPreconditionError(
-      absl::StrCat("runPolicy.activeDeadlineSeconds: cannot rise above ", promised,
-                   " during this attempt, which passed a job in the queue because it ends by then"));
-}
 
 // Ends the replicas of an ended attempt that were last seen waiting or running.
 void LoseUnendedReplicas(v1::Attempt& attempt) {
@@ -184,15 +145,9 @@ void FollowAttempt(Record& record, Transition& transition, const RetryLimits& li
 
 }  // namespace
 
-void ForgetSecrets(Record& record) {
-  record.mutable_launch_context()->clear_environment();
-  record.clear_git_credentials();
-}
-
 Change Begin(Record& record, absl::Time now) {
   Transition transition(record, now);
-  NextRevision(record);
-  KeepCredentials(TakeCredentials(*record.mutable_experiment()->mutable_spec()), record);
+  NextRevision(record, TakeCredentials(*record.mutable_experiment()->mutable_spec()));
   *record.mutable_experiment()->mutable_create_time() = ToProto(now);
   transition.OpenAttempt();
   record.set_lacks_slot(true);
@@ -320,83 +275,13 @@ Change NoteCodeUpload(Record& record, int attempt, absl::Time now) {
   return transition.Finish();
 }
 
-bool MayChangeTarget(const Record& record) {
-  return IsOnlyQueued(record) && LastAttempt(record).number() == 1;
-}
-
-absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
-                              const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
-                              absl::Time now) {
-  v1::Experiment& experiment = *record.mutable_experiment();
-  if (IsTerminal(experiment.status().phase())) return AlreadyFinished(record);
-  if (IsEnding(record)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(experiment.id(), " is being stopped for good: ", ExplainStop(record)));
-  }
-  v1::GitSource credentials = TakeCredentials(spec);
-  if (!HasCredentials(credentials) && MessageDifferencer::Equals(spec, experiment.spec())) {
-    return Change();
-  }
-
-  const bool moves = !spec.meta().target().empty() && spec.meta().target() != record.target();
-  if (moves && !MayChangeTarget(record)) {
-    return absl::FailedPreconditionError(
-        "meta.target: cannot change, as the job has left the queue");
-  }
-
-  const bool restarts = !MessageDifferencer::Equals(WhatRuns(spec), WhatRuns(experiment.spec()));
-  if (!restarts) RETURN_IF_ERROR(CheckDeadlineChange(record, spec));
-
-  Transition transition(record, now);
-  if (moves) record.set_target(spec.meta().target());
-  if (HasOpenAttempt(record) && !record.queued()) {
-    *record.mutable_outdated_demand() = DemandOf(record);
-  }
-  if (!MessageDifferencer::Equals(spec.code(), experiment.spec().code())) {
-    transition.status().clear_code_commit();
-  }
-  // Another's command must not be handed the owner's secrets.
-  if (restarts && user != experiment.owner()) {
-    ForgetSecrets(record);
-    record.set_has_other_author(true);
-  }
-  const auto old_tags = experiment.spec().meta().tags();
-  KeepCredentials(std::move(credentials), record);
-  *experiment.mutable_spec() = std::move(spec);
-  *experiment.mutable_warnings() = warnings;
-  NextRevision(record);
-  if (restarts) {
-    record.clear_grown_memory();
-    record.clear_failure_nodes();
-  }
-  if (IsOnlyQueued(record) && (restarts || moves)) {
-    *transition.attempt().mutable_grown_memory() = record.grown_memory();
-    record.clear_wait();
-    record.clear_outage();
-    record.clear_claim_time();
-    transition.Refresh();
-  } else if (!restarts) {
-    transition.Announce(v1::EVENT_TYPE_UPDATED, experiment.status().phase());
-  } else if (HasOpenAttempt(record)) {
-    transition.Stop(v1::REASON_UPDATED);
-  } else {
-    transition.OpenAttempt();
-    transition.Refresh();
-  }
-  Change change = transition.Finish();
-  for (const std::string& tag : old_tags) {
-    for (v1::Event& event : change.events) {
-      if (std::ranges::count(event.tags(), tag) == 0) event.add_removed_tags(tag);
-    }
-  }
-  return change;
-}
-
-absl::StatusOr<Change> Cancel(Record& record, absl::Time now) {
+absl::StatusOr<Change> Cancel(Record& record, absl::Time now, const std::string& reason) {
   const v1::Phase phase = record.experiment().status().phase();
   if (phase == v1::PHASE_SUCCEEDED || phase == v1::PHASE_FAILED) return AlreadyFinished(record);
   Transition transition(record, now);
-  if (record.stop_reason() != v1::REASON_CANCELLED) transition.Stop(v1::REASON_CANCELLED);
+  if (record.stop_reason() == v1::REASON_CANCELLED) return Change();
+  transition.status().set_cancel_reason(reason);
+  transition.Stop(v1::REASON_CANCELLED);
   return transition.Finish();
 }
 

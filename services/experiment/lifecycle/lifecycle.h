@@ -14,9 +14,6 @@
 // as it was.
 namespace slipway::experiment {
 
-// Drops what only its owner's commands may be handed.
-void ForgetSecrets(Record& record);
-
 // Gives a record that has its id, spec, owner and target its first attempt, queued. Like Update, it
 // moves the spec's write-only fields out of sight.
 Change Begin(Record& record, absl::Time now);
@@ -41,17 +38,8 @@ Change Abandon(Record& record, absl::Time now);
 // Notes that the order to start `attempt` waits for its code to reach the submitter.
 Change NoteCodeUpload(Record& record, int attempt, absl::Time now);
 
-// Whether an update may give it another target: its own has never been told of it.
-bool MayChangeTarget(const Record& record);
-
-// Replaces the spec and its warnings, for `user`. FAILED_PRECONDITION once the experiment is
-// ending.
-absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
-                              const google::protobuf::RepeatedPtrField<v1::Violation>& warnings,
-                              absl::Time now);
-
 // FAILED_PRECONDITION if it has succeeded or failed.
-absl::StatusOr<Change> Cancel(Record& record, absl::Time now);
+absl::StatusOr<Change> Cancel(Record& record, absl::Time now, const std::string& reason = "");
 
 Change Delete(Record& record, absl::Time now);
 

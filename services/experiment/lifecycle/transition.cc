@@ -1,7 +1,10 @@
 #include "services/experiment/lifecycle/transition.h"
 
+#include <utility>
+
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
+#include "common/spec/filter.h"
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/explanation.h"
 #include "services/experiment/model/record_state.h"
@@ -96,18 +99,13 @@ void Transition::Enter(v1::Phase phase, v1::Reason reason, const std::string& me
 void Transition::Announce(v1::EventType type, v1::Phase previous_phase) {
   change_.modified = true;
   if (record_.deleted() && type != v1::EVENT_TYPE_DELETED) return;
-  const v1::Meta& meta = record_.experiment().spec().meta();
   v1::Event& event = change_.events.emplace_back();
   event.set_type(type);
   *event.mutable_time() = ToProto(now_);
-  event.set_experiment_id(record_.experiment().id());
-  event.set_namespace_(meta.namespace_());
-  event.set_name(meta.name());
-  *event.mutable_tags() = meta.tags();
-  event.set_phase(status().phase());
+  DescribeSubject(record_.experiment(), event);
   event.set_previous_phase(previous_phase);
+  event.set_previous_reason(std::exchange(announced_reason_, status().reason()));
   event.set_attempt(attempt().number());
-  event.set_reason(status().reason());
   event.set_message(status().message());
 }
 

@@ -12,7 +12,8 @@ namespace slipway::experiment {
 // what it did.
 class Transition {
  public:
-  Transition(Record& record, absl::Time now) : record_(record), now_(now) {}
+  Transition(Record& record, absl::Time now)
+      : record_(record), now_(now), announced_reason_(record.experiment().status().reason()) {}
 
   v1::ExperimentStatus& status() { return *record_.mutable_experiment()->mutable_status(); }
   v1::Attempt& attempt() { return *status().mutable_attempts()->rbegin(); }
@@ -49,6 +50,7 @@ class Transition {
 
   Record& record_;
   const absl::Time now_;
+  v1::Reason announced_reason_;
   Change change_;
 };
 

@@ -38,6 +38,30 @@ void FitAttempt(v1::Attempt& attempt, int64_t bytes) {
   }
 }
 
+void ReduceTo(v1::View view, v1::Experiment& experiment) {
+  if (IsFull(view)) return;
+  v1::Experiment reduced;
+  reduced.set_id(experiment.id());
+  reduced.mutable_status()->set_phase(experiment.status().phase());
+  if (view == v1::VIEW_BASIC) {
+    reduced.set_owner(experiment.owner());
+    reduced.set_etag(experiment.etag());
+    reduced.set_target(experiment.target());
+    *reduced.mutable_create_time() = experiment.create_time();
+    reduced.mutable_status()->Swap(experiment.mutable_status());
+    reduced.mutable_status()->clear_attempts();
+    v1::Meta& whole = *experiment.mutable_spec()->mutable_meta();
+    v1::Meta& meta = *reduced.mutable_spec()->mutable_meta();
+    meta.set_name(whole.name());
+    meta.set_namespace_(whole.namespace_());
+    meta.set_framework(whole.framework());
+    meta.set_priority(whole.priority());
+    meta.mutable_tags()->Swap(whole.mutable_tags());
+    meta.mutable_labels()->swap(*whole.mutable_labels());
+  }
+  experiment = std::move(reduced);
+}
+
 ExperimentView::ExperimentView(v1::Experiment experiment) : experiment_(std::move(experiment)) {
   google::protobuf::RepeatedPtrField<v1::Attempt> held;
   held.Swap(experiment_.mutable_status()->mutable_attempts());

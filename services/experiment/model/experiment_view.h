@@ -18,6 +18,10 @@ v1::Attempt Summarize(v1::Attempt attempt);
 // Empties the messages of its replicas, the last first, until `attempt` is no larger than `bytes`.
 void FitAttempt(v1::Attempt& attempt, int64_t bytes);
 
+// Drops what `view` leaves out.
+void ReduceTo(v1::View view, v1::Experiment& experiment);
+inline bool IsFull(v1::View view) { return view <= v1::VIEW_FULL; }
+
 // Puts an experiment together as callers see it: with every attempt, in a bounded size. Attempts
 // come newest first. They are whole for 1 MiB, then summaries, and at last only their numbers.
 class ExperimentView {

@@ -78,6 +78,8 @@ internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& instal
   plan.set_owner(record.experiment().owner());
   plan.set_has_other_author(record.has_other_author());
   plan.set_installation_id(installation_id);
+  plan.set_traceparent(record.traceparent());
+  plan.set_tracestate(record.tracestate());
   for (const std::string& node : AvoidedNodes(record)) plan.add_avoided_nodes(node);
   return plan;
 }

@@ -323,10 +323,18 @@ void Reconciler::SendDueOrder(Entry& entry, Target& target) {
   switch (due.kind) {
     case DueOrder::Kind::kNothing:
       return;
-    case DueOrder::Kind::kStart:
-      *order.mutable_start() = PlanOf(*entry.record, store_.installation_id());
+    case DueOrder::Kind::kStart: {
+      absl::StatusOr<internal::v1::AttemptPlan> plan = PlanToSend(*entry.record);
+      if (!plan.ok()) {
+        log::Warning("cannot read a job's secrets", {{"experiment", id}, {"error", plan.status()}});
+        entry.sent = {};
+        loop_.At(loop_.Now() + kWriteRetryDelay, [this, id] { Advance(id); });
+        return;
+      }
+      *order.mutable_start() = *std::move(plan);
       order.set_backup_epoch(entry.record->backup_epoch());
       break;
+    }
     case DueOrder::Kind::kStop:
       *order.mutable_stop() = MakeAttemptId(id, due.attempt);
       break;
@@ -335,6 +343,18 @@ void Reconciler::SendDueOrder(Entry& entry, Target& target) {
       break;
   }
   target.Send(std::move(order));
+}
+
+absl::StatusOr<internal::v1::AttemptPlan> Reconciler::PlanToSend(const Record& record) const {
+  absl::StatusOr<internal::v1::AttemptPlan> plan = options_.plan_of(record);
+  const absl::Status status = plan.status();
+  if (absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ||
+      absl::IsDataLoss(status)) {
+    // It goes to the submitter all the same, which alone knows whether the attempt has started.
+    plan = PlanOf(record, store_.installation_id());
+    plan->set_refusal(std::string(status.message()));
+  }
+  return plan;
 }
 
 void Reconciler::Write(Entry& entry, Store::Mutation mutation) {

@@ -32,6 +32,8 @@ class Reconciler {
     // A submitter that is back within this time is not reported as away.
     absl::Duration outage_grace = absl::Seconds(1);
     const Clock* clock = &Clock::System();
+    // As Vault::WholePlanOf.
+    std::function<absl::StatusOr<internal::v1::AttemptPlan>(const Record&)> plan_of;
   };
 
   // The store must be closed before this is destroyed.
@@ -81,6 +83,8 @@ class Reconciler {
   void Advance(const std::string& id);
   void AdvanceAt(Entry& entry, absl::Time time);
   void SendDueOrder(Entry& entry, Target& target);
+  // A plan that can never be made has a refusal. An error may pass.
+  absl::StatusOr<internal::v1::AttemptPlan> PlanToSend(const Record& record) const;
   void Write(Entry& entry, Store::Mutation mutation);
   void OnWritten(const std::string& id, const absl::Status& status, bool removes);
   // A completion that runs `then` on the loop.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "services/experiment/model/change.h"
 #include "services/experiment/model/quota_state.h"
 #include "services/experiment/model/record.pb.h"
+#include "services/experiment/store/list_query.h"
 
 namespace slipway::experiment {
 
@@ -28,26 +30,16 @@ struct PastRequest {
   v1::ExperimentSpec spec;
 };
 
-// Empty fields match everything.
-struct ListQuery {
-  std::string name_space;
-  // In place of `name_space`: any of these.
-  std::vector<std::string> name_spaces;
-  std::string name;
-  std::string owner;
-  std::string tag;
-  v1::Phase phase = v1::PHASE_UNSPECIFIED;
-  // Zero, or the `next` of the page before.
-  uint64_t cursor = 0;
-  int limit = 1;
-};
+// A record to insert.
+struct Insertion {
+  // Decides on the record, which it may change, from its namespace's usage.
+  using Admit = std::function<absl::Status(const QuotaUsage&, Record&, Change&)>;
 
-struct ListPage {
-  std::vector<v1::Experiment> experiments;
-  // Zero on the last page.
-  uint64_t next = 0;
-  // The head of the event log in the snapshot that the page was read from.
-  uint64_t sequence = 0;
+  Record record;
+  Change change;
+  std::optional<RequestKey> request;
+  // May be empty.
+  Admit admit;
 };
 
 // The records of experiments. Thread-safe.
@@ -66,18 +58,19 @@ class RecordStore {
   using Done = std::function<void(absl::StatusOr<RecordPtr>)>;
   // Hears of each change that this store commits, in order, before its writer does.
   using Listener = std::function<void(const RecordPtr&, const Change&)>;
-  // Decides on a new record, which it may change, from its namespace's usage.
-  using Admit = std::function<absl::Status(const QuotaUsage&, Record&, Change&)>;
+  using Admit = Insertion::Admit;
+  using DoneAll = std::function<void(absl::StatusOr<std::vector<RecordPtr>>)>;
 
   virtual ~RecordStore() = default;
 
   // Only before the first write.
   virtual void AddListener(Listener listener) = 0;
 
-  // ALREADY_EXISTS if `request` has been used. Else `admit`, if given, decides, in the same
-  // transaction.
-  virtual void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
-                      Done done) = 0;
+  // All or none. ALREADY_EXISTS if a request has been used. Each `admit` decides in the same
+  // transaction, and counts the records before its own.
+  virtual void InsertAll(std::vector<Insertion> records, DoneAll done) = 0;
+  void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
+              Done done);
   // NOT_FOUND if there is no record. Tombstones are records.
   virtual void Mutate(const std::string& id, Mutation mutation, Done done) = 0;
   // As Mutate, but ABORTED once there has been a later leader than that of `epoch`.
@@ -94,7 +87,7 @@ class RecordStore {
   virtual absl::StatusOr<std::vector<v1::Attempt>> ListAttempts(const Record& record, int first,
                                                                 int limit) = 0;
   virtual absl::StatusOr<std::optional<PastRequest>> FindRequest(const RequestKey& key) = 0;
-  // Newest first, with no tombstones. A page is cut short once it is large.
+  // With no tombstones. A page is cut short once it is large.
   virtual absl::StatusOr<ListPage> List(const ListQuery& query) = 0;
   // Oldest first: the records for which IsActive holds, and IsOnlyQueued does not.
   virtual absl::StatusOr<std::vector<RecordPtr>> ListActive() = 0;
@@ -102,7 +95,19 @@ class RecordStore {
 
 absl::Status NoSuchExperiment(const std::string& id);
 
-// Makes one write through `start`, and waits for it.
+// A completion for a write of at most one record.
+RecordStore::DoneAll DoneWithOne(RecordStore::Done done);
+
+// Makes one write through `start`, which it hands the completion.
+template <typename Value, typename Start>
+std::future<absl::StatusOr<Value>> FutureOf(const Start& start) {
+  const auto result = std::make_shared<std::promise<absl::StatusOr<Value>>>();
+  auto future = result->get_future();
+  start([result](absl::StatusOr<Value> value) { result->set_value(std::move(value)); });
+  return future;
+}
+
+// The same, and waits for it.
 absl::StatusOr<RecordPtr> Await(const std::function<void(RecordStore::Done)>& start);
 
 }  // namespace slipway::experiment

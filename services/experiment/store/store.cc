@@ -1,7 +1,5 @@
 #include "services/experiment/store/store.h"
 
-#include <future>
-
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 
@@ -18,11 +16,22 @@ absl::Status CursorBelowFloor(uint64_t cursor) {
       "from there"));
 }
 
+RecordStore::DoneAll DoneWithOne(RecordStore::Done done) {
+  return [done = std::move(done)](const absl::StatusOr<std::vector<RecordPtr>>& records) {
+    if (!records.ok()) return done(records.status());
+    done(records->empty() ? nullptr : records->front());
+  };
+}
+
+void RecordStore::Insert(Record record, Change change, std::optional<RequestKey> request,
+                         Admit admit, Done done) {
+  std::vector<Insertion> one;
+  one.push_back({std::move(record), std::move(change), std::move(request), std::move(admit)});
+  InsertAll(std::move(one), DoneWithOne(std::move(done)));
+}
+
 absl::StatusOr<RecordPtr> Await(const std::function<void(Store::Done)>& start) {
-  const auto result = std::make_shared<std::promise<absl::StatusOr<RecordPtr>>>();
-  auto future = result->get_future();
-  start([result](absl::StatusOr<RecordPtr> record) { result->set_value(std::move(record)); });
-  return future.get();
+  return FutureOf<RecordPtr>(start).get();
 }
 
 }  // namespace slipway::experiment

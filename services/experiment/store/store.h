@@ -9,6 +9,7 @@
 #include "services/experiment/store/catalog.h"
 #include "services/experiment/store/election.h"
 #include "services/experiment/store/events.h"
+#include "services/experiment/store/keyring.h"
 #include "services/experiment/store/queues.h"
 #include "services/experiment/store/records.h"
 
@@ -49,6 +50,9 @@ class Store : public RecordStore,
 
   // The same for all replicas, and for as long as the database lasts.
   virtual const std::string& installation_id() const = 0;
+
+  // What the store seals records with as it writes them.
+  virtual const Keyring& keyring() const = 0;
 
   // The catalog in the same database.
   virtual absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() = 0;

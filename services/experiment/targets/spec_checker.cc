@@ -67,6 +67,17 @@ absl::StatusOr<v1::Environment> SpecChecker::ReadEnvironment(const std::string& 
              ToRead(text));
 }
 
+absl::StatusOr<std::vector<std::string>> SpecChecker::Split(const std::string& text) {
+  ASSIGN_OR_RETURN(
+      const internal::v1::SplitSpecsResponse split,
+      Ask(*definitions_, &internal::v1::DefinitionSourceService::Stub::SplitSpecs, ToRead(text)));
+  std::vector<std::string> texts;
+  for (const auto& document : split.documents()) {
+    texts.push_back(std::string(document.lines_before(), '\n') + document.text());
+  }
+  return texts;
+}
+
 absl::StatusOr<std::string> SpecChecker::ResolveTarget(const std::string& name) const {
   if (name.empty()) return default_target_;
   if (submitters_.contains(name)) return name;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/spec/violations.h"
@@ -38,6 +39,9 @@ class SpecChecker {
   // From JSON or YAML.
   absl::StatusOr<v1::Template> ReadTemplate(const std::string& text);
   absl::StatusOr<v1::Environment> ReadEnvironment(const std::string& text);
+
+  // The specs of a file, each with its line numbers.
+  absl::StatusOr<std::vector<std::string>> Split(const std::string& text);
 
   // The name of the target that `meta.target` means.
   absl::StatusOr<std::string> ResolveTarget(const std::string& name) const;

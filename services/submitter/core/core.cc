@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
+#include "common/base/trace_context.h"
 #include "services/submitter/logs/log_reader.h"
 
 namespace slipway::submitter {
@@ -102,6 +103,11 @@ absl::StatusOr<internal::v1::ApplyOrdersResponse> Core::Apply(
 
 void Core::Launch(Ledger::Entry entry, bool resumed) {
   const AttemptKey key{entry.plan.experiment_id(), entry.plan.attempt()};
+  if (const TraceContext trace{entry.plan.traceparent()}; !resumed && !trace.parent.empty()) {
+    log::Info("launching", {{"experiment", key.experiment_id},
+                            {"attempt", key.attempt},
+                            {"trace_id", trace.trace_id()}});
+  }
   absl::StatusOr<Job> resolved = Job::FromPlan(std::move(entry.plan));
   if (!resolved.ok()) {
     Reject(key, resolved.status());

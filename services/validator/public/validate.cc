@@ -51,7 +51,7 @@ std::optional<Node> ReadText(const std::string& text, Report& report) {
   if (parsed.documents.size() > 1) {
     report.Refuse("",
                   absl::StrCat("a second YAML document starts here, and a request takes one spec; "
-                               "send each alone, as the slipway command does for up to ",
+                               "the slipway command and /v1/experiments:batchCreate take up to ",
                                kMaxDocuments, " in a file"),
                   parsed.documents[1].place);
   } else if (parsed.error) {

@@ -50,6 +50,19 @@ void CheckMetaLabels(const v1::Meta& meta, Report& report) {
   }
 }
 
+void CheckMetaAnnotations(const v1::Meta& meta, Report& report) {
+  constexpr size_t kMaxBytes = 64 << 10;
+  size_t bytes = 0;
+  for (const auto& [key, value] : meta.annotations()) bytes += key.size() + value.size();
+  if (bytes > kMaxBytes) {
+    report.Refuse("meta.annotations", OverLimit(bytes, "bytes", kMaxBytes));
+    return;
+  }
+  for (const auto& [key, value] : meta.annotations()) {
+    CheckName(NameKind::kLabelKey, key, Path("meta.annotations", key), report);
+  }
+}
+
 void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report& report) {
   if (absl::StripAsciiWhitespace(meta.name()).empty()) {
     report.Refuse("meta.name", "is missing; give the experiment a name, such as digits");
@@ -64,6 +77,7 @@ void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report&
   NormaliseFramework(meta, report);
   NormaliseTags(meta, report);
   CheckMetaLabels(meta, report);
+  CheckMetaAnnotations(meta, report);
 }
 
 void NormaliseTask(v1::TaskSpec& task, const std::string& path, Report& report) {

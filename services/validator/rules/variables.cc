@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "common/base/wording.h"
 #include "common/spec/frameworks/group.h"
+#include "common/spec/names.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
@@ -96,6 +97,26 @@ class VariableRules {
     }
   }
 
+  void CheckOwnSecrets(const v1::ExperimentSpec& spec) {
+    if (!CheckCount(spec.meta().secrets().size(), "meta.secrets")) return;
+    for (const auto& entry : spec.meta().secrets()) {
+      const std::string& name = entry.first;
+      const std::string path = Path("meta.secrets", name);
+      CheckVariableName(name, path);
+      if (!IsResourceName(entry.second)) {
+        report_.Refuse(path, absl::StrCat("must be the name of a secret, and not its value: ",
+                                          kResourceNameRule));
+      }
+      const auto sets = [&name](const auto& variables, const v1::KubernetesOptions& options) {
+        return variables.contains(name) || options.secret_env_vars().contains(name);
+      };
+      bool is_set = sets(spec.meta().env_vars(), spec.kubernetes());
+      for (const auto& [role, task] : spec.spec())
+        is_set |= sets(task.env_vars(), task.kubernetes());
+      if (is_set) report_.Refuse(path, "is also in envVars or secretEnvVars; keep one");
+    }
+  }
+
  private:
   bool CheckCount(size_t count, const std::string& path) {
     if (count > kMaxVariables) report_.Refuse(path, OverLimit(count, "variables", kMaxVariables));
@@ -130,6 +151,7 @@ void CheckVariables(const v1::ExperimentSpec& spec, Report& report) {
   VariableRules rules(framework != nullptr ? *framework : kGeneric, spec.has_code(), report);
   const std::string shared_values = "meta.envVars";
   const std::string shared_secrets = "kubernetes.secretEnvVars";
+  rules.CheckOwnSecrets(spec);
   rules.CheckValues(spec.meta().env_vars(), shared_values);
   rules.CheckSecrets(spec.kubernetes(), shared_secrets);
   rules.CheckOverlap(spec.meta().env_vars(), shared_values, spec.kubernetes(), shared_secrets);

@@ -70,8 +70,9 @@ ScratchStore::~ScratchStore() {
 }
 
 absl::StatusOr<std::unique_ptr<Store>> ScratchStore::Open() const {
-  return GetParam() == Engine::kSqlite ? OpenSqliteStore(directory)
-                                       : OpenPostgresStore(ScratchPostgresUrl(), /*alone=*/false);
+  return GetParam() == Engine::kSqlite
+             ? OpenSqliteStore(directory, Keyring({"key"}))
+             : OpenPostgresStore(ScratchPostgresUrl(), Keyring({"key"}), /*alone=*/false);
 }
 
 void ScratchStore::Reopen() {

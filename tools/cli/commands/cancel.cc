@@ -11,6 +11,7 @@ class CancelCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
     selection_.AddTo(arguments);
+    arguments.push_back({"--reason", &reason_, "Why, for the status and its events", "TEXT"});
     arguments.push_back({"--no-wait", &no_wait_, "Return before the replicas are gone"});
   }
 
@@ -19,15 +20,15 @@ class CancelCommand : public Command {
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const std::vector<v1::Experiment> selected,
                      selection_.Find(SharedName::kRefuse, *client, console));
-    const bool by_tag = !selection_.tag.empty();
+    const bool by_query = selection_.is_query();
     ExitCode code = ExitCode::kSuccess;
     std::vector<v1::Experiment> stopping;
     // An error that is not about one experiment, and would meet the rest too.
     absl::Status fault;
     // Newest first, so that a job in the queue does not start in the place of an older one.
     for (size_t left = selected.size(); left > 0 && fault.ok(); --left) {
-      if (by_tag && IsTerminal(selected[left - 1].status().phase())) continue;
-      absl::StatusOr<v1::Experiment> experiment = client->Cancel(selected[left - 1].id());
+      if (by_query && IsTerminal(selected[left - 1].status().phase())) continue;
+      absl::StatusOr<v1::Experiment> experiment = client->Cancel(selected[left - 1].id(), reason_);
       const absl::Status& status = experiment.status();
       if (status.ok()) {
         stopping.push_back(*std::move(experiment));
@@ -37,7 +38,7 @@ class CancelCommand : public Command {
         code = ExitCode::kError;
       } else if (!absl::IsFailedPrecondition(status) && !absl::IsNotFound(status)) {
         fault = status;
-      } else if (!by_tag) {
+      } else if (!by_query) {
         console.Error(status.message());
         code = ExitCode::kError;
       }
@@ -59,6 +60,7 @@ class CancelCommand : public Command {
 
  private:
   Selection selection_;
+  std::string reason_;
   bool no_wait_ = false;
 };
 

@@ -35,9 +35,11 @@ class CloneCommand : public Command {
     RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
     request.set_request_id(options_.request_id);
     request.set_validate_only(options_.dry_run);
+    RETURN_IF_ERROR(options_.notify.Check(*client));
     const absl::StatusOr<v1::Experiment> clone = client->Clone(request);
     if (!clone.ok()) return ReportRefusal(clone.status(), "", session.console());
     PrintWarnings(clone->warnings(), "", session.console());
+    RETURN_IF_ERROR(options_.notify.Attach(*client, *clone));
     PrintSubmitted(*clone, options_.dry_run, session);
     return ExitCode::kSuccess;
   }

@@ -19,6 +19,9 @@ class ListCommand : public Command {
     arguments.push_back({"--tag", request_.mutable_tag(), "Only experiments with this tag", "TAG"});
     arguments.push_back({"--name", request_.mutable_name(), "Only this name", "NAME"});
     arguments.push_back({"--owner", request_.mutable_owner(), "Only this owner", "USER"});
+    arguments.push_back(FilterArgument(*request_.mutable_filter()));
+    arguments.push_back({"--order-by", request_.mutable_order_by(),
+                         "createTime, endTime or name, and then desc to descend", "ORDER"});
     arguments.push_back({"--limit", &limit_, "The most to show; default: 50", "N"});
     arguments.push_back({"-a,--all", &all_, "Show them all"});
   }
@@ -37,8 +40,9 @@ class ListCommand : public Command {
       session.console().Note("No experiments.");
     }
     if (!list.next_page_token().empty() && !limit_) {
-      session.console().Note(
-          absl::StrCat("These are the newest ", limit, "; --all shows the rest."));
+      session.console().Note(absl::StrCat("These are the ",
+                                          request_.order_by().empty() ? "newest " : "first ", limit,
+                                          "; --all shows the rest."));
     }
     return ExitCode::kSuccess;
   }

@@ -126,8 +126,7 @@ class RunCommand : public Command {
     }
     ASSIGN_OR_RETURN(client::Client* const client, session.ConnectForGood());
     ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options_, session, *client));
-    const auto send = [&submission](size_t index) { return submission.Send(index); };
-    return SubmitAndShow(submission.size(), send, session, *client);
+    return SubmitAndShow([&submission] { return submission.Send(); }, session, *client);
   }
 
  private:
@@ -137,15 +136,13 @@ class RunCommand : public Command {
 }  // namespace
 
 absl::StatusOr<ExitCode> SubmitAndShow(
-    size_t count, const std::function<absl::StatusOr<v1::Experiment>(size_t)>& send,
-    Session& session, client::Client& client) {
-  std::vector<v1::Experiment> experiments;
-  // From before the first submission, so that no Ctrl-C leaves a job running unseen.
+    const std::function<absl::StatusOr<std::vector<v1::Experiment>>()>& send, Session& session,
+    client::Client& client) {
+  // From before the submission, so that no Ctrl-C leaves a job running unseen.
   Interrupt interrupt;
-  for (size_t index = 0; index < count && !interrupt.raised(); ++index) {
-    ASSIGN_OR_RETURN(v1::Experiment experiment, send(index));
+  ASSIGN_OR_RETURN(const std::vector<v1::Experiment> experiments, send());
+  for (const v1::Experiment& experiment : experiments) {
     session.console().Note("Submitted " + Title(experiment));
-    experiments.push_back(std::move(experiment));
   }
   interrupt.OnRaised([&] { CancelAll(experiments, client, session.console()); });
 

@@ -6,10 +6,10 @@
 
 namespace slipway::cli {
 
-// Makes `count` experiments with `send`, and shows their phases and logs until they have ended.
+// Makes experiments with `send`, and shows their phases and logs until they have ended.
 // Ctrl-C cancels them.
 absl::StatusOr<ExitCode> SubmitAndShow(
-    size_t count, const std::function<absl::StatusOr<v1::Experiment>(size_t)>& send,
-    Session& session, client::Client& client);
+    const std::function<absl::StatusOr<std::vector<v1::Experiment>>()>& send, Session& session,
+    client::Client& client);
 
 }  // namespace slipway::cli

@@ -99,15 +99,17 @@ class SubmitTemplateCommand : public Command {
                      follows ? session.ConnectForGood() : session.Connect());
     RETURN_IF_ERROR(options_.queue.AppendOverrides(*request.mutable_overrides()));
     RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
-    const auto send = [&](size_t /*index*/) -> absl::StatusOr<v1::Experiment> {
+    RETURN_IF_ERROR(options_.notify.Check(*client));
+    const auto send = [&]() -> absl::StatusOr<std::vector<v1::Experiment>> {
       absl::StatusOr<v1::Experiment> experiment = client->Submit(request);
       if (!experiment.ok()) return ReportRefusal(experiment.status(), "", session.console(), "job");
       PrintWarnings(experiment->warnings(), "", session.console());
-      return experiment;
+      RETURN_IF_ERROR(options_.notify.Attach(*client, *experiment));
+      return std::vector{*std::move(experiment)};
     };
-    if (follows) return SubmitAndShow(1, send, session, *client);
-    ASSIGN_OR_RETURN(const v1::Experiment experiment, send(0));
-    PrintSubmitted(experiment, options_.dry_run, session);
+    if (follows) return SubmitAndShow(send, session, *client);
+    ASSIGN_OR_RETURN(const std::vector<v1::Experiment> sent, send());
+    PrintSubmitted(sent.front(), options_.dry_run, session);
     return ExitCode::kSuccess;
   }
 

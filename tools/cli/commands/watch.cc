@@ -15,6 +15,7 @@ class WatchCommand : public Command {
         {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
     arguments.push_back({"--tag", request_.mutable_tag(), "Only experiments with this tag", "TAG"});
     arguments.push_back({"--phase", &phase_, "Only events in this phase, such as failed", "PHASE"});
+    arguments.push_back(FilterArgument(*request_.mutable_filter()));
     arguments.push_back(
         {"--after", &after_, "First replay the events after this one; 0 for all", "SEQUENCE"});
   }

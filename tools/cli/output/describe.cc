@@ -77,6 +77,8 @@ std::string DescribeSpec(const v1::ExperimentSpec& spec, const View& view) {
   text += Field("Tags", absl::StrJoin(meta.tags(), ", "), view);
   text +=
       Field("Labels", absl::StrJoin(Sorted(meta.labels()), ", ", absl::PairFormatter("=")), view);
+  text += Field("Annotations",
+                absl::StrJoin(Sorted(meta.annotations()), ", ", absl::PairFormatter("=")), view);
   text += Field("Priority", meta.priority() == 0 ? "" : absl::StrCat(meta.priority()), view);
   if (meta.has_preemptible())
     text += Field("Queue", meta.preemptible() ? "preemptible" : "not preemptible", view);

@@ -12,11 +12,12 @@
 
 namespace slipway::experiment {
 
-absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url, bool alone) {
+absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const std::string& url, Keyring keyring,
+                                                         bool alone) {
   constexpr int kConnections = 8;
   RETURN_IF_ERROR(CheckPostgresUrl(url));
   const std::string name = RandomName(12);
-  SqlStoreParts parts;
+  SqlStoreParts parts{std::move(keyring)};
   ASSIGN_OR_RETURN(parts.leader_lock, OpenPostgresLeaderLock(url, name, alone));
   RETURN_IF_ERROR(MigratePostgres(url));
   const auto connect = [url, name] { return MakePostgresSql(url, name); };

@@ -147,6 +147,25 @@ constexpr const char* kMigrations[] = {R"sql(
     entry $BLOB NOT NULL,
     PRIMARY KEY (ordinal, attempt)) $WITHOUT_ROWID;
   CREATE INDEX holdings_by_end ON holdings (end_time, ordinal, attempt, start_time);
+)sql",
+                                       R"sql(
+  -- What an experiment is found by besides its columns: see TermsOf.
+  DROP TABLE tags;
+  CREATE TABLE terms (
+    term $TEXT NOT NULL,
+    ordinal $INTEGER NOT NULL,
+    PRIMARY KEY (term, ordinal)) $WITHOUT_ROWID;
+
+  -- For each second in which an experiment was created: the least ordinal created in or after it,
+  -- and the greatest created in or before it.
+  CREATE TABLE create_times (
+    second $INTEGER PRIMARY KEY,
+    first_ordinal $INTEGER NOT NULL,
+    last_ordinal $INTEGER NOT NULL);
+
+  -- While it has a row, the records after that ordinal are not in these two tables, and not sealed.
+  CREATE TABLE backfill (ordinal $INTEGER NOT NULL);
+  INSERT INTO backfill SELECT 0 WHERE EXISTS (SELECT 1 FROM experiments);
 )sql"};
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "services/experiment/model/experiment_view.h"
 #include "services/experiment/store/sql/attempt_table.h"
 #include "services/experiment/store/sql/commit_notifier.h"
+#include "services/experiment/store/sql/listing.h"
 #include "services/experiment/store/sql/snapshot_tables.h"
 #include "services/experiment/store/sql/sql_catalog.h"
 #include "services/experiment/store/sql/tables.h"
@@ -28,17 +29,26 @@ constexpr size_t kMaxWritesInCommit = 512;
 // A start reads the events since the totals were saved.
 constexpr uint64_t kEventsBetweenTotals = 500;
 
-struct Written {
+struct WrittenRecord {
   RecordPtr record;
   Change change;
 };
+using Written = std::vector<WrittenRecord>;
 
 struct Write {
   // An error must come before the first statement that changes anything.
-  std::function<absl::StatusOr<Written>(Sql&, StoreHead&)> apply;
-  Store::Done done;
+  using Apply = std::function<absl::StatusOr<Written>(Sql&, StoreHead&)>;
+
+  Apply apply;
+  Store::DoneAll done;
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
+
+Written WrittenOf(Record record, Change change = {}) {
+  Written written;
+  written.push_back({std::make_shared<const Record>(std::move(record)), std::move(change)});
+  return written;
+}
 
 const std::string& NamespaceOf(const Record& record) {
   return record.experiment().spec().meta().namespace_();
@@ -48,8 +58,45 @@ const std::string& SnapshotOf(const Record& record) {
   return record.experiment().spec().code().snapshot();
 }
 
-absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const std::string& id,
-                                     const Store::Mutation& mutation) {
+// Finds all that could refuse one of the records, and changes nothing in the database.
+absl::Status CheckInserts(Sql& database, std::vector<Insertion>& records) {
+  std::map<std::string, QuotaUsage> usages;
+  for (auto& [record, change, request, admit] : records) {
+    if (request) {
+      ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
+      if (past) return absl::AlreadyExistsError("the request id has been used");
+    }
+    if (admit) {
+      const auto [usage, is_first] = usages.try_emplace(NamespaceOf(record));
+      if (is_first) usage->second = tables::UsageOf(database, NamespaceOf(record));
+      RETURN_IF_ERROR(admit(usage->second, record, change));
+      ++usage->second[QuotaStateOf(record)];
+    }
+    if (!SnapshotOf(record).empty()) {
+      RETURN_IF_ERROR(tables::CheckSnapshot(database, SnapshotOf(record)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Written> InsertRecords(Sql& database, StoreHead& position,
+                                      std::vector<Insertion>& records) {
+  RETURN_IF_ERROR(CheckInserts(database, records));
+  Written written;
+  for (auto& [record, change, request, admit] : records) {
+    RETURN_IF_ERROR(
+        tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
+    tables::AppendEvents(database, position.head, change.events, record);
+    record.set_arrival(position.head);
+    if (request) tables::InsertRequest(database, *request, record);
+    tables::InsertRecord(database, record);
+    written.push_back({std::make_shared<const Record>(std::move(record)), std::move(change)});
+  }
+  return written;
+}
+
+absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const Keyring& keyring,
+                                     const std::string& id, const Store::Mutation& mutation) {
   ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
   const tables::IndexedValues old = tables::IndexedValuesOf(record);
   const std::string old_snapshot = SnapshotOf(record);
@@ -58,9 +105,10 @@ absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const s
     RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
     tables::AppendEvents(database, position.head, change.events, record);
     tables::StoreEarlierAttempts(database, record);
+    SealRecord(keyring, record);
     tables::UpdateRecord(database, record, old);
   }
-  return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+  return WrittenOf(std::move(record), std::move(change));
 }
 
 class SqlStore : public Store {
@@ -79,44 +127,30 @@ class SqlStore : public Store {
     notifier_.AddFollower(std::move(follower));
   }
 
-  void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
-              Done done) override {
+  void InsertAll(std::vector<Insertion> records, DoneAll done) override {
     if (absl::Status room = RequireRoom(); !room.ok()) return done(std::move(room));
-    auto apply = [admit = std::move(admit), record = std::move(record), change = std::move(change),
-                  request = std::move(request)](
-                     Sql& database, StoreHead& position) mutable -> absl::StatusOr<Written> {
-      if (request) {
-        ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
-        if (past) return absl::AlreadyExistsError("the request id has been used");
-      }
-      if (admit)
-        RETURN_IF_ERROR(admit(tables::UsageOf(database, NamespaceOf(record)), record, change));
-      RETURN_IF_ERROR(
-          tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
-      tables::AppendEvents(database, position.head, change.events, record);
-      record.set_arrival(position.head);
-      if (request) tables::InsertRequest(database, *request, record);
-      tables::InsertRecord(database, record);
-      return Written{std::make_shared<const Record>(std::move(record)), std::move(change)};
+    for (Insertion& one : records) SealRecord(keyring(), one.record);
+    auto apply = [records = std::move(records)](Sql& database, StoreHead& position) mutable {
+      return InsertRecords(database, position, records);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
 
   void Mutate(const std::string& id, Mutation mutation, Done done) override {
-    auto apply = [id, mutation = std::move(mutation)](Sql& database, StoreHead& position) {
-      return MutateRecord(database, position, id, mutation);
+    auto apply = [this, id, mutation = std::move(mutation)](Sql& database, StoreHead& position) {
+      return MutateRecord(database, position, keyring(), id, mutation);
     };
-    Enqueue({std::move(apply), std::move(done)});
+    Enqueue({std::move(apply), DoneWithOne(std::move(done))});
   }
 
   void MutateAsLeader(uint64_t epoch, const std::string& id, Mutation mutation,
                       Done done) override {
-    auto apply = [epoch, id, mutation = std::move(mutation)](
+    auto apply = [this, epoch, id, mutation = std::move(mutation)](
                      Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
       if (position.epoch != epoch) return absl::AbortedError("a later leader has taken over");
-      return MutateRecord(database, position, id, mutation);
+      return MutateRecord(database, position, keyring(), id, mutation);
     };
-    Enqueue({std::move(apply), std::move(done)});
+    Enqueue({std::move(apply), DoneWithOne(std::move(done))});
   }
 
   void Remove(const std::string& id, Done done) override {
@@ -124,9 +158,9 @@ class SqlStore : public Store {
       ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
       RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, SnapshotOf(record), ""));
       tables::RemoveRecord(database, record);
-      return Written{std::make_shared<const Record>(std::move(record))};
+      return WrittenOf(std::move(record));
     };
-    Enqueue({std::move(apply), std::move(done)});
+    Enqueue({std::move(apply), DoneWithOne(std::move(done))});
   }
 
   void FollowQueues(QueueFollower follower) override {
@@ -141,7 +175,7 @@ class SqlStore : public Store {
       ++position.settings_version;
       return Written();
     };
-    return Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status();
+    return WriteAndWait(apply);
   }
 
   absl::Status ScanUsage(
@@ -159,7 +193,7 @@ class SqlStore : public Store {
       more = tables::Prune(database, cutoffs);
       return Written();
     };
-    RETURN_IF_ERROR(Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status());
+    RETURN_IF_ERROR(WriteAndWait(apply));
     return more;
   }
 
@@ -170,7 +204,7 @@ class SqlStore : public Store {
       RETURN_IF_ERROR(tables::PutSnapshot(database, id, owner, archive));
       return Written();
     };
-    return Await([&](Done done) { Enqueue({apply, std::move(done)}); }).status();
+    return WriteAndWait(apply);
   }
 
   absl::Status CheckSnapshot(const std::string& id) override {
@@ -256,6 +290,8 @@ class SqlStore : public Store {
 
   const std::string& installation_id() const override { return installation_id_; }
 
+  const Keyring& keyring() const override { return parts_.keyring; }
+
   absl::StatusOr<std::unique_ptr<Catalog>> OpenCatalog() override {
     return MakeSqlCatalog(parts_.pool);
   }
@@ -267,6 +303,10 @@ class SqlStore : public Store {
     RETURN_IF_ERROR(
         parts_.pool->Read([&](Sql& database) { result = query(database, arguments...); }));
     return result;
+  }
+
+  absl::Status WriteAndWait(const Write::Apply& apply) {
+    return Await([&](Done done) { Enqueue({apply, DoneWithOne(std::move(done))}); }).status();
   }
 
   // What is left is for results, cancels and deletes.
@@ -333,8 +373,9 @@ class SqlStore : public Store {
       const uint64_t first = position.head;
       for (Write& write : group) {
         write.result = write.apply(database, position);
-        if (write.result.ok() && write.result->change.modified) {
-          commits.Add(write.result->record, write.result->change);
+        if (!write.result.ok()) continue;
+        for (const auto& [record, change] : *write.result) {
+          if (change.modified) commits.Add(record, change);
         }
       }
       notifier_.ReadSettings(position.settings_version, commits);
@@ -359,11 +400,13 @@ class SqlStore : public Store {
   void Complete(Write& write, const absl::Status& commit) {
     if (!commit.ok()) return write.done(commit);
     if (!write.result.ok()) return write.done(write.result.status());
-    const auto& [record, change] = *write.result;
-    if (change.modified) {
+    std::vector<RecordPtr> records;
+    for (const auto& [record, change] : *write.result) {
+      records.push_back(record);
+      if (!change.modified) continue;
       for (const Listener& listener : listeners_) listener(record, change);
     }
-    write.done(record);
+    write.done(std::move(records));
   }
 
   const SqlStoreParts parts_;
@@ -391,7 +434,16 @@ class SqlStore : public Store {
 absl::StatusOr<std::unique_ptr<Store>> OpenSqlStore(SqlStoreParts parts) {
   Sql& database = *parts.writer;
   std::string installation_id;
-  RETURN_IF_ERROR(database.Write([&] { installation_id = tables::Install(database); }));
+  bool lacks_backfill = false;
+  RETURN_IF_ERROR(database.Write([&] {
+    installation_id = tables::Install(database);
+    lacks_backfill = database.QueryInteger("SELECT count(*) FROM backfill") > 0;
+  }));
+  if (lacks_backfill) log::Info("indexing the experiments of an earlier release");
+  while (lacks_backfill) {
+    RETURN_IF_ERROR(
+        database.Write([&] { lacks_backfill = tables::Backfill(database, parts.keyring); }));
+  }
   if (parts.reserve != nullptr) parts.reserve->Refill();
   Totals totals;
   RETURN_IF_ERROR(database.Read([&] {

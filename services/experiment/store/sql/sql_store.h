@@ -13,6 +13,7 @@ namespace slipway::experiment {
 
 // What differs between SQLite and PostgreSQL. The database has the present format.
 struct SqlStoreParts {
+  Keyring keyring;
   // Kept open for as long as the store is.
   FileDescriptor lock;
   // For a database that is a file of this machine: its directory, and the space kept for it.

@@ -11,12 +11,27 @@
 #include "services/experiment/store/sql/sqlite_sql.h"
 
 namespace slipway::experiment {
+namespace {
 
-absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& directory) {
+// With both copies in use, one job could be started twice.
+absl::Status RequireNotMoved(const std::string& directory) {
+  const std::string mark = directory + kMovedMarkName;
+  if (std::error_code error; !std::filesystem::exists(mark, error)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the store in ", directory,
+      " has been moved to PostgreSQL; give its URL with --database. If ",
+      "the move was interrupted, repeat it; or if no server has used the copy, remove ", mark));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& directory,
+                                                       Keyring keyring) {
   constexpr int kConnections = 16;
-  SqlStoreParts parts;
+  SqlStoreParts parts{std::move(keyring)};
   ASSIGN_OR_RETURN(parts.lock, LockDirectory(directory));
   RETURN_IF_ERROR(RequireNoRestoreUnderWay(directory));
+  RETURN_IF_ERROR(RequireNotMoved(directory));
   const std::string path = directory + "/" + kSqliteFileName;
   // SQLite would take the file for a new one, and delete the log with all that is left of the
   // store.

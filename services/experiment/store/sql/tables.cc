@@ -1,7 +1,6 @@
 #include "services/experiment/store/sql/tables.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -12,7 +11,6 @@
 #include "services/experiment/model/experiment_view.h"
 #include "services/experiment/model/record_state.h"
 #include "services/experiment/store/sql/attempt_table.h"
-#include "services/experiment/store/sql/matches.h"
 #include "services/experiment/store/sql/parse.h"
 #include "services/experiment/store/sql/upkeep.h"
 
@@ -22,25 +20,6 @@ namespace {
 using Blob = Sql::Blob;
 
 constexpr int kMaxEventsInPage = 500;
-// A record may be a megabyte, and a query's rows are in memory together.
-constexpr int kMaxRecordsInQuery = 64;
-
-// Format 1 kept the reasons for waiting as the sentences that users saw. The reconciler corrects
-// the kind of an outage once it has tried the target, and the scheduler says again why a job waits.
-// `row` has the ordinal and the record.
-absl::StatusOr<Record> ParseRecord(const Sql::Rows& row) {
-  ASSIGN_OR_RETURN(Record record, Parse<Record>(row.Bytes(1)));
-  record.set_arrival(row.Integer(0));
-  if (!record.outage_text().empty()) record.mutable_outage()->set_kind(Outage::UNREACHABLE);
-  if (!record.quota_wait_text().empty() || record.has_quota_wait()) {
-    record.set_queued(true);
-    record.set_lacks_slot(true);
-  }
-  record.clear_outage_text();
-  record.clear_quota_wait_text();
-  record.clear_quota_wait();
-  return record;
-}
 
 absl::StatusOr<std::vector<RecordPtr>> ParseRecords(Sql::Rows& rows) {
   std::vector<RecordPtr> records;
@@ -77,24 +56,6 @@ const v1::Meta& MetaOf(const Record& record) { return record.experiment().spec()
 
 int ListedPhase(const Record& record) {
   return record.deleted() ? 0 : record.experiment().status().phase();
-}
-
-void InsertTags(Sql& database, const Record& record) {
-  for (const std::string& tag : MetaOf(record).tags()) {
-    database.Execute(
-        "INSERT INTO tags SELECT ?, ordinal FROM experiments WHERE id = ? ON CONFLICT DO NOTHING",
-        tag, record.experiment().id());
-  }
-}
-
-void RemoveTags(Sql& database, const std::string& id,
-                const google::protobuf::RepeatedPtrField<std::string>& tags) {
-  for (const std::string& tag : tags) {
-    database.Execute(
-        "DELETE FROM tags WHERE tag = ? AND ordinal = (SELECT ordinal FROM experiments WHERE id = "
-        "?)",
-        tag, id);
-  }
 }
 
 // Whether the experiment had ended by `cursor`.
@@ -134,6 +95,23 @@ StoreHead ReadHead(Sql& database) {
           .settings_version = row->Integer(3)};
 }
 
+// Format 1 kept the reasons for waiting as the sentences that users saw. The reconciler corrects
+// the kind of an outage once it has tried the target, and the scheduler says again why a job waits.
+absl::StatusOr<Record> ParseRecord(const Sql::Rows& row) {
+  ASSIGN_OR_RETURN(Record record, Parse<Record>(row.Bytes(1)));
+  record.set_arrival(row.Integer(0));
+  record.mutable_experiment()->set_target(record.target());
+  if (!record.outage_text().empty()) record.mutable_outage()->set_kind(Outage::UNREACHABLE);
+  if (!record.quota_wait_text().empty() || record.has_quota_wait()) {
+    record.set_queued(true);
+    record.set_lacks_slot(true);
+  }
+  record.clear_outage_text();
+  record.clear_quota_wait_text();
+  record.clear_quota_wait();
+  return record;
+}
+
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id) {
   const auto row = database.Query("SELECT ordinal, record FROM experiments WHERE id = ?", id);
   if (!row->Next()) return NoSuchExperiment(id);
@@ -147,15 +125,15 @@ void InsertRecord(Sql& database, const Record& record) {
                    experiment.owner(), MetaOf(record).name(), ListedPhase(record),
                    ActivityOf(record), static_cast<int>(QuotaStateOf(record)), EndTime(record),
                    Blob{record.SerializeAsString()});
-  InsertTags(database, record);
+  ReplaceTerms(database, record.arrival(), {}, TermsOf(record));
+  IndexCreateTime(database, record);
   MoveUsage(database, MetaOf(record).namespace_(), QuotaState::kNone, QuotaStateOf(record));
   StoreQueueEntry(database, record, /*was_queued=*/false);
   if (LastAttempt(record).has_hold_time()) StoreHolding(database, record);
 }
 
 IndexedValues IndexedValuesOf(const Record& record) {
-  return {MetaOf(record).tags(), QuotaStateOf(record), IsOnlyQueued(record),
-          HoldingStateOf(record)};
+  return {TermsOf(record), QuotaStateOf(record), IsOnlyQueued(record), HoldingStateOf(record)};
 }
 
 void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old) {
@@ -173,14 +151,12 @@ void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old)
   if (LastAttempt(record).has_hold_time() && HoldingStateOf(record) != old.holding) {
     StoreHolding(database, record);
   }
-  if (std::ranges::equal(old.tags, MetaOf(record).tags())) return;
-  RemoveTags(database, id, old.tags);
-  InsertTags(database, record);
+  ReplaceTerms(database, record.arrival(), old.terms, TermsOf(record));
 }
 
 void RemoveRecord(Sql& database, const Record& record) {
   const std::string& id = record.experiment().id();
-  RemoveTags(database, id, MetaOf(record).tags());
+  ReplaceTerms(database, record.arrival(), TermsOf(record), {});
   RemoveAttempts(database, record);
   if (IsOnlyQueued(record))
     database.Execute("DELETE FROM queued WHERE ordinal = ?", record.arrival());
@@ -195,31 +171,6 @@ void RemoveRecord(Sql& database, const Record& record) {
   database.Execute("DELETE FROM experiments WHERE id = ?", id);
   database.Execute("INSERT INTO removed VALUES (?, ?)", record.experiment().status().sequence(),
                    id);
-}
-
-absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
-  ListPage page{.sequence = ReadHead(database).head};
-  int64_t before =
-      query.cursor == 0 ? std::numeric_limits<int64_t>::max() : static_cast<int64_t>(query.cursor);
-  int bytes = 0;
-  while (true) {
-    // One more than the page holds tells whether another follows.
-    int64_t wanted =
-        std::min<int64_t>(query.limit - std::ssize(page.experiments) + 1, kMaxRecordsInQuery);
-    for (const auto row = SelectMatches(database, query, before, wanted); row->Next(); --wanted) {
-      page.next = before;
-      if (std::ssize(page.experiments) >= query.limit) return page;
-      ASSIGN_OR_RETURN(Record record, ParseRecord(*row));
-      ASSIGN_OR_RETURN(v1::Experiment experiment,
-                       WithAttempts(database, std::move(*record.mutable_experiment())));
-      bytes += static_cast<int>(experiment.ByteSizeLong());
-      if (!page.experiments.empty() && bytes > kFullPageBytes) return page;
-      before = row->Integer(0);
-      page.next = 0;
-      page.experiments.push_back(std::move(experiment));
-    }
-    if (wanted > 0) return page;
-  }
 }
 
 absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database) {
@@ -276,6 +227,30 @@ void InsertRequest(Sql& database, const RequestKey& key, const Record& record) {
                    record.experiment().status().sequence(), key.owner, key.name_space,
                    key.request_id, record.experiment().id(),
                    Blob{record.experiment().spec().SerializeAsString()});
+}
+
+bool Backfill(Sql& database, const Keyring& keyring) {
+  constexpr int kRecords = 500;
+  std::vector<Record> records;
+  int64_t last = 0;
+  for (const auto row = database.Query("SELECT ordinal, record FROM experiments WHERE ordinal > "
+                                       "(SELECT ordinal FROM backfill) ORDER BY 1 LIMIT ?",
+                                       kRecords);
+       row->Next();) {
+    last = row->Integer(0);
+    // An unreadable one must not keep the rest from being served.
+    if (auto record = ParseRecord(*row); record.ok()) records.push_back(*std::move(record));
+  }
+  for (Record& record : records) {
+    ReplaceTerms(database, record.arrival(), {}, TermsOf(record));
+    IndexCreateTime(database, record);
+    if (!SealRecord(keyring, record)) continue;
+    database.Execute("UPDATE experiments SET record = ? WHERE ordinal = ?",
+                     Blob{record.SerializeAsString()}, record.arrival());
+  }
+  database.Execute("DELETE FROM backfill");
+  if (last > 0) database.Execute("INSERT INTO backfill VALUES (?)", last);
+  return last > 0;
 }
 
 void AppendEvents(Sql& database, uint64_t& head, std::vector<v1::Event>& events, Record& record) {

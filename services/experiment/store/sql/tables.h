@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "services/experiment/store/sql/index_tables.h"
 #include "services/experiment/store/sql/queue_tables.h"
 #include "services/experiment/store/sql/sql.h"
 #include "services/experiment/store/store.h"
@@ -24,11 +25,13 @@ struct StoreHead {
 };
 StoreHead ReadHead(Sql& database);
 
+// `row` has the ordinal and the record.
+absl::StatusOr<Record> ParseRecord(const Sql::Rows& row);
 absl::StatusOr<Record> GetRecord(Sql& database, const std::string& id);
 void InsertRecord(Sql& database, const Record& record);
 // What other tables hold of a record, and an update must take out of them.
 struct IndexedValues {
-  google::protobuf::RepeatedPtrField<std::string> tags;
+  Terms terms;
   QuotaState quota_state = QuotaState::kNone;
   bool is_only_queued = false;
   HoldingState holding;
@@ -36,7 +39,6 @@ struct IndexedValues {
 IndexedValues IndexedValuesOf(const Record& record);
 void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old);
 void RemoveRecord(Sql& database, const Record& record);
-absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query);
 absl::StatusOr<std::vector<RecordPtr>> ListActive(Sql& database);
 // Oldest first: the records that have an event after `sequence`.
 absl::StatusOr<std::vector<RecordPtr>> ListChangedAfter(Sql& database, uint64_t sequence);
@@ -48,6 +50,9 @@ Totals ReadSavedTotals(Sql& database);
 absl::StatusOr<std::optional<PastRequest>> FindRequest(Sql& database, const RequestKey& key);
 // The key must be unused, and the record new, with its events appended.
 void InsertRequest(Sql& database, const RequestKey& key, const Record& record);
+
+// Indexes and seals some of the records that an earlier format left, and says whether more remain.
+bool Backfill(Sql& database, const Keyring& keyring);
 
 // Numbers the events on from `head`, which it raises, and notes the last number in the record's
 // status.

@@ -1,6 +1,7 @@
 #include "services/experiment/store/sql/upkeep.h"
 
 #include "common/base/proto_time.h"
+#include "services/experiment/store/sql/index_tables.h"
 #include "services/experiment/store/sql/snapshot_tables.h"
 
 namespace slipway::experiment::tables {
@@ -93,6 +94,7 @@ std::vector<std::string> ListEndedBefore(Sql& database, absl::Time time, int lim
 
 bool Prune(Sql& database, const PruneCutoffs& cutoffs) {
   database.Execute("DELETE FROM quota_usage WHERE experiments = 0");
+  PruneCreateTimes(database);
   const bool more_to_pass = RaiseFloor(database, cutoffs);
   const bool more_events = DropEvents(database, cutoffs.limit);
   const bool more_requests = DropRequests(database, cutoffs);

@@ -12,7 +12,7 @@ slipway_library(kubernetes_render
   SOURCES policy.cc preview.cc render/adaptation.cc render/code.cc render/indexed_jobs.cc
           render/job_sets.cc render/launcher.cc render/pod_group.cc render/pod_options.cc
           render/launcher_meeting.cc render/launcher_stop.cc render/names.cc render/pod_patch.cc
-          render/placeholder.cc render/pod_template.cc render/workloads.cc
+          render/placeholder.cc render/pod_template.cc render/secrets.cc render/workloads.cc
   DEPS kubernetes_json submitter_backend)
 
 slipway_library(kubernetes_backend

@@ -48,6 +48,7 @@ std::vector<WiredReplica> Wire(const Job& job, const Allocation& allocation,
       for (const Variable& variable : by_role[place]) {
         variables[variable.name] = variable.ValueAt(index);
       }
+      for (const auto& [name, value] : job.plan.secrets()) variables[name] = value;
       const absl::Span<const std::string> gpus = undealt.subspan(0, role.resources.gpus());
       undealt.remove_prefix(gpus.size());
       if (hide_other_gpus || !gpus.empty()) {

@@ -58,8 +58,9 @@ class ApiTest : public ScratchStore {
   SpecChecker checker{peers.link, links};
   const std::unique_ptr<Catalog> catalog = store->OpenCatalog().value();
   FormParts parts{*catalog, checker, links};
+  Vault vault{*store, *catalog};
   WriteGate gate{/*capacity=*/10, /*max_unfinished=*/5};
-  Experiments api{*store, {}, checker, queues, parts.environments, parts.forms, gate};
+  Experiments api{*store, {}, checker, queues, parts.environments, parts.forms, vault, gate};
 };
 
 INSTANTIATE_TEST_SUITE_P(On, ApiTest, testing::Values(Engine::kSqlite));

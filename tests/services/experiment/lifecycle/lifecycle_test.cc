@@ -7,6 +7,7 @@
 
 #include "common/spec/names.h"
 #include "services/experiment/lifecycle/admission.h"
+#include "services/experiment/lifecycle/update.h"
 #include "services/experiment/model/demand.h"
 #include "services/experiment/model/record_state.h"
 #include "tests/services/experiment/records.h"
@@ -219,7 +220,8 @@ TEST(Update, ADeadlineByWhichAJobHasPassedAnotherCanOnlyFall) {
   Life life("run_policy { active_deadline_seconds: 30 }", /*has_room=*/false);
   life.Keep(Admit(life.record, {.passing = Passing::kByDeadline}, life.now));
   const auto set = [&life](int seconds) {
-    return life.Edit([=](auto& spec) { spec.mutable_run_policy()->set_active_deadline_seconds(seconds); });
+    return life.Edit(
+        [=](auto& spec) { spec.mutable_run_policy()->set_active_deadline_seconds(seconds); });
   };
   EXPECT_TRUE(absl::IsFailedPrecondition(set(31).status()));
   EXPECT_TRUE(absl::IsFailedPrecondition(set(0).status()));

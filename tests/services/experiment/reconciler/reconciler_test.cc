@@ -48,9 +48,11 @@ class ReconcilerTest : public ScratchStore {
       for (const v1::Event& event : change.events) messages.Add(event.message());
     });
     elector.emplace(*store);
-    reconciler = std::make_unique<Reconciler>(*store, *elector,
-                                              std::map<std::string, Target*>{{"default", &target}},
-                                              Reconciler::Options{.outage_grace = outage_grace});
+    reconciler = std::make_unique<Reconciler>(
+        *store, *elector, std::map<std::string, Target*>{{"default", &target}},
+        Reconciler::Options{.outage_grace = outage_grace, .plan_of = [](const Record& record) {
+                              return PlanOf(record, "test");
+                            }});
     ASSERT_TRUE(elector->Contend().ok());
     reconciler->Start();
     ASSERT_EQ(target.connections.Next(), "connected");

@@ -81,7 +81,7 @@ TEST_P(AttemptsTest, WideJobsFitAStubAndTheirAttemptsArePagedInFull) {
   ASSERT_EQ(first.experiments.size(), 1);
   const ListPage second = store->List({.cursor = first.next, .limit = 10}).value();
   EXPECT_EQ(second.experiments.at(0).id(), "a");
-  EXPECT_EQ(second.next, 0);
+  EXPECT_FALSE(second.next);
 
   const std::vector<v1::Attempt> page =
       store->ListAttempts(store->Get("a").value(), 2, 100).value();

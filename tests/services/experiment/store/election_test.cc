@@ -95,7 +95,7 @@ TEST_P(ReplicasTest, AMigrationDeposesTheLeaderBeforeItHearsOfAnyRecord) {
 TEST(PostgresUrl, OneThatCannotBeReadIsNotRepeated) {
   for (const char* url :
        {"postgresql://me:se@cret@host/db", "postgresql://me:secret@host/db?x=1"}) {
-    const absl::Status status = OpenPostgresStore(url, /*alone=*/false).status();
+    const absl::Status status = OpenPostgresStore(url, Keyring({"key"}), /*alone=*/false).status();
     EXPECT_TRUE(absl::IsInvalidArgument(status)) << status;
     EXPECT_THAT(status.ToString(), testing::Not(testing::HasSubstr("cret")));
   }

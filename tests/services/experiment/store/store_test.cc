@@ -24,14 +24,14 @@ Change Tombstone(Record& record) { return Delete(record, kStart); }
 class StoreTest : public ScratchStore {
  protected:
   // Reads page by page, two at a time.
-  std::vector<std::string> Ids(ListQuery query) {
-    query.limit = 2;
+  std::vector<std::string> Ids(const std::string& filter = "") {
+    ListQuery query{.filter = ParseFilter(filter, FilterOver::kExperiments).value(), .limit = 2};
     std::vector<std::string> ids;
     do {
       const ListPage page = store->List(query).value();
       for (const v1::Experiment& experiment : page.experiments) ids.push_back(experiment.id());
       query.cursor = page.next;
-    } while (query.cursor != 0);
+    } while (query.cursor);
     return ids;
   }
 
@@ -89,7 +89,7 @@ TEST_P(StoreTest, ARequestIdIsUsedOnceInItsScopeAndOutlivesItsExperiment) {
   EXPECT_TRUE(Insert("c", "", RequestKey{"admin", "other", "r"}).ok());
   EXPECT_TRUE(Insert("d", "", RequestKey{"other", "default", "r"}).ok());
   ASSERT_TRUE(Await([&](Store::Done done) { store->Remove("a", std::move(done)); }).ok());
-  EXPECT_THAT(Ids({}), ElementsAre("d", "c"));
+  EXPECT_THAT(Ids(), ElementsAre("d", "c"));
   EXPECT_EQ(store->FindRequest(key).value()->experiment_id, "a");
   EXPECT_EQ(Events(0)->head(), 3);
 }
@@ -115,16 +115,16 @@ TEST_P(StoreTest, ListsFilterAndPageNewestFirstWithNoTombstones) {
                 spec.mutable_meta()->set_tags(0, "u");
                 return Update(record, "admin", spec, {}, kStart);
               }).ok());
-  EXPECT_THAT(Ids({}), ElementsAre("e", "d", "b", "a"));
-  EXPECT_THAT(Ids({.tag = "t"}), ElementsAre("b", "a"));
-  EXPECT_THAT(Ids({.name = "job", .tag = "t", .phase = v1::PHASE_SUCCEEDED}), ElementsAre("b"));
-  EXPECT_THAT(Ids({.tag = "u"}), ElementsAre("d"));
-  EXPECT_THAT(Ids({.tag = "t", .phase = v1::PHASE_PENDING}), ElementsAre("a"));
-  EXPECT_THAT(Ids({.name_space = "other", .name = "odd", .owner = "admin"}), ElementsAre("e"));
-  EXPECT_THAT(Ids({.owner = "nobody"}), IsEmpty());
+  EXPECT_THAT(Ids(), ElementsAre("e", "d", "b", "a"));
+  EXPECT_THAT(Ids("tags:t"), ElementsAre("b", "a"));
+  EXPECT_THAT(Ids("name=job tags:t phase=succeeded"), ElementsAre("b"));
+  EXPECT_THAT(Ids("tags:u"), ElementsAre("d"));
+  EXPECT_THAT(Ids("tags:t phase=pending"), ElementsAre("a"));
+  EXPECT_THAT(Ids("namespace=other name=odd owner=admin"), ElementsAre("e"));
+  EXPECT_THAT(Ids("owner=nobody"), IsEmpty());
   // The tombstone. The others that are unfinished are only queued.
   EXPECT_EQ(store->ListActive()->size(), 1);
-  EXPECT_THAT(Ids({.name_spaces = {"x", "other", "y"}}), ElementsAre("e"));
+  EXPECT_THAT(Ids("namespace=x OR namespace=other OR namespace=y"), ElementsAre("e"));
 }
 
 TEST_P(StoreTest, TotalsFollowEachCommitAndAreCountedAgainAtAStart) {

@@ -5,6 +5,7 @@
 
 #include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
+#include "services/submitter/backends/kubernetes/render/secrets.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -101,15 +102,11 @@ void SettleCodeContainer(Json& pod_spec) {
 
 std::vector<Manifest> WithCodeSecret(const Job& job, const PodSettings& settings,
                                      std::vector<Manifest> manifests) {
-  Json secret;
+  std::map<std::string, std::string> values;
   for (const FetchVariable& variable : FetcherOf(job).variables) {
-    if (variable.secret) secret["stringData"][variable.name] = variable.value;
+    if (variable.secret) values[variable.name] = variable.value;
   }
-  if (secret.is_null()) return manifests;
-  secret["apiVersion"] = kSecrets.api_version;
-  secret["kind"] = kSecrets.kind;
-  secret["metadata"] = ObjectMetadata(job, settings, SecretName(job));
-  manifests.insert(manifests.begin(), {&kSecrets, SecretName(job), Serialize(secret)});
+  PrependSecret(job, settings, SecretName(job), values, manifests);
   return manifests;
 }
 

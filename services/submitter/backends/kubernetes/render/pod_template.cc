@@ -15,6 +15,7 @@
 #include "services/submitter/backends/kubernetes/render/names.h"
 #include "services/submitter/backends/kubernetes/render/pod_options.h"
 #include "services/submitter/backends/kubernetes/render/pod_patch.h"
+#include "services/submitter/backends/kubernetes/render/secrets.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -207,8 +208,13 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
 
   std::vector<Json> templates;
   for (const Role& role : roles) {
-    const v1::KubernetesOptions options =
+    v1::KubernetesOptions options =
         PodOptionsOf(job.plan.spec(), job.plan.spec().spec().at(role.name));
+    for (const auto& [name, secret] : job.plan.spec().meta().secrets()) {
+      auto& source = (*options.mutable_secret_env_vars())[name];
+      source.set_name(VariablesSecretName(job));
+      source.set_key(name);
+    }
     std::vector<Variable> variables = wired[templates.size()];
     DropOverriddenDefaults(
         role,

@@ -6,6 +6,7 @@
 #include "common/spec/pod_options.h"
 #include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
+#include "services/submitter/backends/kubernetes/render/secrets.h"
 
 namespace slipway::submitter::kubernetes {
 
@@ -34,6 +35,8 @@ std::vector<Manifest> WithCompanions(const Job& job, const PodSettings& settings
                         {"spec", gang.GroupSpec(job)}};
     manifests.insert(manifests.begin(), {gang.groups, name, Serialize(group)});
   }
+  PrependSecret(job, settings, VariablesSecretName(job),
+                {job.plan.secrets().begin(), job.plan.secrets().end()}, manifests);
   return WithCodeSecret(job, settings, std::move(manifests));
 }
 

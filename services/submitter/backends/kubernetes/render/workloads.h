@@ -59,7 +59,7 @@ class Workloads {
 Json OwnerObject(const Job& job, const PodSettings& settings, const Resource& kind,
                  const std::string& name);
 
-// `manifests`, after what their pods need: the Secret of their code, and their PodGroup.
+// `manifests`, after what their pods need: their Secrets, and their PodGroup.
 std::vector<Manifest> WithCompanions(const Job& job, const PodSettings& settings,
                                      std::vector<Manifest> manifests);
 

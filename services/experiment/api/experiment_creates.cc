@@ -1,0 +1,232 @@
+// The calls of Experiments that make one new experiment.
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "common/base/mutex.h"
+#include "common/base/stable_hash.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/spec/credentials.h"
+#include "common/spec/process_settings.h"
+#include "services/experiment/api/access.h"
+#include "services/experiment/api/experiments.h"
+#include "services/experiment/api/write_request.h"
+#include "services/experiment/lifecycle/admission.h"
+#include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/lifecycle/update.h"
+#include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/templates/forms.h"
+
+namespace slipway::experiment {
+namespace {
+
+constexpr size_t kMaxRequestIdBytes = 128;
+constexpr size_t kMaxLaunchContextBytes = 1 << 20;
+
+absl::Status CheckFields(const v1::CreateExperimentRequest& request) {
+  if (request.source_case() == v1::CreateExperimentRequest::SOURCE_NOT_SET) {
+    return BadRequest("spec", "is required; give a spec, or its JSON or YAML as text");
+  }
+  if (request.request_id().size() > kMaxRequestIdBytes) {
+    return BadRequest("requestId", absl::StrCat("is longer than ", kMaxRequestIdBytes, " bytes"));
+  }
+  const v1::LaunchContext& context = request.launch_context();
+  if (context.ByteSizeLong() > kMaxLaunchContextBytes) {
+    return BadRequest("launchContext", "is larger than 1 MiB");
+  }
+  const std::string& directory = context.working_directory();
+  if (!directory.empty() && (directory.front() != '/' || absl::StrContains(directory, '\0'))) {
+    return BadRequest("launchContext.workingDirectory", "must be an absolute path");
+  }
+  for (const std::string& entry : context.environment()) {
+    if (!absl::StrContains(entry, '=') || absl::StrContains(entry, '\0')) {
+      return BadRequest("launchContext.environment", "each entry must be NAME=value, with no NUL");
+    }
+  }
+  return CheckProcessSettings(context.process());
+}
+
+// Ids that are made together begin alike, so that a commit rewrites one page of each index on them,
+// and not one for each id.
+std::string NewExperimentId() {
+  constexpr int kIdsInRun = 64;
+  constexpr size_t kLength = 12;
+  constexpr size_t kSharedLength = 3;
+  static Mutex mutex;
+  static std::string shared;
+  static int left = 0;
+  const std::string random = RandomName(kLength);
+  const MutexLock lock(mutex);
+  if (left-- == 0) {
+    shared = random.substr(0, kSharedLength);
+    left = kIdsInRun - 1;
+  }
+  return absl::StrCat("x-", shared, random.substr(kSharedLength));
+}
+
+// A repeat of a request must come to the same name, or it would count as another spec.
+std::string CloneName(const std::string& original, const std::string& request_id) {
+  constexpr size_t kMaxStemBytes = 57;
+  const std::string suffix =
+      request_id.empty() ? RandomName(5) : absl::StrFormat("%05x", StableHash(request_id) >> 12);
+  std::string stem = original.substr(0, kMaxStemBytes);
+  while (!IsUtf8(stem)) stem.pop_back();
+  return absl::StrCat(stem, "-", suffix);
+}
+
+void NoteOrigin(const Forms::Checked& form, Record& record) {
+  v1::TemplateOrigin& origin = *record.mutable_experiment()->mutable_template_();
+  origin.set_name(form.definition.name());
+  origin.set_revision(form.definition.revision());
+  *origin.mutable_params() = form.filling.params;
+  if (!form.definition.built_in()) record.set_definition(form.definition.SerializeAsString());
+}
+
+}  // namespace
+
+Experiments::Result Experiments::Create(const Caller& caller,
+                                        const v1::CreateExperimentRequest& request) {
+  return CreateFrom(caller, request, {});
+}
+
+Experiments::Result Experiments::Submit(const Caller& caller,
+                                        const v1::SubmitTemplateRequest& request) {
+  ASSIGN_OR_RETURN(const Forms::Checked form, forms_.Accept(caller, request));
+  v1::CreateExperimentRequest create;
+  *create.mutable_spec() = form.spec;
+  create.set_request_id(request.request_id());
+  create.set_validate_only(request.validate_only());
+  *create.mutable_launch_context() = request.launch_context();
+  Record record;
+  NoteOrigin(form, record);
+  Result result = CreateFrom(caller, create, std::move(record));
+  return result.ok() ? result : form.filling.Blame(result.status());
+}
+
+absl::StatusOr<Experiments::Validated> Experiments::Validate(
+    const Caller& caller, const v1::CreateExperimentRequest& request) {
+  RETURN_IF_ERROR(CheckFields(request));
+  RETURN_IF_ERROR(RequireFewOverrides(request));
+  v1::ValidateSpecRequest validation = ToValidation(request);
+  validation.set_default_namespace(caller.DefaultNamespace());
+  Validated valid;
+  ASSIGN_OR_RETURN(valid.verdict, checker_.Validate(validation));
+  const std::string& name_space = valid.verdict.spec().meta().namespace_();
+  RETURN_IF_ERROR(RequireSubmitter(caller, name_space));
+  if (!request.request_id().empty()) valid.key = {caller.user, name_space, request.request_id()};
+  return valid;
+}
+
+Experiments::Result Experiments::CreateFrom(const Caller& caller,
+                                            const v1::CreateExperimentRequest& request,
+                                            Record record, const v1::Experiment& original) {
+  ASSIGN_OR_RETURN(const Validated valid, Validate(caller, request));
+  const auto add = [&]() -> Result {
+    std::vector<Insertion> one(1);
+    ASSIGN_OR_RETURN(one.front(), Draft(caller, request, valid, std::move(record), original));
+    if (request.validate_only()) return one.front().record.experiment();
+    ASSIGN_OR_RETURN(const std::vector<RecordPtr> stored, InsertAll(std::move(one)));
+    return stored.front()->experiment();
+  };
+  Result result = add();
+  // Repeats are rare, and the insert would find one. So it is looked for only when nothing is
+  // stored.
+  if (!valid.key || (result.ok() && !request.validate_only())) return result;
+  return Repeat(caller, *valid.key, valid.verdict.spec()).value_or(std::move(result));
+}
+
+absl::StatusOr<Insertion> Experiments::Draft(const Caller& caller,
+                                             const v1::CreateExperimentRequest& request,
+                                             const Validated& valid, Record record,
+                                             const v1::Experiment& original) {
+  const v1::Meta& meta = valid.verdict.spec().meta();
+  ASSIGN_OR_RETURN(*record.mutable_target(), queues_.ChooseTarget(meta.target()));
+  RETURN_IF_ERROR(queues_.CheckPriority(caller, record.target(), meta));
+  *record.mutable_launch_context() = request.launch_context();
+  record.set_traceparent(Trace::Current().context.parent);
+  record.set_tracestate(Trace::Current().context.state);
+  v1::Experiment& experiment = *record.mutable_experiment();
+  experiment.set_id(NewExperimentId());
+  experiment.set_owner(caller.user);
+  *experiment.mutable_spec() = valid.verdict.spec();
+  *experiment.mutable_warnings() = valid.verdict.warnings();
+  RETURN_IF_ERROR(environments_.Resolve(experiment, original));
+  Change change = Begin(record, absl::Now());
+  NoteActor(caller, change);
+  if (const auto closure = queues_.Closure(record.target(), meta.namespace_())) {
+    NoteFirstWait(record, *closure, change);
+  }
+  RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
+  if (request.validate_only()) {
+    experiment.clear_id();
+    experiment.clear_etag();
+    experiment.clear_status();
+  }
+  Insertion draft{std::move(record), std::move(change), valid.key};
+  if (const Limits& limits = limits_.Of(meta.namespace_()); limits.any()) {
+    draft.admit = std::bind_front(ApplyLimits, limits);
+  }
+  return draft;
+}
+
+absl::StatusOr<std::vector<RecordPtr>> Experiments::InsertAll(std::vector<Insertion> drafts) {
+  RETURN_IF_ERROR(RequireTimeToCommit());
+  RETURN_IF_ERROR(write_gate_.RequireRoomFor(std::ssize(drafts)));
+  ASSIGN_OR_RETURN(const WriteGate::Pass pass, write_gate_.Enter());
+  return FutureOf<std::vector<RecordPtr>>(
+             [&](Store::DoneAll done) { store_.InsertAll(std::move(drafts), std::move(done)); })
+      .get();
+}
+
+std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, const RequestKey& key,
+                                                       v1::ExperimentSpec spec) {
+  ASSIGN_OR_RETURN(const std::optional<PastRequest> past, store_.FindRequest(key));
+  if (!past) return std::nullopt;
+  TakeCredentials(spec);
+  const std::string used =
+      absl::StrCat("requestId: \"", key.request_id, "\" has created ", past->experiment_id);
+  if (!google::protobuf::util::MessageDifferencer::Equals(past->spec, spec)) {
+    return absl::AlreadyExistsError(used + " from another spec; use a new id for a new job");
+  }
+  absl::StatusOr<Record> record = Find(caller, past->experiment_id);
+  if (record.ok()) return Show(caller, std::move(*record->mutable_experiment()));
+  if (!absl::IsNotFound(record.status())) return record.status();
+  return absl::AlreadyExistsError(used + ", since deleted; use a new id to run it again");
+}
+
+Experiments::Result Experiments::Clone(const Caller& caller,
+                                       const v1::CloneExperimentRequest& request) {
+  RETURN_IF_ERROR(RequireFewOverrides(request));
+  ASSIGN_OR_RETURN(Record original, Find(caller, request.id()));
+  if (caller.user != original.experiment().owner()) ForgetSecrets(original);
+  RETURN_IF_ERROR(UnsealRecord(store_.keyring(), original));
+  v1::CreateExperimentRequest create;
+  *create.mutable_spec() = original.experiment().spec();
+  Record record;
+  record.set_has_other_author(original.has_other_author() ||
+                              caller.user != original.experiment().owner());
+  if (!request.params().empty()) {
+    ASSIGN_OR_RETURN(const Forms::Checked form,
+                     forms_.Refill(caller, original, request.params(), *create.mutable_spec()));
+    NoteOrigin(form, record);
+  } else if (original.experiment().has_template_()) {
+    *record.mutable_experiment()->mutable_template_() = original.experiment().template_();
+    record.set_definition(original.definition());
+  }
+  v1::Meta& meta = *create.mutable_spec()->mutable_meta();
+  if (!request.name().empty()) {
+    meta.set_name(request.name());
+  } else if (meta.name() == original.experiment().spec().meta().name()) {
+    meta.set_name(CloneName(meta.name(), request.request_id()));
+  }
+  *create.mutable_overrides() = request.overrides();
+  create.set_request_id(request.request_id());
+  create.set_validate_only(request.validate_only());
+  *create.mutable_launch_context() = original.launch_context();
+  *record.mutable_git_credentials() = original.git_credentials();
+  return CreateFrom(caller, create, std::move(record), original.experiment());
+}
+
+}  // namespace slipway::experiment

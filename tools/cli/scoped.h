@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/base/status_macros.h"
+#include "common/client/client.h"
+#include "tools/cli/output/words.h"
+#include "tools/cli/session.h"
+
+// What the commands on secrets and on webhooks have in common.
+namespace slipway::cli {
+
+template <typename Request>
+void AddScopedName(Request& request, Arguments& arguments) {
+  arguments.push_back(
+      {.names = "NAME", .value = request.mutable_name(), .help = "Its name", .required = true});
+  arguments.push_back({"-n,--namespace", request.mutable_namespace_(),
+                       "Its namespace; default: as for a spec", "NAME"});
+}
+
+// Joins all pages.
+template <typename Request>
+auto ListWhole(Request request, client::Client& client) -> decltype(client.Send(request)) {
+  typename decltype(client.Send(request))::value_type all;
+  do {
+    ASSIGN_OR_RETURN(const auto page, client.Send(request));
+    all.MergeFrom(page);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  all.clear_next_page_token();
+  return all;
+}
+
+template <typename Request>
+class DeleteScopedCommand : public Command {
+ public:
+  void AddTo(Arguments& arguments) override { AddScopedName(request_, arguments); }
+
+  absl::StatusOr<ExitCode> Run(Session& session) override {
+    ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
+    ASSIGN_OR_RETURN(const auto deleted, client->Send(request_));
+    session.Print(deleted, "Deleted " + Printable(deleted.name()) + "\n");
+    return ExitCode::kSuccess;
+  }
+
+ private:
+  Request request_;
+};
+
+}  // namespace slipway::cli
