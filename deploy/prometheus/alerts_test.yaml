@@ -210,6 +210,16 @@ tests:
           - {labels: '{instance="store"}', value: 1}
           - {labels: '{instance="logs"}', value: 1}
 
+  - name: a receiver may be away for a while
+    interval: 1m
+    input_series:
+      - {series: 'slipway_webhooks_failing{job="dead"}', values: 1x70}
+      - {series: 'slipway_webhooks_failing{job="restarting"}', values: 0x50 1x19}
+    promql_expr_test:
+      - expr: count by (job) (ALERTS{alertname="SlipwayWebhooksFailing", alertstate="firing"})
+        eval_time: 70m
+        exp_samples: [{labels: '{job="dead"}', value: 1}]
+
   - name: a restore is news for an hour
     interval: 1m
     input_series:

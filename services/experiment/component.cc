@@ -53,15 +53,14 @@ absl::StatusOr<std::unique_ptr<Store>> OpenStore(Host& host, const Options& opti
   absl::string_view url = options.database;
   const bool is_postgres =
       absl::StartsWith(url, "postgresql://") || absl::StartsWith(url, "postgres://");
-  ASSIGN_OR_RETURN(const Keyring keyring, LoadKeyring({options.key_file, host.options().data_dir,
-                                                       host.LinkTo("").token, is_postgres}));
+  // No other replica could drive the jobs of a submitter in this process.
+  const bool alone = std::ranges::any_of(
+      options.targets, [](const std::string& target) { return target.ends_with('='); });
+  ASSIGN_OR_RETURN(const Keyring keyring,
+                   LoadKeyring({options.key_file, host.options().data_dir, host.LinkTo("").token,
+                                is_postgres && !alone}));
   if (url.empty()) return OpenSqliteStore(host.options().data_dir + "/experiment", keyring);
-  if (is_postgres) {
-    // No other replica could drive the jobs of a submitter in this process.
-    const bool alone = std::ranges::any_of(
-        options.targets, [](const std::string& target) { return target.ends_with('='); });
-    return OpenPostgresStore(options.database, keyring, alone);
-  }
+  if (is_postgres) return OpenPostgresStore(options.database, keyring, alone);
   if (absl::ConsumePrefix(&url, "sqlite://") && !url.empty()) {
     return OpenSqliteStore(std::string(url), keyring);
   }

@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "common/auth/token_file.h"
 #include "common/base/files.h"
+#include "common/base/log.h"
 #include "common/base/status_macros.h"
 
 namespace slipway::experiment {
@@ -16,7 +17,11 @@ absl::StatusOr<Keyring> LoadKeyring(const KeySources& sources) {
   const std::string path = sources.file.empty() ? sources.data_dir + "/key" : sources.file;
   absl::StatusOr<std::string> text = ReadFile(path);
   if (sources.file.empty() && absl::IsNotFound(text.status())) {
-    if (sources.has_replicas) return Keyring({sources.root_token});
+    if (sources.has_replicas) {
+      log::Warning(
+          "secrets are encrypted under the root token; set --key-file before changing that");
+      return Keyring({sources.root_token});
+    }
     text = ReadOrCreateToken(path);
   }
   if (!text.ok()) {

@@ -21,6 +21,16 @@ def test_every_replica_gets_a_secret_byte_for_byte(client):
     assert client.logs(done.id) == [base64.b64encode(value.encode()).decode()] * 2
 
 
+def test_a_failure_quotes_no_secret_of_its_log(client):
+    client.secret("Create", name="hub", value="hunter2\nhunter3")
+    spec = job('echo "bad: $TOKEN"; exit 1', meta={"secrets": {"TOKEN": "hub"}}, backoffLimit=0)
+
+    failed = client.run(spec, expect=pb.PHASE_FAILED)
+
+    assert failed.status.attempts[0].cause.last_log_lines == ["bad: ***", "***"]
+    assert "hunter" not in str(failed)
+
+
 def test_every_attempt_gets_the_trace_of_the_call_that_made_it(backend, slipwayd):
     spec = job('echo "$TRACEPARENT $TRACESTATE"; [ "$SLIPWAY_ATTEMPT" = 2 ]')
     spec["meta"]["framework"] = backend.workers_framework or "Generic"

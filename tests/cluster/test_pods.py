@@ -161,3 +161,18 @@ def test_a_queued_job_waits_until_it_is_admitted(tenant):
     resumed = {"suspend": False} if plural == "jobs" else {"runPolicy": {"suspend": False}}
     tenant.kube.patch(plural, name, {"spec": resumed})
     client.wait(created.id, pb.PHASE_SUCCEEDED)
+
+
+def test_a_secret_stands_in_no_pod_and_goes_with_the_attempt(tenant):
+    client = tenant.start().client
+    client.secret("Create", namespace=tenant.namespace, name="hub", value="hunter2")
+    spec = tenant.job('echo "${#TOKEN}"; sleep 3600')
+    spec["meta"]["secrets"] = {"TOKEN": "hub"}
+
+    created = client.create(spec)
+
+    assert client.wait_for_log(created.id, "7") == ["7"]
+    assert "hunter2" not in str(tenant.pods(created.id))
+    assert len(tenant.kube.list("secrets")) == 1
+    client.wait(client.cancel(created.id).id)
+    wait_until(lambda: not tenant.kube.list("secrets"), "the Secret to go")

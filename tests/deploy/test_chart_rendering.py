@@ -49,7 +49,7 @@ def test_the_chart_passes_helms_linter_and_has_the_programs_version(tmp_path):
         ({"jobs": {"namespaces": ["a", "*"]}}, "must stand alone"),
         ({"database": {"url": "postgresql://me:secret@db/slipway"}}, "database.passwordSecret"),
         ({"tls": {"mutual": True}}, "set tls.secret"),
-        ({"auth": {"oidc": {"issuer": "https://id.example"}}}, "all of issuer, audience and jwks"),
+        ({"auth": {"oidc": {"audience": "slipway"}}}, "it needs an issuer"),
         ({"limits": {"namespaces": {"a": {"maxRunning": -1}}}}, "/limits/namespaces/a/maxRunning"),
         ({"retention": {"logs": "a month"}}, "/retention/logs"),
         ({"submitter": {"config": {"backend": "local"}}}, "the chart sets backend itself"),
@@ -109,6 +109,19 @@ def test_limits_and_retention_reach_their_services_even_if_zero(template):
     expected |= {"keepEvents": "1h", "keepExperiments": "2d"}
     assert yaml.safe_load(config_of(objects, "experiment")).items() >= expected.items()
     assert yaml.safe_load(config_of(objects, "submitter"))["keepLogs"] == "3d"
+
+
+def test_a_key_is_made_only_where_it_can_be_kept(template):
+    own_token = {"auth": {"serviceTokenSecret": "mine"}}
+    made = objects_of(template(POSTGRES, {"webhookHosts": ["*.example"]}))
+    given = objects_of(template(own_token, {"database": {"keySecret": "my-key"}}))
+
+    kept = made["Secret"]["slipway-key"]["metadata"]["annotations"]
+    assert kept == {"helm.sh/resource-policy": "keep"}
+    assert yaml.safe_load(config_of(made, "experiment"))["webhookHost"] == ["*.example"]
+    assert "slipway-key" not in given["Secret"]
+    assert "keyFile" in config_of(given, "experiment")
+    assert "keyFile" not in config_of(objects_of(template(own_token)), "experiment")
 
 
 def test_the_gateway_holds_no_credential(template):

@@ -151,7 +151,7 @@ TEST_F(Transcoder, HeadersBecomeMetadataAndADeadline) {
 }
 
 TEST_F(Transcoder, HeadersThatGrpcCannotCarryAreRefused) {
-  const Fields headers = {{"authorization", "Bearer é"}, {"authorization", std::string(8000, 'x')},
+  const Fields headers = {{"authorization", "Bearer é"}, {"authorization", std::string(41000, 'x')},
                           {"grpc-metadata-", "1"},       {"grpc-metadata-a!", "1"},
                           {"grpc-metadata-te", "1"},     {"grpc-metadata-grpc-status", "0"},
                           {"grpc-metadata-a-bin", "!"},  {"grpc-timeout", ""},

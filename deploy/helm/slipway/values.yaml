@@ -15,8 +15,10 @@ jobs:
   # Where jobs may run. These must exist, and the submitter gets a Role in each. With ["*"] it gets
   # a ClusterRole. A job can read any Secret of its namespace, so the release's own is refused.
   namespaces: [default]
-  # Lets the submitter make and list Secrets there, which only jobs with git credentials need.
+  # Either lets the submitter make and list Secrets there, which jobs with git credentials need, and
+  # jobs with `meta.secrets`.
   gitCredentials: false
+  secrets: false
   # What jobs may request in all, such as "gpu=64,cpu=512", or "unlimited". By default the submitter
   # learns it, and for that gets a ClusterRole to list nodes and the pods of every namespace.
   capacity: ""
@@ -28,6 +30,9 @@ database:
   # only one replica of the experiment service.
   url: ""
   passwordSecret: {name: "", key: password}
+  # A Secret whose key `key` has the keys that encrypt secrets in the store. By default the chart
+  # makes one, unless auth.serviceTokenSecret is set, and keeps it even when it is uninstalled.
+  keySecret: ""
 
 auth:
   # A Secret whose key `token` is the credential between services. By default the chart makes one
@@ -42,10 +47,12 @@ auth:
   tokensSecret: ""
   oidc:
     issuer: ""
+    # The public client that users sign in with. Default: the audience, else slipway.
+    clientId: ""
     audience: ""
-    # The URL of the issuer's keys.
+    # The URL of the issuer's keys. Default: that of discovery.
     jwks: ""
-    # A Secret whose key ca.crt vouches for that URL. Default: the image's authorities.
+    # A Secret whose key ca.crt vouches for the issuer. Default: the image's authorities.
     caSecret: ""
     userClaim: ""
     groupsClaim: ""
@@ -56,6 +63,9 @@ tls:
   secret: ""
   # Services also show each other that certificate, which must then allow client authentication.
   mutual: false
+
+# The hosts that webhooks may call, as HOST, HOST:PORT or *.DOMAIN. Default: none.
+webhookHosts: []
 
 # Experiments in each namespace.
 limits:

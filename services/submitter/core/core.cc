@@ -2,7 +2,9 @@
 
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/base/trace_context.h"
@@ -16,6 +18,20 @@ constexpr absl::Duration kPulse = absl::Milliseconds(200);
 constexpr int kEveryAttempt = std::numeric_limits<int>::max();
 
 absl::Status ShuttingDown() { return absl::UnavailableError("the submitter is shutting down"); }
+
+// A failure's lines go into the status, and from there into events and webhooks.
+std::vector<std::string> SecretLinesOf(const Job& job) {
+  // Stars for anything shorter would make a log unreadable, and give the value away.
+  constexpr size_t kShortest = 4;
+  std::vector<std::string> lines;
+  for (const auto& [variable, value] : job.plan.secrets()) {
+    for (const absl::string_view line : absl::StrSplit(value, absl::ByAnyChar("\r\n"))) {
+      const absl::string_view text = absl::StripAsciiWhitespace(line);
+      if (text.size() >= kShortest) lines.emplace_back(text);
+    }
+  }
+  return lines;
+}
 
 // A purge names every attempt. An order of no kind names none.
 AttemptKey SubjectOf(const internal::v1::Order& order) {
@@ -309,7 +325,8 @@ void Core::Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const
   const auto last_output = [&] { return parts_.logs.LastOutputTime(key); };
   const auto crash_report = [&](const v1::Replica& replica) {
     const std::string directory = parts_.logs.Directory(key, {replica.role(), replica.index()});
-    return CrashReport::Read(LastLines(directory, CrashReport::kLinesToRead));
+    return CrashReport::Read(
+        LastLines(directory, CrashReport::kLinesToRead, SecretLinesOf(*attempt.job())));
   };
   attempt.Decide(now, {last_output, crash_report});
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_replace.h"
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -137,7 +138,8 @@ void LogReader::Skip(uint64_t bytes, v1::DropReason reason, v1::StreamLogsRespon
   batch.set_drop_reason(std::max(batch.drop_reason(), reason));
 }
 
-std::vector<TailLine> LastLines(const std::string& directory, int count) {
+std::vector<TailLine> LastLines(const std::string& directory, int count,
+                                const std::vector<std::string>& hidden) {
   LogReader reader(directory);
   if (!reader.SeekToTail(count).ok() || !reader.StopAtPresentEnd().ok()) return {};
   std::vector<TailLine> lines;
@@ -149,7 +151,11 @@ std::vector<TailLine> LastLines(const std::string& directory, int count) {
       lines.back().text += line.text();
     }
   }
+  std::vector<std::pair<absl::string_view, absl::string_view>> masks;
+  masks.reserve(hidden.size());
+  for (const std::string& text : hidden) masks.emplace_back(text, "***");
   for (TailLine& line : lines) {
+    absl::StrReplaceAll(masks, &line.text);
     absl::string_view text = line.text;
     text = text.substr(0, text.find_last_not_of('\r') + 1);
     line.text = Abridge(text.substr(text.rfind('\r') + 1), kLongestStatusLine);

@@ -64,7 +64,9 @@ struct TailLine {
   std::string text;
 };
 
-// The last lines of a log as a terminal would leave them, abridged to fit in a status.
-std::vector<TailLine> LastLines(const std::string& directory, int count);
+// The last lines of a log as a terminal would leave them, abridged to fit in a status. Each of
+// `hidden` is replaced by stars.
+std::vector<TailLine> LastLines(const std::string& directory, int count,
+                                const std::vector<std::string>& hidden = {});
 
 }  // namespace slipway::submitter

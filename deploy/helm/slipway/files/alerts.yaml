@@ -159,6 +159,14 @@ groups:
           summary: "{{ $labels.instance }} cannot drop what is past its retention."
           description: Its disk or database will grow. Its log says why.
 
+      - alert: SlipwayWebhooksFailing
+        expr: max by (namespace, job) (slipway_webhooks_failing) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} webhooks cannot be delivered."
+          description: Their events wait, until retention takes them. `slipway webhook list` says why.
+
       - alert: SlipwayStoreRestored
         # The gauge stays at 1 for good, so only its rise is news.
         expr: |

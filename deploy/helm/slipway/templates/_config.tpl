@@ -13,6 +13,9 @@ users: {{ include "slipway.tokensSecret" .root | quote }}
 oidc-ca: {{ quote . }}
 {{- end }}
 {{- end }}
+{{- if and (eq .name "experiment") (include "slipway.keySecret" .root) }}
+key: {{ include "slipway.keySecret" .root | quote }}
+{{- end }}
 {{- with $values.tls.secret }}
 tls: {{ quote . }}
 {{- end }}
@@ -38,6 +41,9 @@ oidc{{ title $key }}: {{ quote $value }}
 {{- if hasKey $secrets "oidc-ca" }}
 oidcCaFile: /etc/slipway/oidc-ca/ca.crt
 {{- end }}
+{{- if hasKey $secrets "key" }}
+keyFile: /etc/slipway/key/key
+{{- end }}
 {{- if hasKey $secrets "tls" }}
 tlsMutual: {{ $values.tls.mutual }}
 tlsCertFile: /etc/slipway/tls/tls.crt
@@ -60,6 +66,7 @@ database: {{ $values.database.url | quote }}
 maxRunning: {{ toJson $values.limits.maxRunning | trimAll "\"" | quote }}
 maxQueued: {{ toJson $values.limits.maxQueued | trimAll "\"" | quote }}
 namespaceLimits: {{ toJson $values.limits.namespaces }}
+webhookHost: {{ toJson $values.webhookHosts }}
 keepEvents: {{ quote $values.retention.events }}
 keepExperiments: {{ quote $values.retention.experiments }}
 {{- else if eq .name "submitter" }}

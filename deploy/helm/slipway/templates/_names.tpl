@@ -73,6 +73,19 @@ labels:
 {{ .Values.auth.serviceTokenSecret | default (printf "%s-service-token" (include "slipway.fullname" .)) }}
 {{- end }}
 
+{{/*
+Empty if there is none. A chart that is given its token may be rendered with no cluster, and would
+then make another key each time.
+*/}}
+{{- define "slipway.keySecret" -}}
+{{- $own := printf "%s-key" (include "slipway.fullname" .) }}
+{{- if .Values.database.keySecret }}
+{{- .Values.database.keySecret }}
+{{- else if or (not .Values.auth.serviceTokenSecret) (lookup "v1" "Secret" .Release.Namespace $own) }}
+{{- $own }}
+{{- end }}
+{{- end }}
+
 {{- define "slipway.tokensSecret" -}}
 {{ .Values.auth.tokensSecret | default (printf "%s-users" (include "slipway.fullname" .)) }}
 {{- end }}

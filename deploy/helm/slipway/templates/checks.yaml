@@ -15,9 +15,8 @@
 {{- if and .tls.mutual (not .tls.secret) }}
 {{- fail "tls.mutual: it needs a certificate; set tls.secret" }}
 {{- end }}
-{{- $oidc := compact (list .auth.oidc.issuer .auth.oidc.audience .auth.oidc.jwks) }}
-{{- if and (compact (values .auth.oidc)) (lt (len $oidc) 3) }}
-{{- fail "auth.oidc: it needs all of issuer, audience and jwks" }}
+{{- if and (compact (values .auth.oidc)) (not .auth.oidc.issuer) }}
+{{- fail "auth.oidc: it needs an issuer" }}
 {{- end }}
 {{- if and .auth.tokensSecret (or .auth.tokens .auth.bindings) }}
 {{- fail "auth.tokensSecret: it replaces auth.tokens and auth.bindings; leave those empty" }}

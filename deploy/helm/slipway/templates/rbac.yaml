@@ -19,7 +19,7 @@ rules:
   - {apiGroups: [""], resources: [services], verbs: [create, get, list, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, watch, delete]}
-  {{- if $.Values.jobs.gitCredentials }}
+  {{- if or $.Values.jobs.gitCredentials $.Values.jobs.secrets }}
   - {apiGroups: [""], resources: [secrets], verbs: [create, get, list, delete]}
   {{- end }}
   {{- if eq $.Values.jobs.backend "kubeflow" }}

@@ -16,3 +16,15 @@ metadata:
 data:
   tokens.yaml: {{ pick .Values.auth "tokens" "bindings" | toYaml | b64enc | quote }}
 {{- end }}
+{{- if and (not .Values.database.keySecret) (include "slipway.keySecret" .) }}
+{{- $existing := lookup "v1" "Secret" .Release.Namespace (include "slipway.keySecret" .) }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- include "slipway.metadata" (dict "root" . "name" "key") | nindent 2 }}
+  annotations:
+    helm.sh/resource-policy: keep
+data:
+  key: {{ dig "data" "key" (randAlphaNum 48 | b64enc) $existing | quote }}
+{{- end }}

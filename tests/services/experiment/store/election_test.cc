@@ -85,7 +85,10 @@ TEST_P(ReplicasTest, ALeaderWhoseEpochIsOvertakenStepsDown) {
 TEST_P(ReplicasTest, AMigrationDeposesTheLeaderBeforeItHearsOfAnyRecord) {
   ASSERT_EQ(store->Contend(Narrator(first_hears)), absl::OkStatus());
   ASSERT_EQ(first_hears.Next(), "elected over 0");
-  AskScratchPostgres("DROP TABLE attempts, quota_usage, queued, queue_settings, holdings");
+  AskScratchPostgres(
+      "DROP TABLE attempts, quota_usage, queued, queue_settings, holdings, terms, create_times, "
+      "backfill");
+  AskScratchPostgres("CREATE TABLE tags ()");
   AskScratchPostgres("UPDATE format SET version = 1");
 
   ASSERT_TRUE(InsertInto(*Open().value(), "a").ok());

@@ -51,7 +51,7 @@ class OutboxWorld {
     now_ += absl::Minutes(1);
     const unsigned choice = random_() % 100;
     if (with_faults && choice < 30) Append();
-    if (with_faults && choice == 30) *webhook_.mutable_status() = outbox_->Status();
+    if (with_faults && choice == 30 && outbox_) *webhook_.mutable_status() = outbox_->Status();
     if (!outbox_ || (with_faults && choice == 31)) Restart();
     outbox_->SkipTo(log_.size());
     if (const auto request = outbox_->WantedPage(); request && choice % 3 == 0) Read(*request);
