@@ -14,6 +14,7 @@
 #include "gateway/transcoder/responses.h"
 #include "gateway/transcoder/stream_cursor.h"
 #include "google/rpc/status.pb.h"
+#include "slipway/v1/options.pb.h"
 
 namespace slipway::gateway {
 namespace {
@@ -77,6 +78,9 @@ class Builder {
     operation["operationId"] = uses == 1 ? rpc.name() : absl::StrCat(rpc.name(), uses);
     operation["tags"].push_back(rpc.service()->name());
     operation["description"] = comments_.Of(rpc.full_name());
+    if (rpc.options().GetExtension(v1::call).role() == v1::CALLER_ROLE_ANYONE) {
+      operation["security"] = Json::array();
+    }
     operation["parameters"] = Parameters(binding, path.variables());
     if (!binding.body.empty()) operation["requestBody"] = Body(binding);
     operation["responses"] = Responses(rpc);
