@@ -1,7 +1,7 @@
 // usage: node bundle.js OUTPUT.cc
 //
 // Bundles the console, and writes its files as the definition of Assets() in assets.h.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 /** @type {(path: string) => string} */
@@ -26,9 +26,15 @@ const libraries = new Set(
     (path) => path.match(/^node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1] ?? [],
   ),
 );
+
+/** @type {(name: string) => string} */
+const licenseOf = (name) => {
+  const file = readdirSync(`node_modules/${name}`).find((each) => each.startsWith("LICENSE"));
+  return read(`node_modules/${name}/${file}`);
+};
 const licenses = [...libraries]
   .sort()
-  .map((name) => `==== ${name}\n\n${read(`node_modules/${name}/LICENSE`)}\n`)
+  .map((name) => `==== ${name}\n\n${licenseOf(name)}\n`)
   .join("");
 
 const assets = [

@@ -4,15 +4,18 @@ import "./styles/controls.css";
 import "./styles/pages.css";
 import { render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { call } from "./api/client";
 import { outages, useLoad } from "./api/live";
-import { access, signOut, token } from "./api/session";
+import { keepFresh } from "./api/refresh";
+import { access, session, signOut } from "./api/session";
+import type { Me } from "./api/types";
 import { ComparePage } from "./curves/compare_page";
 import { DetailPage } from "./detail/detail_page";
 import { ListPage } from "./list/list_page";
 import { ClonePage, NewPage } from "./new/editor_pages";
 import { JobTypesPage } from "./new/job_types_page";
 import { link, route } from "./router";
-import { probe, SignIn } from "./sign_in";
+import { returnFromProvider, SignIn } from "./sign_in";
 import { switchTheme, theme } from "./theme";
 import { Icon } from "./ui/icons";
 import { Empty, Missing } from "./ui/states";
@@ -29,7 +32,23 @@ function Page() {
   return <Empty icon="file" title="There is no such page" />;
 }
 
-function TopBar() {
+function Account({ me }: { me: Me }) {
+  const roles = Object.entries(me.roles)
+    .map(([namespace, role]) => `${role} in ${namespace === "*" ? "every namespace" : namespace}`)
+    .sort();
+  return (
+    <>
+      <span id="user" class="muted" title={`${me.user}: ${roles.join(", ") || "no role"}`}>
+        {me.user}
+      </span>
+      <button type="button" class="quiet" onClick={() => signOut()}>
+        {session.value ? "Sign out" : "Sign in"}
+      </button>
+    </>
+  );
+}
+
+function TopBar({ me }: { me: Me }) {
   const creating = ["new", "spec", "clone"].includes(route.value.segments[0] ?? "");
   const otherTheme = `Switch to the ${theme.value === "dark" ? "light" : "dark"} theme`;
   return (
@@ -55,9 +74,7 @@ function TopBar() {
       >
         <Icon name="theme" />
       </button>
-      <button type="button" class="quiet" onClick={signOut}>
-        {token.value ? "Sign out" : "Sign in"}
-      </button>
+      <Account me={me} />
     </header>
   );
 }
@@ -72,7 +89,7 @@ function OutageBanner() {
   );
 }
 
-function SignedIn() {
+function SignedIn({ me }: { me: Me }) {
   const page = route.value.segments.slice(0, 2).join("/");
   const main = useRef<HTMLElement>(null);
   // As after a page load, the keyboard starts from the top of a new page.
@@ -82,7 +99,7 @@ function SignedIn() {
   }, [page]);
   return (
     <>
-      <TopBar />
+      <TopBar me={me} />
       <main key={page} ref={main} class="page stack" tabIndex={-1}>
         <Page />
       </main>
@@ -92,20 +109,25 @@ function SignedIn() {
 
 function Probe() {
   const { error } = useLoad(async (signal) => {
-    await probe({ signal });
-    access.value = "granted";
+    await returned;
+    if (access.peek().state !== "unknown") return;
+    access.value = { state: "granted", me: await call<Me>("me", { signal }) };
   }, []);
   return <Missing error={error} />;
 }
 
 function Console() {
-  const View = { unknown: Probe, refused: SignIn, granted: SignedIn }[access.value];
+  const now = access.value;
   return (
     <>
       <OutageBanner />
-      <View />
+      {now.state === "unknown" && <Probe />}
+      {now.state === "refused" && <SignIn cause={now.cause} />}
+      {now.state === "granted" && <SignedIn me={now.me} />}
     </>
   );
 }
 
+const returned = returnFromProvider();
+keepFresh();
 render(<Console />, document.getElementById("console") as HTMLElement);

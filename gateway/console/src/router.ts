@@ -41,8 +41,13 @@ export function amended(changes: Query): string {
   return link(segments.join("/"), { ...kept, ...changes });
 }
 
+/** Changes the address, and adds nothing to the history. */
+export function replaceAddress(address: string): void {
+  history.replaceState(null, "", address);
+  route.value = present();
+}
+
 /** Changes parameters of the address, and adds nothing to the history. */
 export function amend(changes: Query): void {
-  history.replaceState(null, "", amended(changes));
-  route.value = present();
+  replaceAddress(amended(changes));
 }

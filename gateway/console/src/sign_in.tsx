@@ -1,27 +1,50 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Code, call, hasCode } from "./api/client";
-import { signIn } from "./api/session";
+import { useLoad } from "./api/live";
+import { finishSignIn, startSignIn, takeCallback } from "./api/oidc";
+import { access, keepSession, session, signOut } from "./api/session";
+import type { Me, Provider } from "./api/types";
+import { replaceAddress } from "./router";
 import { useAction } from "./ui/actions";
 import { Failure, Title } from "./ui/states";
 
-/** The cheapest call that every user may make. */
-export function probe(options: { signal?: AbortSignal; headers?: Record<string, string> }) {
-  return call("experiments", { query: { pageSize: 1 }, ...options });
+/** If the provider has just sent the browser back, ends that sign-in on the wanted page. */
+export async function returnFromProvider(): Promise<void> {
+  const callback = takeCallback();
+  if (!callback) return;
+  replaceAddress(location.pathname + (callback.pending?.wanted ?? ""));
+  // An old or forged link signs nobody out.
+  if (!callback.pending && session.peek()) return;
+  try {
+    const next = await finishSignIn(callback);
+    // After any other failure the tokens may be good, and the console tries again.
+    await call("me", { token: next.token }).catch((error: Error) => {
+      if (!hasCode(error, Code.unauthenticated, Code.permissionDenied)) return;
+      throw new Error(`The server does not accept the provider's token: ${error.message}`);
+    });
+    keepSession(next);
+  } catch (error) {
+    signOut(error as Error);
+  }
 }
 
-async function tryToken(fields: FormData): Promise<void> {
-  const token = String(fields.get("token")).trim();
+async function tryToken(token: string, lasting: boolean): Promise<void> {
   if (!/^[!-~]+$/.test(token)) throw new Error("A token is one word of ASCII characters.");
-  await probe({ headers: { Authorization: `Bearer ${token}` } }).catch((error: Error) => {
+  const me = await call<Me>("me", { token }).catch((error: Error) => {
     if (!hasCode(error, Code.unauthenticated)) throw error;
     const expired = error.message.includes("expired");
     throw new Error(expired ? "This token has expired." : "The server does not accept this token.");
   });
-  signIn(token, fields.has("lasting"));
+  keepSession({ token, lasting });
+  access.value = { state: "granted", me };
 }
 
-export function SignIn() {
+/** `cause` is why the last sign-in failed or ended. */
+export function SignIn({ cause }: { cause?: Error }) {
   const { busy, error, run } = useAction();
+  const [lasting, setLasting] = useState(false);
+  const { value } = useLoad((signal) => call<Provider>("signIn", { signal }), []);
+  const provider = value?.authorizationEndpoint ? value : undefined;
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus(), []);
   return (
@@ -30,14 +53,24 @@ export function SignIn() {
         class="card padded stack"
         onSubmit={(event) => {
           event.preventDefault();
-          const fields = new FormData(event.currentTarget);
-          run(() => tryToken(fields));
+          const token = String(new FormData(event.currentTarget).get("token")).trim();
+          run(() => tryToken(token, lasting));
         }}
       >
         <img src="console/icon.svg" alt="" width="44" height="44" />
         <Title text="Sign in" />
+        {provider && (
+          <button
+            type="button"
+            class="primary"
+            disabled={busy}
+            onClick={() => run(() => startSignIn(provider, lasting))}
+          >
+            Sign in with {new URL(provider.authorizationEndpoint).hostname}
+          </button>
+        )}
         <div class="field">
-          <label for="token">Token</label>
+          <label for="token">{provider ? "Or paste a token" : "Token"}</label>
           <input id="token" name="token" type="password" required ref={input} />
           <p class="help">
             On your own machine it is in the file <code>token</code> of the server's data directory,
@@ -45,12 +78,17 @@ export function SignIn() {
           </p>
         </div>
         <label class="row">
-          <input type="checkbox" name="lasting" />
+          <input
+            type="checkbox"
+            name="lasting"
+            checked={lasting}
+            onChange={(event) => setLasting(event.currentTarget.checked)}
+          />
           Stay signed in on this browser
         </label>
-        <Failure error={error} />
-        <button type="submit" class="primary" disabled={busy}>
-          Sign in to Slipway
+        <Failure error={error ?? cause} />
+        <button type="submit" class={provider ? undefined : "primary"} disabled={busy}>
+          {provider ? "Sign in with the token" : "Sign in to Slipway"}
         </button>
       </form>
     </main>

@@ -1,5 +1,6 @@
 import { type Query, queryString } from "../router";
-import { signOut, token } from "./session";
+import { refresh } from "./refresh";
+import { access, session, signOut } from "./session";
 import type { Violation } from "./types";
 
 /** The canonical codes that the console tells apart. */
@@ -7,6 +8,7 @@ export const Code = {
   invalidArgument: 3,
   deadlineExceeded: 4,
   notFound: 5,
+  permissionDenied: 7,
   resourceExhausted: 8,
   outOfRange: 11,
   unavailable: 14,
@@ -49,6 +51,8 @@ export interface Options {
   body?: object;
   headers?: Record<string, string>;
   signal?: AbortSignal;
+  /** A token to try in place of the session's. Its refusal signs nobody out. */
+  token?: string;
 }
 
 /** A tag for templates of paths, which keeps each value within its segment. */
@@ -67,21 +71,45 @@ async function errorOf(response: Response): Promise<ApiError> {
   }
 }
 
-/** Sends a request to a path under /v1. Throws an ApiError unless it succeeds. */
-export async function send(route: string, options: Options = {}): Promise<Response> {
+function request(route: string, options: Options, token?: string): Promise<Response> {
   const { method, query, body, signal } = options;
-  const response = await fetch(`v1/${route}${queryString(query)}`, {
+  return fetch(`v1/${route}${queryString(query)}`, {
     method: method ?? (body ? "POST" : "GET"),
     headers: {
-      ...(token.peek() && { Authorization: `Bearer ${token.peek()}` }),
+      ...(token && { Authorization: `Bearer ${token}` }),
       ...(body && { "Content-Type": "application/json" }),
       ...options.headers,
     },
     body: body && JSON.stringify(body),
     signal,
   }).catch(connectionFailed);
+}
+
+/** A token can expire before its refresh, as in a laptop's sleep. The request is then repeated. */
+async function requestInSession(route: string, options: Options): Promise<Response> {
+  let used = session.peek();
+  let response = await request(route, options, used?.token);
+  if (response.status === 401 && used?.refresh) {
+    await refresh(used).catch((error: Error) => {
+      throw unavailable(error.message);
+    });
+    used = session.peek();
+    if (used) response = await request(route, options, used.token);
+  }
+  // The first refusal signs out, and a late one must not replace its cause.
+  const isCurrent = session.peek()?.token === used?.token && access.peek().state !== "refused";
+  if (response.status === 401 && isCurrent) {
+    signOut(used?.refresh && (await errorOf(response.clone())));
+  }
+  return response;
+}
+
+/** Sends a request to a path under /v1. Throws an ApiError unless it succeeds. */
+export async function send(route: string, options: Options = {}): Promise<Response> {
+  const response = await (options.token
+    ? request(route, options, options.token)
+    : requestInSession(route, options));
   if (response.ok) return response;
-  if (response.status === 401) signOut();
   throw await errorOf(response);
 }
 

@@ -150,3 +150,19 @@ export interface Form {
 export function hasEnded({ phase }: Status): boolean {
   return phase === "PHASE_SUCCEEDED" || phase === "PHASE_FAILED" || phase === "PHASE_CANCELLED";
 }
+
+export interface Me {
+  user: string;
+  /** Namespace, or "*" for all, to role. */
+  roles: Record<string, string>;
+}
+
+/** The server's OIDC provider. The fields are empty if it has none. */
+export interface Provider {
+  issuer: string;
+  clientId: string;
+  scopes: string[];
+  useAccessToken: boolean;
+  authorizationEndpoint: string;
+  tokenEndpoint: string;
+}
