@@ -79,23 +79,33 @@ std::string RefusalIn(const LoginJson& answer) {
       absl::StrCat(TextOf(answer, "error"), description.empty() ? "" : ": ", description), 300);
 }
 
+// How long a new token has left. Its `iat` may be minutes before its issue, as Entra's is, and this
+// machine's clock may be wrong. So the shorter estimate counts, unless the clock leaves no time.
+absl::Duration TimeLeft(const LoginJson& claims, absl::Duration now) {
+  const absl::Duration expiry = SecondsOf(claims, "exp", now);
+  const absl::Duration lifetime = expiry - SecondsOf(claims, "iat", now);
+  return expiry > now ? std::min(lifetime, expiry - now) : lifetime;
+}
+
 // Puts the tokens of the provider's answer into `login`.
 absl::Status TakeTokens(const LoginJson& answer, LoginJson& login) {
   const std::string kind = TextOf(login, "token_kind");
   const std::string token = TextOf(answer, kind.c_str());
+  if (token.empty() && kind == "id_token") {
+    return absl::UnauthenticatedError(
+        "the provider gave no ID token (to use its access tokens, the server needs "
+        "--oidc-client-id, and their audience as --oidc-audience)");
+  }
   const absl::StatusOr<Jwt> jwt = Jwt::Parse(token);
   if (!jwt.ok() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return absl::UnauthenticatedError(
         absl::StrCat("the provider's answer has no ", kind, " that is a JWT"));
   }
-  // This machine's clock may differ from the provider's, so it goes by the token's lifetime.
-  const LoginJson claims = ParseLoginJson(jwt->claims);
   const absl::Duration now = absl::Now() - absl::UnixEpoch();
-  const absl::Duration lifetime = SecondsOf(claims, "exp", now) - SecondsOf(claims, "iat", now);
+  const absl::Duration left = TimeLeft(ParseLoginJson(jwt->claims), now);
   login["token"] = token;
-  login["expires"] = absl::ToDoubleSeconds(now + lifetime);
-  login["refresh_at"] =
-      absl::ToDoubleSeconds(now + lifetime - std::min(lifetime / 2, absl::Minutes(1)));
+  login["expires"] = absl::ToDoubleSeconds(now + left);
+  login["refresh_at"] = absl::ToDoubleSeconds(now + left - std::min(left / 2, absl::Minutes(1)));
   if (const std::string next = TextOf(answer, "refresh_token"); !next.empty()) {
     login["refresh_token"] = next;
   }
@@ -141,7 +151,11 @@ absl::StatusOr<FileDescriptor> WaitForLoginLock(const std::string& directory) {
   return lock;
 }
 
-absl::Status RefreshLogin(LoginJson& login) {
+// The caller has the lock.
+absl::Status RefreshLogin(const std::string& path, LoginJson& login) {
+  if (const std::string failure = TextOf(login, "refresh_failure"); !failure.empty()) {
+    return absl::UnauthenticatedError(failure);
+  }
   const std::string refresh_token = TextOf(login, "refresh_token");
   if (refresh_token.empty()) {
     return absl::UnauthenticatedError("the provider gave no refresh token");
@@ -150,8 +164,14 @@ absl::Status RefreshLogin(LoginJson& login) {
                                                     {{"grant_type", "refresh_token"},
                                                      {"refresh_token", refresh_token},
                                                      {"client_id", TextOf(login, "client_id")}}));
-  if (!answer.contains("error")) return TakeTokens(answer, login);
-  return absl::UnauthenticatedError("the provider says " + RefusalIn(answer));
+  if (answer.contains("error")) {
+    return absl::UnauthenticatedError("the provider says " + RefusalIn(answer));
+  }
+  absl::Status taken = TakeTokens(answer, login);
+  // The refresh token may be spent, and the provider's refusal of it would hide this cause.
+  if (!taken.ok()) login["refresh_failure"] = std::string(taken.message());
+  RETURN_IF_ERROR(WriteLogin(path, login));
+  return taken;
 }
 
 // Polls until the user has answered the provider.
@@ -168,6 +188,7 @@ absl::StatusOr<LoginJson> AwaitApproval(const v1::SignIn& provider, const LoginJ
                                     {"client_id", provider.client_id()}});
     const std::string error = answer.ok() ? TextOf(*answer, "error") : "slow_down";
     if (error.empty()) return answer;
+    if (error == "expired_token") break;
     if (error == "slow_down") {
       interval += kUsualInterval;
     } else if (error != "authorization_pending") {
@@ -213,10 +234,9 @@ absl::StatusOr<std::string> Login::Token() const {
   ASSIGN_OR_RETURN(const FileDescriptor lock, WaitForLoginLock(directory_));
   ASSIGN_OR_RETURN(login, ReadLogin(path_));
   if (!IsPast(login, "refresh_at")) return TextOf(login, "token");
-  const absl::Status refreshed = RefreshLogin(login);
-  if (refreshed.ok()) RETURN_IF_ERROR(WriteLogin(path_, login));
+  const absl::Status refreshed = RefreshLogin(path_, login);
   if (refreshed.ok() || !IsPast(login, "expires")) return TextOf(login, "token");
-  if (absl::IsUnavailable(refreshed)) return refreshed;
+  if (!absl::IsUnauthenticated(refreshed)) return refreshed;
   return SignInAgain(absl::StrCat("your sign-in has ended, as ", refreshed.message()));
 }
 
