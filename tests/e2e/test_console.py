@@ -75,10 +75,12 @@ def test_a_visitor_sees_only_the_sign_in_and_then_the_linked_page(browser, slipw
     browser.see("does not accept this token")
     assert browser.text("h1") == "Sign in"
     assert not browser.all("nav")
+    assert browser.text("button") == "Sign in to Slipway"
 
     browser.fill("token", f" {slipwayd.token} {Keys.ENTER}")
     browser.see("private", "h1")
-    browser.all(".top-bar button")[-1].click()
+    assert browser.text("#user") == "admin"
+    browser.sign_out()
     browser.driver.refresh()
     browser.see("Sign in", "h1")
 

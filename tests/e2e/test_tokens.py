@@ -254,7 +254,9 @@ def test_keys_may_be_in_a_file_and_the_user_in_another_claim(deploy, secret, pro
     [
         ("--tokens-file absent", "--tokens-file: cannot"),
         ("--tokens-file junk", "--tokens-file: line 1"),
-        ("--oidc-issuer i", "must be given together"),
+        ("--oidc-jwks junk --tokens-file none", "need --oidc-issuer"),
+        ("--oidc-client-id c --tokens-file none", "need --oidc-issuer"),
+        ("--oidc-issuer http://issuer.example --tokens-file none", "--oidc-issuer: a URL must"),
         ("--oidc-issuer i --oidc-audience a --oidc-jwks junk", "needs --tokens-file"),
         ("--oidc-issuer i --oidc-audience a --oidc-jwks junk --tokens-file none", "not a JWKS"),
         ("--oidc-issuer i --oidc-audience a --oidc-jwks file:///x --tokens-file none", "https://"),

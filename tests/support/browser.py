@@ -22,6 +22,10 @@ _NOT_YET = (
 )
 
 
+def console_url(deployment):
+    return f"http://{deployment.address('gateway', 'http')}/"
+
+
 class Browser:
     """Each step waits until the page allows it. A field is named by its id or its name."""
 
@@ -47,12 +51,16 @@ class Browser:
         self.driver.quit()
 
     def visit(self, deployment, route=""):
-        self.driver.get(f"http://{deployment.address('gateway', 'http')}/#/{route}")
+        self.driver.get(f"{console_url(deployment)}#/{route}")
 
     def sign_in(self, deployment, route="", token=None):
         self.visit(deployment, route)
         self.fill("token", (token or deployment.token) + Keys.ENTER)
         self.see("Sign out")
+
+    def sign_out(self):
+        self.all(".top-bar button")[-1].click()
+        self.see("Sign in", "h1")
 
     def text(self, selector="body"):
         return "\n".join(each.text for each in self.all(selector))

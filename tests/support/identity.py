@@ -7,6 +7,7 @@ import ipaddress
 import json
 import threading
 import time
+import urllib.parse
 
 import jwt
 from cryptography import x509
@@ -75,21 +76,37 @@ class Provider:
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
-                provider.fetches += 1
-                self.send_response(provider.status)
+                path, _, query = self.path.partition("?")
+                self.respond(path, query)
+
+            def do_POST(self):
+                self.respond(
+                    self.path, self.rfile.read(int(self.headers["Content-Length"])).decode()
+                )
+
+            def respond(self, path, form):
+                status, headers, body = provider.answer(path, dict(urllib.parse.parse_qsl(form)))
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(provider.jwks.encode())
+                self.wfile.write(body.encode())
 
             def log_message(self, *_):
                 pass
 
-        self._server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/keys"
         threading.Thread(target=self._server.serve_forever, args=(0.05,)).start()
 
     @property
     def jwks(self):
         return json.dumps({"keys": list(self.published.values())})
+
+    def answer(self, path, form):
+        """The status, headers and body of the answer to a request."""
+        self.fetches += 1
+        return self.status, {}, self.jwks
 
     def flags(self, jwks=None):
         issuer = ["--oidc-issuer", self.ISSUER, "--oidc-audience", self.AUDIENCE]
