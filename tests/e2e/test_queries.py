@@ -1,5 +1,6 @@
 """Labels, and finding experiments by them."""
 
+import base64
 import json
 import urllib.parse
 
@@ -72,6 +73,8 @@ def test_no_filter_or_order_reaches_another_tenant(deploy, tmp_path):
 
     assert names(ana, filter="namespace = secret OR phase = SUCCEEDED") == ["ops", "lab"]
     assert names(ana, order_by="name") == ["lab", "ops"]
+    token = ana.list_page(order_by="name", page_size=1).next_page_token
+    assert b"lab" not in base64.urlsafe_b64decode(token + "==")
     assert names(ana, order_by="endTime", namespace="ops") == ["ops"]
 
 

@@ -64,7 +64,7 @@ def test_input_past_a_limit_is_refused_by_the_limits_name(slipwayd):
     for answer, status, words in [
         (rest.send("POST", "/v1/experiments", " " * (5 << 20)), 413, "4194304 bytes"),
         (rest.send("POST", "/api/v1/experiment", iter([b" " * 65536] * 80)), 413, "4194304 bytes"),
-        (rest.send("GET", "/v1/experiments?tag=" + "x" * 40_000), 431, "32768 bytes"),
+        (rest.send("GET", "/v1/experiments?tag=" + "x" * 50_000), 431, "49152 bytes"),
         (rest.send("POST", "/v1/experiments", '{"spec":' + "[" * 1_000_000), 400, "64 levels"),
         (rest.send("POST", "/v1/experiments", "{}".encode("utf-16")), 400, "save it as UTF-8"),
     ]:

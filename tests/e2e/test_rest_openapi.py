@@ -63,7 +63,7 @@ def test_the_document_passes_a_validator(slipwayd, tmp_path):
     assert not [name for name in document["components"]["schemas"] if "Orders" in name]
 
 
-def test_every_route_answers_as_the_document_says(deploy, tmp_path):
+def test_every_route_answers_as_the_document_says(deploy, receiver, tmp_path):
     slipwayd = deploy("--storage-root", tmp_path / "storage")
     client = slipwayd.client
     contract = Contract(Rest.of(slipwayd))
@@ -107,6 +107,17 @@ def test_every_route_answers_as_the_document_says(deploy, tmp_path):
         call("patch", f"/v1/{kind}s/{{name}}", body, id="mine")
         call("get", f"/v1/{kind}s/{{name}}", id="mine")
         call("delete", f"/v1/{kind}s/{{name}}", id="mine")
+    call("post", "/v1/experiments:batchCreate", {"requests": [{"spec": job()}]})
+    call("get", "/v1/experiments:batchGet", ids=stored, view="VIEW_BASIC")
+    call("post", "/v1/experiments:batchCancel", {"ids": [stored], "reason": "enough"})
+    for kind, body in [("secret", {"value": "a"}), ("webhook", {"url": receiver.url})]:
+        call("post", f"/v1/{kind}s", {"name": "mine", **body})
+        call("get", f"/v1/{kind}s")
+        call("patch", f"/v1/{kind}s/{{name}}", body, id="mine")
+        call("get", f"/v1/{kind}s/{{name}}", id="mine")
+        call("delete", f"/v1/{kind}s/{{name}}", id="mine")
+    call("get", "/v1/me")
+    call("get", "/v1/signIn")
     assert contract.unused == set()
 
     call("post", "/v1/experiments", {"text": "meta: {}"}, status=400)

@@ -91,3 +91,15 @@ def test_its_definitions_snapshots_and_request_ids_still_serve(start, ids):
 
     assert upgrade.create(client, upgrade.trained_spec()).id == ids["trained"]
     upgrade.assert_history_is_usable(client, ids)
+
+
+def test_its_experiments_are_found_by_what_is_newly_indexed(start, before, ids):
+    client = start(*upgrade.HOLDING)
+    created = before["finished"]["failed"]["experiment"]["createTime"]
+
+    def found(text):
+        return {each.id for each in client.list(filter=text)}
+
+    assert found("target = default") == set(ids.values())
+    assert found("tags:kept") == {ids["trained"]}
+    assert found("reason = EXIT_CODE") == found(f"createTime = {created}") == {ids["failed"]}

@@ -95,6 +95,30 @@ def test_a_receiver_that_hangs_and_an_event_that_is_refused_delay_nobody_else(cl
     status_once(client, lambda status: not status.error)
 
 
+def test_one_failing_experiment_neither_stops_the_rest_nor_has_them_sent_again(slipwayd, receiver):
+    client = slipwayd.client
+    receiver.answer = lambda delivery: 500 if delivery.json["data"]["name"] == "bad" else 204
+    client.webhook("Create", name="hook", url=receiver.url)
+    bad = client.run(job(meta={"name": "bad"}))
+    for number in range(300):
+        client.update(bad.id, overrides=[f"meta.labels.n={number}"])
+    good = client.run(job())
+    receiver.wait_for(good.id, "succeeded")
+    after = client.run(job())
+    receiver.wait_for(after.id, "succeeded")
+
+    slipwayd.server("experiment").stop()
+    receiver.taken.clear()
+    receiver.answer = lambda _: 204
+    slipwayd.server("experiment").start()
+
+    status_once(client, lambda status: status.sequence >= after.status.sequence)
+    assert receiver.types(good.id) == []
+    events = [each.json["data"] for each in receiver.taken]
+    numbers = [event["labels"]["n"] for event in events if event["labels"]]
+    assert numbers == [str(number) for number in range(300)]
+
+
 @pytest.mark.parametrize(("code", "words"), [(307, "redirects are not followed"), (410, "paused")])
 def test_a_redirect_is_a_failure_and_gone_pauses_it(client, receiver, code, words):
     receiver.answer = lambda _: code
@@ -156,6 +180,14 @@ def test_notify_follows_each_job_of_a_file_and_then_goes(slipwayd, cli, receiver
     assert receiver.wait_for(bad, "failed") == ["running", "failed"]
     assert all(each.is_signed_with(SECRET) for each in receiver.tries)
     wait_until(lambda: cli("webhook", "list").stdout == "No webhooks.\n", "the webhooks to go")
+
+
+def test_a_job_does_not_inherit_the_signing_secret(cli, receiver):
+    cli.env["SLIPWAY_WEBHOOK_SECRET"] = SECRET
+    file = cli.write(job('echo "[$SLIPWAY_WEBHOOK_SECRET]"'))
+
+    assert "[]" in cli("run", file, "--notify", receiver.url).stdout
+    wait_until(lambda: receiver.taken, "a delivery")
 
 
 def test_the_command_line_manages_a_webhook_in_slacks_form(slipwayd, cli, receiver):

@@ -87,6 +87,8 @@ def answers(client):
     for listed in client.list():
         experiment = client.get(listed.id)
         name = experiment.spec.meta.name
+        # The release does not say it.
+        experiment.ClearField("target")
         if experiment.status.phase in TERMINAL:
             said["finished"][name] = {
                 "experiment": MessageToDict(experiment),

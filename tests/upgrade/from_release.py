@@ -43,6 +43,9 @@ class Embedded:
     def restore(self, slipwayd, data_dir):
         run(slipwayd, "--data-dir", data_dir, "--restore-from", self._backup)
 
+    def holds(self, data, data_dir):
+        return any(data in path.read_bytes() for path in data_dir.glob("experiment/*.db*"))
+
 
 class OnPostgres:
     """As Embedded. A dump is restored into a new database, which `flags` then names."""
@@ -63,6 +66,9 @@ class OnPostgres:
         self._database = self._postgres.new_database()
         self._postgres.sql(self._dump, self._database)
         run(slipwayd.with_name("slipway-experiment"), *self.flags, "--mark-restored")
+
+    def holds(self, data, _data_dir):
+        return data.hex() in self._postgres.run("pg_dump", self._database)
 
 
 class Site:
@@ -296,3 +302,18 @@ def test_the_old_cli_works_with_the_new_server(site, released, cli):
     assert cli.phase(lasting) == "PHASE_CANCELLED"
     listed = {each["id"] for each in cli.json("list")["experiments"]}
     assert listed == {done, lasting, *site.ids.values()}
+
+
+def test_an_environment_that_the_release_stored_is_encrypted_and_still_serves(site):
+    context = pb.LaunchContext(environment=[b"PATH=/usr/bin:/bin", b"MINE=hunter2"])
+    spec = job('echo "${#MINE}"', meta={"namespace": "other"})
+    done = site.client.run(spec, launch_context=context)
+    assert site.store.holds(b"hunter2", site.deployment.data_dir)
+
+    site.upgrade()
+
+    site.server.stop()
+    assert not site.store.holds(b"hunter2", site.deployment.data_dir)
+    site.server.start()
+    clone = site.client.wait(site.client.clone(done.id).id, pb.PHASE_SUCCEEDED)
+    assert site.client.logs(clone.id) == ["7"]

@@ -35,7 +35,10 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
   if (!own) return absl::OkStatus();
   *context.mutable_process() = OwnProcessSettings();
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (absl::StartsWith(*entry, "SLIPWAY_TOKEN=") || absl::StartsWith(*entry, "PWD=")) continue;
+    if (absl::StartsWith(*entry, "SLIPWAY_TOKEN=") ||
+        absl::StartsWith(*entry, "SLIPWAY_WEBHOOK_SECRET=") || absl::StartsWith(*entry, "PWD=")) {
+      continue;
+    }
     context.add_environment(*entry);
   }
   context.add_environment("PWD=" + directory);

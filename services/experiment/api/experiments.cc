@@ -71,7 +71,7 @@ Experiments::Result Experiments::Get(const Caller& caller,
 
 absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
     const Caller& caller, const v1::ListExperimentsRequest& request) {
-  ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request));
+  ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request, store_.keyring()));
   ASSIGN_OR_RETURN(ListPage page, store_.List(query));
   v1::ListExperimentsResponse response;
   const absl::Status trouble = store_.write_trouble();
@@ -83,7 +83,7 @@ absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
     ReduceTo(query.view, one);
     response.mutable_experiments()->Add(std::move(one));
   }
-  if (page.next) response.set_next_page_token(PageToken(request, *page.next));
+  if (page.next) response.set_next_page_token(PageToken(request, *page.next, store_.keyring()));
   response.set_sequence(page.sequence);
   return response;
 }

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kDefaultPageSize = 50;
 constexpr int kMaxPageSize = 1000;
+constexpr char kCursorPurpose[] = "page token";
 
 absl::Status ReadOrder(const std::string& text, ListQuery& query) {
   const std::vector<absl::string_view> words = absl::StrSplit(text, ' ', absl::SkipEmpty());
@@ -65,7 +66,16 @@ absl::Status RequireIndex(const ListQuery& query) {
       "endTime, or a name's start, is served in the order of that field (orderBy)");
 }
 
-absl::StatusOr<ListCursor> ReadPageToken(const v1::ListExperimentsRequest& request) {
+std::string EncodePageToken(const v1::ListExperimentsRequest& request, const ListCursor& cursor) {
+  const std::string filters = absl::StrCat(
+      cursor.ordinal, "\n", request.namespace_(), "\n", request.name(), "\n", request.owner(), "\n",
+      request.tag(), "\n", request.phase(), request.filter(), request.order_by(), cursor.key);
+  return absl::WebSafeBase64Escape(absl::StrCat(cursor.ordinal, ":", absl::Hex(StableHash(filters)),
+                                                cursor.key.empty() ? "" : ":", cursor.key));
+}
+
+absl::StatusOr<ListCursor> ReadPageToken(const v1::ListExperimentsRequest& request,
+                                         const Keyring& keyring) {
   std::string token;
   ListCursor cursor;
   if (absl::WebSafeBase64Unescape(request.page_token(), &token)) {
@@ -73,8 +83,11 @@ absl::StatusOr<ListCursor> ReadPageToken(const v1::ListExperimentsRequest& reque
     if (parts.size() > 2) cursor.key = parts[2];
     constexpr int64_t kPastAnyOrdinal = int64_t{1} << 62;
     if (absl::SimpleAtoi(parts[0], &cursor.ordinal) && cursor.ordinal >= 0 &&
-        cursor.ordinal < kPastAnyOrdinal && PageToken(request, cursor) == request.page_token()) {
-      return cursor;
+        cursor.ordinal < kPastAnyOrdinal &&
+        EncodePageToken(request, cursor) == request.page_token()) {
+      if (cursor.key.empty()) return cursor;
+      if (const auto key = keyring.Open(kCursorPurpose, cursor.key); key.ok())
+        return ListCursor{cursor.ordinal, *key};
     }
   }
   return BadRequest("pageToken", "it is not the nextPageToken of a list with these filters");
@@ -87,7 +100,8 @@ absl::Status CheckView(v1::View view) {
   return BadRequest("view", absl::StrCat(view, " is not a view"));
 }
 
-absl::StatusOr<ListQuery> ToQuery(const Caller& caller, const v1::ListExperimentsRequest& request) {
+absl::StatusOr<ListQuery> ToQuery(const Caller& caller, const v1::ListExperimentsRequest& request,
+                                  const Keyring& keyring) {
   if (request.page_size() < 0) {
     return BadRequest("pageSize", absl::StrCat(request.page_size(), " is negative"));
   }
@@ -121,17 +135,15 @@ absl::StatusOr<ListQuery> ToQuery(const Caller& caller, const v1::ListExperiment
     for (const std::string& name : visible) RequireEquality(Filter::Field::kNamespace, name, any);
   }
   if (!request.page_token().empty()) {
-    ASSIGN_OR_RETURN(query.cursor, ReadPageToken(request));
+    ASSIGN_OR_RETURN(query.cursor, ReadPageToken(request, keyring));
   }
   return query;
 }
 
-std::string PageToken(const v1::ListExperimentsRequest& request, const ListCursor& cursor) {
-  const std::string filters = absl::StrCat(
-      cursor.ordinal, "\n", request.namespace_(), "\n", request.name(), "\n", request.owner(), "\n",
-      request.tag(), "\n", request.phase(), request.filter(), request.order_by(), cursor.key);
-  return absl::WebSafeBase64Escape(absl::StrCat(cursor.ordinal, ":", absl::Hex(StableHash(filters)),
-                                                cursor.key.empty() ? "" : ":", cursor.key));
+std::string PageToken(const v1::ListExperimentsRequest& request, ListCursor cursor,
+                      const Keyring& keyring) {
+  if (!cursor.key.empty()) cursor.key = keyring.Seal(kCursorPurpose, cursor.key);
+  return EncodePageToken(request, cursor);
 }
 
 }  // namespace slipway::experiment

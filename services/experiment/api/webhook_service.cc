@@ -28,6 +28,12 @@ absl::Status SetWebhookFormat(v1::WebhookFormat format, v1::Webhook& webhook) {
   return absl::OkStatus();
 }
 
+void MoveCursor(uint64_t sequence, StoredWebhook& webhook) {
+  webhook.mutable_cursor()->clear_owed();
+  webhook.mutable_cursor()->set_read(sequence);
+  webhook.mutable_shown()->mutable_status()->set_sequence(sequence);
+}
+
 absl::Status RequireMayChangeWebhook(const Caller& caller, const v1::Webhook& webhook) {
   return webhook.experiment_id().empty() ? caller.Require(UserRole::kAdmin, webhook.namespace_())
                                          : RequireOwnerOrAdmin(caller, webhook);
@@ -86,7 +92,7 @@ class WebhookService : public v1::WebhookService::Service {
 
     RETURN_IF_ERROR(RequireMayChangeWebhook(caller, shown));
     ASSIGN_OR_RETURN(const internal::v1::ListEventsResponse log, store_.ListEvents({}));
-    shown.mutable_status()->set_sequence(shown.experiment_id().empty() ? log.head() : 0);
+    MoveCursor(shown.experiment_id().empty() ? log.head() : 0, webhook);
     RETURN_IF_ERROR(registry_.table().Insert(webhook));
     TellDispatcher();
     if (makes_secret) shown.set_signing_secret(secret);
@@ -152,8 +158,7 @@ class WebhookService : public v1::WebhookService::Service {
     if (request.has_filter()) RETURN_IF_ERROR(SetWebhookFilter(request.filter(), shown));
     if (request.has_format()) RETURN_IF_ERROR(SetWebhookFormat(request.format(), shown));
     if (request.has_paused()) shown.set_paused(request.paused());
-    if (request.has_after_sequence())
-      shown.mutable_status()->set_sequence(request.after_sequence());
+    if (request.has_after_sequence()) MoveCursor(request.after_sequence(), webhook);
     webhook.set_revision(webhook.revision() + 1);
     return absl::OkStatus();
   }

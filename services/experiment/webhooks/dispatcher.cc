@@ -19,10 +19,18 @@ constexpr absl::Duration kWebhookTick = absl::Seconds(1);
 constexpr int kTicksInRound = 60;
 constexpr absl::Duration kDeliveryTimeout = absl::Seconds(15);
 constexpr size_t kMaxAnswerBytes = 1 << 20;
-constexpr int kMostRequestsToOrigin = 64;
+constexpr int kMostRequestsToSite = 64;
 
 std::string SubjectOf(const v1::Webhook& webhook) {
   return webhook.experiment_id().empty() ? webhook.namespace_() + " " : webhook.experiment_id();
+}
+
+// A user may have thousands of webhooks for single experiments, so those of one origin share their
+// connections. One for a namespace has its own.
+std::string SiteOf(const StoredWebhook& webhook) {
+  const v1::Webhook& shown = webhook.shown();
+  return shown.experiment_id().empty() ? webhook.uid()
+                                       : absl::StrCat(shown.origin(), " ", shown.owner());
 }
 
 // Empty for a success. The receiver's own words are not shown, as they may be another tenant's.
@@ -131,7 +139,7 @@ absl::Status WebhookDispatcher::LoadIfChanged(bool even_if_not) {
     if (stored.shown().paused() || hooks_.contains(key)) continue;
     const absl::StatusOr<Filter> filter = ParseFilter(stored.shown().filter(), FilterOver::kEvents);
     hooks_.emplace(key, Hook{stored, filter.ok() ? registry_.ReceiverOf(stored) : filter.status(),
-                             Outbox(stored.shown(), filter.value_or(Filter()))});
+                             Outbox(stored, filter.value_or(Filter()))});
     by_subject_.emplace(SubjectOf(stored.shown()), key);
     follows_log_ = true;
     Advance(key);
@@ -146,8 +154,9 @@ void WebhookDispatcher::Drop(const std::string& key) {
   auto entry = by_subject_.lower_bound(SubjectOf(webhook));
   while (entry->second != key) ++entry;
   by_subject_.erase(entry);
-  sites_[webhook.origin()].requests -= static_cast<int>(node.mapped().requests.size());
-  loop_.Post([this, origin = webhook.origin()] { ServeWaiting(origin); });
+  const std::string site_key = SiteOf(node.mapped().stored);
+  sites_[site_key].requests -= static_cast<int>(node.mapped().requests.size());
+  loop_.Post([this, site_key] { ServeWaiting(site_key); });
 }
 
 void WebhookDispatcher::FollowLog() {
@@ -189,13 +198,13 @@ void WebhookDispatcher::Advance(const std::string& key) {
     const bool is_read = hook.outbox.TakePage(events_.ListEvents(*request), now).ok();
     if (hook.outbox.WantedPage()) next = is_read ? now : now + kWebhookTick;
   }
-  Site& site = sites_[hook.stored.shown().origin()];
-  while (site.requests < kMostRequestsToOrigin) {
+  Site& site = sites_[SiteOf(hook.stored)];
+  while (site.requests < kMostRequestsToSite) {
     const v1::Event* event = hook.outbox.TakeDue(now);
     if (event == nullptr) break;
     Send(key, hook, *event);
   }
-  if (site.requests < kMostRequestsToOrigin) {
+  if (site.requests < kMostRequestsToSite) {
     next = std::min(next, hook.outbox.RetryTime());
   } else if (!std::exchange(hook.awaits_connection, true)) {
     site.waiting.push_back(key);
@@ -208,7 +217,7 @@ void WebhookDispatcher::Advance(const std::string& key) {
 void WebhookDispatcher::Send(const std::string& key, Hook& hook, const v1::Event& event) {
   const auto on_answer = std::bind_front(&WebhookDispatcher::OnAnswer, this, key, event.sequence());
   OperationHandle& request = hook.requests[event.sequence()];
-  ++sites_[hook.stored.shown().origin()].requests;
+  ++sites_[SiteOf(hook.stored)].requests;
   if (!hook.receiver.ok()) {
     const http::ClientResponse refusal{.body = std::string(hook.receiver.status().message())};
     request = loop_.After(absl::ZeroDuration(), [on_answer, refusal] { on_answer(refusal); });
@@ -216,7 +225,10 @@ void WebhookDispatcher::Send(const std::string& key, Hook& hook, const v1::Event
   }
   if (client_ == nullptr) client_ = std::make_unique<http::Client>(loop_);
   const std::string body = WebhookBody(event, hook.stored.shown().format());
-  const std::string id = absl::StrCat("msg_", hook.stored.uid(), "_", event.sequence());
+  // A repeated submission makes its experiment's webhook anew.
+  const std::string& experiment_id = hook.stored.shown().experiment_id();
+  const std::string id = absl::StrCat(
+      "msg_", experiment_id.empty() ? hook.stored.uid() : experiment_id, "_", event.sequence());
   const http::ConnectionSettings connection{.bypass_proxy = hook.receiver->origin.IsLoopback()};
   request =
       client_->Send({.method = "POST",
@@ -232,10 +244,10 @@ void WebhookDispatcher::Send(const std::string& key, Hook& hook, const v1::Event
 void WebhookDispatcher::OnAnswer(const std::string& key, uint64_t sequence,
                                  const http::ClientResponse& response) {
   Hook& hook = hooks_.at(key);
-  const std::string origin = hook.stored.shown().origin();
+  const std::string site_key = SiteOf(hook.stored);
   // It owns the arguments.
   const OperationHandle request = std::move(hook.requests.extract(sequence).mapped());
-  --sites_[origin].requests;
+  --sites_[site_key].requests;
   hook.has_news = true;
   if (const std::string error = DeliveryError(response); error.empty()) {
     delivered_->Increment();
@@ -252,13 +264,13 @@ void WebhookDispatcher::OnAnswer(const std::string& key, uint64_t sequence,
                          loop_.Now());
     if (is_gone) hook.stored.mutable_shown()->set_paused(true);
   }
-  ServeWaiting(origin);
+  ServeWaiting(site_key);
   Advance(key);
 }
 
-void WebhookDispatcher::ServeWaiting(const std::string& origin) {
-  Site& site = sites_[origin];
-  while (!site.waiting.empty() && site.requests < kMostRequestsToOrigin) {
+void WebhookDispatcher::ServeWaiting(const std::string& site_key) {
+  Site& site = sites_[site_key];
+  while (!site.waiting.empty() && site.requests < kMostRequestsToSite) {
     const std::string key = std::move(site.waiting.front());
     site.waiting.pop_front();
     if (const auto found = hooks_.find(key); found != hooks_.end()) {
@@ -266,7 +278,7 @@ void WebhookDispatcher::ServeWaiting(const std::string& origin) {
       Advance(key);
     }
   }
-  if (site.requests == 0 && site.waiting.empty()) sites_.erase(origin);
+  if (site.requests == 0 && site.waiting.empty()) sites_.erase(site_key);
 }
 
 void WebhookDispatcher::StoreStatuses(bool even_idle) {
@@ -276,18 +288,23 @@ void WebhookDispatcher::StoreStatuses(bool even_idle) {
     Hook& hook = value;
     hook.outbox.SkipTo(tail_.value_or(0));
     const v1::WebhookStatus status = hook.outbox.Status();
+    const WebhookCursor cursor = hook.outbox.Cursor();
     const v1::WebhookStatus& before = hook.stored.shown().status();
     failing += status.error().empty() ? 0 : 1;
-    const bool is_finished = hook.outbox.is_finished();
+    const v1::Webhook& shown = hook.stored.shown();
+    // One that is paused here has been answered with 410.
+    const bool is_finished =
+        hook.outbox.is_finished() || (shown.paused() && !shown.experiment_id().empty());
     const bool is_due = is_finished || hook.has_news || status.error() != before.error() ||
                         status.gap_time().seconds() != before.gap_time().seconds() ||
-                        (even_idle && status.sequence() != before.sequence());
+                        (even_idle && cursor.read() != hook.stored.cursor().read());
     if (!is_due) continue;
     const auto note = [&](StoredWebhook& stored) {
       if (stored.uid() != hook.stored.uid() || stored.revision() != hook.stored.revision()) {
         return absl::AbortedError("a caller has changed it");
       }
       *stored.mutable_shown()->mutable_status() = status;
+      *stored.mutable_cursor() = cursor;
       stored.mutable_shown()->set_paused(hook.stored.shown().paused());
       return absl::OkStatus();
     };

@@ -50,7 +50,7 @@ class WebhookDispatcher {
     bool awaits_connection = false;
   };
 
-  // What all webhooks of one origin share.
+  // The connections that some webhooks share: see SiteOf.
   struct Site {
     int requests = 0;
     // The keys of those that wait for a connection.
@@ -65,7 +65,7 @@ class WebhookDispatcher {
   void Advance(const std::string& key);
   void Send(const std::string& key, Hook& hook, const v1::Event& event);
   void OnAnswer(const std::string& key, uint64_t sequence, const http::ClientResponse& response);
-  void ServeWaiting(const std::string& origin);
+  void ServeWaiting(const std::string& site_key);
   void StoreStatuses(bool even_idle);
 
   EventStore& events_;

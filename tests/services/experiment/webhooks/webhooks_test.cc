@@ -45,13 +45,15 @@ TEST(WebhookBody, AJobsTextCannotMentionOrLinkInSlack) {
 // A log of events, and a webhook whose dispatcher may be replaced at any moment.
 class OutboxWorld {
  public:
-  explicit OutboxWorld(unsigned seed) : random_(seed) { webhook_.set_namespace_("ours"); }
+  explicit OutboxWorld(unsigned seed) : random_(seed) {
+    webhook_.mutable_shown()->set_namespace_("ours");
+  }
 
   void Step(bool with_faults) {
     now_ += absl::Minutes(1);
     const unsigned choice = random_() % 100;
     if (with_faults && choice < 30) Append();
-    if (with_faults && choice == 30 && outbox_) *webhook_.mutable_status() = outbox_->Status();
+    if (with_faults && choice == 30 && outbox_) *webhook_.mutable_cursor() = outbox_->Cursor();
     if (!outbox_ || (with_faults && choice == 31)) Restart();
     outbox_->SkipTo(log_.size());
     if (const auto request = outbox_->WantedPage(); request && choice % 3 == 0) Read(*request);
@@ -74,7 +76,7 @@ class OutboxWorld {
     v1::Event& event = log_.emplace_back();
     event.set_sequence(log_.size());
     event.set_namespace_(random_() % 3 == 0 ? "theirs" : "ours");
-    event.set_experiment_id(absl::StrCat(event.namespace_(), random_() % 12));
+    event.set_experiment_id(absl::StrCat(event.namespace_(), random_() % 2 * (random_() % 12)));
     if (event.namespace_() == "ours") owed_.insert(event.sequence());
     if (outbox_) outbox_->Notice(event);
   }
@@ -88,8 +90,10 @@ class OutboxWorld {
     internal::v1::ListEventsResponse page;
     page.set_head(log_.size());
     page.set_sequence(std::min<uint64_t>(request.after_sequence() + 20, log_.size()));
-    for (uint64_t at = request.after_sequence(); at < page.sequence(); ++at)
-      *page.add_events() = log_[at];
+    for (uint64_t at = request.after_sequence(); at < page.sequence(); ++at) {
+      const std::string& id = request.experiment_id();
+      if (id.empty() || id == log_[at].experiment_id()) *page.add_events() = log_[at];
+    }
     EXPECT_TRUE(outbox_->TakePage(page, now_).ok());
   }
 
@@ -106,7 +110,7 @@ class OutboxWorld {
   std::mt19937 random_;
   absl::Time now_;
   std::vector<v1::Event> log_;
-  v1::Webhook webhook_;
+  StoredWebhook webhook_;
   std::optional<Outbox> outbox_;
   std::set<uint64_t> owed_;
   std::set<uint64_t> under_way_;
@@ -117,15 +121,15 @@ TEST(Outbox, EveryEventArrivesInItsExperimentsOrderThroughFailuresAndRestarts) {
     SCOPED_TRACE(seed);
     OutboxWorld world(seed);
     for (int step = 0; step < 600; ++step) world.Step(/*with_faults=*/true);
-    for (int step = 0; step < 600; ++step) world.Step(/*with_faults=*/false);
+    for (int step = 0; step < 2000; ++step) world.Step(/*with_faults=*/false);
     ASSERT_THAT(world.owed(), testing::IsEmpty());
     ASSERT_TRUE(world.is_at_head());
   }
 }
 
 TEST(Outbox, EventsThatRetentionHasTakenAreMarkedAsAGap) {
-  v1::Webhook webhook;
-  webhook.mutable_status()->set_sequence(5);
+  StoredWebhook webhook;
+  webhook.mutable_cursor()->set_read(5);
   Outbox outbox(webhook, {});
   ASSERT_TRUE(outbox.TakePage(absl::OutOfRangeError(""), absl::FromUnixSeconds(9)).ok());
   EXPECT_EQ(outbox.Status().gap_time().seconds(), 9);
