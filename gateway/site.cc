@@ -72,7 +72,7 @@ class GatewaySite : public Site {
     const std::string allowed = absl::StrJoin(match.methods, ", ");
     const absl::Status status = absl::UnimplementedError(
         absl::StrCat("this path takes ", allowed, ", and not ", Abridge(request.method, 20)));
-    Response response = Refuse(request, {IsForSubmarine(request) ? 405 : 501, status});
+    Response response = Refuse(request, {405, status});
     response.headers.emplace_back("Allow", allowed);
     exchange->Respond(std::move(response));
     return absl::OkStatus();

@@ -206,7 +206,7 @@ def test_internal_rpcs_have_no_route(rest):
         "/slipway.internal.v1.EventLogService/ListEvents",
     ]:
         assert rest.send("POST", path, {}).status == 404
-    assert rest.send("PUT", "/v1/experiments", {}).status == 501
+    assert rest.send("PUT", "/v1/experiments", {}).status == 405
 
 
 def test_the_api_needs_the_token_and_the_health_checks_do_not(rest):

@@ -133,7 +133,7 @@ TEST_F(Transcoder, AnAmbiguousOrBadBodyIsRefused) {
 TEST_F(Transcoder, OnlyAnnotatedRpcsHaveRoutes) {
   ExpectRefused(Send("POST", "/library.Library/Audit"), 404, R"("code":5)");
   const FakeExchange& exchange = Send("PUT", "/v1/experiments");
-  ExpectRefused(exchange, 501, R"("code":12)");
+  ExpectRefused(exchange, 405, R"("code":12)");
   EXPECT_THAT(exchange.response.headers, Contains(Pair("Allow", "GET, POST")));
 }
 

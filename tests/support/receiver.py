@@ -29,7 +29,7 @@ class Delivery:
 
 
 class Receiver:
-    """`answer` gives each delivery its status. `tries` has all, and `taken` those that got a 2xx."""
+    """`answer` gives each delivery its status. `tries` has all, and `taken` those with a 2xx."""
 
     def __init__(self):
         self.answer = lambda delivery: 204

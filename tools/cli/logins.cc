@@ -90,7 +90,7 @@ absl::Duration TimeLeft(const LoginJson& claims, absl::Duration now) {
 // Puts the tokens of the provider's answer into `login`.
 absl::Status TakeTokens(const LoginJson& answer, LoginJson& login) {
   const std::string kind = TextOf(login, "token_kind");
-  const std::string token = TextOf(answer, kind.c_str());
+  const std::string token = TextOf(answer, kind);
   if (token.empty() && kind == "id_token") {
     return absl::UnauthenticatedError(
         "the provider gave no ID token (to use its access tokens, the server needs "
@@ -234,7 +234,7 @@ absl::StatusOr<std::string> Login::Token() const {
   ASSIGN_OR_RETURN(const FileDescriptor lock, WaitForLoginLock(directory_));
   ASSIGN_OR_RETURN(login, ReadLogin(path_));
   if (!IsPast(login, "refresh_at")) return TextOf(login, "token");
-  const absl::Status refreshed = RefreshLogin(path_, login);
+  absl::Status refreshed = RefreshLogin(path_, login);
   if (refreshed.ok() || !IsPast(login, "expires")) return TextOf(login, "token");
   if (!absl::IsUnauthenticated(refreshed)) return refreshed;
   return SignInAgain(absl::StrCat("your sign-in has ended, as ", refreshed.message()));

@@ -75,7 +75,7 @@ absl::Status TooManyGroups() {
 // apostrophe in front.
 std::string CsvText(const std::string& text) {
   const bool is_formula = !text.empty() && absl::StrContains("=+-@\t\r", text.front());
-  const std::string safe = is_formula ? "'" + text : text;
+  std::string safe = is_formula ? "'" + text : text;
   if (safe.find_first_of(",;\"\r\n") == std::string::npos) return safe;
   return absl::StrCat("\"", absl::StrReplaceAll(safe, {{"\"", "\"\""}}), "\"");
 }

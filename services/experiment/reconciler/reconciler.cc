@@ -54,7 +54,7 @@ std::string DescribeProcesses(const internal::v1::AttemptObservation& observatio
 
 Reconciler::Reconciler(Store& store, LeaderElector& elector,
                        const std::map<std::string, Target*>& targets, Options options)
-    : store_(store), options_(options) {
+    : store_(store), options_(std::move(options)) {
   for (const auto& [name, target] : targets) connections_[name].target = target;
   ElectionCallbacks callbacks;
   callbacks.elected = [this](const Leadership& lead, std::vector<RecordPtr> active) {

@@ -51,7 +51,8 @@ void QueueState::Remove(const Job& job) {
 void QueueState::CountSlot(const Job& job, int change) {
   const std::string& name_space = job.queue->name_space();
   if (job.shape->demand.lacks_slot() || !targets_.at(job.queue->target()).exists) return;
-  if ((slots_[name_space] += change) == 0) slots_.erase(name_space);
+  slots_[name_space] += change;
+  if (slots_[name_space] == 0) slots_.erase(name_space);
 }
 
 void QueueState::ForgetJobs() {

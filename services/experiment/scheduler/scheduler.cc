@@ -47,8 +47,8 @@ std::optional<v1::QueueWait> WaitToStore(const QueueState& state, const Job& job
 }  // namespace
 
 Scheduler::Scheduler(Store& store, LeaderElector& elector,
-                     std::map<std::string, CapacityFeed*> feeds, prometheus::Registry& metrics,
-                     Options options)
+                     const std::map<std::string, CapacityFeed*>& feeds,
+                     prometheus::Registry& metrics, Options options)
     : store_(store),
       outage_grace_(options.outage_grace),
       state_(NamesOf(feeds), std::move(options.limits)),

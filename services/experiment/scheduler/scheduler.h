@@ -30,7 +30,7 @@ class Scheduler {
   };
 
   // The store must be closed before this is destroyed.
-  Scheduler(Store& store, LeaderElector& elector, std::map<std::string, CapacityFeed*> feeds,
+  Scheduler(Store& store, LeaderElector& elector, const std::map<std::string, CapacityFeed*>& feeds,
             prometheus::Registry& metrics, Options options);
 
   void Start();

@@ -179,8 +179,9 @@ class Round {
   bool WaitsOnlyForItsOwnQueue(const Job& job) {
     const Account& account = shares_.AccountOf(job);
     const Amounts& total = job.shape->total;
-    if (!total.HasAnyOf(shares_.guaranteed()) || occupancy_.IsOutside(*job.shape) || LacksSlot(job) ||
-        job.shape->is_firm() || !Exceeding(total, {}, account.limit.bound).empty()) {
+    if (!total.HasAnyOf(shares_.guaranteed()) || occupancy_.IsOutside(*job.shape) ||
+        LacksSlot(job) || job.shape->is_firm() ||
+        !Exceeding(total, {}, account.limit.bound).empty()) {
       return false;
     }
     Room room = soon_;

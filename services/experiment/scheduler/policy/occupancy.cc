@@ -53,7 +53,8 @@ Occupancy::Occupancy(const Snapshot& snapshot, absl::Time now) : snapshot_(snaps
     bare_.AddNode(node.allocatable);
     capacity_.Add(node.allocatable);
     for (int index = 0; const internal::v1::Placement& one : node.facts.placements()) {
-      (foreign.contains(one.experiment_id()) ? lasting : placed).push_back({number, node.placed[index]});
+      (foreign.contains(one.experiment_id()) ? lasting : placed)
+          .push_back({number, node.placed[index]});
       outside_.Add(node.placed[index]);
       lowest_priority_ = std::min(lowest_priority_.value_or(one.priority()), one.priority());
       spots[one.experiment_id()].push_back({number, index++});

@@ -107,7 +107,7 @@ std::optional<Preemptor::Right> PreemptionRules::RightOver(const Job& job, const
   if (!other.shape->yields() || (holder.is_protected && !is_own)) return std::nullopt;
   if (job.priority > other.priority) return Preemptor::PRIORITY;
   const bool was_passed = other.backfilled && !holder.is_protected &&
-      (job.since < other.since || job.arrival < other.arrival);
+                          (job.since < other.since || job.arrival < other.arrival);
   if (was_passed && (job.priority == other.priority || (is_shared_ && !is_own))) {
     return Preemptor::TURN;
   }

@@ -81,7 +81,7 @@ absl::StatusOr<ListPage> List(Sql& database, const ListQuery& query) {
       page.next = std::move(place);
     }
     page.next = std::move(batch.reached);
-  } while (page.next && !(query.may_end_early && effort >= kLongSearch));
+  } while (page.next && (!query.may_end_early || effort < kLongSearch));
   return page;
 }
 

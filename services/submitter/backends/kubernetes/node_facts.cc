@@ -39,8 +39,8 @@ v1::KubernetesOptions PlacementIn(const Json& patch) {
     (*placement.mutable_node_selector())[wanted.key()] = Text(wanted.value(), {});
   }
   if (const Json& nodes = Field(patch, {"spec", "affinity", "nodeAffinity"}); !nodes.is_null()) {
-    google::protobuf::util::JsonStringToMessage(Serialize(nodes),
-                                                placement.mutable_affinity()->mutable_node_affinity());
+    google::protobuf::util::JsonStringToMessage(
+        Serialize(nodes), placement.mutable_affinity()->mutable_node_affinity());
   }
   return placement;
 }
@@ -77,7 +77,8 @@ std::optional<internal::v1::Node> ReadNode(const Json& node, const Json& patch) 
 internal::v1::Placement ReadPlacement(const Json& pod, const std::string& submitter_id) {
   const Json& labels = Field(pod, {"metadata", "labels"});
   internal::v1::Placement placement;
-  if (int attempt = 0; Text(labels, {kSubmitterLabel}) == submitter_id && absl::SimpleAtoi(Text(labels, {kAttemptLabel}), &attempt)) {
+  if (int attempt = 0; Text(labels, {kSubmitterLabel}) == submitter_id &&
+                       absl::SimpleAtoi(Text(labels, {kAttemptLabel}), &attempt)) {
     placement.set_experiment_id(Text(labels, {kExperimentLabel}));
     placement.set_attempt(attempt);
     placement.set_role(Text(labels, {kRoleLabel}));

@@ -87,9 +87,9 @@ void NodeTracker::OnPod(const Json& pod, bool deleted) {
   const std::string& node = Text(pod, {"spec", "nodeName"});
   const std::string& uid = Text(pod, {"metadata", "uid"});
   auto& pods = pods_[node];
-  const bool is_news = deleted
-                           ? pods.erase(uid) > 0
-                           : NoteSeen(pods, uid, cluster_.client.loop().Now(), ReadPlacement(pod, cluster_.settings.submitter_id));
+  const bool is_news = deleted ? pods.erase(uid) > 0
+                               : NoteSeen(pods, uid, cluster_.client.loop().Now(),
+                                          ReadPlacement(pod, cluster_.settings.submitter_id));
   if (pods.empty()) pods_.erase(node);
   if (!is_news) return;
   changed_nodes_.insert(node);

@@ -228,6 +228,7 @@ class World {
   // In the scheduler's order. Says whether there was anything to do.
   bool CarryOut(const Decision& decision, int most) {
     std::vector<std::pair<std::string, std::function<void(Life&)>>> writes;
+    writes.reserve(decision.claims.size());
     for (const auto& [job, has_claim] : decision.claims) {
       writes.emplace_back(job->id, [this, value = has_claim](Life& life) {
         life.entry.set_claimed(value ? ++ticks_ : 0);

@@ -100,7 +100,7 @@ class ListingTest : public ScratchStore {
     return ids;
   }
 
-  std::mt19937 random{7};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random{7};  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   std::vector<RecordPtr> records;
 };
 

@@ -39,7 +39,8 @@ def launch_context(server: str, usual: Path, chosen: StrPath | None) -> v1.Launc
         context.working_directory_optional = bool(directory) and not chosen
         return context
     environment = {**os.environb, b"PWD": os.fsencode(directory)}
-    environment.pop(b"SLIPWAY_TOKEN", None)
+    for name in (b"SLIPWAY_TOKEN", b"SLIPWAY_WEBHOOK_SECRET"):
+        environment.pop(name, None)
     context.environment.extend(name + b"=" + value for name, value in environment.items())
     context.process.CopyFrom(_process_settings())
     return context

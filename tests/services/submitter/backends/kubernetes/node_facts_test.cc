@@ -20,14 +20,16 @@ TEST(NodeFacts, TheAdminsPatchChoosesNodesAndToleratesTaints) {
   const auto read = [&node](const std::string& spec) {
     return ReadNode(node, ParseYaml("spec: " + spec).value());
   };
-  const auto facts = read("{tolerations: [{key: dedicated, value: ml}]}").value_or(internal::v1::Node());
+  const auto facts =
+      read("{tolerations: [{key: dedicated, value: ml}]}").value_or(internal::v1::Node());
   EXPECT_EQ(facts.allocatable(), "cpu=7900m,nvidia.com/gpu=8,replicas=110");
   ASSERT_EQ(facts.taints_size(), 1);
   EXPECT_EQ(facts.taints(0).key(), "broken");
   EXPECT_FALSE(read("{nodeSelector: {pool: cpu}}"));
-  EXPECT_FALSE(read(
-      "{affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
-      "[{matchExpressions: [{key: pool, operator: NotIn, values: [gpu]}]}]}}}}"));
+  EXPECT_FALSE(
+      read("{affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+           "{nodeSelectorTerms: "
+           "[{matchExpressions: [{key: pool, operator: NotIn, values: [gpu]}]}]}}}}"));
 }
 
 TEST(NodeFacts, APodCountsItsSidecarsAndOverheadAndOnlyOursIsAReplica) {
