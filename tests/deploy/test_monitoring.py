@@ -109,7 +109,7 @@ def test_callers_cannot_add_series(slipwayd):
         assert rest.send("GET", f"/{word}").status == 404
         assert rest.send("GET", f"/v1/experiments/{word}").status == 404
         assert rest.send("GET", f"/api/v1/{word}").status == 404
-        assert rest.send(word.upper(), "/v1/experiments").status == 501
+        assert rest.send(word.upper(), "/v1/experiments").status == 405
         assert (
             rest.send("GET", "/v1/experiments", headers={"Authorization": f"Bearer {word}"}).status
             == 401

@@ -42,6 +42,8 @@ class ScriptedProvider(Provider):
         self.redirect_fields = {}
         # The errors that a device's first polls get.
         self.poll_errors = []
+        # The answer to every refresh, if it is set.
+        self.refresh_error = None
         # A refresh is answered only while this is set.
         self.refresh_allowed = threading.Event()
         self.refresh_allowed.set()
@@ -110,6 +112,8 @@ class ScriptedProvider(Provider):
         if kind == "refresh_token":
             self.refreshes += 1
             self.refresh_allowed.wait(TIMEOUT)
+            if self.refresh_error:
+                return self.refresh_error
         field = {_DEVICE_GRANT: "device_code", "authorization_code": "code"}.get(kind, kind)
         request = self._grants.pop(form[field], None)
         if not request or request["client_id"] != form["client_id"]:
