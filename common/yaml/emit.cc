@@ -63,7 +63,8 @@ void EmitFlow(const yaml::Node& node, YAML::Emitter& yaml) {
   if (node.is_null()) {
     yaml << YAML::Null;
   } else if (node.is_scalar()) {
-    if (node.quoted) yaml << YAML::DoubleQuoted;
+    // Unescaped, DEL would be refused, and U+2028 read as a line break.
+    if (node.quoted) yaml << YAML::EscapeNonAscii << YAML::DoubleQuoted;
     yaml << node.text;
   } else {
     yaml << YAML::Flow << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);

@@ -205,5 +205,6 @@ def test_the_command_line_manages_a_webhook_in_slacks_form(slipwayd, cli, receiv
     assert [each.json["text"] for each in receiver.taken] == [
         f"default/test ({failed.id}) failed: {failed.status.message}"
     ]
+    assert cli.json("webhook", "update", "chat", "--no-filter")["filter"] == ""
     cli("webhook", "delete", "chat")
     assert "has no webhook" in cli("webhook", "get", "chat", code=3).stderr

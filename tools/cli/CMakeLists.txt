@@ -12,6 +12,7 @@ slipway_program(slipway
           commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/queue.cc commands/target.cc commands/token.cc commands/usage.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc logins.cc notify_option.cc
+          command_spec.cc yaml_values.cc
           commands/login.cc commands/secret.cc commands/webhook.cc
   DEPS cli_output client common_identities submitter_render validator_core
        absl::synchronization CLI11::CLI11)

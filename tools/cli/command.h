@@ -32,7 +32,7 @@ enum class ExitCode {
 
 // A flag or a positional argument.
 struct Argument {
-  // "-f,--follow", or "FILE" for a positional one.
+  // "-f,--follow", "FILE" for a positional one, or "--" for the list of all words after that.
   std::string names;
   // What it holds now is the default.
   std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<int>*,

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <iostream>
 #include <map>
 #include <optional>
@@ -68,8 +69,25 @@ void Add(CLI::App& app, const Argument& argument, Value* value) {
 
 void AddAll(CLI::App& app, const Arguments& arguments) {
   for (const Argument& argument : arguments) {
+    if (argument.names == "--") {
+      app.footer("-- COMMAND...: " + argument.help);
+      continue;
+    }
     std::visit([&](auto* value) { Add(app, argument, value); }, argument.value);
   }
+}
+
+// Hands the words after "--" to the command, if it is one of `takers`. Returns how many are left.
+int TakeTrailingWords(const CLI::App& root, std::span<char*> words,
+                      const std::map<std::string, std::vector<std::string>*>& takers) {
+  const auto dashes = std::ranges::find(words, absl::string_view("--"));
+  const auto command = std::find_if(words.begin() + 1, dashes, [&root](const char* word) {
+    return !root.get_subcommands([word](const auto* app) { return app->check_name(word); }).empty();
+  });
+  const auto taker = command == dashes ? takers.end() : takers.find(*command);
+  if (dashes == words.end() || taker == takers.end()) return static_cast<int>(words.size());
+  taker->second->assign(dashes + 1, words.end());
+  return static_cast<int>(dashes - words.begin());
 }
 
 // "slipway server stop" and its App, or as much of that as the command line has.
@@ -132,6 +150,7 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
   root.get_formatter()->label("SUBCOMMAND", "COMMAND");
   AddAll(root, global);
   std::map<const CLI::App*, Command*> commands;
+  std::map<std::string, std::vector<std::string>*> takers;
   for (const CommandEntry& entry : entries) {
     const size_t space = entry.name.find(' ');
     CLI::App& parent =
@@ -142,6 +161,10 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
     if (entry.command != nullptr) entry.command->AddTo(arguments);
     AddAll(app, arguments);
     AddAll(app, global);
+    if (const auto rest = std::ranges::find(arguments, "--", &Argument::names);
+        rest != arguments.end()) {
+      takers[entry.name] = std::get<std::vector<std::string>*>(rest->value);
+    }
     commands[&app] = entry.command.get();
   }
 
@@ -151,7 +174,7 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
     return ExitCode::kSuccess;
   }
   try {
-    root.parse(argc, argv);
+    root.parse(TakeTrailingWords(root, {argv, argv + argc}, takers), argv);
   } catch (const CLI::Success& request) {
     root.exit(request);
     return ExitCode::kSuccess;

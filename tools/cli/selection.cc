@@ -28,8 +28,13 @@ absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, Shar
                                             "\"; `slipway list` shows them"));
   }
   if (named.experiments_size() > 1) {
+    if (shared == SharedName::kTakeUnfinished) {
+      request.set_filter("phase = PENDING OR phase = RUNNING OR phase = RESTARTING");
+      ASSIGN_OR_RETURN(const v1::ListExperimentsResponse unfinished, ListUpTo(request, 2, client));
+      if (unfinished.experiments_size() == 1) return unfinished.experiments(0);
+    }
     const std::string several = absl::StrCat("experiments are named \"", reference, "\"; ");
-    if (shared == SharedName::kRefuse) {
+    if (shared != SharedName::kTakeNewest) {
       return absl::InvalidArgumentError(absl::StrCat(
           "several ", several, "give an id from `slipway list --name ", reference, "`"));
     }

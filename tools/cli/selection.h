@@ -11,8 +11,9 @@
 // From what the user typed to the experiments that they mean.
 namespace slipway::cli {
 
-// What to do with a name that several experiments have. A command that changes something refuses.
-enum class SharedName { kTakeNewest, kRefuse };
+// What to do with a name that several experiments have. A command that changes something refuses,
+// or takes the one that has not finished if there is just one.
+enum class SharedName { kTakeNewest, kTakeUnfinished, kRefuse };
 
 // `reference` is an id or a name.
 absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,

@@ -17,6 +17,7 @@
 #include "google/rpc/error_details.pb.h"
 #include "services/validator/public/validate.h"
 #include "tools/cli/output/describe.h"
+#include "tools/cli/yaml_values.h"
 
 namespace slipway::cli {
 namespace {
@@ -33,11 +34,6 @@ absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   directory = fs::canonical(directory, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot find the directory of " + path);
   return directory.string();
-}
-
-std::string QuotedInYaml(const std::string& text) {
-  return absl::StrCat(
-      "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}), "\"");
 }
 
 // For the values of --label, or of --annotation.
@@ -86,30 +82,47 @@ void SpecFiles::AddTo(Arguments& arguments) {
   arguments.push_back({.names = "FILE",
                        .value = &paths,
                        .help = "Specs in YAML or JSON; - for standard input",
-                       .required = true,
                        .is_path = true});
+  command.AddTo(arguments);
   arguments.push_back(OverridesArgument(overrides));
   arguments.push_back(NamespaceArgument(name_space));
 }
 
 absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) const {
+  if (paths.empty() != command.has_command()) {
+    return absl::InvalidArgumentError(
+        "give either a spec FILE, or a command after --, as in `-- python train.py`");
+  }
+  if (!paths.empty() && command.has_flags()) {
+    return absl::InvalidArgumentError(
+        "--replicas, --gpus, --resources, --framework, --image and --name go with a command; "
+        "change "
+        "a file's spec with --set, as in --set spec.Worker.replicas=4");
+  }
   std::vector<SpecDocument> documents;
-  std::vector<std::string> edits = overrides;
-  if (!name_space.empty()) edits.push_back(NamespaceOverride(name_space));
-  int errors = 0;
+  if (command.has_command()) {
+    ASSIGN_OR_RETURN(const std::string directory, DirectoryOf("-"));
+    ASSIGN_OR_RETURN(const std::vector<std::string> own, command.Overrides());
+    documents.push_back({"<command>", directory, CommandSpec::kText, own});
+  }
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const std::string contents, ReadSpec(path));
     ASSIGN_OR_RETURN(const std::string directory, DirectoryOf(path));
     for (const std::string& text : validator::SplitDocuments(contents)) {
-      v1::ValidateSpecRequest request;
-      request.set_text(text);
-      request.mutable_overrides()->Add(edits.begin(), edits.end());
-      documents.push_back(
-          {path == "-" ? "<stdin>" : path, directory, text, edits, validator::Validate(request)});
-      const Violations& violations = documents.back().verdict.violations();
-      PrintAll(violations, documents.back().source, Severity::kError, console);
-      errors += violations.size();
+      documents.push_back({path == "-" ? "<stdin>" : path, directory, text});
     }
+  }
+  int errors = 0;
+  for (SpecDocument& document : documents) {
+    std::vector<std::string>& edits = document.overrides;
+    edits.insert(edits.end(), overrides.begin(), overrides.end());
+    if (!name_space.empty()) edits.push_back(NamespaceOverride(name_space));
+    v1::ValidateSpecRequest request;
+    request.set_text(document.text);
+    request.mutable_overrides()->Add(edits.begin(), edits.end());
+    document.verdict = validator::Validate(request);
+    PrintAll(document.verdict.violations(), document.source, Severity::kError, console);
+    errors += document.verdict.violations_size();
   }
   if (errors == 0) return documents;
   return absl::InvalidArgumentError(absl::StrCat(errors, errors == 1 ? " error" : " errors"));
@@ -134,8 +147,7 @@ std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::
   for (const std::string& tag : tags) {
     if (std::ranges::count(all, tag) == 0) all.push_back(tag);
   }
-  for (std::string& tag : all) tag = QuotedInYaml(tag);
-  return absl::StrCat("meta.tags=[", absl::StrJoin(all, ", "), "]");
+  return "meta.tags=" + ListInYaml(all);
 }
 
 void QueueOptions::AddTo(Arguments& arguments) {

@@ -6,13 +6,14 @@
 #include "absl/status/statusor.h"
 #include "slipway/v1/validation_service.pb.h"
 #include "tools/cli/command.h"
+#include "tools/cli/command_spec.h"
 #include "tools/cli/output/console.h"
 
 namespace slipway::cli {
 
 // One document of a spec file.
 struct SpecDocument {
-  // The file as the user named it, or "<stdin>".
+  // The file as the user named it, "<stdin>" or "<command>".
   std::string source;
   // Absolute: the file's directory, or for standard input the present one.
   std::string directory;
@@ -22,7 +23,7 @@ struct SpecDocument {
   v1::ValidateSpecResponse verdict;
 };
 
-// The specs that a command line names: FILE..., --set and --namespace.
+// The specs that a command line names: FILE... or a command, --set and --namespace.
 struct SpecFiles {
   void AddTo(Arguments& arguments);
 
@@ -33,6 +34,7 @@ struct SpecFiles {
   std::vector<std::string> paths;
   std::vector<std::string> overrides;
   std::string name_space;
+  CommandSpec command;
 };
 
 // The text of a file, or with "-" of standard input, cut just past the limit on a spec.

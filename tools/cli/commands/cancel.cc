@@ -19,7 +19,7 @@ class CancelCommand : public Command {
     Console& console = session.console();
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const std::vector<v1::Experiment> selected,
-                     selection_.Find(SharedName::kRefuse, *client, console));
+                     selection_.Find(SharedName::kTakeUnfinished, *client, console));
     const bool by_query = selection_.is_query();
     ExitCode code = ExitCode::kSuccess;
     std::vector<v1::Experiment> stopping;

@@ -80,7 +80,8 @@ class UpdateWebhookCommand : public Command {
   void AddTo(Arguments& arguments) override {
     AddScopedName(request_, arguments);
     arguments.push_back({"--url", &url_, "Another receiver", "URL"});
-    arguments.push_back({"--filter", &filter_, "Another filter; \"\" for every event", "FILTER"});
+    arguments.push_back({"--filter", &filter_, "Another filter", "FILTER"});
+    arguments.push_back({"--no-filter", &no_filter_, "Every event"});
     arguments.push_back({"--format", &format_, "json or slack", "FORMAT"});
     arguments.push_back({"--pause", &pause_, "Send nothing, and let its events wait"});
     arguments.push_back({"--resume", &resume_, "End its pause"});
@@ -94,7 +95,7 @@ class UpdateWebhookCommand : public Command {
     if (pause_ && resume_) return absl::InvalidArgumentError("give --pause or --resume, not both");
     ASSIGN_OR_RETURN(const v1::WebhookFormat format, ParseWebhookFormat(format_));
     if (!url_.empty()) request_.set_url(url_);
-    if (!filter_.empty()) request_.set_filter(filter_.back());
+    if (!filter_.empty() || no_filter_) request_.set_filter(filter_);
     if (!format_.empty()) request_.set_format(format);
     if (pause_ || resume_) request_.set_paused(pause_);
     if (after_) request_.set_after_sequence(*after_);
@@ -105,8 +106,8 @@ class UpdateWebhookCommand : public Command {
  private:
   v1::UpdateWebhookRequest request_;
   std::string url_;
-  // A list, so that an empty value can be told from none.
-  std::vector<std::string> filter_;
+  std::string filter_;
+  bool no_filter_ = false;
   std::string format_;
   bool pause_ = false;
   bool resume_ = false;
