@@ -52,6 +52,8 @@ def test_the_flags_make_a_spec_that_can_be_printed(cli):
         (["job.yaml", "--", "true"], "give either a spec FILE"),
         (["job.yaml", "--replicas", "2"], "--set spec.Worker.replicas=4"),
         (["--replicas", "2", "python", "train.py"], "go with a command"),
+        (["--gpus", "-1", "--", "true"], "gpu"),
+        (["--replicas", "0", "--", "true"], "replicas"),
         (["--framework", "Torch", "--", "true"], "meta.framework"),
         (["--resources", "memory=2GB", "--", "true"], "spec.Worker.resources"),
     ],

@@ -96,8 +96,7 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
   if (!paths.empty() && command.has_flags()) {
     return absl::InvalidArgumentError(
         "--replicas, --gpus, --resources, --framework, --image and --name go with a command; "
-        "change "
-        "a file's spec with --set, as in --set spec.Worker.replicas=4");
+        "change a file's spec with --set, as in --set spec.Worker.replicas=4");
   }
   std::vector<SpecDocument> documents;
   if (command.has_command()) {
