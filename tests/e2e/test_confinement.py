@@ -164,6 +164,15 @@ def test_a_confined_job_ends_stops_and_meets_its_peers_as_any_other(lab, reposit
     assert not [name for name in os.listdir("/dev/shm") if running.id in name]
 
 
+def test_a_job_that_is_cancelled_while_its_sandbox_is_built_does_not_run_on(deploy, tmp_path):
+    ana = Lab(deploy, tmp_path, "--stop-grace", "10m").ana
+
+    for _ in range(10):
+        created = ana.create(job(FOREVER, roles={"Worker": 4}))
+        ana.wait(created.id, pb.PHASE_RUNNING)
+        ana.wait(ana.cancel(created.id).id, pb.PHASE_CANCELLED)
+
+
 def test_a_directory_out_of_reach_is_refused_whether_or_not_it_exists(lab):
     for directory in (lab.deployment.data_dir, lab.shared / "../absent"):
         with refused("INVALID_ARGUMENT") as caught:

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "services/submitter/backend/command/notes.h"
+#include "services/submitter/backend/sandbox.h"
 #include "services/submitter/backends/local/supervisor/process_tree.h"
 
 namespace slipway::submitter::local {
@@ -15,6 +16,12 @@ namespace {
 
 constexpr absl::Duration kFirstPause = absl::Milliseconds(1);
 constexpr absl::Duration kLongestPause = absl::Milliseconds(50);
+
+// It has no work to save. As process 1 of its namespace it would ignore SIGTERM, and go on to start
+// the job.
+bool IsEmptySandbox(const Process& process) {
+  return NameOf(process) == kSandboxProgram && ChildrenOf(process.pid).empty();
+}
 
 }  // namespace
 
@@ -42,7 +49,7 @@ void GracefulStop::BeginRound(absl::Time now) {
   awaited_ = std::move(round.targets);
   drain_end_ = absl::InfiniteFuture();
   for (const Process& process : awaited_) {
-    kill(process.pid, SIGTERM);
+    kill(process.pid, IsEmptySandbox(process) ? SIGKILL : SIGTERM);
     kill(process.pid, SIGCONT);
   }
 }
