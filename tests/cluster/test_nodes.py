@@ -152,8 +152,13 @@ def test_a_node_on_which_a_job_keeps_failing_is_avoided(tenant):
         "--pod-patch", yaml.safe_dump({"spec": {"containers": [{"name": "main", "env": [node]}]}})
     )
 
-    done = client.run(tenant.job(f"[ $NODE != {VICTIM} ]", kubernetes=options, backoffLimit=2))
+    spec = tenant.job(f"[ $NODE != {VICTIM} ]", kubernetes=options, backoffLimit=2)
+    created = client.create(spec)
 
+    # One wait for each attempt, since a busy cluster can take most of a minute over one.
+    for count in (2, 3):
+        client.wait_for(created.id, lambda status, count=count: len(status.attempts) >= count)
+    done = client.wait(created.id, pb.PHASE_SUCCEEDED)
     assert reasons(done) == ["EXIT_CODE", "EXIT_CODE", "UNSPECIFIED"]
 
 

@@ -164,7 +164,7 @@ def test_a_queued_job_waits_until_it_is_admitted(tenant):
 
 
 def test_a_secret_stands_in_no_pod_and_goes_with_the_attempt(tenant):
-    client = tenant.start().client
+    client = tenant.start()
     client.secret("Create", namespace=tenant.namespace, name="hub", value="hunter2")
     spec = tenant.job('echo "${#TOKEN}"; sleep 3600')
     spec["meta"]["secrets"] = {"TOKEN": "hub"}
