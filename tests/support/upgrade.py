@@ -97,8 +97,21 @@ def answers(client):
                 "curves": MessageToDict(client.metrics(experiment.id)),
             }
         else:
-            said["unfinished"][name] = MessageToDict(experiment)
+            said["unfinished"][name] = without_additions(MessageToDict(experiment))
     return said
+
+
+def without_additions(experiment):
+    """Its JSON, less what a new server adds to a job that it takes over, in one more event."""
+    status = experiment["status"]
+    for field in ("sequence", "wait", "jobDirectory", "workingDirectory"):
+        status.pop(field, None)
+    if "message" in status:
+        status["message"] = status["message"].removesuffix("; position 1 in the queue")
+    for attempt in status.get("attempts", []):
+        for field in ("holdTime", "resources"):
+            attempt.pop(field, None)
+    return experiment
 
 
 def assert_history_is_usable(client, ids):

@@ -21,7 +21,7 @@ from support.history import assert_unbroken
 from support.paths import BIN
 from support.postgres import Postgres
 from support.specs import FOREVER, job
-from support.upgrade import answers, create, events_after, point
+from support.upgrade import answers, create, events_after, point, without_additions
 from support.waiting import TIMEOUT, wait_until
 
 
@@ -192,6 +192,7 @@ def test_the_new_server_answers_as_the_old_one_did(site):
     site.upgrade()
 
     assert answers(site.client) == site.before
+    assert site.client.waits(site.ids["queued"], "MAX_RUNNING").position == 1
     site.finish()
     assert answers(site.client)["finished"].items() > site.before["finished"].items()
 
@@ -285,11 +286,15 @@ def test_the_old_backup_restores_with_the_new_programs(site):
 def test_the_old_cli_works_with_the_new_server(site, released, cli):
     cli.bin_dir = released
     cli.use(site.deployment)
-    commands = [("list",), ("get", "failed"), ("logs", "failed", "--attempt", "2")]
-    before = [cli.json(*command) for command in commands]
+
+    def look():
+        listed = [without_additions(each) for each in cli.json("list")["experiments"]]
+        return listed, cli.json("get", "failed"), cli.json("logs", "failed", "--attempt", "2")
+
+    before = look()
     site.upgrade()
 
-    assert [cli.json(*command) for command in commands] == before
+    assert look() == before
     site.finish()
     done = cli.submit(job("echo hello", meta={"name": "done"}))
     cli("wait", done)
