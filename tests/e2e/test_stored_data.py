@@ -58,12 +58,7 @@ def test_a_released_directory_reads_whole(start, before, ids):
 
     del now["finished"]["unseen"], before["unfinished"]["unseen"]
     now["events"] = events[: len(before["events"])]
-    # Why it waits is said anew, and in more detail.
-    old, new = (each["unfinished"]["queued"]["status"] for each in (before, now))
-    assert new["message"].startswith(old["message"])
-    for status in (old, new):
-        for key in ("message", "sequence", "wait"):
-            status.pop(key, None)
+    upgrade.without_additions(before["unfinished"]["queued"])
     assert now == before
     assert [int(event["sequence"]) for event in events] == list(range(1, len(events) + 1))
 

@@ -131,7 +131,7 @@ def main() -> None:
     small = 10 if quick else 100
     cluster = Cluster(directory / "cluster")
     try:
-        cluster.up(os.getpid(), kubeflow=False)
+        cluster.up(os.getpid(), False, "--nodes=1")
         for key, replicas in (("small", small), ("large", 10 * small)):
             _measure_alone(cluster, directory / key, key, replicas)
     finally:
