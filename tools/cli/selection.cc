@@ -84,6 +84,10 @@ Argument FilterArgument(std::string& filter) {
   return {"--filter", &filter, "Only those that match, as in 'labels.project = llm'", "FILTER"};
 }
 
+Argument OnlyNamespaceArgument(std::string& name_space) {
+  return {"-n,--namespace", &name_space, "Only this namespace", "NAME"};
+}
+
 void Selection::AddTo(Arguments& arguments) {
   arguments.push_back({"EXPERIMENT", &references, "Ids or names of experiments"});
   arguments.push_back({"--tag", &tag, "Instead: all experiments with this tag", "TAG"});

@@ -31,6 +31,7 @@ Argument ExperimentArgument(std::string& reference, bool required = true);
 
 // --filter.
 Argument FilterArgument(std::string& filter);
+Argument OnlyNamespaceArgument(std::string& name_space);
 
 // Several experiments: EXPERIMENT..., or --tag and --filter.
 struct Selection {

@@ -4,11 +4,9 @@ namespace slipway::experiment {
 
 absl::StatusOr<std::string> ResolveNamespace(const Caller& caller, const std::string& given,
                                              UserRole role) {
-  constexpr size_t kMaxBytes = 63;
   std::string name = given.empty() ? caller.DefaultNamespace() : given;
   if (name.empty()) name = "default";
-  if (name.size() > kMaxBytes || name.front() == '-' || name.back() == '-' ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+  if (!CouldBeNamespace(name) || name.front() == '-' || name.back() == '-') {
     return BadRequest("namespace", "must be up to 63 lower-case letters, digits and inner \"-\"");
   }
   RETURN_IF_ERROR(caller.Require(role, name));

@@ -13,8 +13,7 @@ constexpr int kDefaultLimit = 50;
 class ListCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
     arguments.push_back({"--phase", &phase_, "Only this phase, such as running", "PHASE"});
     arguments.push_back({"--tag", request_.mutable_tag(), "Only experiments with this tag", "TAG"});
     arguments.push_back({"--name", request_.mutable_name(), "Only this name", "NAME"});

@@ -2,6 +2,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/output/queues.h"
+#include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 
 namespace slipway::cli {
@@ -10,8 +11,7 @@ namespace {
 class QueueCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
     arguments.push_back({"--target", request_.mutable_target(), "Only this target", "NAME"});
     arguments.push_back(
         {"--jobs", &jobs_, "How many running and waiting jobs to show of each; default: 10", "N"});

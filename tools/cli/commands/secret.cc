@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "tools/cli/output/table.h"
 #include "tools/cli/scoped.h"
+#include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 
@@ -67,8 +68,7 @@ class SetSecretCommand : public Command {
 class ListSecretsCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {

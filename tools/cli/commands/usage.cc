@@ -7,6 +7,7 @@
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/output/queues.h"
+#include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 
 namespace slipway::cli {
@@ -44,8 +45,7 @@ class UsageCommand : public Command {
     arguments.push_back(
         {"--since", &since_, "The period's start: a date, a time, or so long ago as 30d", "TIME"});
     arguments.push_back({"--until", &until_, "Its end, which is not in it; default: now", "TIME"});
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
     arguments.push_back({"--csv", &csv_, "Print CSV"});
   }
 

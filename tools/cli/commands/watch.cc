@@ -11,8 +11,7 @@ class WatchCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
     arguments.push_back(ExperimentArgument(reference_, /*required=*/false));
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
     arguments.push_back({"--tag", request_.mutable_tag(), "Only experiments with this tag", "TAG"});
     arguments.push_back({"--phase", &phase_, "Only events in this phase, such as failed", "PHASE"});
     arguments.push_back(FilterArgument(*request_.mutable_filter()));

@@ -3,6 +3,7 @@
 #include "tools/cli/notify_option.h"
 #include "tools/cli/output/table.h"
 #include "tools/cli/scoped.h"
+#include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 
 namespace slipway::cli {
@@ -129,8 +130,7 @@ class GetWebhookCommand : public Command {
 class ListWebhooksCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override {
-    arguments.push_back(
-        {"-n,--namespace", request_.mutable_namespace_(), "Only this namespace", "NAME"});
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
