@@ -10,6 +10,7 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 pytest.register_assert_rewrite("support")
 
 from support.backend import Backend  # noqa: E402
+from support.browser import Browser  # noqa: E402
 from support.cli import Cli  # noqa: E402
 from support.cluster_fixtures import CLUSTER_BACKENDS  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
@@ -130,3 +131,9 @@ def pytest_runtest_makereport(item):
             for server in deployment.servers.values():
                 tail = server.log().splitlines()[-_SHOWN_LOG_LINES:]
                 report.sections.append((f"end of {server.log_path}", "\n".join(tail)))
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with contextlib.closing(Browser(tmp_path_factory.mktemp("downloads"))) as browser:
+        yield browser

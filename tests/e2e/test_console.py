@@ -6,7 +6,8 @@ import json
 import pytest
 
 from support.api import pb
-from support.browser import Browser, Keys
+from support.browser import Keys
+from support.cli import until_file
 from support.identity import Secret, token_of, tokens_file
 from support.rest import Rest
 from support.specs import FOREVER, job
@@ -21,22 +22,11 @@ presets:
 """
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with contextlib.closing(Browser(tmp_path_factory.mktemp("downloads"))) as browser:
-        yield browser
-
-
 @pytest.fixture
 def browser(chromium):
     yield chromium
     chromium.driver.get("about:blank")
     assert chromium.faults() == []
-
-
-def after(path):
-    """Shell code that waits for a file."""
-    return f"until [ -e {path} ]; do sleep 0.05; done"
 
 
 @contextlib.contextmanager
@@ -97,7 +87,7 @@ def test_a_simple_job_succeeds_with_no_reload(browser, slipwayd, tmp_path):
 
     browser.fill("params.resources", "")
     point = """echo 'slipway-metrics {"loss": 0.%d}'"""
-    browser.fill("params.command", f"{point % 75}; {after(tmp_path / 'go')}; {point % 25}")
+    browser.fill("params.command", f"{point % 75}; {until_file(tmp_path / 'go')}; {point % 25}")
     browser.submit()
     browser.see("Running", "#phase")
     browser.see("0.75", ".chart")
@@ -303,7 +293,7 @@ def test_the_list_is_live_and_can_be_paged_searched_and_compared(browser, slipwa
 
 def test_a_live_log_keeps_to_its_end_until_the_reader_leaves(browser, slipwayd, client, tmp_path):
     steps = ["echo first", "echo second", "seq 1000 1999", "echo last"]
-    cmd = "; ".join(f"{step}; {after(tmp_path / str(n))}" for n, step in enumerate(steps))
+    cmd = "; ".join(f"{step}; {until_file(tmp_path / str(n))}" for n, step in enumerate(steps))
     browser.sign_in(slipwayd, f"experiments/{client.create(job(cmd)).id}/logs")
     browser.see("first", ".log")
     (tmp_path / "0").touch()
@@ -322,7 +312,7 @@ def test_a_live_log_keeps_to_its_end_until_the_reader_leaves(browser, slipwayd, 
 
 
 def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, client, tmp_path):
-    cmd = f"seq 60000; {after(tmp_path / 'go')}; seq 60001 100000"
+    cmd = f"seq 60000; {until_file(tmp_path / 'go')}; seq 60001 100000"
     running = client.create(job(cmd))
     browser.sign_in(slipwayd, f"experiments/{running.id}/logs")
     browser.see("60,000 lines", "#log-count")

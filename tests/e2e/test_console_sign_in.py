@@ -1,12 +1,11 @@
 """Signing in to the console with an OIDC provider, in headless Chromium."""
 
-import contextlib
 import urllib.parse
 
 import pytest
 
 from support import sign_in_fixtures
-from support.browser import Browser, Keys, console_url
+from support.browser import Keys, console_url
 from support.cli import until_file
 from support.glewlwyd import PASSWORD
 from support.rest import Rest
@@ -22,12 +21,6 @@ glewlwyd = sign_in_fixtures.glewlwyd
 scripted = sign_in_fixtures.scripted
 
 BUTTON = "Sign in with 127.0.0.1"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with contextlib.closing(Browser(tmp_path_factory.mktemp("downloads"))) as browser:
-        yield browser
 
 
 @pytest.fixture
