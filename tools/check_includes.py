@@ -19,7 +19,7 @@ LAYERS = {
         "lifecycle scheduler/policy",
         "store",
         "election secrets targets",
-        "reconciler retention scheduler templates webhooks",
+        "reconciler retention scheduler sweeps templates webhooks",
         "api",
         ".",
     ],
@@ -27,6 +27,7 @@ LAYERS = {
         "base",
         "logs",
         "backend",
+        "supervisor",
         "backends/kubernetes backends/local core provisioning",
         "api backends",
         "public .",
@@ -34,7 +35,7 @@ LAYERS = {
     "services/validator": ["tree", "dialects rules", "edits", "public", "."],
 }
 # Folders of one layer that may not know each other either.
-APART = {f"services/submitter/{name}" for name in LAYERS["services/submitter"][3].split()}
+APART = {f"services/submitter/{name}" for name in LAYERS["services/submitter"][4].split()}
 # What slipwayd puts together, and the store that the benchmark fills faster than jobs could.
 EXCEPTIONS = {
     "services/slipwayd/main.cc": re.compile(r"[\w/]+/(component|store_commands)\.h"),

@@ -1,6 +1,7 @@
 slipway_proto_library(experiment_record
   ROOT "${PROJECT_SOURCE_DIR}"
   SOURCES services/experiment/model/catalog_entries.proto services/experiment/model/record.proto
+          services/experiment/model/sweep.proto
   DEPS slipway_messages)
 
 # All that needs no transport and no database.

@@ -24,6 +24,7 @@ slipway_library(submitter_provisioning
           provisioning/provisioner.cc provisioning/snapshots.cc
   DEPS submitter_backend common_yaml)
 
+add_subdirectory(supervisor)
 add_subdirectory(backends/kubernetes)
 add_subdirectory(backends/local)
 

@@ -10,7 +10,7 @@
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "services/submitter/backends/local/supervisor/fields.h"
+#include "services/submitter/supervisor/fields.h"
 
 namespace slipway::submitter::local {
 namespace {

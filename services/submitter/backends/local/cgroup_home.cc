@@ -16,8 +16,8 @@
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
-#include "services/submitter/backends/local/supervisor/kernel_files.h"
-#include "services/submitter/backends/local/supervisor/memory_cgroup.h"
+#include "services/submitter/supervisor/kernel_files.h"
+#include "services/submitter/supervisor/memory_cgroup.h"
 
 namespace slipway::submitter::local {
 namespace {

@@ -14,7 +14,7 @@
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
 #include "services/submitter/backend/capacity_cache.h"
-#include "services/submitter/backends/local/confined_run.h"
+#include "services/submitter/supervisor/confined_run.h"
 #include "services/submitter/backends/local/fit.h"
 #include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_store.h"

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "services/submitter/backends/local/inheritance.h"
+#include "services/submitter/supervisor/inheritance.h"
 
 namespace slipway::submitter::local {
 namespace {

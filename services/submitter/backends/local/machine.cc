@@ -18,8 +18,8 @@
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/backends/local/cgroup_home.h"
-#include "services/submitter/backends/local/supervisor/kernel_files.h"
-#include "services/submitter/backends/local/supervisor/protocol.h"
+#include "services/submitter/supervisor/kernel_files.h"
+#include "services/submitter/supervisor/protocol.h"
 
 namespace slipway::submitter::local {
 namespace {

@@ -10,9 +10,9 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "services/submitter/backend/command/notes.h"
-#include "services/submitter/backends/local/supervisor/fields.h"
-#include "services/submitter/backends/local/supervisor/memory_cgroup.h"
-#include "services/submitter/backends/local/supervisor/processes.h"
+#include "services/submitter/supervisor/fields.h"
+#include "services/submitter/supervisor/memory_cgroup.h"
+#include "services/submitter/supervisor/processes.h"
 
 namespace slipway::submitter::local {
 namespace {

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "common/base/file_descriptor.h"
 #include "common/event/event_loop.h"
-#include "services/submitter/backends/local/supervisor/protocol.h"
+#include "services/submitter/supervisor/protocol.h"
 
 namespace slipway::submitter::local {
 

@@ -5,7 +5,7 @@
 
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/local/allocation.h"
-#include "services/submitter/backends/local/inheritance.h"
+#include "services/submitter/supervisor/inheritance.h"
 
 // What each replica's process is given.
 namespace slipway::submitter::local {

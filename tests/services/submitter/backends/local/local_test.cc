@@ -4,9 +4,9 @@
 
 #include "services/submitter/backends/local/cgroup_home.h"
 #include "services/submitter/backends/local/holdings.h"
-#include "services/submitter/backends/local/supervisor/kernel_files.h"
-#include "services/submitter/backends/local/supervisor/memory_cgroup.h"
-#include "services/submitter/backends/local/supervisor/protocol.h"
+#include "services/submitter/supervisor/kernel_files.h"
+#include "services/submitter/supervisor/memory_cgroup.h"
+#include "services/submitter/supervisor/protocol.h"
 #include "tests/services/submitter/fixtures.h"
 
 namespace slipway::submitter::local {

@@ -1,0 +1,23 @@
+# What the backends that start supervisors share with them.
+set(supervision
+    command.cc fields.cc kernel_files.cc meeting_watch.cc memory_cgroup.cc process_settings.cc
+    processes.cc protocol.cc)
+slipway_library(submitter_supervision
+  SOURCES ${supervision} confined_run.cc inheritance.cc
+  DEPS submitter_backend)
+
+# A supervisor starts with every replica, and loading thirty shared libraries would take most of its
+# time and memory. So it names its few sources itself, and links Abseil and libstdc++ statically.
+get_target_property(absl_library absl::status LOCATION)
+cmake_path(GET absl_library PARENT_PATH absl_directory)
+file(GLOB absl_archives "${absl_directory}/libabsl_*.a")
+set(borrowed
+    services/submitter/backend/command/notes.cc services/submitter/logs/curve_recorder.cc
+    services/submitter/logs/curves.cc common/base/directory.cc common/base/disk.cc
+    services/submitter/logs/log_format.cc services/submitter/logs/log_writer.cc
+    common/base/files.cc common/shell/programs.cc)
+list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
+slipway_program(slipway-supervisor
+  SOURCES graceful_stop.cc main.cc process_tree.cc program_watch.cc supervisor.cc
+          ${supervision} ${borrowed}
+  DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)

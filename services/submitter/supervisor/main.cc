@@ -1,0 +1,47 @@
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "common/base/files.h"
+#include "common/base/status_macros.h"
+#include "services/submitter/supervisor/command.h"
+#include "services/submitter/supervisor/supervisor.h"
+
+namespace slipway::submitter {
+namespace {
+
+absl::StatusOr<Instructions> ReadInstructions() {
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile("/proc/self/fd/0"));
+  return Instructions::Decode(std::move(bytes));
+}
+
+absl::Status Run() {
+  RETURN_IF_ERROR(WriteAll(kJournalDescriptor, Journal::EncodeClaim(getpid())));
+  ASSIGN_OR_RETURN(const Instructions instructions, ReadInstructions());
+  return Supervise(instructions);
+}
+
+}  // namespace
+}  // namespace slipway::submitter
+
+// Its arguments, the attempt's directory and the replica, are only for people who list processes.
+// It starts with every signal blocked.
+int main(int argc, char** argv) {
+  namespace submitter = slipway::submitter;
+  if (argc == 2 && absl::string_view(argv[1]) == submitter::kEnterArgument) {
+    if (const auto instructions = submitter::ReadInstructions(); instructions.ok()) {
+      submitter::EnterCommand(*instructions);
+    }
+  }
+  if (argc != 3) {
+    std::fputs("slipway-supervisor watches over one replica; only Slipway's server starts it\n",
+               stderr);
+    return 2;
+  }
+  const absl::Status status = submitter::Run();
+  if (status.ok()) return 0;
+  slipway::WriteAll(submitter::kJournalDescriptor,
+                    submitter::Journal::EncodeError(status) + submitter::Journal::EncodeDone())
+      .IgnoreError();
+  return 1;
+}
