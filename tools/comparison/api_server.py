@@ -12,7 +12,8 @@ from comparison import arguments, isolation
 from comparison.connection import Connection
 from comparison.figures import percentile, report
 from testbeds.kubernetes import api, credentials, daemons
-from testbeds.kubernetes.state import ClusterError, State, wait_for
+from testbeds.kubernetes.state import State
+from testbeds.processes import ClusterError, wait_for
 
 _CLIENTS = 16
 _OBJECT_BYTES = 2048

@@ -7,7 +7,8 @@ import json
 import socket
 import ssl
 
-from testbeds.kubernetes.state import ClusterError, State
+from testbeds.kubernetes.state import State
+from testbeds.processes import ClusterError
 
 _PATIENCE_SECONDS = 60
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from testbeds.kubernetes import programs
-from testbeds.kubernetes.state import run
+from testbeds.processes import run
 
 _UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 

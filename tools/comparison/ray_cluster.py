@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from testbeds.kubernetes import programs
-from testbeds.kubernetes.state import run
+from testbeds.processes import run
 
 RAY = programs.CACHE / "conda/ray/bin/ray"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from comparison import isolation, ray_cluster
 from testbeds.kubernetes import commands, programs
-from testbeds.kubernetes.state import ClusterError
+from testbeds.processes import ClusterError
 
 
 @dataclass(frozen=True)

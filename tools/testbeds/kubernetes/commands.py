@@ -6,23 +6,14 @@ host's /usr. DIR/kubeconfig reaches it from this machine.
 """
 
 import argparse
-import fcntl
 import os
-import secrets
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
-from testbeds.kubernetes import api, cgroups, images, isolation, keeper, network, node, programs
-from testbeds.kubernetes.state import (
-    FIRST_NODE,
-    ClusterError,
-    Node,
-    State,
-    module_command,
-    wait_for,
-)
+from testbeds import cgroups, keeping
+from testbeds.kubernetes import api, images, isolation, network, node, programs
+from testbeds.kubernetes.state import FIRST_NODE, Node, State
+from testbeds.processes import ClusterError, wait_for
 
 _DEFAULT_DIR = Path(__file__).parents[3] / "build" / "test-cluster"
 
@@ -38,59 +29,19 @@ def check() -> None:
 
 def up(state: State, options: argparse.Namespace) -> None:
     check()
-    if state.is_up():
-        raise ClusterError(f"a cluster is already up in {state.root}")
     for hidden in isolation.HIDDEN:
         for path in (state.root, programs.CACHE, Path(__file__)):
             if path.is_relative_to(hidden):
                 raise ClusterError(f"the node cannot see {path}: it has its own {hidden}")
-    down(state)
-    if state.root.exists() and any(state.root.iterdir()):
-        raise ClusterError(f"{state.root} is not empty, and `down` would remove it")
-
-    state.logs.mkdir(parents=True)
-    state.root.chmod(0o700)
-    groups = cgroups.plan(f"slipway-test-cluster-{secrets.token_hex(4)}")
+    keeping.prepare(state)
     state.update(
-        cgroups=[str(group) for group in groups],
         create=[str(manifest.resolve()) for manifest in options.create],
         owner=options.owner,
         nodes=options.nodes,
         node_patience=options.node_patience,
     )
-    log_path = state.logs / "node.log"
-    with state.lock.open("w") as lock, log_path.open("w") as log:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        process = subprocess.Popen(
-            module_command("keeper", state.root),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=[lock.fileno()],
-            start_new_session=True,
-        )
-    try:
-        wait_for(
-            "the cluster",
-            lambda: state.ready.exists() or process.poll() is not None,
-            seconds=600,
-        )
-    finally:
-        if not state.ready.exists():
-            process.terminate()
-    if not state.ready.exists():
-        raise ClusterError(f"{log_path.read_text()}The logs are in {state.logs}")
+    keeping.start_keeper(state, "kubernetes.keeper")
     print(state.kubeconfig)
-
-
-def down(state: State) -> None:
-    if not state.record.exists() or not state.lock.exists():
-        return
-    if state.is_up():
-        os.kill(state.read()["keeper_pid"], signal.SIGTERM)
-        wait_for("the cluster to end", lambda: not state.is_up())
-    keeper.clean_up(state)
-    shutil.rmtree(state.root)
 
 
 def stop_api(state: State) -> None:
@@ -202,7 +153,7 @@ def main() -> str | None:
     commands = {
         "check": check,
         "up": lambda: up(state, options),
-        "down": lambda: down(state),
+        "down": lambda: keeping.down(state),
         "stop-api": lambda: stop_api(state),
         "start-api": lambda: start_api(state),
         "reboot": lambda: reboot(state, _worker(state, options.node)),

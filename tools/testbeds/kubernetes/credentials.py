@@ -3,7 +3,8 @@
 import json
 import secrets
 
-from testbeds.kubernetes.state import FIRST_NODE, State, run
+from testbeds.kubernetes.state import FIRST_NODE, State
+from testbeds.processes import run
 
 _NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
 

@@ -10,7 +10,8 @@ import tarfile
 from pathlib import Path
 
 from testbeds.kubernetes import programs
-from testbeds.kubernetes.state import CONTAINERD_SOCKET, run
+from testbeds.kubernetes.state import CONTAINERD_SOCKET
+from testbeds.processes import run
 
 PAUSE = "localhost/pause:1"
 BUSYBOX = "localhost/busybox:1"

@@ -6,14 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from testbeds.kubernetes import daemons, images
-from testbeds.kubernetes.state import (
-    CONTAINERD_SOCKET,
-    FIRST_NODE,
-    ClusterError,
-    Node,
-    State,
-    wait_for,
-)
+from testbeds.kubernetes.state import CONTAINERD_SOCKET, FIRST_NODE, Node, State
+from testbeds.processes import ClusterError, wait_for
 
 
 class Init:

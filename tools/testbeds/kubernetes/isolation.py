@@ -4,8 +4,9 @@ import os
 import socket
 from pathlib import Path
 
-from testbeds.kubernetes import cgroups
-from testbeds.kubernetes.state import ClusterError, Node, State, run
+from testbeds import cgroups
+from testbeds.kubernetes.state import Node, State
+from testbeds.processes import ClusterError, run
 
 _NAMESPACES = ["--mount", "--pid", "--cgroup", "--uts", "--ipc"]
 # All but the network's.
@@ -34,16 +35,7 @@ def _mount_filesystems(scratch: Path) -> None:
     _mount("-t", "tmpfs", "tmpfs", "/run")
     _mount("--make-rshared", "/")
     _mount("-t", "sysfs", "sysfs", "/sys")
-    # Mounted again from within the namespace, our group is each one's root.
-    _mount("-t", "tmpfs", "tmpfs", "/sys/fs/cgroup")
-    for each in hierarchies:
-        each.mount_point.mkdir()
-        options = each.options or "rw"
-        _mount("-t", each.filesystem, "-o", options, "cgroup", each.mount_point)
-        for controller in each.options.split(","):
-            alias = each.mount_point.with_name(controller or each.mount_point.name)
-            if "=" not in controller and not alias.exists():
-                alias.symlink_to(each.mount_point)
+    cgroups.mount_again(hierarchies)
     for name in ("lib", "log"):
         (scratch / name).mkdir(parents=True, exist_ok=True)
         _mount("--bind", scratch / name, f"/var/{name}")

@@ -6,7 +6,8 @@ of which has a link to it.
 
 from pathlib import Path
 
-from testbeds.kubernetes.state import FIRST_NODE, NETWORK, Node, run
+from testbeds.kubernetes.state import FIRST_NODE, NETWORK, Node
+from testbeds.processes import run
 
 
 def namespace_of(node: Node) -> str:

@@ -4,9 +4,11 @@ import signal
 import sys
 from pathlib import Path
 
-from testbeds.kubernetes import api, cgroups, daemons, isolation, network
+from testbeds import cgroups
+from testbeds.kubernetes import api, daemons, isolation, network
 from testbeds.kubernetes.init import Init
-from testbeds.kubernetes.state import FIRST_NODE, ClusterError, Node, State, module_command, run
+from testbeds.kubernetes.state import FIRST_NODE, Node, State
+from testbeds.processes import ClusterError, module_command, run
 
 STOP_API = signal.SIGUSR1
 START_API = signal.SIGUSR2
@@ -40,7 +42,7 @@ class FirstNode:
         command = [
             *enter,
             *isolation.UNSHARE,
-            *module_command("worker", self._state.root, node.number),
+            *module_command("kubernetes.worker", self._state.root, node.number),
         ]
         self._init.start(command, node.name, before=lambda: cgroups.join(groups))
 
@@ -48,7 +50,7 @@ class FirstNode:
         state, init = self._state, self._init
         isolation.isolate(state, FIRST_NODE)
         network.create(state.nodes())
-        init.start(module_command("relay", listener), "relay", listener)
+        init.start(module_command("kubernetes.relay", listener), "relay", listener)
         init.start(daemons.etcd(state))
         init.start(daemons.api_server(state))
         init.start_runtime()

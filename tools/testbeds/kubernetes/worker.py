@@ -5,7 +5,8 @@ from pathlib import Path
 
 from testbeds.kubernetes import daemons, isolation
 from testbeds.kubernetes.init import Init
-from testbeds.kubernetes.state import ClusterError, Node, State
+from testbeds.kubernetes.state import Node, State
+from testbeds.processes import ClusterError
 
 
 def main() -> None:

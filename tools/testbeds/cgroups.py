@@ -1,10 +1,10 @@
 """The cluster's own control groups: children of the caller's, so that the
-caller's limits still hold and the kubelet manages nothing else."""
+caller's limits still hold and its daemons manage nothing else."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from testbeds.kubernetes.state import ClusterError, wait_for
+from testbeds.processes import ClusterError, run, wait_for
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,19 @@ def create(groups: list[Path]) -> None:
 def join(groups: list[Path]) -> None:
     for group in groups:
         (group / "cgroup.procs").write_text("0")
+
+
+def mount_again(mounted: list[Hierarchy]) -> None:
+    """In new mount and cgroup namespaces, makes our group the root of each hierarchy."""
+    run("mount", "--no-mtab", "-t", "tmpfs", "tmpfs", "/sys/fs/cgroup")
+    for each in mounted:
+        each.mount_point.mkdir()
+        options = each.options or "rw"
+        run("mount", "--no-mtab", "-t", each.filesystem, "-o", options, "cgroup", each.mount_point)
+        for controller in each.options.split(","):
+            alias = each.mount_point.with_name(controller or each.mount_point.name)
+            if "=" not in controller and not alias.exists():
+                alias.symlink_to(each.mount_point)
 
 
 def _try_to_remove(group: Path) -> bool:
