@@ -49,8 +49,14 @@ slipway_library(common_http_server
   DEPS common_certificates common_event common_http_messages common_net)
 
 slipway_library(common_http_client
-  SOURCES http/client.cc http/origin.cc
+  SOURCES http/client.cc http/curl_options.cc http/origin.cc
   DEPS common_event common_net CURL::libcurl)
+
+slipway_library(common_websocket
+  SOURCES http/websocket.cc
+  DEPS common_http_client Boost::headers)
+# Beast is slow to optimise, and this carries only a person's commands.
+target_compile_options(common_websocket PRIVATE -O0)
 
 slipway_library(common_auth
   SOURCES auth/authenticator.cc auth/rules.cc auth/token_file.cc

@@ -17,11 +17,13 @@
 #include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/identity_service.pb.h"
+#include "slipway/v1/inspection_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/queue_service.pb.h"
 #include "slipway/v1/secret_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
+#include "slipway/v1/sweep_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/usage_service.pb.h"
@@ -50,6 +52,8 @@ std::vector<Upstream> Upstreams(Host& host, const Options& options) {
       {v1::WatchExperimentsRequest::descriptor()->file(), host.LinkTo(options.watcher)},
       {v1::GetMetricsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::ListOutputsRequest::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::Sweep::descriptor()->file(), host.LinkTo(options.experiment)},
+      {v1::StackReport::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::Me::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::Secret::descriptor()->file(), host.LinkTo(options.experiment)},
       {v1::Webhook::descriptor()->file(), host.LinkTo(options.experiment)},

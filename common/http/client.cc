@@ -9,57 +9,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/http/curl_options.h"
 
 namespace slipway::http {
-namespace {
-
-constexpr long kConnectSeconds = 10;
-// TCP keep-alive is what ends a quiet stream whose server has gone.
-constexpr long kKeepAliveIdleSeconds = 30;
-constexpr long kKeepAliveIntervalSeconds = 5;
-
-using StringList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
-
-StringList MakeList(const std::vector<std::string>& items) {
-  curl_slist* list = nullptr;
-  for (const std::string& item : items) list = curl_slist_append(list, item.c_str());
-  return {list, curl_slist_free_all};
-}
-
-void SetBlob(CURL* easy, CURLoption option, const std::string& pem) {
-  if (pem.empty()) return;
-  curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_NOCOPY};
-  curl_easy_setopt(easy, option, &blob);
-}
-
-void SetConnection(CURL* easy, const ConnectionSettings& connection) {
-  if (!connection.authority.empty()) {
-    curl_easy_setopt(easy, CURLOPT_CAINFO, nullptr);
-    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
-  }
-  if (!connection.authority_file.empty()) {
-    curl_easy_setopt(easy, CURLOPT_CAINFO, connection.authority_file.c_str());
-  }
-  SetBlob(easy, CURLOPT_CAINFO_BLOB, connection.authority);
-  SetBlob(easy, CURLOPT_SSLCERT_BLOB, connection.client_certificate);
-  SetBlob(easy, CURLOPT_SSLKEY_BLOB, connection.client_key);
-  if (connection.skip_verification) {
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
-  }
-  if (!connection.proxy.empty()) curl_easy_setopt(easy, CURLOPT_PROXY, connection.proxy.c_str());
-  if (connection.bypass_proxy) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
-  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, kKeepAliveIdleSeconds);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, kKeepAliveIntervalSeconds);
-}
-
-void InitializeCurl() {
-  [[maybe_unused]] static const auto kOnce = curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
-}  // namespace
 
 // One request as libcurl holds it, and what has arrived of the answer.
 class Transfer {
@@ -69,11 +21,7 @@ class Transfer {
       : request_(std::move(request)),
         on_readable_(std::move(on_readable)),
         headers_(MakeList(request_.headers)),
-        connect_to_(MakeList({request_.connection->connect_to})) {
-    SetConnection(easy_, *request_.connection);
-    if (!request_.connection->connect_to.empty()) {
-      curl_easy_setopt(easy_, CURLOPT_CONNECT_TO, connect_to_.get());
-    }
+        connect_to_(SetConnection(easy_, *request_.connection)) {
     curl_easy_setopt(easy_, CURLOPT_URL, request_.url.c_str());
     curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, headers_.get());
@@ -127,8 +75,8 @@ class Transfer {
   const ClientRequest request_;
   const std::function<void()> on_readable_;
   const StringList headers_;
-  const StringList connect_to_;
   CURL* const easy_ = curl_easy_init();
+  const StringList connect_to_;
   std::string received_;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };

@@ -24,6 +24,9 @@ class AuditEntry {
 
   void NoteResponse(const google::protobuf::Message* response);
 
+  // For a request that comes after the call has arrived.
+  void NoteRequest(const google::protobuf::Message& request) { resources_ = {ResourceOf(request)}; }
+
   void Write(const std::string& user, const absl::Status& outcome, const Trace& trace) const;
 
  private:

@@ -93,6 +93,11 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
       const TraceScope scope(trace_);
       return batch->Proceed();
     }
+    // A stream of requests names its subject in the first.
+    if (at(Hook::POST_RECV_MESSAGE) && batch->GetRecvMessage() != nullptr &&
+        !std::exchange(has_request_, true) && audit_) {
+      audit_->NoteRequest(*static_cast<google::protobuf::Message*>(batch->GetRecvMessage()));
+    }
     if (at(Hook::PRE_SEND_INITIAL_METADATA)) {
       batch->GetSendInitialMetadata()->emplace(kRequestIdHeader, trace_.request_id);
     }
@@ -215,6 +220,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
   RpcInfo& info_;
   const bool is_stream_;
   bool inside_ = false;
+  bool has_request_ = false;
 
   // Set on arrival.
   grpc_call* call_ = nullptr;

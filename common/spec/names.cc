@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "slipway/v1/sweep_service.pb.h"
 
 namespace slipway {
 
@@ -20,6 +21,10 @@ std::string PhaseWord(v1::Phase phase) {
 
 std::string ReasonWord(v1::Reason reason) {
   return absl::AsciiStrToLower(absl::StripPrefix(v1::Reason_Name(reason), "REASON_"));
+}
+
+std::string TrialStateWord(v1::TrialState state) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::TrialState_Name(state), "TRIAL_STATE_"));
 }
 
 bool CouldBeNamespace(absl::string_view name) {

@@ -7,6 +7,10 @@
 
 namespace slipway {
 
+namespace v1 {
+enum TrialState : int;
+}
+
 bool IsTerminal(v1::Phase phase);
 
 // "Running" for PHASE_RUNNING.
@@ -14,6 +18,9 @@ std::string PhaseWord(v1::Phase phase);
 
 // "oom_killed" for REASON_OOM_KILLED.
 std::string ReasonWord(v1::Reason reason);
+
+// "stopped" for TRIAL_STATE_STOPPED.
+std::string TrialStateWord(v1::TrialState state);
 
 // Whether it has up to 63 lower-case letters, digits and dashes, and nothing else.
 bool CouldBeNamespace(absl::string_view name);

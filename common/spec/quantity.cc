@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "absl/numeric/int128.h"
@@ -119,6 +120,15 @@ std::string FormatBytes(int64_t bytes) {
     if (text.size() < shortest.size()) shortest = std::move(text);
   }
   return shortest;
+}
+
+std::string FormatRoundedBytes(int64_t bytes) {
+  constexpr double kStep = 1024;
+  double amount = static_cast<double>(bytes) / kStep;
+  absl::string_view prefixes = "KMGTP";
+  for (; amount >= kStep && prefixes.size() > 1; prefixes.remove_prefix(1)) amount /= kStep;
+  const double scale = amount < 10 ? 100 : amount < 100 ? 10 : 1;
+  return absl::StrCat(std::round(amount * scale) / scale, prefixes.substr(0, 1), "i");
 }
 
 }  // namespace slipway

@@ -19,4 +19,7 @@ absl::StatusOr<int64_t> ParseQuantity(absl::string_view text);
 // The shortest quantity that is exactly so many bytes: "512Mi", "2G", "1000001".
 std::string FormatBytes(int64_t bytes);
 
+// For people: "1.5Gi" or "310Mi", to about three digits.
+std::string FormatRoundedBytes(int64_t bytes);
+
 }  // namespace slipway

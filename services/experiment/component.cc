@@ -10,11 +10,13 @@
 #include "services/experiment/api/event_log_service.h"
 #include "services/experiment/api/experiment_service.h"
 #include "services/experiment/api/identity_service.h"
+#include "services/experiment/api/inspection_service.h"
 #include "services/experiment/api/metrics_service.h"
 #include "services/experiment/api/output_service.h"
 #include "services/experiment/api/queue_services.h"
 #include "services/experiment/api/secret_service.h"
 #include "services/experiment/api/snapshot_service.h"
+#include "services/experiment/api/sweep_service.h"
 #include "services/experiment/api/template_services.h"
 #include "services/experiment/api/webhook_service.h"
 #include "services/experiment/key_file.h"
@@ -110,6 +112,8 @@ class ExperimentComponent : public Component {
     webhooks_ = std::make_unique<WebhookRegistry>(*catalog_, store_->keyring(), hosts);
     dispatcher_ =
         std::make_unique<WebhookDispatcher>(*store_, *webhooks_, *elector_, host.metrics());
+    curves_ = std::make_unique<TargetCurves>(links);
+    sweeps_ = std::make_unique<SweepController>(SweepPartsFor(limits), *elector_, host.metrics());
     RETURN_IF_ERROR(elector_->Contend());
     for (const std::string& target : options.targets) {
       if (target.ends_with('=')) own_target_ = target.substr(0, target.size() - 1);
@@ -117,13 +121,16 @@ class ExperimentComponent : public Component {
     checker_ = std::make_unique<SpecChecker>(host.LinkTo(options.validator), links);
     parts_ = std::make_unique<FormParts>(*catalog_, *checker_, links);
     experiments_ =
-        std::make_unique<Experiments>(*store_, limits, *checker_, *queues_, parts_->environments,
-                                      parts_->forms, *vault_, *write_gate_);
+        std::make_unique<Experiments>(*store_, limits, *checker_, *curves_, *queues_,
+                                      parts_->environments, parts_->forms, *vault_, *write_gate_);
     services_ = MakeTemplateServices(host.authenticator(), *parts_, *experiments_);
     std::ranges::move(MakeQueueServices(host.authenticator(), *queues_, parts_->targets, *store_),
                       std::back_inserter(services_));
     services_.push_back(MakeExperimentService(host.authenticator(), *experiments_, links));
-    services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, links));
+    services_.push_back(MakeMetricsService(host.authenticator(), *experiments_, *curves_));
+    services_.push_back(MakeSweepService(host.authenticator(), *store_, *experiments_, *sweeps_));
+    services_.push_back(
+        MakeInspectionService(host.authenticator(), *experiments_, links, host.metrics()));
     services_.push_back(MakeOutputService(host.authenticator(), *experiments_, links));
     services_.push_back(MakeSnapshotService(host.authenticator(), *store_));
     services_.push_back(MakeSecretService(host.authenticator(), *vault_));
@@ -150,11 +157,13 @@ class ExperimentComponent : public Component {
     reconciler_->Start();
     scheduler_->Start();
     dispatcher_->Start();
+    sweeps_->Start();
     pruner_->Start();
     return absl::OkStatus();
   }
 
   void Stop() override {
+    sweeps_->Stop();
     scheduler_->Stop();
     reconciler_->Stop();
     dispatcher_->Stop();
@@ -163,10 +172,26 @@ class ExperimentComponent : public Component {
     head_.Close();
   }
 
-  bool busy() const override { return scheduler_->busy() || reconciler_->busy(); }
+  bool busy() const override {
+    return scheduler_->busy() || reconciler_->busy() || sweeps_->busy();
+  }
   bool disk_is_low() const override { return store_->disk_is_low(); }
 
  private:
+  SweepParts SweepPartsFor(const NamespaceLimits& limits) {
+    const auto read_curves = [this](const std::vector<const Record*>& records,
+                                    const std::string& name) {
+      return curves_->Read(records, {name}, /*latest_only=*/false);
+    };
+    const auto check_room = [this](const std::string& target, int count) {
+      if (const absl::Status open = queues_->ChooseTarget(target).status(); !open.ok()) {
+        return absl::FailedPreconditionError(open.message());
+      }
+      return write_gate_->RequireRoomFor(count);
+    };
+    return {*store_, limits, read_curves, check_room};
+  }
+
   // The one whose submitter is in this process, if any.
   std::string own_target_;
   LogHead head_;
@@ -183,6 +208,8 @@ class ExperimentComponent : public Component {
   std::unique_ptr<Pruner> pruner_;
   std::vector<std::unique_ptr<Target>> targets_;
   std::unique_ptr<Reconciler> reconciler_;
+  std::unique_ptr<TargetCurves> curves_;
+  std::unique_ptr<SweepController> sweeps_;
   std::unique_ptr<SpecChecker> checker_;
   std::unique_ptr<FormParts> parts_;
   std::unique_ptr<Experiments> experiments_;

@@ -7,22 +7,27 @@ slipway_library(submitter_logs
 slipway_library(submitter_backend
   SOURCES backend/capacity_cache.cc
           backend/code_fetch.cc backend/command/accelerate.cc backend/command/notes.cc
-          backend/command/shell_call.cc backend/job.cc backend/sandbox.cc
+          backend/command/shell_call.cc backend/job.cc backend/resource_use.cc backend/sandbox.cc
   DEPS common_spec submitter_logs prometheus-cpp::core)
 
 slipway_library(submitter_core
   SOURCES core/attempt.cc core/cause.cc core/core.cc core/core_metrics.cc core/crash_report.cc
-          core/ledger.cc core/log_expiry.cc core/observation_cache.cc core/submitter.cc
-          core/summary.cc core/verdict.cc
+          core/diagnosis.cc core/ledger.cc core/log_expiry.cc core/log_tail.cc core/monitor.cc
+          core/observation_cache.cc core/stacks.cc core/submitter.cc core/summary.cc core/verdict.cc
   DEPS common_sqlite submitter_backend)
+
+slipway_proto_library(tensorboard_events
+  ROOT "${PROJECT_SOURCE_DIR}"
+  SOURCES services/submitter/provisioning/tensorboard.proto)
 
 # What any backend is given: storage, code and default images.
 slipway_library(submitter_provisioning
   SOURCES provisioning/areas.cc provisioning/target_config.cc provisioning/checkouts.cc
           provisioning/code_files.cc provisioning/confinement.cc
-          provisioning/directories.cc provisioning/job_files.cc
+          provisioning/directories.cc provisioning/event_files.cc provisioning/inputs.cc
+          provisioning/job_files.cc
           provisioning/provisioner.cc provisioning/snapshots.cc
-  DEPS submitter_backend common_yaml)
+  DEPS submitter_backend common_yaml tensorboard_events Boost::headers)
 
 add_subdirectory(supervisor)
 add_subdirectory(backends/kubernetes)
@@ -39,7 +44,8 @@ slipway_library(submitter_backends
   DEPS common_server kubeflow_render kubernetes_backend submitter_local)
 
 slipway_library(submitter_component
-  SOURCES api/metrics_source.cc api/service.cc api/sources.cc component.cc
+  SOURCES api/curve_reader.cc api/inspection_source.cc api/metrics_source.cc api/service.cc
+          api/sources.cc component.cc
   DEPS submitter_backends submitter_core submitter_provisioning)
 add_dependencies(submitter_component slipway-supervisor)
 

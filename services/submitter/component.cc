@@ -7,6 +7,7 @@
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
+#include "services/submitter/api/inspection_source.h"
 #include "services/submitter/api/metrics_source.h"
 #include "services/submitter/api/service.h"
 #include "services/submitter/api/sources.h"
@@ -23,10 +24,12 @@ class SubmitterComponent : public Component {
  public:
   SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter,
                      const TargetConfigPtr& config,
-                     std::shared_ptr<provisioning::Snapshots> snapshots)
+                     std::shared_ptr<provisioning::Snapshots> snapshots,
+                     std::shared_ptr<CurveReader> curves)
       : submitter_(std::move(submitter)),
         services_{MakeService(authenticator, *submitter_),
-                  MakeMetricsSource(authenticator, submitter_->logs()),
+                  MakeMetricsSource(authenticator, std::move(curves)),
+                  MakeInspectionSource(authenticator, *submitter_),
                   provisioning::MakeOutputSource(authenticator, config),
                   provisioning::MakeSnapshotSink(authenticator, std::move(snapshots)),
                   provisioning::MakeTargetSource(authenticator, config)} {}
@@ -84,10 +87,12 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
                    provisioning::TargetConfig::Load(options.backend.name, made.capabilities,
                                                     provisioning, settings.backend_directory()));
   const auto snapshots = std::make_shared<provisioning::Snapshots>(config);
+  const auto curves = std::make_shared<CurveReader>(settings.logs(), config);
+  settings.read_curves = [curves](const Job& job) { return curves->ReadAll(job); };
   auto backend = provisioning::Provision(std::move(made.backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
   return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), config,
-                                              snapshots);
+                                              snapshots, curves);
 }
 
 }  // namespace slipway::submitter

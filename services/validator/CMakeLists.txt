@@ -6,7 +6,7 @@ slipway_library(validator_core
           edits/edits.cc public/definitions.cc public/split.cc public/validate.cc rules/code.cc
           rules/commands.cc rules/kubernetes.cc rules/launchers.cc rules/names.cc rules/resources.cc
           rules/roles.cc rules/run_policy.cc rules/spec.cc rules/storage.cc rules/variables.cc
-          rules/volumes.cc
+          rules/sweep.cc rules/volumes.cc
           tree/decode.cc tree/encode.cc tree/fields.cc tree/report.cc tree/resource_list.cc
   DEPS common_spec common_yaml "${RE2}")
 

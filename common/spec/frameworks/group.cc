@@ -105,6 +105,13 @@ int Group::CountProcesses() const {
   return count;
 }
 
+int Group::RankOf(const std::string& role, int index) const {
+  for (auto earlier = roles.begin(); earlier != roles.end() && earlier->name != role; ++earlier) {
+    index += earlier->replicas;
+  }
+  return index;
+}
+
 std::optional<MeetingPoint> Group::FindMeetingPoint() const {
   int trainers = 0;
   for (const Role& role : roles) trainers += role.duty == Duty::kAssistant ? 0 : role.replicas;

@@ -59,6 +59,8 @@ struct Group {
 
   int CountReplicas() const;
   int CountProcesses() const;
+  // The place of one of its replicas among them all.
+  int RankOf(const std::string& role, int index) const;
 
   // Nothing if there is nobody to meet, or no convention for it.
   std::optional<MeetingPoint> FindMeetingPoint() const;

@@ -1,5 +1,7 @@
 #include "services/experiment/api/access.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/store/records.h"
@@ -34,6 +36,20 @@ absl::Status RequireOwnStorage(const Caller& caller, const std::string& owner,
   return absl::PermissionDeniedError(
       absl::StrCat("storage: the job would run in the directories of ", owner,
                    "; clone it, or have them update it"));
+}
+
+absl::Status RequireEnterable(const Caller& caller, const Record& record) {
+  RETURN_IF_ERROR(RequireChangeable(caller, record));
+  const v1::Experiment& experiment = record.experiment();
+  const auto has_storage = [](const JobHome& home) { return home.has_storage(); };
+  const bool reaches_storage = experiment.spec().has_storage() ||
+                               std::ranges::any_of(record.dependency_homes(), has_storage);
+  if (!reaches_storage || caller.user == experiment.owner() || caller.IsServerAdmin()) {
+    return absl::OkStatus();
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat(experiment.id(), " has the directories of ", experiment.owner(),
+                   "; only they or an admin of every namespace may run a command in it"));
 }
 
 absl::Status RequireSubmitter(const Caller& caller, const std::string& name_space) {

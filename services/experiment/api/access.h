@@ -19,6 +19,9 @@ absl::Status RequireChangeable(const Caller& caller, const Record& record);
 absl::Status RequireOwnStorage(const Caller& caller, const std::string& owner,
                                const v1::ExperimentSpec& spec);
 
+// For running a command in its replicas.
+absl::Status RequireEnterable(const Caller& caller, const Record& record);
+
 absl::Status RequireSubmitter(const Caller& caller, const std::string& name_space);
 
 }  // namespace slipway::experiment

@@ -8,6 +8,7 @@
 #include "services/experiment/api/experiments.h"
 #include "services/experiment/api/list_request.h"
 #include "services/experiment/api/write_request.h"
+#include "services/experiment/model/experiment_id.h"
 #include "services/experiment/model/experiment_view.h"
 
 namespace slipway::experiment {
@@ -88,41 +89,67 @@ absl::StatusOr<v1::ExperimentBatch> Experiments::BatchCreate(
   ASSIGN_OR_RETURN(std::vector<v1::CreateExperimentRequest> requests, RequestsOf(batch));
   // For each job: the experiment that an earlier call made, or else one of `drafts`.
   std::vector<std::optional<v1::Experiment>> earlier(requests.size());
+  std::vector<Validated> valids(requests.size());
+  std::vector<std::string> ids(requests.size());
+  Siblings siblings;
   std::vector<Insertion> drafts;
   std::set<std::pair<std::string, std::string>> keys;
   size_t bytes = 0;
-  const auto prepare = [&](size_t index) -> absl::Status {
-    v1::CreateExperimentRequest request = std::move(requests[index]);
+  const auto validate = [&](size_t index) -> absl::Status {
+    v1::CreateExperimentRequest& request = requests[index];
     if (request.validate_only()) return BadRequest("validateOnly", "goes on the batch as a whole");
     request.set_validate_only(batch.validate_only());
     request.mutable_overrides()->MergeFrom(batch.overrides());
     if (!request.has_launch_context()) *request.mutable_launch_context() = batch.launch_context();
-    ASSIGN_OR_RETURN(const Validated valid, Validate(caller, request));
-    if (valid.key) {
-      if (!keys.emplace(valid.key->name_space, valid.key->request_id).second) {
-        return BadRequest("requestId", "is that of an earlier job of this batch too");
-      }
-      if (std::optional<Result> repeat = Repeat(caller, *valid.key, valid.verdict.spec())) {
-        ASSIGN_OR_RETURN(earlier[index], *std::move(repeat));
-        bytes += earlier[index]->ByteSizeLong();
-        return absl::OkStatus();
-      }
+    ASSIGN_OR_RETURN(valids[index], Validate(caller, request));
+    request.clear_overrides();
+    request.clear_source();
+    const auto& [verdict, key] = valids[index];
+    bytes += verdict.ByteSizeLong() + request.ByteSizeLong();
+    if (key && !keys.emplace(key->name_space, key->request_id).second) {
+      return BadRequest("requestId", "is that of an earlier job of this batch too");
     }
-    ASSIGN_OR_RETURN(drafts.emplace_back(), Draft(caller, request, valid, {}, {}));
+    if (std::optional<Result> repeat = key ? Repeat(caller, *key, verdict.spec()) : std::nullopt) {
+      ASSIGN_OR_RETURN(earlier[index], *std::move(repeat));
+      bytes += earlier[index]->ByteSizeLong();
+    }
+    ids[index] = earlier[index] ? earlier[index]->id() : NewExperimentId();
+    Record& sibling = siblings.emplace(verdict.spec().meta().name(), Record())->second;
+    sibling.mutable_experiment()->set_id(ids[index]);
+    sibling.mutable_experiment()->set_owner(caller.user);
+    *sibling.mutable_experiment()->mutable_spec() = verdict.spec();
+    sibling.set_target(earlier[index]
+                           ? earlier[index]->target()
+                           : queues_.ChooseTarget(verdict.spec().meta().target()).value_or(""));
+    return absl::OkStatus();
+  };
+  const auto draft = [&](size_t index) -> absl::Status {
+    if (earlier[index]) return absl::OkStatus();
+    Record record;
+    record.mutable_experiment()->set_id(ids[index]);
+    ASSIGN_OR_RETURN(drafts.emplace_back(),
+                     Draft(caller, std::exchange(requests[index], {}),
+                           std::exchange(valids[index], {}), std::move(record), {}, siblings));
     bytes += drafts.back().record.ByteSizeLong();
     return absl::OkStatus();
   };
-  for (size_t index = 0; index < requests.size(); ++index) {
-    RETURN_IF_ERROR(AboutJob(batch, index, prepare(index)));
-    if (bytes > kMaxBatchBytes) {
-      return BadRequest("requests", "the jobs pass the limit of 64 MiB in all; send fewer");
+  // A job may name one that comes after it.
+  for (const auto& step : {std::function(validate), std::function(draft)}) {
+    bytes = 0;
+    for (size_t index = 0; index < requests.size(); ++index) {
+      RETURN_IF_ERROR(AboutJob(batch, index, step(index)));
+      if (bytes > kMaxBatchBytes) {
+        return BadRequest("requests", "the jobs pass the limit of 64 MiB in all; send fewer");
+      }
     }
   }
+  RETURN_IF_ERROR(RefuseCycles(drafts));
 
   std::vector<RecordPtr> records;
   if (batch.validate_only()) {
-    for (Insertion& draft : drafts) {
-      records.push_back(std::make_shared<const Record>(std::move(draft.record)));
+    for (Insertion& one : drafts) {
+      *one.record.mutable_experiment() = AsDryRun(one.record.experiment());
+      records.push_back(std::make_shared<const Record>(std::move(one.record)));
     }
   } else if (!drafts.empty()) {
     absl::StatusOr<std::vector<RecordPtr>> stored = InsertAll(std::move(drafts));

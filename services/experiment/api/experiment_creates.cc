@@ -4,7 +4,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "common/base/mutex.h"
 #include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -16,11 +15,15 @@
 #include "services/experiment/lifecycle/admission.h"
 #include "services/experiment/lifecycle/lifecycle.h"
 #include "services/experiment/lifecycle/update.h"
+#include "services/experiment/model/experiment_id.h"
 #include "services/experiment/scheduler/policy/quota.h"
+#include "services/experiment/sweeps/search_space.h"
 #include "services/experiment/templates/forms.h"
 
 namespace slipway::experiment {
 namespace {
+
+using google::protobuf::util::MessageDifferencer;
 
 constexpr size_t kMaxRequestIdBytes = 128;
 constexpr size_t kMaxLaunchContextBytes = 1 << 20;
@@ -46,24 +49,6 @@ absl::Status CheckFields(const v1::CreateExperimentRequest& request) {
     }
   }
   return CheckProcessSettings(context.process());
-}
-
-// Ids that are made together begin alike, so that a commit rewrites one page of each index on them,
-// and not one for each id.
-std::string NewExperimentId() {
-  constexpr int kIdsInRun = 64;
-  constexpr size_t kLength = 12;
-  constexpr size_t kSharedLength = 3;
-  static Mutex mutex;
-  static std::string shared;
-  static int left = 0;
-  const std::string random = RandomName(kLength);
-  const MutexLock lock(mutex);
-  if (left-- == 0) {
-    shared = random.substr(0, kSharedLength);
-    left = kIdsInRun - 1;
-  }
-  return absl::StrCat("x-", shared, random.substr(kSharedLength));
 }
 
 // A repeat of a request must come to the same name, or it would count as another spec.
@@ -121,12 +106,12 @@ absl::StatusOr<Experiments::Validated> Experiments::Validate(
 
 Experiments::Result Experiments::CreateFrom(const Caller& caller,
                                             const v1::CreateExperimentRequest& request,
-                                            Record record, const v1::Experiment& original) {
+                                            Record record, const Record& original) {
   ASSIGN_OR_RETURN(const Validated valid, Validate(caller, request));
   const auto add = [&]() -> Result {
     std::vector<Insertion> one(1);
     ASSIGN_OR_RETURN(one.front(), Draft(caller, request, valid, std::move(record), original));
-    if (request.validate_only()) return one.front().record.experiment();
+    if (request.validate_only()) return AsDryRun(one.front().record.experiment());
     ASSIGN_OR_RETURN(const std::vector<RecordPtr> stored, InsertAll(std::move(one)));
     return stored.front()->experiment();
   };
@@ -140,35 +125,61 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
 absl::StatusOr<Insertion> Experiments::Draft(const Caller& caller,
                                              const v1::CreateExperimentRequest& request,
                                              const Validated& valid, Record record,
-                                             const v1::Experiment& original) {
-  const v1::Meta& meta = valid.verdict.spec().meta();
-  ASSIGN_OR_RETURN(*record.mutable_target(), queues_.ChooseTarget(meta.target()));
+                                             const Record& original, const Siblings& siblings) {
+  const v1::ExperimentSpec& spec = valid.verdict.spec();
+  if (spec.has_sweep()) {
+    return BadRequest("sweep",
+                      "makes it several experiments; send it by itself to CreateSweep "
+                      "(POST /v1/sweeps), as `slipway run` does");
+  }
+  const v1::Meta& meta = spec.meta();
+  ASSIGN_OR_RETURN(*record.mutable_target(),
+                   queues_.ChooseTarget(meta.target().empty() ? record.target() : meta.target()));
+  const bool resumes = !record.resumed_ids().empty();
+  if (resumes) RETURN_IF_ERROR(RequireSameDirectory(original, record.target(), spec));
   RETURN_IF_ERROR(queues_.CheckPriority(caller, record.target(), meta));
   *record.mutable_launch_context() = request.launch_context();
   record.set_traceparent(Trace::Current().context.parent);
   record.set_tracestate(Trace::Current().context.state);
   v1::Experiment& experiment = *record.mutable_experiment();
-  experiment.set_id(NewExperimentId());
+  if (experiment.id().empty()) experiment.set_id(NewExperimentId());
   experiment.set_owner(caller.user);
-  *experiment.mutable_spec() = valid.verdict.spec();
+  *experiment.mutable_spec() = spec;
   *experiment.mutable_warnings() = valid.verdict.warnings();
-  RETURN_IF_ERROR(environments_.Resolve(experiment, original));
+  RETURN_IF_ERROR(environments_.Resolve(experiment, original.experiment()));
+  RETURN_IF_ERROR(ResolveDependencies(caller, original, siblings, record));
   Change change = Begin(record, absl::Now());
+  if (resumes &&
+      MessageDifferencer::Equals(experiment.spec().code(), original.experiment().spec().code())) {
+    experiment.mutable_status()->set_code_commit(original.experiment().status().code_commit());
+  }
   NoteActor(caller, change);
   if (const auto closure = queues_.Closure(record.target(), meta.namespace_())) {
     NoteFirstWait(record, *closure, change);
   }
   RETURN_IF_ERROR(CheckWithTarget(record, request.validate_only()));
-  if (request.validate_only()) {
-    experiment.clear_id();
-    experiment.clear_etag();
-    experiment.clear_status();
-  }
   Insertion draft{std::move(record), std::move(change), valid.key};
   if (const Limits& limits = limits_.Of(meta.namespace_()); limits.any()) {
     draft.admit = std::bind_front(ApplyLimits, limits);
   }
   return draft;
+}
+
+absl::StatusOr<Record> Experiments::DraftPattern(const Caller& caller,
+                                                 const v1::CreateExperimentRequest& request,
+                                                 Validated valid, const std::string& sweep_id) {
+  v1::ExperimentSpec whole = valid.verdict.spec();
+  *valid.verdict.mutable_spec() = TrialSpec(whole, sweep_id, 1, SearchSpace(whole.sweep()).At(1));
+  ASSIGN_OR_RETURN(Insertion first, Draft(caller, request, valid, {}, {}));
+  Record pattern = std::move(first.record);
+  v1::Experiment& experiment = *pattern.mutable_experiment();
+  TakeCredentials(whole);
+  *experiment.mutable_spec() = std::move(whole);
+  experiment.clear_id();
+  experiment.mutable_status()->clear_attempts();
+  pattern.clear_revision();
+  pattern.clear_outage();
+  return pattern;
 }
 
 absl::StatusOr<std::vector<RecordPtr>> Experiments::InsertAll(std::vector<Insertion> drafts) {
@@ -187,7 +198,7 @@ std::optional<Experiments::Result> Experiments::Repeat(const Caller& caller, con
   TakeCredentials(spec);
   const std::string used =
       absl::StrCat("requestId: \"", key.request_id, "\" has created ", past->experiment_id);
-  if (!google::protobuf::util::MessageDifferencer::Equals(past->spec, spec)) {
+  if (!MessageDifferencer::Equals(past->spec, spec)) {
     return absl::AlreadyExistsError(used + " from another spec; use a new id for a new job");
   }
   absl::StatusOr<Record> record = Find(caller, past->experiment_id);
@@ -216,6 +227,7 @@ Experiments::Result Experiments::Clone(const Caller& caller,
     record.set_definition(original.definition());
   }
   v1::Meta& meta = *create.mutable_spec()->mutable_meta();
+  if (!original.experiment().sweep_id().empty()) meta.mutable_labels()->erase(kSweepLabel);
   if (!request.name().empty()) {
     meta.set_name(request.name());
   } else if (meta.name() == original.experiment().spec().meta().name()) {
@@ -226,7 +238,7 @@ Experiments::Result Experiments::Clone(const Caller& caller,
   create.set_validate_only(request.validate_only());
   *create.mutable_launch_context() = original.launch_context();
   *record.mutable_git_credentials() = original.git_credentials();
-  return CreateFrom(caller, create, std::move(record), original.experiment());
+  return CreateFrom(caller, create, std::move(record), original);
 }
 
 }  // namespace slipway::experiment

@@ -65,6 +65,12 @@ class ExperimentService : public Base {
     return Serve(authenticator_, experiments_, &Experiments::Clone, *context, *request, *response);
   }
 
+  grpc::Status ResumeExperiment(grpc::ServerContext* context,
+                                const v1::ResumeExperimentRequest* request,
+                                v1::Experiment* response) override {
+    return Serve(authenticator_, experiments_, &Experiments::Resume, *context, *request, *response);
+  }
+
   grpc::Status BatchCreateExperiments(grpc::ServerContext* context,
                                       const v1::BatchCreateExperimentsRequest* request,
                                       v1::ExperimentBatch* response) override {

@@ -1,5 +1,7 @@
 #include "services/experiment/api/experiments.h"
 
+#include <algorithm>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -8,7 +10,6 @@
 #include "common/base/wording.h"
 #include "common/spec/names.h"
 #include "services/experiment/api/access.h"
-#include "services/experiment/api/list_request.h"
 #include "services/experiment/api/log_request.h"
 #include "services/experiment/api/write_request.h"
 #include "services/experiment/lifecycle/lifecycle.h"
@@ -30,15 +31,14 @@ absl::Status CheckEtag(const Record& record, const std::string& etag) {
                                          "\"; get the experiment again, and redo the update"));
 }
 
-// A store that cannot be written cannot say so either.
-void NoteTrouble(const absl::Status& trouble, v1::Experiment& experiment) {
+}  // namespace
+
+void Experiments::NoteTrouble(const absl::Status& trouble, v1::Experiment& experiment) {
   if (!absl::IsResourceExhausted(trouble) || IsTerminal(experiment.status().phase())) return;
   std::string& message = *experiment.mutable_status()->mutable_message();
   absl::StrAppend(&message, message.empty() ? "" : "; ",
                   "this may be out of date, as the disk of the store is full");
 }
-
-}  // namespace
 
 absl::Status Experiments::CheckWithTarget(Record& record, bool dry_run) {
   // Otherwise the commit checks this.
@@ -67,25 +67,6 @@ Experiments::Result Experiments::Get(const Caller& caller,
   ASSIGN_OR_RETURN(v1::Experiment shown, Show(caller, std::move(*record.mutable_experiment())));
   NoteTrouble(store_.write_trouble(), shown);
   return shown;
-}
-
-absl::StatusOr<v1::ListExperimentsResponse> Experiments::List(
-    const Caller& caller, const v1::ListExperimentsRequest& request) {
-  ASSIGN_OR_RETURN(const ListQuery query, ToQuery(caller, request, store_.keyring()));
-  ASSIGN_OR_RETURN(ListPage page, store_.List(query));
-  v1::ListExperimentsResponse response;
-  const absl::Status trouble = store_.write_trouble();
-  for (v1::Experiment& one : page.experiments) {
-    queues_.ShowWait(caller, one);
-    NoteTrouble(trouble, one);
-    // The query has seen to this, but a tenant's privacy should not rest on each store's SQL.
-    if (!caller.MaySee(one.spec().meta().namespace_())) continue;
-    ReduceTo(query.view, one);
-    response.mutable_experiments()->Add(std::move(one));
-  }
-  if (page.next) response.set_next_page_token(PageToken(request, *page.next, store_.keyring()));
-  response.set_sequence(page.sequence);
-  return response;
 }
 
 absl::StatusOr<v1::ListAttemptsResponse> Experiments::ListAttempts(
@@ -147,12 +128,24 @@ absl::Status Experiments::CheckUpdateWithQueues(const Caller& caller, const Reco
   return moves || rises ? queues_.CheckPriority(caller, target, meta) : absl::OkStatus();
 }
 
+absl::Status Experiments::CheckLinks(const Record& record, const v1::ExperimentSpec& spec) {
+  if (spec.has_sweep())
+    return BadRequest("sweep", "cannot be added to an experiment; submit the spec anew");
+  if (!std::ranges::equal(spec.meta().after(), record.experiment().spec().meta().after())) {
+    return BadRequest("meta.after", "cannot change; clone the experiment with other dependencies");
+  }
+  const std::string& target = spec.meta().target().empty() ? record.target() : spec.meta().target();
+  return record.resumed_ids().empty() ? absl::OkStatus()
+                                      : RequireSameDirectory(record, target, spec);
+}
+
 absl::Status Experiments::TryUpdate(const Caller& caller, const v1::ValidateSpecResponse& valid,
                                     bool dry_run, Record& draft) {
   const v1::Experiment before = draft.experiment();
   // That is of no concern to a target, which may be gone by now.
   const bool relabels = OnlyRelabels(draft, valid.spec());
   if (!relabels) {
+    RETURN_IF_ERROR(CheckLinks(draft, valid.spec()));
     RETURN_IF_ERROR(CheckUpdateWithQueues(caller, draft, valid.spec().meta()));
     RETURN_IF_ERROR(RequireOwnStorage(caller, before.owner(), valid.spec()));
   }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/base/wording.h"
@@ -19,6 +21,14 @@ constexpr int kMaxPageSize = 1000;
 constexpr char kCursorPurpose[] = "page token";
 
 absl::Status ReadOrder(const std::string& text, ListQuery& query) {
+  // The name of a series may hold spaces.
+  if (absl::string_view metric = absl::StripAsciiWhitespace(text);
+      absl::ConsumePrefix(&metric, "metrics.") && !metric.empty()) {
+    query.descending = absl::ConsumeSuffix(&metric, " desc");
+    if (!query.descending) absl::ConsumeSuffix(&metric, " asc");
+    query.metric = std::string(absl::StripAsciiWhitespace(metric));
+    if (!query.metric.empty()) return absl::OkStatus();
+  }
   const std::vector<absl::string_view> words = absl::StrSplit(text, ' ', absl::SkipEmpty());
   if (words.empty()) return absl::OkStatus();
   query.descending = words.size() > 1 && words[1] == "desc";
@@ -29,9 +39,10 @@ absl::Status ReadOrder(const std::string& text, ListQuery& query) {
   } else if (field == "name") {
     query.order = ListOrder::kName;
   } else if (field != "createTime" && field != "create_time") {
-    return BadRequest("orderBy", absl::StrCat(Quote(text), " cannot be served; write one of ",
-                                              "createTime, endTime and name, and then \"desc\" to "
-                                              "descend"));
+    return BadRequest(
+        "orderBy", absl::StrCat(Quote(text), " cannot be served; write one of ",
+                                "createTime, endTime, name and metrics.NAME, and then \"desc\" to "
+                                "descend"));
   }
   return absl::OkStatus();
 }

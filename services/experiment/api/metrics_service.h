@@ -11,9 +11,8 @@ class Service;
 
 namespace slipway::experiment {
 
-// slipway.v1.MetricsService. The series are read from the submitters of `targets`.
+// slipway.v1.MetricsService.
 std::shared_ptr<grpc::Service> MakeMetricsService(const Authenticator& authenticator,
-                                                  Experiments& experiments,
-                                                  const TargetLinks& targets);
+                                                  Experiments& experiments, TargetCurves& curves);
 
 }  // namespace slipway::experiment

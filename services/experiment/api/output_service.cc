@@ -5,6 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "common/rpc/call.h"
 #include "common/rpc/caller.h"
+#include "services/experiment/model/job_home.h"
 #include "slipway/internal/v1/output_source_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
 
@@ -74,11 +75,7 @@ class OutputService : public v1::OutputService::Service {
                                      internal::v1::JobDirectory& directory) {
     ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
     ASSIGN_OR_RETURN(const Record record, experiments_.Find(caller, id));
-    const v1::ExperimentSpec& spec = record.experiment().spec();
-    directory.set_experiment_id(id);
-    directory.set_owner(record.experiment().owner());
-    if (spec.has_storage()) *directory.mutable_storage() = spec.storage();
-    directory.set_with_code(spec.has_code());
+    directory = DirectoryOf(HomeOf(record));
     return record.target();
   }
 

@@ -10,7 +10,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/proto_time.h"
@@ -20,6 +19,7 @@
 #include "common/spec/amounts.h"
 #include "common/spec/resources.h"
 #include "common/spec/violations.h"
+#include "services/experiment/api/csv.h"
 #include "services/experiment/model/experiment_view.h"
 
 namespace slipway::experiment {
@@ -69,15 +69,6 @@ absl::Status TooManyGroups() {
   return BadRequest("groupBy",
                     "gives too many groups for one answer; use fewer keys, one namespace or a "
                     "shorter period");
-}
-
-// As RFC 4180 has it. A spreadsheet would run text that begins like a formula, so that gets an
-// apostrophe in front.
-std::string CsvText(const std::string& text) {
-  const bool is_formula = !text.empty() && absl::StrContains("=+-@\t\r", text.front());
-  std::string safe = is_formula ? "'" + text : text;
-  if (safe.find_first_of(",;\"\r\n") == std::string::npos) return safe;
-  return absl::StrCat("\"", absl::StrReplaceAll(safe, {{"\"", "\"\""}}), "\"");
 }
 
 std::string ToCsv(const std::vector<std::string>& keys, const UsageSums& sums) {

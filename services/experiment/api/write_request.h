@@ -38,6 +38,14 @@ absl::Status RequireFewOverrides(const Request& request) {
       "overrides", absl::StrCat("has ", request.overrides_size(), " items, which is far too many"));
 }
 
+// What a request with `validate_only` is answered with.
+inline v1::Experiment AsDryRun(v1::Experiment drafted) {
+  drafted.clear_id();
+  drafted.clear_etag();
+  drafted.clear_status();
+  return drafted;
+}
+
 inline void NoteActor(const Caller& caller, Change& change) {
   for (v1::Event& event : change.events) event.set_actor(caller.user);
 }

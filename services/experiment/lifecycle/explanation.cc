@@ -1,6 +1,7 @@
 #include "services/experiment/lifecycle/explanation.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "services/experiment/lifecycle/wait_explanation.h"
 #include "services/experiment/model/record_state.h"
 
@@ -31,7 +32,22 @@ std::string ExplainPreemption(const Preemptor& preemptor) {
   return start + "which it had passed in the queue";
 }
 
+std::string ExplainDependencies(const Record& record) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> names;
+  for (const v1::Dependency& dependency : record.experiment().status().dependencies()) {
+    if (dependency.succeeded()) continue;
+    names.push_back(absl::StrCat(dependency.name(), " (", dependency.id(), ")"));
+  }
+  if (names.size() > kMostNamed + 1) {
+    names[kMostNamed] = absl::StrCat(names.size() - kMostNamed, " more");
+    names.resize(kMostNamed + 1);
+  }
+  return absl::StrCat("waiting for ", absl::StrJoin(names, ", "), " to succeed");
+}
+
 std::string ExplainWait(const Record& record) {
+  if (AwaitsDependencies(record)) return ExplainDependencies(record);
   const v1::Attempt& attempt = LastAttempt(record);
   if (record.wait().reason() != v1::WAIT_REASON_UNSPECIFIED) {
     return ExplainQueueWait(record.wait(), record.experiment().spec().meta().namespace_(),
@@ -52,6 +68,7 @@ std::string ExplainProgress(const Record& record) {
 }  // namespace
 
 std::string ExplainOpenAttempt(const Record& record) {
+  if (record.stop_reason() == v1::REASON_DEPENDENCY_FAILED) return ExplainStop(record);
   if (record.stop_reason() != v1::REASON_UNSPECIFIED) {
     return absl::StrCat(ExplainStop(record), "; ",
                         IsTargetAway(record) ? ExplainOutage(record) : "stopping the replicas");
@@ -78,6 +95,10 @@ std::string ExplainStop(const Record& record) {
     case v1::REASON_PENDING_TIMEOUT:
       return absl::StrCat("not started within ", policy.pending_timeout_seconds(),
                           " s (pendingTimeoutSeconds): ", ExplainWait(record));
+    case v1::REASON_DEPENDENCY_FAILED:
+      return record.stop_detail();
+    case v1::REASON_STOPPED_EARLY:
+      return "stopped early by its sweep: " + record.stop_detail();
     default:
       const std::string& reason = record.experiment().status().cancel_reason();
       return absl::StrCat("cancelled on request", reason.empty() ? "" : ": ", reason);

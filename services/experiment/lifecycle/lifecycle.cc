@@ -260,8 +260,7 @@ Change Abandon(Record& record, absl::Time now) {
   if (IsTerminal(transition.status().phase())) {
     transition.Refresh();
   } else {
-    transition.Enter(reason == v1::REASON_CANCELLED ? v1::PHASE_CANCELLED : v1::PHASE_FAILED,
-                     reason, attempt.message());
+    transition.Enter(PhaseAfterStop(reason), reason, attempt.message());
   }
   return transition.Finish();
 }
@@ -279,9 +278,16 @@ absl::StatusOr<Change> Cancel(Record& record, absl::Time now, const std::string&
   const v1::Phase phase = record.experiment().status().phase();
   if (phase == v1::PHASE_SUCCEEDED || phase == v1::PHASE_FAILED) return AlreadyFinished(record);
   Transition transition(record, now);
-  if (record.stop_reason() == v1::REASON_CANCELLED) return Change();
+  if (record.stop_reason() == v1::REASON_CANCELLED || IsTerminal(phase)) return Change();
   transition.status().set_cancel_reason(reason);
   transition.Stop(v1::REASON_CANCELLED);
+  return transition.Finish();
+}
+
+Change StopEarly(Record& record, absl::Time now, const std::string& why) {
+  Transition transition(record, now);
+  record.set_stop_detail(why);
+  transition.Stop(v1::REASON_STOPPED_EARLY);
   return transition.Finish();
 }
 

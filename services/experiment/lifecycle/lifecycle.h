@@ -41,6 +41,9 @@ Change NoteCodeUpload(Record& record, int attempt, absl::Time now);
 // FAILED_PRECONDITION if it has succeeded or failed.
 absl::StatusOr<Change> Cancel(Record& record, absl::Time now, const std::string& reason = "");
 
+// For a trial that is not ending.
+Change StopEarly(Record& record, absl::Time now, const std::string& why);
+
 Change Delete(Record& record, absl::Time now);
 
 }  // namespace slipway::experiment

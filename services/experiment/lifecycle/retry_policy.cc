@@ -59,6 +59,7 @@ NextStep AfterAttempt(const Record& record, const RetryLimits& limits) {
     case v1::REASON_UNSPECIFIED:
       return {Kind::kSucceed};
     case v1::REASON_CANCELLED:
+    case v1::REASON_STOPPED_EARLY:
       return {Kind::kCancel};
     case v1::REASON_UPDATED:
       return {Kind::kRetry};

@@ -16,6 +16,11 @@ constexpr size_t kMaxStatusMessageBytes = 2000;
 
 }  // namespace
 
+v1::Phase PhaseAfterStop(v1::Reason reason) {
+  const bool is_failure = reason != v1::REASON_CANCELLED && reason != v1::REASON_STOPPED_EARLY;
+  return is_failure ? v1::PHASE_FAILED : v1::PHASE_CANCELLED;
+}
+
 void Transition::OpenAttempt() {
   const int number = status().attempts().empty() ? 1 : attempt().number() + 1;
   v1::Attempt& attempt = *status().add_attempts();
@@ -80,7 +85,7 @@ void Transition::EndAsStopped() {
   const v1::Reason reason = record_.stop_reason();
   const std::string message = ExplainStop(record_);
   if (HasOpenAttempt(record_)) attempt().set_reason(reason);
-  Enter(reason == v1::REASON_CANCELLED ? v1::PHASE_CANCELLED : v1::PHASE_FAILED, reason, message);
+  Enter(PhaseAfterStop(reason), reason, message);
 }
 
 void Transition::Enter(v1::Phase phase, v1::Reason reason, const std::string& message) {

@@ -8,6 +8,9 @@
 
 namespace slipway::experiment {
 
+// That of an experiment which has been stopped for good, for this reason.
+v1::Phase PhaseAfterStop(v1::Reason reason);
+
 // The moves that the lifecycle's steps are made of. Each keeps the record whole, and announces
 // what it did.
 class Transition {

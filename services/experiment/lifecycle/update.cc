@@ -90,7 +90,7 @@ bool OnlyRelabels(const Record& record, const v1::ExperimentSpec& spec) {
 }
 
 bool MayChangeTarget(const Record& record) {
-  return IsOnlyQueued(record) && LastAttempt(record).number() == 1;
+  return IsUnordered(record) && LastAttempt(record).number() == 1;
 }
 
 absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::ExperimentSpec spec,
@@ -138,7 +138,7 @@ absl::StatusOr<Change> Update(Record& record, const std::string& user, v1::Exper
     record.clear_grown_memory();
     record.clear_failure_nodes();
   }
-  if (IsOnlyQueued(record) && (restarts || moves)) {
+  if (IsUnordered(record) && (restarts || moves)) {
     *transition.attempt().mutable_grown_memory() = record.grown_memory();
     record.clear_wait();
     record.clear_outage();

@@ -24,6 +24,7 @@ v1::Attempt Summarize(v1::Attempt attempt) {
   if (attempt.has_cause()) {
     v1::Cause& cause = *attempt.mutable_cause();
     cause.clear_last_log_lines();
+    cause.clear_stacks();
     cause.set_exception(Abridge(cause.exception(), kMaxTextBytes));
   }
   return attempt;
@@ -47,6 +48,9 @@ void ReduceTo(v1::View view, v1::Experiment& experiment) {
     reduced.set_owner(experiment.owner());
     reduced.set_etag(experiment.etag());
     reduced.set_target(experiment.target());
+    reduced.set_sweep_id(experiment.sweep_id());
+    reduced.set_trial(experiment.trial());
+    reduced.set_resumed_from(experiment.resumed_from());
     *reduced.mutable_create_time() = experiment.create_time();
     reduced.mutable_status()->Swap(experiment.mutable_status());
     reduced.mutable_status()->clear_attempts();

@@ -7,6 +7,7 @@
 #include "common/spec/names.h"
 #include "services/experiment/model/earlier_attempts.h"
 #include "services/experiment/model/failing_nodes.h"
+#include "services/experiment/model/job_home.h"
 #include "services/experiment/model/memory_growth.h"
 #include "services/experiment/model/resolution.h"
 
@@ -15,6 +16,11 @@ namespace {
 
 bool GoesOn(const Record& record) {
   return !IsEnding(record) && !IsTerminal(record.experiment().status().phase());
+}
+
+bool IsUnadmitted(const Record& record) {
+  return record.queued() && HasOpenAttempt(record) &&
+         record.stop_reason() == v1::REASON_UNSPECIFIED;
 }
 
 }  // namespace
@@ -50,9 +56,15 @@ bool IsActive(const Record& record) {
          !IsTerminal(record.experiment().status().phase());
 }
 
-bool IsQueued(const Record& record) {
-  return record.queued() && HasOpenAttempt(record) &&
-         record.stop_reason() == v1::REASON_UNSPECIFIED;
+bool AwaitsDependencies(const Record& record) {
+  return IsUnadmitted(record) && !std::ranges::all_of(record.experiment().status().dependencies(),
+                                                      &v1::Dependency::succeeded);
+}
+
+bool IsQueued(const Record& record) { return IsUnadmitted(record) && !AwaitsDependencies(record); }
+
+bool IsUnordered(const Record& record) {
+  return IsUnadmitted(record) && record.backup_epoch() == 0;
 }
 
 bool IsOnlyQueued(const Record& record) { return IsQueued(record) && record.backup_epoch() == 0; }
@@ -81,6 +93,14 @@ internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& instal
   plan.set_traceparent(record.traceparent());
   plan.set_tracestate(record.tracestate());
   for (const std::string& node : AvoidedNodes(record)) plan.add_avoided_nodes(node);
+  *plan.mutable_resumed_ids() = record.resumed_ids();
+  plan.set_resumed_attempts(record.resumed_attempts());
+  for (int index = 0; index < record.dependency_homes_size(); ++index) {
+    if (record.dependency_homes(index).target() != record.target()) continue;
+    internal::v1::Input& input = *plan.add_inputs();
+    input.set_name(record.experiment().status().dependencies(index).name());
+    *input.mutable_directory() = DirectoryOf(record.dependency_homes(index));
+  }
   return plan;
 }
 
@@ -94,7 +114,7 @@ absl::Time DeadlineTime(const Record& record) {
 absl::Time PendingTimeoutTime(const Record& record) {
   const int seconds = record.experiment().spec().run_policy().pending_timeout_seconds();
   if (seconds <= 0 || !HasOpenAttempt(record) || record.stop_reason() != v1::REASON_UNSPECIFIED ||
-      LastAttempt(record).has_start_time()) {
+      LastAttempt(record).has_start_time() || AwaitsDependencies(record)) {
     return absl::InfiniteFuture();
   }
   return QueueingSince(record) + absl::Seconds(seconds);

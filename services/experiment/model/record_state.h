@@ -32,12 +32,18 @@ bool HasStaleOutage(const Record& record, const Outage& outage);
 // Whether anything is still to be done for it.
 bool IsActive(const Record& record);
 
+// Whether it waits for other experiments, and so is not in the queue yet.
+bool AwaitsDependencies(const Record& record);
+
 // Whether it waits to be admitted.
 bool IsQueued(const Record& record);
 
 // Whether it is queued, and no submitter can know its open attempt. One from a restored backup may
 // have started since.
 bool IsOnlyQueued(const Record& record);
+
+// Whether it waits, in the queue or for others, and no submitter can know its open attempt.
+bool IsUnordered(const Record& record);
 
 // What its submitter should have been told.
 struct DueOrder {

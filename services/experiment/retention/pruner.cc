@@ -57,6 +57,7 @@ absl::StatusOr<bool> Pruner::PruneOnce(absl::Time now) {
   const PruneCutoffs cutoffs{.events = now - options_.keep_events,
                              .requests = now - kRequestMemory,
                              .snapshots = now - kSpareSnapshotLife,
+                             .sweeps = now - options_.keep_experiments,
                              .limit = kRowsInBatch};
   ASSIGN_OR_RETURN(const bool more_rows, store_.Prune(cutoffs));
   if (options_.keep_experiments == absl::InfiniteDuration()) return more_rows;

@@ -24,6 +24,8 @@ struct ListCursor {
 struct ListQuery {
   Filter filter;
   ListOrder order = ListOrder::kCreation;
+  // If set, the list is to be ordered by this series, which the store knows nothing of.
+  std::string metric;
   bool descending = true;
   // The page may end after a long search, even if it is empty.
   bool may_end_early = false;

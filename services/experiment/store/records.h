@@ -45,8 +45,10 @@ struct Insertion {
 // The records of experiments. Thread-safe.
 //
 // A write commits a record with its events in one synced transaction, and numbers the events in
-// commit order with no gaps. Writes take effect in the order of the calls. Mutations, listeners
-// and completions run on the store's own thread, and must not wait for the store.
+// commit order with no gaps. What it means for the experiments that wait for that one, or for the
+// one that it continues, is in the same transaction. Writes take effect in the order of the calls.
+// Mutations, listeners and completions run on the store's own thread, and must not wait for the
+// store.
 //
 // Several replicas may each have a store on one database. Their writes take turns, so all of this
 // holds across them. A write that fails as UNAVAILABLE may still have been committed.
@@ -67,7 +69,8 @@ class RecordStore {
   virtual void AddListener(Listener listener) = 0;
 
   // All or none. ALREADY_EXISTS if a request has been used. Each `admit` decides in the same
-  // transaction, and counts the records before its own.
+  // transaction, and counts the records before its own. Related records that have changed come
+  // last.
   virtual void InsertAll(std::vector<Insertion> records, DoneAll done) = 0;
   void Insert(Record record, Change change, std::optional<RequestKey> request, Admit admit,
               Done done);

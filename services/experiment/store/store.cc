@@ -9,6 +9,10 @@ absl::Status NoSuchExperiment(const std::string& id) {
   return absl::NotFoundError(absl::StrCat("there is no experiment \"", Abridge(id, 80), "\""));
 }
 
+absl::Status NoSuchSweep(const std::string& id) {
+  return absl::NotFoundError(absl::StrCat("there is no sweep \"", Abridge(id, 80), "\""));
+}
+
 absl::Status CursorBelowFloor(uint64_t cursor) {
   return absl::OutOfRangeError(absl::StrCat(
       "after_sequence: ", cursor,

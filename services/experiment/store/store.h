@@ -12,6 +12,7 @@
 #include "services/experiment/store/keyring.h"
 #include "services/experiment/store/queues.h"
 #include "services/experiment/store/records.h"
+#include "services/experiment/store/sweeps.h"
 
 namespace slipway::experiment {
 
@@ -24,6 +25,8 @@ struct PruneCutoffs {
   absl::Time requests = absl::InfinitePast();
   // Snapshots that no experiment has named, and nobody has uploaded, since before this.
   absl::Time snapshots = absl::InfinitePast();
+  // Sweeps that ended before this.
+  absl::Time sweeps = absl::InfinitePast();
   // About the most rows of each kind that one call touches.
   int limit = 1;
 };
@@ -33,6 +36,7 @@ class Store : public RecordStore,
               public EventStore,
               public QueueStore,
               public ArchiveStore,
+              public SweepStore,
               public LeaderElection {
  public:
   // Waits for its commit, and says whether more is due.

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "common/auth/authenticator.h"
-#include "services/submitter/logs/log_store.h"
+#include "services/submitter/api/curve_reader.h"
 
 namespace grpc {
 class Service;
@@ -13,6 +13,6 @@ namespace slipway::submitter {
 
 // slipway.internal.v1.MetricsSourceService, over the curves that lie beside `logs`.
 std::shared_ptr<grpc::Service> MakeMetricsSource(const Authenticator& authenticator,
-                                                 const LogStore& logs);
+                                                 std::shared_ptr<CurveReader> reader);
 
 }  // namespace slipway::submitter

@@ -10,7 +10,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/spec/violations.h"
+#include "services/submitter/backend/exec_session.h"
 #include "services/submitter/backend/job.h"
+#include "services/submitter/backend/probe.h"
 
 namespace slipway::internal::v1 {
 class ShowDemandRequest;
@@ -51,9 +53,9 @@ struct Report {
   //
   // One that exited is SUCCEEDED or FAILED, with `exit_code`, `start_time` and `end_time`. Set
   // `reason` only for OOM_KILLED (FAILED even with code 0) and PREEMPTED; the core reads the exit
-  // code, and words a `message` if there is none. Those that end after Stop may be reported by
-  // their exit code too: the core makes them STOPPED. The `message` of one that is RUNNING or
-  // SUCCEEDED is its notes (command/notes.h).
+  // code, and words a `message` if there is none. It adds its own samples to `use`. Those that end
+  // after Stop may be reported by their exit code too: the core makes them STOPPED. The `message`
+  // of one that is RUNNING or SUCCEEDED is its notes (command/notes.h).
   std::vector<v1::Replica> replicas;
   // What the attempt waits for, or empty for nothing worth telling. Each change costs the
   // experiment service a commit, so leave out what changes by itself: times, places in a queue.
@@ -145,6 +147,15 @@ struct Preview {
   bool are_manifests = false;
 };
 
+// When the core samples what running replicas use. The pause doubles from one to the other.
+struct SamplingPauses {
+  absl::Duration first = absl::Seconds(30);
+  absl::Duration longest = absl::Minutes(5);
+};
+
+// One for each replica that was probed.
+using ProbeAnswers = std::vector<absl::StatusOr<std::string>>;
+
 class Backend {
  public:
   // Ends the backend's threads, and leaves its jobs running for the next process to adopt.
@@ -164,6 +175,15 @@ class Backend {
   // What waits in the queues for room, if its capacity says that it wants to know. Called from any
   // thread.
   virtual void ShowDemand(const internal::v1::ShowDemandRequest& /*demand*/) {}
+
+  // These two look inside the running replicas of an attempt that has been launched. They are
+  // called from any thread, and may wait, a probe for some tens of seconds at most.
+  virtual ProbeAnswers Probe(const Job& job, const std::vector<v1::Replica>& replicas,
+                             ProbeKind kind) = 0;
+  virtual absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job& job,
+                                                            const v1::Replica& replica,
+                                                            const ExecCommand& command) = 0;
+  virtual SamplingPauses sampling_pauses() const { return {}; }
 
   // The rest are called from one thread, which they must not keep waiting for the network or for a
   // job. The backend retries passing faults by itself, and says so in `waiting`.

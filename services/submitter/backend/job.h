@@ -28,6 +28,14 @@ struct Job {
     return plan.spec().code().has_git() ? plan.code_commit() : plan.spec().code().snapshot();
   }
 
+  // The experiment whose job directory it has.
+  const std::string& directory_id() const {
+    return plan.resumed_ids().empty() ? plan.experiment_id() : plan.resumed_ids(0);
+  }
+  // Its number among all attempts that have had that directory.
+  int attempt_in_directory() const { return plan.resumed_attempts() + plan.attempt(); }
+  internal::v1::JobDirectory directory() const;
+
   AttemptKey key() const { return {plan.experiment_id(), plan.attempt()}; }
 
   internal::v1::AttemptPlan plan;

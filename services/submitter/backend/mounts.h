@@ -27,7 +27,7 @@ struct Volume {
 
 // What provisioning has the containers of a job mount, on a backend that mounts volumes.
 struct Mounts {
-  // The directories of the spec's `storage`.
+  // The directories of the spec's `storage`, and the job directories of its dependencies.
   std::vector<Volume> storage;
   // With code: the job directory, which keeps the code and what is written beside it.
   std::optional<Volume> code;

@@ -41,8 +41,9 @@ void Append(Strings& words, const Strings& more) {
 
 void Bind(const Access& access, Strings& words) {
   constexpr const char* kOptions[] = {"--ro-bind", "--bind", "--dev-bind"};
-  Append(words, {kOptions[static_cast<int>(access.mode)], access.path,
-                 access.inner_path.empty() ? access.path : access.inner_path});
+  Append(words,
+         {absl::StrCat(kOptions[static_cast<int>(access.mode)], access.is_optional ? "-try" : ""),
+          access.path, access.inner_path.empty() ? access.path : access.inner_path});
 }
 
 // A job has the rights of the server's user, but must have no more of /etc than anybody has.
@@ -80,9 +81,8 @@ void BindWithout(const Access& access, const Strings& hidden, Strings& words, St
   const auto lies_here = [&](const std::string& one) { return IsWithin(one, access.path); };
   if (std::ranges::count(hidden, access.path) > 0) return;
   if (std::ranges::none_of(hidden, lies_here)) {
-    Bind(access, words);
-    words[words.size() - 3] += "-try";  // It may be gone by then.
-    return;
+    // It may be gone by then.
+    return Bind({.path = access.path, .mode = access.mode, .is_optional = true}, words);
   }
   Append(words, {"--tmpfs", frames.emplace_back(access.path)});
   for (const std::string& name : ListDirectory(access.path)) {

@@ -21,6 +21,8 @@ struct Access {
   Mode mode = Mode::kRead;
   // Where the process finds it. Empty for the same path.
   std::string inner_path;
+  // It is left out if it does not exist.
+  bool is_optional = false;
 };
 
 // Confines a process that runs as the server's user, with bubblewrap. The process gets namespaces

@@ -34,7 +34,7 @@ Attempt::Attempt(std::shared_ptr<const Job> job, Progress progress, absl::Durati
 }
 
 void Attempt::Absorb(Report report, absl::Time now) {
-  if (ended()) return;
+  if (end_time_) return;
   for (v1::Replica& replica : report.replicas) AbsorbReplica(std::move(replica), now);
   if (report.waiting) waiting_ = Abridge(*report.waiting, kLongestMessage);
   if (report.held_back) held_back_ = *report.held_back;
@@ -49,9 +49,11 @@ void Attempt::Absorb(Report report, absl::Time now) {
     AllowLogsToCatchUp(now);
   }
   if (!report.gone) return;
-  for (v1::Replica& replica : progress_.replicas) {
+  for (int rank = 0; rank < progress_.replicas.size(); ++rank) {
+    v1::Replica& replica = progress_.replicas[rank];
     if (HasEnded(replica)) continue;
     MarkStopped(replica);
+    AddSamples(rank, replica);
     if (replica.has_start_time()) *replica.mutable_end_time() = ToProto(now);
   }
   end_time_ = now;
@@ -73,8 +75,7 @@ void Attempt::AbsorbReplica(v1::Replica replica, absl::Time now) {
   const std::vector<Role>& roles = job_->group.roles;
   const auto role = std::ranges::find(roles, replica.role(), &Role::name);
   if (role == roles.end() || replica.index() < 0 || replica.index() >= role->replicas) return;
-  int rank = replica.index();
-  for (auto earlier = roles.begin(); earlier != role; ++earlier) rank += earlier->replicas;
+  const int rank = job_->group.RankOf(replica.role(), replica.index());
   if (progress_.replicas.empty()) ListReplicas();
   v1::Replica& known = progress_.replicas[rank];
   if (HasEnded(known)) return;
@@ -86,6 +87,7 @@ void Attempt::AbsorbReplica(v1::Replica replica, absl::Time now) {
   if (replica.pid() == 0) replica.set_pid(known.pid());
   if (HasEnded(replica)) {
     if (!replica.has_end_time()) *replica.mutable_end_time() = ToProto(now);
+    AddSamples(rank, replica);
     if (progress_.verdict) {
       const std::optional<int> cause = progress_.verdict->cause;
       // The silence may have been that of a lost node, and of the peers that waited for it.
@@ -102,6 +104,39 @@ void Attempt::AbsorbReplica(v1::Replica replica, absl::Time now) {
   known = std::move(replica);
 }
 
+void Attempt::AddSamples(int rank, v1::Replica& replica) {
+  auto samples = uses_.extract(rank);
+  if (samples.empty()) return;
+  samples.mapped().Add(replica.use());
+  *replica.mutable_use() = samples.mapped().Get();
+}
+
+v1::ResourceUse Attempt::NoteUse(const v1::ReplicaUse& sample) {
+  if (!sample.has_use()) return {};
+  UseTotals& totals = uses_[job_->group.RankOf(sample.role(), sample.index())];
+  totals.Add(sample.use());
+  return totals.Get();
+}
+
+bool Attempt::CountsSteps() const { return job_->plan.spec().run_policy().progress() == "step"; }
+
+void Attempt::NoteSteps(absl::Time time, bool have_advanced) {
+  steps_seen_ = time;
+  if (have_advanced) silent_since_ = std::max(silent_since_, time);
+}
+
+bool Attempt::AwaitsDiagnosis() const {
+  return progress_.verdict && progress_.verdict->reason == v1::REASON_STALLED && !progress_.stall;
+}
+
+void Attempt::NoteDiagnosis(v1::Cause cause, const std::string& summary) {
+  if (!AwaitsDiagnosis()) return;
+  progress_.stall = std::move(cause);
+  std::string& message = progress_.verdict->message;
+  if (!summary.empty()) message = Abridge(absl::StrCat(message, "; ", summary), kLongestMessage);
+  unsaved_ = true;
+}
+
 void Attempt::AllowLogsToCatchUp(absl::Time now) {
   logs_caught_up_ = now + std::min(kLogCatchUp, StallTimeout());
 }
@@ -110,8 +145,9 @@ void Attempt::ExcuseSilence(absl::Duration unseen, absl::Time now,
                             absl::FunctionRef<absl::Time()> last_output) {
   if (StallTimeout() == absl::InfiniteDuration()) return;
   const std::optional<absl::Time> start = StartTime();
-  if (start)
-    silent_since_ = std::min(now, std::max({silent_since_, *start, last_output()}) + unseen);
+  if (!start) return;
+  if (!CountsSteps()) silent_since_ = std::max(silent_since_, last_output());
+  silent_since_ = std::min(now, std::max(silent_since_, *start) + unseen);
 }
 
 void Attempt::Decide(absl::Time now, const LogQueries& logs) {
@@ -147,13 +183,14 @@ std::optional<Verdict> Attempt::FirstVerdict(absl::Time now, const LogQueries& l
                    "the job is gone from its backend, and left no result"};
   }
   if (now < StallTime()) return std::nullopt;
-  silent_since_ = std::max(silent_since_, logs.last_output());
-  if (now < StallTime()) return std::nullopt;
+  if (!CountsSteps()) silent_since_ = std::max(silent_since_, logs.last_output());
+  if ((CountsSteps() ? steps_seen_ : now) < StallTime()) return std::nullopt;
   const std::string summary = RunningMessage();
   return Verdict{
       internal::v1::ATTEMPT_STATE_FAILED, v1::REASON_STALLED,
-      absl::StrCat("no replica wrote any output for ", absl::FormatDuration(StallTimeout()),
-                   summary.empty() ? "" : "; ", summary)};
+      absl::StrCat(
+          CountsSteps() ? "no metric reached a new step for " : "no replica wrote any output for ",
+          absl::FormatDuration(StallTimeout()), summary.empty() ? "" : "; ", summary)};
 }
 
 absl::Time Attempt::PatienceFor(const Verdict& judged, absl::Time now, const LogQueries& logs) {
@@ -182,6 +219,8 @@ void Attempt::FindCause(const LogQueries& logs) {
 
 absl::Time Attempt::NextDeadline() const {
   if (progress_.verdict) return absl::InfiniteFuture();
+  // Only a look at the steps can show such a stall, and that is news.
+  if (!held_until_ && CountsSteps()) return absl::InfiniteFuture();
   return held_until_.value_or(StallTime());
 }
 
@@ -255,6 +294,8 @@ internal::v1::AttemptObservation Attempt::Observe() const {
     if (replica.has_exit_code()) cause.set_exit_code(replica.exit_code());
     cause.set_exception(crash_report_->exception);
     cause.mutable_last_log_lines()->Add(crash_report_->lines.begin(), crash_report_->lines.end());
+  } else if (progress_.stall && !progress_.stall->role().empty()) {
+    *observation.mutable_cause() = *progress_.stall;
   }
   return observation;
 }

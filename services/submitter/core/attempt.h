@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,8 +8,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "services/submitter/backend/backend.h"
+#include "services/submitter/backend/resource_use.h"
 #include "services/submitter/core/cause.h"
 #include "services/submitter/core/verdict.h"
+#include "slipway/v1/inspection_service.pb.h"
 
 namespace slipway::submitter {
 
@@ -19,6 +22,8 @@ struct Progress {
   std::string memo;
   // Once there is one, whatever still runs is stopped.
   std::optional<Verdict> verdict;
+  // After a stall, once it has been looked into.
+  std::optional<v1::Cause> stall;
 };
 
 // What an attempt may ask of its replicas' logs.
@@ -45,6 +50,19 @@ class Attempt {
   void ExcuseSilence(absl::Duration unseen, absl::Time now,
                      absl::FunctionRef<absl::Time()> last_output);
 
+  // Takes a sample of a running replica, and returns what all its samples add up to.
+  v1::ResourceUse NoteUse(const v1::ReplicaUse& sample);
+
+  // Whether its progress is counted by the steps of its metrics, and not by its output.
+  bool CountsSteps() const;
+  // Notes a look at those, which began at `time`.
+  void NoteSteps(absl::Time time, bool have_advanced);
+
+  // Whether it has stalled, and is to be looked into before it is stopped.
+  bool AwaitsDiagnosis() const;
+  // `summary` is added to the message.
+  void NoteDiagnosis(v1::Cause cause, const std::string& summary);
+
   // Draws the conclusions that are due. It asks the logs only about a failure or a likely stall.
   void Decide(absl::Time now, const LogQueries& logs);
 
@@ -55,7 +73,11 @@ class Attempt {
 
   const std::shared_ptr<const Job>& job() const { return job_; }
   const Progress& progress() const { return progress_; }
-  bool ended() const { return end_time_.has_value(); }
+  // When the last of its replicas started, if all have.
+  std::optional<absl::Time> StartTime() const;
+  absl::Duration StallTimeout() const;
+  // A diagnosis may itself end the replicas, and must still be part of the result.
+  bool ended() const { return end_time_.has_value() && !AwaitsDiagnosis(); }
 
   // Whether the progress has changed in a way that must be stored.
   bool unsaved() const { return unsaved_; }
@@ -69,8 +91,7 @@ class Attempt {
   absl::Time PatienceFor(const Verdict& judged, absl::Time now, const LogQueries& logs);
   void FindCause(const LogQueries& logs);
   std::string RunningMessage() const;
-  std::optional<absl::Time> StartTime() const;
-  absl::Duration StallTimeout() const;
+  void AddSamples(int rank, v1::Replica& replica);
   absl::Time StallTime() const;
   std::string WaitingMessage() const;
 
@@ -89,8 +110,11 @@ class Attempt {
   bool held_back_ = false;
   bool stop_ordered_ = false;
   bool logs_interrupted_ = false;
-  // The last output, or later by the time that has been excused.
+  // The last progress, or later by the time that has been excused.
   absl::Time silent_since_ = absl::InfinitePast();
+  absl::Time steps_seen_ = absl::InfinitePast();
+  // By rank.
+  std::map<int, UseTotals> uses_;
   absl::Time logs_caught_up_ = absl::InfinitePast();
   std::optional<absl::Time> end_time_;
   bool unsaved_ = false;

@@ -2,13 +2,11 @@
 
 #include <limits>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
 #include "common/base/trace_context.h"
-#include "services/submitter/logs/log_reader.h"
+#include "services/submitter/core/log_tail.h"
 
 namespace slipway::submitter {
 namespace {
@@ -19,20 +17,6 @@ constexpr int kEveryAttempt = std::numeric_limits<int>::max();
 
 absl::Status ShuttingDown() { return absl::UnavailableError("the submitter is shutting down"); }
 
-// A failure's lines go into the status, and from there into events and webhooks.
-std::vector<std::string> SecretLinesOf(const Job& job) {
-  // Stars for anything shorter would make a log unreadable, and give the value away.
-  constexpr size_t kShortest = 4;
-  std::vector<std::string> lines;
-  for (const auto& [variable, value] : job.plan.secrets()) {
-    for (const absl::string_view line : absl::StrSplit(value, absl::ByAnyChar("\r\n"))) {
-      const absl::string_view text = absl::StripAsciiWhitespace(line);
-      if (text.size() >= kShortest) lines.emplace_back(text);
-    }
-  }
-  return lines;
-}
-
 // A purge names every attempt. An order of no kind names none.
 AttemptKey SubjectOf(const internal::v1::Order& order) {
   if (order.has_start()) return {order.start().experiment_id(), order.start().attempt()};
@@ -42,6 +26,12 @@ AttemptKey SubjectOf(const internal::v1::Order& order) {
 }
 
 }  // namespace
+
+Core::Core(Parts parts)
+    : parts_(std::move(parts)),
+      metrics_(parts_.metrics),
+      monitor_({parts_.loop, parts_.backend, parts_.logs, parts_.read_curves,
+                std::bind_front(&Core::Find, this), std::bind_front(&Core::Reconsider, this)}) {}
 
 absl::Status Core::Resume() {
   metrics_.ShowRestored(parts_.ledger.AnyWasRestored());
@@ -324,9 +314,8 @@ void Core::NoticePause(absl::Time now) {
 void Core::Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const {
   const auto last_output = [&] { return parts_.logs.LastOutputTime(key); };
   const auto crash_report = [&](const v1::Replica& replica) {
-    const std::string directory = parts_.logs.Directory(key, {replica.role(), replica.index()});
     return CrashReport::Read(
-        LastLines(directory, CrashReport::kLinesToRead, SecretLinesOf(*attempt.job())));
+        MaskedTail(parts_.logs, *attempt.job(), replica, CrashReport::kLinesToRead));
   };
   attempt.Decide(now, {last_output, crash_report});
 }
@@ -336,21 +325,31 @@ void Core::Proceed(const AttemptKey& key, Open& open) {
   const std::function<void()> on_stored = std::exchange(open.on_stored, nullptr);
   if (on_stored && !open.attempt.progress().verdict) on_stored();
   if (open.timer) parts_.loop.Cancel(*std::exchange(open.timer, std::nullopt));
-  if (open.attempt.ended()) {
-    Conclude(key);
-  } else if (open.attempt.progress().verdict) {
+  if (open.attempt.ended()) return Conclude(key);
+  monitor_.Attend(open.attempt);
+  if (open.attempt.AwaitsDiagnosis()) return;
+  if (open.attempt.progress().verdict) {
     if (!std::exchange(open.backend_told_to_stop, true)) parts_.backend.Stop(key);
-  } else if (const absl::Time deadline = open.attempt.NextDeadline();
-             deadline != absl::InfiniteFuture()) {
-    if (!pulse_) Pulse(parts_.loop.Now());
-    open.timer = parts_.loop.At(deadline, [this, key] {
-      touched_.insert(key);
-      Settle();
-    });
+    return;
   }
+  const absl::Time deadline = open.attempt.NextDeadline();
+  const bool has_deadline = deadline != absl::InfiniteFuture();
+  if (!pulse_ && (has_deadline || open.attempt.CountsSteps())) Pulse(parts_.loop.Now());
+  if (has_deadline) open.timer = parts_.loop.At(deadline, [this, key] { Reconsider(key); });
+}
+
+void Core::Reconsider(const AttemptKey& key) {
+  touched_.insert(key);
+  Settle();
+}
+
+Attempt* Core::Find(const AttemptKey& key) {
+  const auto found = open_.find(key);
+  return found == open_.end() ? nullptr : &found->second.attempt;
 }
 
 void Core::Conclude(const AttemptKey& key) {
+  monitor_.Forget(key);
   open_.erase(key);
   parts_.backend.Forget(key);
   parts_.on_stage_changed(key.experiment_id);

@@ -16,6 +16,7 @@
 #include "services/submitter/core/attempt.h"
 #include "services/submitter/core/core_metrics.h"
 #include "services/submitter/core/ledger.h"
+#include "services/submitter/core/monitor.h"
 #include "services/submitter/core/observation_cache.h"
 #include "services/submitter/logs/log_feeds.h"
 
@@ -43,9 +44,10 @@ class Core : public ReportSink {
     std::function<void(const std::string&)> on_stage_changed;
     // Called with an experiment's id when its logs have been removed.
     std::function<void(const std::string&)> on_purged;
+    Monitor::ReadCurves read_curves;
   };
 
-  explicit Core(Parts parts) : parts_(std::move(parts)), metrics_(parts_.metrics) {}
+  explicit Core(Parts parts);
 
   // Takes up what the ledger holds. Call it first, once the backend has started.
   absl::Status Resume();
@@ -59,6 +61,12 @@ class Core : public ReportSink {
   absl::Status CollectOrphans(const internal::v1::CollectOrphansRequest& request);
 
   absl::StatusOr<AttemptStage> StageOf(const AttemptKey& key);
+
+  // Null unless it is open.
+  Attempt* Find(const AttemptKey& key);
+
+  // For once `loop` has stopped, and before the backend is destroyed.
+  void StopMonitor() { monitor_.Stop(); }
 
   // Ends the streams of observations, now and later. Jobs go on.
   void Close();
@@ -92,10 +100,12 @@ class Core : public ReportSink {
   void NoticePause(absl::Time now);
   void Decide(const AttemptKey& key, Attempt& attempt, absl::Time now) const;
   void Proceed(const AttemptKey& key, Open& open);
+  void Reconsider(const AttemptKey& key);
   void Conclude(const AttemptKey& key);
 
   const Parts parts_;
   CoreMetrics metrics_;
+  Monitor monitor_;
   ObservationCache cache_;
   std::map<AttemptKey, Open> open_;
   std::set<AttemptKey> touched_;

@@ -14,7 +14,8 @@ namespace {
 
 using Blob = sqlite::Database::Blob;
 
-// `observation` is the end of an attempt that has ended, and else holds only its replicas.
+// `observation` is the end of an attempt that has ended, and else holds only its replicas and,
+// after a stall, its cause.
 // `stop_time` is not used.
 // `release_time` is set from the release of the marked attempt until the logs have expired.
 constexpr const char* kMigrations[] = {R"sql(
@@ -64,6 +65,7 @@ bool ReadEntry(SQLite::Statement& row, Ledger::Entry& entry) {
   entry.stop_ordered = row.getColumn("stop_ordered").getInt() != 0;
   Progress& progress = entry.progress;
   progress.replicas.Swap(observation.mutable_replicas());
+  if (observation.has_cause()) progress.stall = observation.cause();
   progress.memo = row.getColumn("memo").getString();
   // A verdict counts only once the replicas are being stopped for it.
   if (row.getColumn("stopping").getInt() != 0) {
@@ -223,6 +225,7 @@ absl::Status Ledger::Save(const std::vector<const Attempt*>& open,
       const Verdict verdict = progress.verdict.value_or(Verdict());
       internal::v1::AttemptObservation replicas;
       *replicas.mutable_replicas() = progress.replicas;
+      if (progress.stall) *replicas.mutable_cause() = *progress.stall;
       database_->Execute(
           "UPDATE attempts SET stopping = ?, verdict_state = ?, verdict_reason = ?, "
           "verdict_message = ?, verdict_cause = ?, memo = ?, observation = ? "

@@ -40,7 +40,8 @@ absl::Status Submitter::Assemble(const Settings& settings, prometheus::Registry&
                                              .metrics = metrics,
                                              .finish_grace = settings.finish_grace,
                                              .on_stage_changed = reconsider,
-                                             .on_purged = abandon});
+                                             .on_purged = abandon,
+                                             .read_curves = settings.read_curves});
   RETURN_IF_ERROR(
       backend_->Start({*core_, logs_, metrics, settings.backend_directory(), capacity_}));
   log_expiry_ = std::make_unique<LogExpiry>(core_loop_, cleanup_loop_, *ledger_, logs_, metrics,
@@ -56,6 +57,7 @@ Submitter::~Submitter() {
   feeds_loop_.Stop();
   cleanup_loop_.Stop();
   core_loop_.Stop();
+  if (core_ != nullptr) core_->StopMonitor();
 }
 
 void Submitter::Close() {

@@ -22,7 +22,9 @@ class Submitter {
     absl::Duration keep_logs = absl::InfiniteDuration();
     // As for StoreGuard.
     std::string accepted_installation;
+    Monitor::ReadCurves read_curves;
 
+    LogStore logs() const { return {directory + "/logs", max_log_bytes}; }
     std::string backend_directory() const { return directory + "/backend"; }
   };
 
@@ -51,8 +53,7 @@ class Submitter {
 
  private:
   explicit Submitter(const Settings& settings)
-      : directory_(settings.directory),
-        logs_(settings.directory + "/logs", settings.max_log_bytes) {}
+      : directory_(settings.directory), logs_(settings.logs()) {}
 
   absl::Status Assemble(const Settings& settings, prometheus::Registry& metrics);
 

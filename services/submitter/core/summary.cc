@@ -21,16 +21,6 @@ std::string NameOf(const v1::Replica& replica) {
   return ReplicaName(replica.role(), replica.index());
 }
 
-// "a, b and c", or "a, b and 70 more".
-std::string JoinNames(Names names) {
-  if (names.size() > kMostNames + 1) {
-    names[kMostNames] = absl::StrCat(names.size() - kMostNames, " more");
-    names.resize(kMostNames + 1);
-  }
-  if (names.size() == 1) return names.front();
-  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
-}
-
 Names NamesOf(const Group& group, const Replicas& replicas, Awaited awaited,
               absl::FunctionRef<bool(const v1::Replica&)> test) {
   Names names;
@@ -61,6 +51,15 @@ void AddNotes(const Replicas& replicas, std::vector<std::string>& sentences) {
 }
 
 }  // namespace
+
+std::string JoinNames(Names names) {
+  if (names.size() > kMostNames + 1) {
+    names[kMostNames] = absl::StrCat(names.size() - kMostNames, " more");
+    names.resize(kMostNames + 1);
+  }
+  if (names.size() == 1) return names.front();
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
+}
 
 std::string SummariseRunning(const Group& group, const Replicas& replicas,
                              absl::Duration evaluator_grace) {

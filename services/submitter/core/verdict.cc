@@ -55,8 +55,10 @@ std::string DescribeFailure(const Role& role, const v1::Replica& replica) {
     return replica.has_exit_code() ? DescribeExit(replica.exit_code()) : "failed";
   }
   const int64_t request = role.resources.memory_bytes();
-  if (request == 0) return "ran out of memory";
-  return absl::StrCat("ran out of memory (it requested ", FormatBytes(request), ")");
+  const int64_t peak = replica.use().peak_memory_bytes();
+  return absl::StrCat("ran out of memory",
+                      request == 0 ? "" : " (it requested " + FormatBytes(request) + ")",
+                      peak == 0 ? "" : " after using " + FormatRoundedBytes(peak));
 }
 
 // A replica's message is a predicate where ExplainFailure wrote it, and else a backend's own words.

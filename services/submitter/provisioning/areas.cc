@@ -6,7 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "slipway/internal/v1/output_source_service.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {

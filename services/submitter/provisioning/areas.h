@@ -8,7 +8,6 @@
 #include "common/spec/violations.h"
 #include "services/submitter/backend/job.h"
 #include "services/submitter/provisioning/target_config.h"
-#include "slipway/internal/v1/output_source_service.pb.h"
 
 // Where a job's directories lie on a storage. Nothing here touches a file.
 //

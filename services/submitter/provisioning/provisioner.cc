@@ -1,10 +1,14 @@
 #include "services/submitter/provisioning/provisioner.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/auth/authenticator.h"
 #include "common/base/files.h"
 #include "common/base/mutex.h"
 #include "common/base/status_macros.h"
@@ -15,8 +19,8 @@
 #include "services/submitter/provisioning/code_files.h"
 #include "services/submitter/provisioning/confinement.h"
 #include "services/submitter/provisioning/directories.h"
+#include "services/submitter/provisioning/inputs.h"
 #include "services/submitter/provisioning/storage_workers.h"
-#include "slipway/internal/v1/output_source_service.pb.h"
 
 namespace slipway::submitter::provisioning {
 namespace {
@@ -31,11 +35,12 @@ struct Resolved {
   // What takes its snapshot to its pods.
   const Storage* snapshot_storage = nullptr;
   Violations violations;
-  Findings confinement;
+  // About the files that it can reach.
+  Findings access;
 
   // Why it cannot run as it is confined. It may start a process to find out.
   Violations CheckConfinement() const {
-    return confinement.violations.empty() ? CheckSandbox(job) : confinement.violations;
+    return access.violations.empty() ? CheckSandbox(job) : access.violations;
   }
 
   // The experiment's own directory is not on a storage that might hang.
@@ -72,19 +77,19 @@ Resolved Resolve(const TargetConfig& config, const Snapshots& snapshots, const J
       if (role.image.empty()) role.image = image->second;
     }
   }
-  internal::v1::JobDirectory wanted;
-  wanted.set_experiment_id(job.plan.experiment_id());
-  wanted.set_owner(job.plan.owner());
-  if (job.plan.spec().has_storage()) *wanted.mutable_storage() = job.plan.spec().storage();
-  wanted.set_with_code(job.plan.spec().has_code());
-  resolved.layout = LayOut(config, wanted, resolved.violations);
+  resolved.layout = LayOut(config, job.directory(), resolved.violations);
   if (!config.mounts_volumes) {
-    resolved.job.own_directory = OwnLayout(config, job.plan.experiment_id()).JobLocation();
+    resolved.job.own_directory = OwnLayout(config, job.directory_id()).JobLocation();
   }
   if (resolved.layout) Attach(*resolved.layout, config.mounts_volumes, resolved.job);
   if (!SnapshotOf(job).empty()) RouteSnapshot(config, snapshots, resolved);
   if (config.mounts_volumes) resolved.violations.MergeFrom(CheckOwnVolumes(config, job));
-  if (resolved.layout) resolved.confinement = Confine(config, *resolved.layout, resolved.job);
+  if (resolved.layout) resolved.access = Confine(config, *resolved.layout, resolved.job);
+  AttachInputs(config, resolved.job, resolved.access);
+  if (!resolved.layout && !job.plan.resumed_ids().empty()) {
+    resolved.access.warnings.Add(MakeViolation(
+        "storage", "the job has no job directory, so it finds only what it has kept elsewhere"));
+  }
   return resolved;
 }
 
@@ -121,6 +126,7 @@ class Provisioner : public Backend {
 
   absl::Status Start(const BackendContext& context) override {
     sink_ = &context.sink;
+    marks_directory_ = context.directory + "/resumed";
     timer_loop_.Start();
     ASSIGN_OR_RETURN(checkouts_, Checkouts::Create(context.directory + "/code"));
     RETURN_IF_ERROR(snapshots_->Open(context.directory + "/snapshots"));
@@ -135,7 +141,7 @@ class Provisioner : public Backend {
     }
     ASSIGN_OR_RETURN(Findings findings, backend_->Check(resolved.job, dry_run));
     findings.violations.MergeFrom(resolved.violations);
-    findings.warnings.MergeFrom(resolved.confinement.warnings);
+    findings.warnings.MergeFrom(resolved.access.warnings);
     if (resolved.uses_storage()) CheckDirectories(*resolved.layout, findings);
     if (job.plan.spec().code().has_git() && !resolved.layout && resolved.violations.empty()) {
       findings.warnings.Add(MakeViolation(
@@ -147,7 +153,9 @@ class Provisioner : public Backend {
 
   absl::Status Purge(const std::string& experiment_id) override {
     RETURN_IF_ERROR(checkouts_->Purge(experiment_id));
-    if (!config_->mounts_volumes) RemoveCode(OwnLayout(*config_, experiment_id).JobLocation());
+    if (!config_->mounts_volumes && access(ResumeMarkOf(experiment_id).c_str(), F_OK) != 0) {
+      RemoveCode(OwnLayout(*config_, experiment_id).JobLocation());
+    }
     return backend_->Purge(experiment_id);
   }
 
@@ -155,12 +163,30 @@ class Provisioner : public Backend {
     backend_->ShowDemand(demand);
   }
 
+  ProbeAnswers Probe(const Job& job, const std::vector<v1::Replica>& replicas,
+                     ProbeKind kind) override {
+    return backend_->Probe(job, replicas, kind);
+  }
+
+  absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job& job, const v1::Replica& replica,
+                                                    const ExecCommand& command) override {
+    if (config_->sandbox != nullptr && command.user != kRootUser &&
+        !Resolve(*config_, *snapshots_, job).job.confinement) {
+      return absl::PermissionDeniedError(
+          "the job is not confined, so only the holder of the root token may run a command in it");
+    }
+    return backend_->Exec(job, replica, command);
+  }
+
+  SamplingPauses sampling_pauses() const override { return backend_->sampling_pauses(); }
+
   void Launch(std::shared_ptr<const Job> job, History history) override {
     const auto resolved = std::make_shared<Resolved>(Resolve(*config_, *snapshots_, *job));
     const bool has_begun = history.adopt_only || !history.memo.empty() || !history.replicas.empty();
     const v1::ExperimentSpec& spec = job->plan.spec();
     const AttemptKey key = job->key();
     const Violations unfit = has_begun ? Violations() : resolved->CheckConfinement();
+    if (!config_->mounts_volumes && !job->plan.resumed_ids().empty()) MarkResumed(*job);
     const MutexLock lock(mutex_);
     held_.emplace(key, Held{resolved, std::move(history)});
     if (!SnapshotOf(*job).empty()) snapshots_->Hold(SnapshotOf(*job), key);
@@ -215,6 +241,17 @@ class Provisioner : public Backend {
     // While it waits for its storage: whether it has been said to.
     std::optional<bool> told_of_hang;
   };
+
+  // Its presence keeps the purge of an experiment from the directory that another has taken over.
+  std::string ResumeMarkOf(const std::string& experiment_id) const {
+    return absl::StrCat(marks_directory_, "/", experiment_id);
+  }
+
+  void MarkResumed(const Job& job) const {
+    MakeDirectories(marks_directory_).IgnoreError();
+    const FileDescriptor mark(
+        open(ResumeMarkOf(job.directory_id()).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  }
 
   // The launch checks them again, so a storage that does not answer refuses nothing.
   void CheckDirectories(const Layout& layout, Findings& findings) {
@@ -290,7 +327,7 @@ class Provisioner : public Backend {
     std::optional<CodeHome> home;
     if (!config_->mounts_volumes) {
       home = {resolved.layout->LocalPathOf(resolved.layout->job()), job.code_version(),
-              key.attempt};
+              job.attempt_in_directory()};
     }
     // A job can put links in the way of the script, which therefore gets no more than the job has.
     std::optional<Confinement> confinement = job.confinement;
@@ -336,6 +373,7 @@ class Provisioner : public Backend {
   const std::shared_ptr<const TargetConfig> config_;
   const std::shared_ptr<Snapshots> snapshots_;
   ReportSink* sink_ = nullptr;
+  std::string marks_directory_;
   // Also keeps the calls of the backend one at a time.
   Mutex mutex_;
   std::map<AttemptKey, Held> held_ ABSL_GUARDED_BY(mutex_);

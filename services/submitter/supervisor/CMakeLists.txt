@@ -3,8 +3,9 @@ set(supervision
     command.cc fields.cc kernel_files.cc meeting_watch.cc memory_cgroup.cc process_settings.cc
     processes.cc protocol.cc)
 slipway_library(submitter_supervision
-  SOURCES ${supervision} confined_run.cc inheritance.cc
-  DEPS submitter_backend)
+  SOURCES ${supervision} confined_run.cc exec_client.cc inheritance.cc nvml.cc probes.cc
+          stack_hook.cc
+  DEPS submitter_backend ${CMAKE_DL_LIBS})
 
 # A supervisor starts with every replica, and loading thirty shared libraries would take most of its
 # time and memory. So it names its few sources itself, and links Abseil and libstdc++ statically.
@@ -18,6 +19,6 @@ set(borrowed
     common/base/files.cc common/shell/programs.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 slipway_program(slipway-supervisor
-  SOURCES graceful_stop.cc main.cc process_tree.cc program_watch.cc supervisor.cc
+  SOURCES exec_server.cc graceful_stop.cc main.cc process_tree.cc program_watch.cc supervisor.cc
           ${supervision} ${borrowed}
   DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)

@@ -1,6 +1,8 @@
 #include "services/submitter/supervisor/command.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -9,9 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/spawn.h"
+#include "common/base/status_macros.h"
 
 namespace slipway::submitter {
 namespace {
+
+// Where an exec has its input until it has read its instructions.
+constexpr int kExecInputDescriptor = 3;
 
 // This and the next return only if they fail.
 absl::Status BecomeCommand(const Instructions& instructions) {
@@ -49,13 +55,35 @@ absl::Status CloseInput() {
   _exit(absl::IsNotFound(failure) ? 127 : 126);
 }
 
+absl::Status TakeExecInput(bool is_terminal) {
+  dup2(kExecInputDescriptor, STDIN_FILENO);
+  close(kExecInputDescriptor);
+  if (setsid() >= 0 && (!is_terminal || ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0)) {
+    return absl::OkStatus();
+  }
+  return FileError("start", "a session");
+}
+
+// For a child that has its descriptors.
+[[noreturn]] void Launch(const Instructions& instructions, const MemoryCgroup* cgroup,
+                         pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  if (const absl::Status entered = cgroup ? cgroup->Enter() : absl::OkStatus(); !entered.ok()) {
+    FailAsAShell(entered);
+  }
+  if (instructions.sandbox_argv.empty()) EnterCommand(instructions);
+  FailAsAShell(BecomeSandbox(instructions));
+}
+
 }  // namespace
 
 void EnterCommand(const Instructions& instructions) {
+  const bool is_exec = instructions.exec.supervisor != 0;
   // So that `kill 0` in a script does not reach the sandbox's own processes.
-  setpgid(0, 0);
-  const absl::Status closed = CloseInput();
-  FailAsAShell(closed.ok() ? BecomeCommand(instructions) : closed);
+  if (!is_exec) setpgid(0, 0);
+  const absl::Status input = is_exec ? TakeExecInput(instructions.exec.has_terminal) : CloseInput();
+  FailAsAShell(input.ok() ? BecomeCommand(instructions) : input);
 }
 
 absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
@@ -67,16 +95,29 @@ absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const Memor
   setpgid(child, child);
   if (child > 0) return child;
 
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != supervisor) _exit(1);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
-  if (const absl::Status entered = cgroup ? cgroup->Enter() : absl::OkStatus(); !entered.ok()) {
-    FailAsAShell(entered);
-  }
-  if (instructions.sandbox_argv.empty()) EnterCommand(instructions);
-  FailAsAShell(BecomeSandbox(instructions));
+  Launch(instructions, cgroup, supervisor);
+}
+
+absl::StatusOr<pid_t> StartExecCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
+                                       std::array<int, 3> streams) {
+  const FileDescriptor file(memfd_create("instructions", MFD_CLOEXEC));
+  if (!file.valid()) return FileError("make", "a file in memory");
+  RETURN_IF_ERROR(WriteAll(file.get(), instructions.Encode()));
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) return FileError("start", "a process");
+  if (child > 0) return child;
+
+  dup2(file.get(), STDIN_FILENO);
+  dup2(streams[STDOUT_FILENO], STDOUT_FILENO);
+  dup2(streams[STDERR_FILENO], STDERR_FILENO);
+  dup2(streams[STDIN_FILENO], kExecInputDescriptor);
+  fcntl(kExecInputDescriptor, F_SETFD, 0);
+  closefrom(kExecInputDescriptor + 1);
+  Launch(instructions, cgroup, parent);
 }
 
 }  // namespace slipway::submitter

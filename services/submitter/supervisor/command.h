@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <array>
+
 #include "absl/status/statusor.h"
 #include "services/submitter/supervisor/memory_cgroup.h"
 #include "services/submitter/supervisor/protocol.h"
@@ -13,6 +15,10 @@ namespace slipway::submitter {
 // `cgroup` may be null. The caller must have one thread.
 absl::StatusOr<pid_t> StartCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
                                    int output);
+
+// The same for an exec, with these three as its standard input, output and error.
+absl::StatusOr<pid_t> StartExecCommand(const Instructions& instructions, const MemoryCgroup* cgroup,
+                                       std::array<int, 3> streams);
 
 // Turns this process into the command, in the same way.
 [[noreturn]] void EnterCommand(const Instructions& instructions);

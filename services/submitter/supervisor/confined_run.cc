@@ -11,11 +11,13 @@
 #include "common/base/directory.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
+#include "services/submitter/supervisor/stack_hook.h"
 
 namespace slipway::submitter {
 namespace {
 
 constexpr char kInnerSupervisor[] = "/run/slipway-supervisor";
+constexpr char kInnerHookDirectory[] = "/run/slipway-python";
 
 bool IsAccelerator(absl::string_view device) {
   return absl::StartsWith(device, "nvidia") || device == "dri" || device == "kfd" ||
@@ -64,7 +66,8 @@ absl::Status Scratch::Remove() const {
 }
 
 absl::Status ConfineReplica(const Job& job, const Role& role, const Scratch& scratch,
-                            const std::string& supervisor_program, Instructions& instructions) {
+                            const std::string& supervisor_program,
+                            const std::string& hook_directory, Instructions& instructions) {
   // As a mount of its own, the file cannot be replaced by a link for the supervisor to follow.
   const FileDescriptor notes(
       open(instructions.notes_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -74,6 +77,10 @@ absl::Status ConfineReplica(const Job& job, const Role& role, const Scratch& scr
                          {scratch.shared_memory, Access::Mode::kWrite, "/dev/shm"},
                          {supervisor_program, Access::Mode::kRead, kInnerSupervisor},
                          {instructions.notes_path, Access::Mode::kWrite}});
+  if (!hook_directory.empty()) {
+    own.push_back({hook_directory, Access::Mode::kRead, kInnerHookDirectory});
+    AddStackHook(kInnerHookDirectory, instructions);
+  }
   for (const std::string& name :
        role.resources.extended() > 0 ? ListDirectory("/dev") : std::vector<std::string>()) {
     if (IsAccelerator(name)) own.push_back({"/dev/" + name, Access::Mode::kDevice});

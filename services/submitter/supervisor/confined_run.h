@@ -23,8 +23,10 @@ struct Scratch {
   std::string shared_memory;
 };
 
-// Has a replica of `job`, which has a confinement, run in its sandbox.
+// Has a replica of `job`, which has a confinement, run in its sandbox. It gets the stack hook from
+// `hook_directory`, unless that is empty.
 absl::Status ConfineReplica(const Job& job, const Role& role, const Scratch& scratch,
-                            const std::string& supervisor_program, Instructions& instructions);
+                            const std::string& supervisor_program,
+                            const std::string& hook_directory, Instructions& instructions);
 
 }  // namespace slipway::submitter

@@ -2,9 +2,12 @@
 
 #include <cstdio>
 
+#include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/supervisor/command.h"
+#include "services/submitter/supervisor/exec_frames.h"
+#include "services/submitter/supervisor/exec_server.h"
 #include "services/submitter/supervisor/supervisor.h"
 
 namespace slipway::submitter {
@@ -21,6 +24,15 @@ absl::Status Run() {
   return Supervise(instructions);
 }
 
+int RunExec() {
+  const absl::Status status = ServeExec();
+  if (status.ok()) return 0;
+  const ExecFrame words{ExecFrame::kErrorOutput, absl::StrCat("slipway: ", status.message(), "\n")};
+  WriteAll(STDOUT_FILENO, words.Encode() + ExecFrame{ExecFrame::kExit, "126"}.Encode())
+      .IgnoreError();
+  return 1;
+}
+
 }  // namespace
 }  // namespace slipway::submitter
 
@@ -32,6 +44,9 @@ int main(int argc, char** argv) {
     if (const auto instructions = submitter::ReadInstructions(); instructions.ok()) {
       submitter::EnterCommand(*instructions);
     }
+  }
+  if (argc == 2 && absl::string_view(argv[1]) == submitter::kExecArgument) {
+    return submitter::RunExec();
   }
   if (argc != 3) {
     std::fputs("slipway-supervisor watches over one replica; only Slipway's server starts it\n",

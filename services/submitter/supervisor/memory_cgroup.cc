@@ -53,6 +53,13 @@ bool MemoryCgroup::SawOomKill() const {
   return NumberAfter(counters, "oom_kill").value_or(0) > 0;
 }
 
+std::optional<int64_t> MemoryCgroup::PeakBytes() const {
+  const std::string peak =
+      ReadKernelFile(path_ + (IsVersion1() ? "/memory.max_usage_in_bytes" : "/memory.peak"));
+  int64_t bytes = 0;
+  return absl::SimpleAtoi(peak, &bytes) ? std::optional(bytes) : std::nullopt;
+}
+
 std::vector<pid_t> MemoryCgroup::Members() const {
   std::vector<pid_t> members;
   for (const absl::string_view line :

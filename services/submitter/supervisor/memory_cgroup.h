@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,8 @@ class MemoryCgroup {
   FileDescriptor OpenAlarm() const;
 
   bool SawOomKill() const;
+  // Version 2 tells it only from Linux 5.19.
+  std::optional<int64_t> PeakBytes() const;
 
   std::vector<pid_t> Members() const;
 

@@ -33,7 +33,10 @@ std::string Instructions::Encode() const {
       .Add("meeting_ranks", meeting.ranks)
       .Add("meeting_has_peers", meeting.has_peers ? 1 : 0)
       .Add("meeting_needs_launcher", meeting.needs_launcher ? 1 : 0)
-      .Add("meeting_resets", meeting.resets_connections ? 1 : 0);
+      .Add("meeting_resets", meeting.resets_connections ? 1 : 0)
+      .Add("exec_supervisor", exec.supervisor)
+      .Add("exec_has_terminal", exec.has_terminal ? 1 : 0)
+      .Add("exec_terminal_size", exec.terminal_size);
   process.AddTo(fields);
   return fields.bytes();
 }
@@ -44,23 +47,26 @@ absl::StatusOr<Instructions> Instructions::Decode(std::string bytes) {
     return absl::FailedPreconditionError(
         absl::StrCat(kSupervisorProgram, " is of another release than the server; restart that"));
   }
-  return Instructions{.argv = fields.All("argument"),
-                      .environment = fields.All("variable"),
-                      .working_directory = fields.Text("working_directory"),
-                      .log_directory = fields.Text("log_directory"),
-                      .max_log_bytes = fields.Number("max_log_bytes"),
-                      .stop_grace = absl::Milliseconds(fields.Number("stop_grace_millis")),
-                      .memory_limit = fields.Number("memory_limit"),
-                      .cgroup = fields.Text("cgroup"),
-                      .process = ProcessSettings::From(fields),
-                      .notes_path = fields.Text("notes_path"),
-                      .meeting = {.port = static_cast<int>(fields.Number("meeting_port")),
-                                  .ranks = static_cast<int>(fields.Number("meeting_ranks")),
-                                  .has_peers = fields.Number("meeting_has_peers") != 0,
-                                  .needs_launcher = fields.Number("meeting_needs_launcher") != 0,
-                                  .resets_connections = fields.Number("meeting_resets") != 0},
-                      .sandbox_argv = fields.All("sandbox_argument"),
-                      .sandbox_environment = fields.All("sandbox_variable")};
+  return Instructions{
+      .argv = fields.All("argument"),
+      .environment = fields.All("variable"),
+      .working_directory = fields.Text("working_directory"),
+      .log_directory = fields.Text("log_directory"),
+      .max_log_bytes = fields.Number("max_log_bytes"),
+      .stop_grace = absl::Milliseconds(fields.Number("stop_grace_millis")),
+      .memory_limit = fields.Number("memory_limit"),
+      .cgroup = fields.Text("cgroup"),
+      .process = ProcessSettings::From(fields),
+      .notes_path = fields.Text("notes_path"),
+      .meeting = {.port = static_cast<int>(fields.Number("meeting_port")),
+                  .ranks = static_cast<int>(fields.Number("meeting_ranks")),
+                  .has_peers = fields.Number("meeting_has_peers") != 0,
+                  .needs_launcher = fields.Number("meeting_needs_launcher") != 0,
+                  .resets_connections = fields.Number("meeting_resets") != 0},
+      .sandbox_argv = fields.All("sandbox_argument"),
+      .sandbox_environment = fields.All("sandbox_variable"),
+      .exec = {static_cast<pid_t>(fields.Number("exec_supervisor")),
+               fields.Number("exec_has_terminal") != 0, fields.Text("exec_terminal_size")}};
 }
 
 std::string Journal::EncodeClaim(pid_t supervisor) {
@@ -84,6 +90,8 @@ std::string Journal::EncodeExit(const Exit& exit) {
   return Fields()
       .AddAll("exit_note", exit.notes)
       .Add("exit_code", exit.code)
+      .Add("cpu_micros", absl::ToInt64Microseconds(exit.cpu_time))
+      .Add("peak_bytes", exit.peak_bytes)
       .Add("ender", static_cast<int>(exit.cause))
       .Add("exit_nanos", absl::ToUnixNanos(exit.time))
       .bytes();
@@ -103,8 +111,10 @@ Journal Journal::Decode(std::string bytes) {
                   .error = fields.Text("error"),
                   .done = fields.Number("done") != 0};
   if (const int64_t nanos = fields.Number("exit_nanos"); nanos != 0) {
-    journal.exit = Exit{static_cast<int>(fields.Number("exit_code")), absl::FromUnixNanos(nanos),
-                        static_cast<ExitCause>(fields.Number("ender")), fields.All("exit_note")};
+    journal.exit =
+        Exit{static_cast<int>(fields.Number("exit_code")),    absl::FromUnixNanos(nanos),
+             static_cast<ExitCause>(fields.Number("ender")),  fields.All("exit_note"),
+             absl::Microseconds(fields.Number("cpu_micros")), fields.Number("peak_bytes")};
   }
   if (!absl::SimpleAtoi(fields.Last("program"), &journal.program)) {
     journal.program = journal.command;

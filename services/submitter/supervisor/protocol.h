@@ -37,6 +37,15 @@ struct Meeting {
   bool resets_connections = false;
 };
 
+// What makes instructions those of an exec, as in exec_frames.h.
+struct ExecSettings {
+  // That of its replica. Zero for a replica's own command.
+  pid_t supervisor = 0;
+  bool has_terminal = false;
+  // "ROWS COLUMNS".
+  std::string terminal_size;
+};
+
 struct Instructions {
   std::vector<std::string> argv;
   // NAME=value.
@@ -57,6 +66,7 @@ struct Instructions {
   // reads these instructions again and becomes `argv`. Only the variables here reach that command.
   std::vector<std::string> sandbox_argv;
   std::vector<std::string> sandbox_environment;
+  ExecSettings exec;
 
   std::string Encode() const;
   static absl::StatusOr<Instructions> Decode(std::string bytes);
@@ -72,6 +82,9 @@ struct Exit {
   ExitCause cause = ExitCause::kItself;
   // For a command that succeeded: what the status is to say of it.
   std::vector<std::string> notes;
+  // What its processes have used. Zero from a supervisor of release 0.1.0.
+  absl::Duration cpu_time;
+  int64_t peak_bytes = 0;
 };
 
 // A replica's life so far. The file only grows, by the results of the Encode functions.

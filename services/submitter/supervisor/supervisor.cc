@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -19,13 +20,13 @@
 #include "common/base/status_macros.h"
 #include "services/submitter/backend/command/notes.h"
 #include "services/submitter/backend/sandbox.h"
+#include "services/submitter/logs/log_format.h"
+#include "services/submitter/logs/log_writer.h"
 #include "services/submitter/supervisor/command.h"
 #include "services/submitter/supervisor/graceful_stop.h"
 #include "services/submitter/supervisor/meeting_watch.h"
 #include "services/submitter/supervisor/process_tree.h"
 #include "services/submitter/supervisor/program_watch.h"
-#include "services/submitter/logs/log_format.h"
-#include "services/submitter/logs/log_writer.h"
 
 namespace slipway::submitter {
 namespace {
@@ -43,19 +44,6 @@ constexpr absl::Duration kKillAgain = absl::Milliseconds(100);
 // Not waiting for a reply, this is all that can be done about a full disk; the claim has already
 // taken the block that the journal needs.
 void Record(const std::string& entry) { WriteAll(kJournalDescriptor, entry).IgnoreError(); }
-
-// By process group, which also reaches a child that is being forked. The supervisor leads a session
-// of its own, so these groups hold no strangers.
-void KillDescendants() {
-  std::set<pid_t> groups;
-  for (const Process& process : DescendantsOf(getpid(), ListProcesses())) {
-    groups.insert(process.group == getpid() ? process.pid : -process.group);
-  }
-  for (const pid_t target : groups) {
-    if (target == 0 || target == -1) continue;  // To kill(), these mean far more.
-    kill(target, SIGKILL);
-  }
-}
 
 // The names of the processes that a command has left, each once. Empty if it has left none.
 std::string NameLeftovers() {
@@ -104,6 +92,7 @@ class Supervisor {
       ActOnTime();
       Wait();
     }
+    has_children_ = false;
     while (CopyOutput()) {
     }
     log_.Finish().IgnoreError();
@@ -132,6 +121,7 @@ class Supervisor {
 
   std::string EncodeExit(const std::string& leftovers) {
     exit_recorded_ = true;
+    NoteUse();
     if (Succeeded()) {
       std::vector<std::string>& notes = exit_->notes;
       notes = ReadNotes(ReadFile(instructions_.notes_path).value_or(""));
@@ -140,6 +130,23 @@ class Supervisor {
       if (std::string note = meeting_->Conclude(); !note.empty()) notes.push_back(std::move(note));
     }
     return Journal::EncodeExit(*exit_);
+  }
+
+  void NoteUse() {
+    rusage collected = {};
+    getrusage(RUSAGE_CHILDREN, &collected);
+    exit_->cpu_time = absl::DurationFromTimeval(collected.ru_utime) +
+                      absl::DurationFromTimeval(collected.ru_stime);
+    exit_->peak_bytes = std::max(collected.ru_maxrss * 1024, bytes_at_kill_);
+    if (has_children_) exit_->cpu_time = CpuTimeBelow(getpid(), TreeBelow(getpid()));
+  }
+
+  // False unless the kernel has killed a process of the cgroup.
+  bool BlameCgroup() {
+    if (!cgroup_ || !cgroup_->SawOomKill()) return false;
+    Blame(ExitCause::kMemoryLimit);
+    bytes_at_kill_ = cgroup_->PeakBytes().value_or(instructions_.memory_limit);
+    return true;
   }
 
   void LimitMemory() {
@@ -164,8 +171,8 @@ class Supervisor {
       if (child <= 0) return child == 0;
       if (child != command_ || exit_) continue;
       const absl::Time now = absl::Now();
-      if (cgroup_ && cgroup_->SawOomKill()) Blame(ExitCause::kMemoryLimit);
-      exit_ = Exit{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), now, cause_};
+      BlameCgroup();
+      exit_ = Exit{ExitCodeOf(status), now, cause_};
       stop_->ForgetCommand();
     }
   }
@@ -221,10 +228,11 @@ class Supervisor {
   }
 
   void CheckMemory(absl::Time now) {
-    const bool exceeded = cgroup_ ? cgroup_->SawOomKill()
-                                  : HoldMoreThan(DescendantsOf(getpid(), ListProcesses()),
-                                                 instructions_.memory_limit);
-    if (exceeded) {
+    const std::optional<int64_t> held =
+        cgroup_ ? std::nullopt
+                : HeldBeyond(DescendantsOf(getpid(), ListProcesses()), instructions_.memory_limit);
+    if (held) bytes_at_kill_ = *held;
+    if (held || BlameCgroup()) {
       Blame(ExitCause::kMemoryLimit);
       kill_time_ = now;
       memory_check_time_ = kNever;
@@ -304,6 +312,9 @@ class Supervisor {
   ExitCause cause_ = ExitCause::kItself;
   std::optional<Exit> exit_;
   bool exit_recorded_ = false;
+  bool has_children_ = true;
+  // The memory for which it was killed, if it was.
+  int64_t bytes_at_kill_ = 0;
   // These three are set once the command has started.
   std::optional<GracefulStop> stop_;
   std::optional<ProgramWatch> program_;

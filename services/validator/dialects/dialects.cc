@@ -52,6 +52,25 @@ void TranslateTaskEnvironment(Node& task, const std::string& task_path,
   }
 }
 
+// `LR: [0.1, 0.01]` stands for its values, and `after: prep` for a list of one.
+void TranslateShortForms(Node& spec) {
+  Node* meta = spec.Find("meta");
+  if (Node* after = meta != nullptr ? meta->Find("after") : nullptr;
+      after != nullptr && after->is_scalar() && !after->IsBlank()) {
+    meta->Put("after", {.kind = Node::Kind::kList, .children = {*after}, .place = after->place});
+  }
+  Node* sweep = spec.Find("sweep");
+  Node* parameters = sweep != nullptr ? sweep->Find("parameters") : nullptr;
+  if (parameters == nullptr || !parameters->is_map()) return;
+  for (Node& parameter : parameters->children) {
+    if (!parameter.is_list()) continue;
+    Node values = parameter;
+    parameter.kind = Node::Kind::kMap;
+    parameter.children.clear();
+    parameter.Put("values", std::move(values));
+  }
+}
+
 // A task is a mapping, so a `type` that is a word is no role.
 void TranslateTypeEntry(Node& spec, Report& report) {
   Node* roles = spec.Find("spec");
@@ -70,6 +89,7 @@ void TranslateTypeEntry(Node& spec, Report& report) {
 void TranslateDialects(Node& spec, Report& report) {
   TranslateJobForm(spec, report);
   TranslateTypeEntry(spec, report);
+  TranslateShortForms(spec);
   TranslatePullSecrets(spec);
   if (const std::optional<Node> handler = TakeIfSet(spec, "experimentHandlerSpec")) {
     report.Refuse("experimentHandlerSpec",

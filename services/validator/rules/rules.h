@@ -22,6 +22,7 @@ void NormaliseAffinity(v1::Affinity& affinity, const std::string& path, Report& 
 void CheckVolumes(const v1::ExperimentSpec& spec, Report& report);
 void NormaliseCode(v1::ExperimentSpec& spec, Report& report);
 void NormaliseStorage(v1::ExperimentSpec& spec, Report& report);
+void NormaliseSweep(v1::ExperimentSpec& spec, Report& report);
 void CheckCommands(const v1::ExperimentSpec& spec, Report& report);
 // After all others, and only if they have refused nothing.
 void WarnOfMissingLauncher(const v1::ExperimentSpec& spec, Report& report);

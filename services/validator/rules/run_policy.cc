@@ -84,6 +84,10 @@ void NormaliseRunPolicy(v1::ExperimentSpec& spec, Report& report) {
                "pendingTimeoutSeconds", report);
   CheckTimeout(policy.has_stall_timeout_seconds(), policy.stall_timeout_seconds(),
                "stallTimeoutSeconds", report);
+  NormaliseChoice(*policy.mutable_progress(), {"output", "step"}, "runPolicy.progress", report);
+  if (!policy.progress().empty() && !policy.has_stall_timeout_seconds()) {
+    report.Warn("runPolicy.progress", "has no effect without stallTimeoutSeconds");
+  }
   if (policy.evaluator_grace_seconds() < 0) {
     report.Refuse("runPolicy.evaluatorGraceSeconds",
                   absl::StrCat("is ", policy.evaluator_grace_seconds(), "; write 0 or more"));

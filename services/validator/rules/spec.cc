@@ -63,6 +63,16 @@ void CheckMetaAnnotations(const v1::Meta& meta, Report& report) {
   }
 }
 
+void CheckDependencies(const v1::Meta& meta, Report& report) {
+  if (meta.after_size() > kMaxDependencies) {
+    report.Refuse("meta.after", OverLimit(meta.after_size(), "entries", kMaxDependencies));
+    return;
+  }
+  for (int i = 0; i < meta.after_size(); ++i) {
+    CheckName(NameKind::kFree, meta.after(i), Path("meta.after", i), report);
+  }
+}
+
 void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report& report) {
   if (absl::StripAsciiWhitespace(meta.name()).empty()) {
     report.Refuse("meta.name", "is missing; give the experiment a name, such as digits");
@@ -78,6 +88,7 @@ void NormaliseMeta(v1::Meta& meta, const std::string& default_namespace, Report&
   NormaliseTags(meta, report);
   CheckMetaLabels(meta, report);
   CheckMetaAnnotations(meta, report);
+  CheckDependencies(meta, report);
 }
 
 void NormaliseTask(v1::TaskSpec& task, const std::string& path, Report& report) {
@@ -121,6 +132,7 @@ void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespac
   CheckVariables(spec, report);
   CheckVolumes(spec, report);
   NormaliseRunPolicy(spec, report);
+  NormaliseSweep(spec, report);
   // Last, so that the others name a role as its author spelled it.
   NormaliseRoles(spec, report);
   if (report.ok()) WarnOfMissingLauncher(spec, report);

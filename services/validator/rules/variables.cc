@@ -107,6 +107,9 @@ class VariableRules {
         report_.Refuse(path, absl::StrCat("must be the name of a secret, and not its value: ",
                                           kResourceNameRule));
       }
+      if (spec.sweep().parameters().contains(name)) {
+        report_.Refuse(path, "is also a parameter of the sweep; keep one");
+      }
       const auto sets = [&name](const auto& variables, const v1::KubernetesOptions& options) {
         return variables.contains(name) || options.secret_env_vars().contains(name);
       };
@@ -114,6 +117,19 @@ class VariableRules {
       for (const auto& [role, task] : spec.spec())
         is_set |= sets(task.env_vars(), task.kubernetes());
       if (is_set) report_.Refuse(path, "is also in envVars or secretEnvVars; keep one");
+    }
+  }
+
+  void CheckSweptNames(const v1::ExperimentSpec& spec) {
+    if (spec.sweep().parameters().size() > kMaxSweepParameters) return;
+    for (const auto& [name, parameter] : spec.sweep().parameters()) {
+      const std::string path = Path("sweep.parameters", name);
+      CheckVariableName(name, path);
+      bool is_secret = spec.kubernetes().secret_env_vars().contains(name);
+      for (const auto& [role, task] : spec.spec()) {
+        is_secret |= task.kubernetes().secret_env_vars().contains(name);
+      }
+      if (is_secret) report_.Refuse(path, "is also in secretEnvVars; keep one");
     }
   }
 
@@ -152,6 +168,7 @@ void CheckVariables(const v1::ExperimentSpec& spec, Report& report) {
   const std::string shared_values = "meta.envVars";
   const std::string shared_secrets = "kubernetes.secretEnvVars";
   rules.CheckOwnSecrets(spec);
+  rules.CheckSweptNames(spec);
   rules.CheckValues(spec.meta().env_vars(), shared_values);
   rules.CheckSecrets(spec.kubernetes(), shared_secrets);
   rules.CheckOverlap(spec.meta().env_vars(), shared_values, spec.kubernetes(), shared_secrets);

@@ -32,5 +32,11 @@ inline constexpr size_t kMaxManifestEntries = 1000;
 inline constexpr size_t kMaxNameBytes = 253;
 inline constexpr int kMaxTags = 64;
 inline constexpr int kMaxBackoffLimit = 1000;
+inline constexpr int kMaxDependencies = 256;
+
+inline constexpr size_t kMaxSweepParameters = 32;
+inline constexpr size_t kMaxSweepValueBytes = 1000;
+inline constexpr int kMaxTrials = 100'000;
+inline constexpr int kMaxParallelTrials = 1000;
 
 }  // namespace slipway::validator

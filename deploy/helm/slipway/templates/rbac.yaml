@@ -12,10 +12,11 @@ kind: {{ $kind }}
 metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, patch, delete, deletecollection]}
+  - {apiGroups: [""], resources: [pods], verbs: [create, get, list, watch, patch, delete, deletecollection]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create, get]}
   - {apiGroups: [""], resources: [services], verbs: [create, get, list, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, watch, delete]}

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "services/experiment/model/record_state.h"
 
 namespace slipway::experiment::tables {
 
@@ -22,6 +23,10 @@ std::string TermOf(const Filter& test) {
   }
 }
 
+std::string AwaitsTerm(const std::string& id) { return "a" + id; }
+
+std::string DirectoryTerm(const std::string& id) { return "d" + id; }
+
 Terms TermsOf(const Record& record) {
   const v1::Meta& meta = record.experiment().spec().meta();
   Terms terms = {TermOf(Filter::Equals(Filter::Field::kTarget, record.target()))};
@@ -35,7 +40,27 @@ Terms TermsOf(const Record& record) {
   for (const auto& [key, value] : meta.labels()) {
     terms.insert(TermOf({.field = Filter::Field::kLabel, .key = key, .text = value}));
   }
+  if (AwaitsDependencies(record)) {
+    for (const v1::Dependency& dependency : record.experiment().status().dependencies()) {
+      if (!dependency.succeeded()) terms.insert(AwaitsTerm(dependency.id()));
+    }
+  }
+  if (!record.resumed_ids().empty() && IsActive(record)) {
+    terms.insert(DirectoryTerm(record.resumed_ids(0)));
+  }
   return terms;
+}
+
+std::vector<std::string> IdsWithTerm(Sql& database, const std::string& term) {
+  std::vector<std::string> ids;
+  for (const auto row =
+           database.Query("SELECT id FROM experiments WHERE ordinal IN "
+                          "(SELECT ordinal FROM terms WHERE term = ?) ORDER BY ordinal",
+                          term);
+       row->Next();) {
+    ids.emplace_back(row->Bytes(0));
+  }
+  return ids;
 }
 
 void ReplaceTerms(Sql& database, uint64_t ordinal, const Terms& before, const Terms& after) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "services/experiment/model/record.pb.h"
 #include "services/experiment/store/list_query.h"
@@ -11,11 +12,19 @@
 // The tables that find experiments by what has no column. For the body of a transaction.
 namespace slipway::experiment::tables {
 
-// One for each tag and label, and for the target and the reason.
+// One for each tag and label, for the target and the reason, and for what links it to others.
 using Terms = std::set<std::string>;
 Terms TermsOf(const Record& record);
 // The one that an equality asks for. Empty if its field has a column.
 std::string TermOf(const Filter& test);
+
+// That of the experiments which still wait for this one.
+std::string AwaitsTerm(const std::string& id);
+// That of the active experiments which have taken over the job directory of this one.
+std::string DirectoryTerm(const std::string& id);
+
+// Oldest first.
+std::vector<std::string> IdsWithTerm(Sql& database, const std::string& term);
 
 void ReplaceTerms(Sql& database, uint64_t ordinal, const Terms& before, const Terms& after);
 

@@ -166,6 +166,31 @@ constexpr const char* kMigrations[] = {R"sql(
   -- While it has a row, the records after that ordinal are not in these two tables, and not sealed.
   CREATE TABLE backfill (ordinal $INTEGER NOT NULL);
   INSERT INTO backfill SELECT 0 WHERE EXISTS (SELECT 1 FROM experiments);
+)sql",
+                                       R"sql(
+  -- `request_id` is empty for none, and `end_time` is 0 until it has ended.
+  CREATE TABLE sweeps (
+    ordinal $INTEGER PRIMARY KEY,
+    id $TEXT NOT NULL UNIQUE,
+    namespace $TEXT NOT NULL,
+    owner $TEXT NOT NULL,
+    name $TEXT NOT NULL,
+    request_id $TEXT NOT NULL,
+    end_time $INTEGER NOT NULL,
+    sweep $BLOB NOT NULL);
+  CREATE INDEX sweeps_by_namespace ON sweeps (namespace$THEN_ORDINAL);
+  CREATE INDEX sweeps_by_name ON sweeps (name$THEN_ORDINAL);
+  CREATE INDEX sweeps_by_request ON sweeps (request_id);
+  CREATE INDEX sweeps_by_end ON sweeps (end_time);
+
+  -- Apart, because it may be large and never changes.
+  CREATE TABLE sweep_patterns (sweep_id $TEXT PRIMARY KEY, pattern $BLOB NOT NULL);
+
+  CREATE TABLE trials (
+    sweep_id $TEXT NOT NULL,
+    number $INTEGER NOT NULL,
+    trial $BLOB NOT NULL,
+    PRIMARY KEY (sweep_id, number));
 )sql"};
 
 }  // namespace

@@ -14,8 +14,10 @@
 #include "services/experiment/store/sql/attempt_table.h"
 #include "services/experiment/store/sql/commit_notifier.h"
 #include "services/experiment/store/sql/listing.h"
+#include "services/experiment/store/sql/record_writes.h"
 #include "services/experiment/store/sql/snapshot_tables.h"
 #include "services/experiment/store/sql/sql_catalog.h"
+#include "services/experiment/store/sql/sweep_tables.h"
 #include "services/experiment/store/sql/tables.h"
 #include "services/experiment/store/sql/upkeep.h"
 
@@ -29,12 +31,6 @@ constexpr size_t kMaxWritesInCommit = 512;
 // A start reads the events since the totals were saved.
 constexpr uint64_t kEventsBetweenTotals = 500;
 
-struct WrittenRecord {
-  RecordPtr record;
-  Change change;
-};
-using Written = std::vector<WrittenRecord>;
-
 struct Write {
   // An error must come before the first statement that changes anything.
   using Apply = std::function<absl::StatusOr<Written>(Sql&, StoreHead&)>;
@@ -44,71 +40,9 @@ struct Write {
   absl::StatusOr<Written> result = absl::UnknownError("not applied");
 };
 
-Written WrittenOf(Record record, Change change = {}) {
-  Written written;
-  written.push_back({std::make_shared<const Record>(std::move(record)), std::move(change)});
-  return written;
-}
-
-const std::string& NamespaceOf(const Record& record) {
-  return record.experiment().spec().meta().namespace_();
-}
-
-const std::string& SnapshotOf(const Record& record) {
-  return record.experiment().spec().code().snapshot();
-}
-
-// Finds all that could refuse one of the records, and changes nothing in the database.
-absl::Status CheckInserts(Sql& database, std::vector<Insertion>& records) {
-  std::map<std::string, QuotaUsage> usages;
-  for (auto& [record, change, request, admit] : records) {
-    if (request) {
-      ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
-      if (past) return absl::AlreadyExistsError("the request id has been used");
-    }
-    if (admit) {
-      const auto [usage, is_first] = usages.try_emplace(NamespaceOf(record));
-      if (is_first) usage->second = tables::UsageOf(database, NamespaceOf(record));
-      RETURN_IF_ERROR(admit(usage->second, record, change));
-      ++usage->second[QuotaStateOf(record)];
-    }
-    if (!SnapshotOf(record).empty()) {
-      RETURN_IF_ERROR(tables::CheckSnapshot(database, SnapshotOf(record)));
-    }
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Written> InsertRecords(Sql& database, StoreHead& position,
-                                      std::vector<Insertion>& records) {
-  RETURN_IF_ERROR(CheckInserts(database, records));
-  Written written;
-  for (auto& [record, change, request, admit] : records) {
-    RETURN_IF_ERROR(
-        tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
-    tables::AppendEvents(database, position.head, change.events, record);
-    record.set_arrival(position.head);
-    if (request) tables::InsertRequest(database, *request, record);
-    tables::InsertRecord(database, record);
-    written.push_back({std::make_shared<const Record>(std::move(record)), std::move(change)});
-  }
-  return written;
-}
-
-absl::StatusOr<Written> MutateRecord(Sql& database, StoreHead& position, const Keyring& keyring,
-                                     const std::string& id, const Store::Mutation& mutation) {
-  ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
-  const tables::IndexedValues old = tables::IndexedValuesOf(record);
-  const std::string old_snapshot = SnapshotOf(record);
-  ASSIGN_OR_RETURN(Change change, mutation(record));
-  if (change.modified) {
-    RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, old_snapshot, SnapshotOf(record)));
-    tables::AppendEvents(database, position.head, change.events, record);
-    tables::StoreEarlierAttempts(database, record);
-    SealRecord(keyring, record);
-    tables::UpdateRecord(database, record, old);
-  }
-  return WrittenOf(std::move(record), std::move(change));
+absl::Status RequireEpoch(const StoreHead& position, uint64_t epoch) {
+  return position.epoch == epoch ? absl::OkStatus()
+                                 : absl::AbortedError("a later leader has taken over");
 }
 
 class SqlStore : public Store {
@@ -130,8 +64,8 @@ class SqlStore : public Store {
   void InsertAll(std::vector<Insertion> records, DoneAll done) override {
     if (absl::Status room = RequireRoom(); !room.ok()) return done(std::move(room));
     for (Insertion& one : records) SealRecord(keyring(), one.record);
-    auto apply = [records = std::move(records)](Sql& database, StoreHead& position) mutable {
-      return InsertRecords(database, position, records);
+    auto apply = [this, records = std::move(records)](Sql& database, StoreHead& position) mutable {
+      return InsertRecords(database, position, keyring(), records);
     };
     Enqueue({std::move(apply), std::move(done)});
   }
@@ -147,19 +81,14 @@ class SqlStore : public Store {
                       Done done) override {
     auto apply = [this, epoch, id, mutation = std::move(mutation)](
                      Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
-      if (position.epoch != epoch) return absl::AbortedError("a later leader has taken over");
+      RETURN_IF_ERROR(RequireEpoch(position, epoch));
       return MutateRecord(database, position, keyring(), id, mutation);
     };
     Enqueue({std::move(apply), DoneWithOne(std::move(done))});
   }
 
   void Remove(const std::string& id, Done done) override {
-    auto apply = [id](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
-      ASSIGN_OR_RETURN(Record record, tables::GetRecord(database, id));
-      RETURN_IF_ERROR(tables::MoveSnapshotUse(database, id, SnapshotOf(record), ""));
-      tables::RemoveRecord(database, record);
-      return WrittenOf(std::move(record));
-    };
+    auto apply = [id](Sql& database, StoreHead& /*position*/) { return DropRecord(database, id); };
     Enqueue({std::move(apply), DoneWithOne(std::move(done))});
   }
 
@@ -216,6 +145,80 @@ class SqlStore : public Store {
 
   absl::StatusOr<std::string> GetSnapshot(const std::string& id) override {
     return Read<std::string>(tables::GetSnapshot, id);
+  }
+
+  absl::Status InsertSweep(const StoredSweep& sweep, Record pattern,
+                           const std::optional<RequestKey>& request) override {
+    RETURN_IF_ERROR(RequireRoom());
+    SealRecord(keyring(), pattern);
+    return WriteAndWait([&](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
+      RETURN_IF_ERROR(tables::InsertSweep(database, sweep, pattern, request));
+      return Written();
+    });
+  }
+
+  absl::Status AdvanceSweep(uint64_t epoch, SweepStep step) override {
+    if (!step.experiments.empty()) RETURN_IF_ERROR(RequireRoom());
+    return WriteAndWait([&](Sql& database, StoreHead& position) -> absl::StatusOr<Written> {
+      RETURN_IF_ERROR(RequireEpoch(position, epoch));
+      RETURN_IF_ERROR(tables::CheckSweepStep(database, step));
+      ASSIGN_OR_RETURN(Written written,
+                       InsertRecords(database, position, keyring(), step.experiments));
+      tables::StoreSweepStep(database, step);
+      return written;
+    });
+  }
+
+  absl::StatusOr<StoredSweep> MutateSweep(
+      const std::string& id, absl::FunctionRef<absl::Status(StoredSweep&)> change) override {
+    StoredSweep sweep;
+    const auto apply = [&](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
+      ASSIGN_OR_RETURN(sweep, tables::GetSweep(database, id));
+      const bool had_ended = sweep.shown().status().has_end_time();
+      RETURN_IF_ERROR(change(sweep));
+      if (!had_ended) tables::UpdateSweep(database, sweep);
+      return Written();
+    };
+    RETURN_IF_ERROR(WriteAndWait(apply));
+    return sweep;
+  }
+
+  absl::StatusOr<StoredSweep> RemoveSweep(
+      const std::string& id, absl::FunctionRef<absl::Status(const StoredSweep&)> check) override {
+    StoredSweep sweep;
+    const auto apply = [&](Sql& database, StoreHead& /*position*/) -> absl::StatusOr<Written> {
+      ASSIGN_OR_RETURN(sweep, tables::GetSweep(database, id));
+      RETURN_IF_ERROR(check(sweep));
+      tables::RemoveSweep(database, id);
+      return Written();
+    };
+    RETURN_IF_ERROR(WriteAndWait(apply));
+    return sweep;
+  }
+
+  absl::StatusOr<StoredSweep> GetSweep(const std::string& id) override {
+    return Read<StoredSweep>(tables::GetSweep, id);
+  }
+
+  absl::StatusOr<Record> GetSweepPattern(const std::string& id) override {
+    return Read<Record>(tables::GetSweepPattern, id);
+  }
+
+  absl::StatusOr<std::string> FindSweepRequest(const RequestKey& key) override {
+    return Read<std::string>(tables::FindSweepRequest, key);
+  }
+
+  absl::StatusOr<SweepPage> ListSweeps(const SweepQuery& query) override {
+    return Read<SweepPage>(tables::ListSweeps, query);
+  }
+
+  absl::StatusOr<std::vector<StoredSweep>> ListRunningSweeps() override {
+    return Read<std::vector<StoredSweep>>(tables::ListRunningSweeps);
+  }
+
+  absl::StatusOr<std::vector<StoredTrial>> ListTrials(const std::string& id, int first,
+                                                      int limit) override {
+    return Read<std::vector<StoredTrial>>(tables::ListTrials, id, first, limit);
   }
 
   absl::Status write_trouble() const override {

@@ -3,6 +3,7 @@
 #include "common/base/proto_time.h"
 #include "services/experiment/store/sql/index_tables.h"
 #include "services/experiment/store/sql/snapshot_tables.h"
+#include "services/experiment/store/sql/sweep_tables.h"
 
 namespace slipway::experiment::tables {
 namespace {
@@ -99,7 +100,8 @@ bool Prune(Sql& database, const PruneCutoffs& cutoffs) {
   const bool more_events = DropEvents(database, cutoffs.limit);
   const bool more_requests = DropRequests(database, cutoffs);
   const bool more_snapshots = DropSpareSnapshot(database, cutoffs.snapshots);
-  return more_to_pass || more_events || more_requests || more_snapshots;
+  const bool more_sweeps = DropEndedSweep(database, cutoffs.sweeps);
+  return more_to_pass || more_events || more_requests || more_snapshots || more_sweeps;
 }
 
 }  // namespace slipway::experiment::tables

@@ -15,6 +15,7 @@
 #include "common/base/status_macros.h"
 #include "common/spec/amounts.h"
 #include "services/submitter/backends/kubernetes/dry_run.h"
+#include "services/submitter/backends/kubernetes/inspection.h"
 #include "services/submitter/backends/kubernetes/node_tracker.h"
 #include "services/submitter/backends/kubernetes/orphan_collector.h"
 #include "services/submitter/backends/kubernetes/placeholders.h"
@@ -128,6 +129,16 @@ class ClusterBackend final : public Backend {
 
   void ShowDemand(const internal::v1::ShowDemandRequest& demand) override {
     if (placeholders_) loop_.Post([this, demand] { placeholders_->Want(demand); });
+  }
+
+  ProbeAnswers Probe(const Job& job, const std::vector<v1::Replica>& replicas,
+                     ProbeKind kind) override {
+    return ProbePods(*client_, job, replicas, kind);
+  }
+
+  absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job& job, const v1::Replica& replica,
+                                                    const ExecCommand& command) override {
+    return ExecInPod(*client_, job, replica, command);
   }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {

@@ -9,8 +9,10 @@
 #include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
+#include "common/spec/quantity.h"
 #include "services/submitter/backend/code_fetch.h"
 #include "services/submitter/backend/command/notes.h"
+#include "services/submitter/backend/resource_use.h"
 #include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/launcher.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
@@ -83,8 +85,22 @@ void ReadExit(const Json& terminated, v1::Replica& replica) {
   const bool succeeded = code == 0 && replica.reason() == v1::REASON_UNSPECIFIED;
   replica.set_state(succeeded ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);
   if (succeeded) replica.set_message(JoinNotes(ReadNotes(message)));
+  if (const size_t use = message.rfind(kUsePrefix); use != std::string::npos) {
+    *replica.mutable_use() = ReadResourceUse(message.substr(use));
+  }
   if (const absl::Time end = EndTime(terminated); end != absl::InfinitePast()) {
     *replica.mutable_end_time() = ToProto(end);
+  }
+}
+
+// A container that was killed for its memory, and could not tell its peak, had reached its limit.
+void AssumePeakAtLimit(const Json& pod, const std::string& name, v1::Replica& replica) {
+  if (replica.reason() != v1::REASON_OOM_KILLED || replica.use().has_peak_memory_bytes()) return;
+  for (const Json& container : Field(pod, {"spec", "containers"})) {
+    const auto limit = ParseQuantity(Text(container, {"resources", "limits", "memory"}));
+    if (limit.ok() && Text(container, {"name"}) == name) {
+      replica.mutable_use()->set_peak_memory_bytes(*limit);
+    }
   }
 }
 
@@ -254,6 +270,7 @@ PodDiagnosis DiagnosePod(const Json& pod) {
       replica.set_state(v1::REPLICA_STATE_FAILED);
       replica.set_reason(v1::REASON_OOM_KILLED);
     }
+    AssumePeakAtLimit(pod, diagnosis.container, replica);
   } else if (pod_failed) {
     ReadEarlyFailure(pod, diagnosis);
   } else if (diagnosis.started) {

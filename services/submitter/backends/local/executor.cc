@@ -14,10 +14,11 @@
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
 #include "services/submitter/backend/capacity_cache.h"
-#include "services/submitter/supervisor/confined_run.h"
 #include "services/submitter/backends/local/fit.h"
 #include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_store.h"
+#include "services/submitter/supervisor/confined_run.h"
+#include "services/submitter/supervisor/stack_hook.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -50,6 +51,9 @@ Executor::Executor(EventLoop& loop, const BackendContext& context, const Backend
       holdings_(machine_.capacity),
       allocator_(machine_),
       watcher_(loop) {
+  const absl::StatusOr<std::string> hook = InstallStackHook(context.directory);
+  if (!hook.ok()) log::Warning("jobs will not give their stacks", {{"error", hook.status()}});
+  hook_directory_ = hook.value_or("");
   internal::v1::Capacity capacity;
   capacity.set_pool(ToAmounts(machine_.capacity).ToString());
   capacity.set_is_one_machine(true);
@@ -244,11 +248,39 @@ absl::StatusOr<std::vector<ReplicaProcess::Launch>> Executor::LaunchesOf(const R
   for (const WiredReplica& replica :
        Wire(job, run.allocation, settings_, !machine_.gpu_ids.empty())) {
     launches.push_back(LaunchOf(run, replica, launches.size()));
-    if (!job.confinement) continue;
-    RETURN_IF_ERROR(ConfineReplica(job, *replica.role, scratch, machine_.supervisor_program,
-                                   launches.back().instructions));
+    Instructions& instructions = launches.back().instructions;
+    if (job.confinement) {
+      RETURN_IF_ERROR(ConfineReplica(job, *replica.role, scratch, machine_.supervisor_program,
+                                     hook_directory_, instructions));
+    } else {
+      AddStackHook(hook_directory_, instructions);
+    }
   }
   return launches;
+}
+
+std::vector<ProbedReplica> Executor::ReplicasOf(const AttemptKey& key) const {
+  const auto found = runs_.find(key);
+  if (found == runs_.end() || found->second.job == nullptr || found->second.replicas.empty()) {
+    return {};
+  }
+  const Run& run = found->second;
+  std::vector<ProbedReplica> replicas;
+  absl::Span<const std::string> undealt = run.allocation.gpu_ids;
+  for (const Role& role : run.job->group.roles) {
+    for (int index = 0; index < role.replicas; ++index) {
+      const absl::Span<const std::string> gpus = undealt.subspan(0, role.resources.gpus());
+      undealt.remove_prefix(gpus.size());
+      replicas.push_back(
+          {run.replicas[replicas.size()].supervisor_pid(), {gpus.begin(), gpus.end()}});
+    }
+  }
+  return replicas;
+}
+
+absl::StatusOr<Instructions> Executor::InstructionsOf(const AttemptKey& key, size_t rank) const {
+  ASSIGN_OR_RETURN(std::vector<ReplicaProcess::Launch> launches, LaunchesOf(runs_.at(key)));
+  return std::move(launches[rank].instructions);
 }
 
 ReplicaProcess::Launch Executor::LaunchOf(const Run& run, const WiredReplica& replica,

@@ -15,6 +15,7 @@
 #include "services/submitter/backends/local/replica_process.h"
 #include "services/submitter/backends/local/wiring.h"
 #include "services/submitter/base/blocking_worker.h"
+#include "services/submitter/supervisor/probes.h"
 
 namespace slipway::submitter::local {
 
@@ -32,7 +33,13 @@ class Executor {
   void CollectOrphans(const std::string& installation_id,
                       const std::set<std::string>& experiment_ids);
 
+  // In order of rank. The supervisor of one that does not run is zero.
+  std::vector<ProbedReplica> ReplicasOf(const AttemptKey& key) const;
+  // Those that a replica was started with.
+  absl::StatusOr<Instructions> InstructionsOf(const AttemptKey& key, size_t rank) const;
+
   // Thread-safe.
+  const std::string& supervisor_program() const { return machine_.supervisor_program; }
   Findings Check(const Job& job);
 
  private:
@@ -75,6 +82,8 @@ class Executor {
   const BackendContext context_;
   const BackendSettings settings_;
   const Machine machine_;
+  // Empty if the stack hook could not be written.
+  std::string hook_directory_;
   LocalMetrics metrics_;
   Holdings holdings_;
   Allocator allocator_;

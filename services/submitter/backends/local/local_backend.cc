@@ -4,7 +4,7 @@
 
 #include "common/base/log.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/backends/local/executor.h"
+#include "services/submitter/backends/local/inspection.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -31,6 +31,18 @@ class LocalBackend : public Backend {
   absl::StatusOr<Findings> Check(const Job& job, bool /*dry_run*/) override {
     return executor_->Check(job);
   }
+
+  ProbeAnswers Probe(const Job& job, const std::vector<v1::Replica>& replicas,
+                     ProbeKind kind) override {
+    return ProbeProcesses(loop_, *executor_, job, replicas, kind);
+  }
+
+  absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job& job, const v1::Replica& replica,
+                                                    const ExecCommand& command) override {
+    return ExecBeside(loop_, *executor_, job, replica, command);
+  }
+
+  SamplingPauses sampling_pauses() const override { return {absl::Seconds(2), absl::Seconds(30)}; }
 
   void Launch(std::shared_ptr<const Job> job, History history) override {
     loop_.Post([this, job = std::move(job), history = std::move(history)] {

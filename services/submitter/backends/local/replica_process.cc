@@ -30,6 +30,10 @@ void Fail(v1::Reason reason, const std::string& message, v1::Replica& replica) {
 void DescribeExit(const Exit& exit, v1::Replica& replica) {
   replica.set_exit_code(exit.code);
   *replica.mutable_end_time() = ToProto(exit.time);
+  if (exit.peak_bytes > 0) {
+    replica.mutable_use()->set_cpu_seconds(absl::ToDoubleSeconds(exit.cpu_time));
+    replica.mutable_use()->set_peak_memory_bytes(exit.peak_bytes);
+  }
   switch (exit.cause) {
     case ExitCause::kItself:
       replica.set_state(exit.code == 0 ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);

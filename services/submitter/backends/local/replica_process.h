@@ -47,6 +47,12 @@ class ReplicaProcess {
   // Without its role and index.
   v1::Replica Describe() const;
 
+  // Zero unless its command runs.
+  pid_t supervisor_pid() const {
+    const bool runs = supervisor_ != nullptr && !supervisor_->exited() && !journal_.exit;
+    return runs ? journal_.supervisor : 0;
+  }
+
   // None of its processes is left.
   bool gone() const { return gone_; }
 

@@ -60,7 +60,9 @@ class ApiTest : public ScratchStore {
   FormParts parts{*catalog, checker, links};
   Vault vault{*store, *catalog};
   WriteGate gate{/*capacity=*/10, /*max_unfinished=*/5};
-  Experiments api{*store, {}, checker, queues, parts.environments, parts.forms, vault, gate};
+  TargetCurves curves{{}};
+  Experiments api{*store,      {},    checker, curves, queues, parts.environments,
+                  parts.forms, vault, gate};
 };
 
 INSTANTIATE_TEST_SUITE_P(On, ApiTest, testing::Values(Engine::kSqlite));

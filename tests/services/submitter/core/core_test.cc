@@ -14,6 +14,13 @@ using testing::ElementsAre;
 
 // Its calls come on the core's loop.
 struct FakeBackend : Backend {
+  ProbeAnswers Probe(const Job&, const std::vector<v1::Replica>& replicas, ProbeKind) override {
+    return ProbeAnswers(replicas.size(), "");
+  }
+  absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job&, const v1::Replica&,
+                                                    const ExecCommand&) override {
+    return absl::UnimplementedError("a fake");
+  }
   absl::Status Start(const BackendContext& context) override {
     logs = &context.logs;
     return absl::OkStatus();

@@ -17,6 +17,13 @@ using testing::HasSubstr;
 
 // Takes one launch, and notes the failure that was reported before it.
 struct RecordingBackend : Backend, ReportSink {
+  ProbeAnswers Probe(const Job&, const std::vector<v1::Replica>& replicas, ProbeKind) override {
+    return ProbeAnswers(replicas.size(), "");
+  }
+  absl::StatusOr<std::unique_ptr<ExecSession>> Exec(const Job&, const v1::Replica&,
+                                                    const ExecCommand&) override {
+    return absl::UnimplementedError("a fake");
+  }
   absl::Status Start(const BackendContext&) override { return absl::OkStatus(); }
   absl::StatusOr<Findings> Check(const Job&, bool) override { return Findings(); }
   void Launch(std::shared_ptr<const Job> job, History history) override {

@@ -23,11 +23,17 @@ std::string Url(const std::string& server, const ApiRequest& request) {
   std::string url = server + request.path;
   const char* separator = "?";
   for (const auto& [name, value] : request.query) {
-    const std::unique_ptr<char, decltype(&curl_free)> escaped(
-        curl_easy_escape(nullptr, value.data(), static_cast<int>(value.size())), curl_free);
-    absl::StrAppend(&url, std::exchange(separator, "&"), name, "=", escaped.get());
+    absl::StrAppend(&url, std::exchange(separator, "&"), name, "=", EscapeInUrl(value));
   }
   return url;
+}
+
+}  // namespace
+
+std::string EscapeInUrl(const std::string& text) {
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  return escaped.get();
 }
 
 ApiResponse Interpret(http::ClientResponse http) {
@@ -49,8 +55,6 @@ ApiResponse Interpret(http::ClientResponse http) {
   response.message = Abridge(words, kMaxErrorBytes);
   return response;
 }
-
-}  // namespace
 
 bool ApiResponse::transient() const {
   return code == 0 || code == http::kUnauthorized || code == http::kTimeout ||
@@ -104,7 +108,7 @@ std::shared_ptr<ApiClient::Exchange> ApiClient::Dequeue() {
 void ApiClient::SendQueued() {
   refill_timer_ = nullptr;
   if (fetcher_.joinable() || (urgent_.empty() && yielding_.empty())) return;
-  if (!credentials_ || absl::Now() >= credentials_->expiry) {
+  if (absl::Now() >= credentials_.expiry) {
     fetcher_ = std::jthread([this](const std::stop_token& stop) {
       loop_.Post([this, fetched = FetchCredentials(access_, stop)] { OnCredentials(fetched); });
     });
@@ -139,27 +143,31 @@ void ApiClient::OnCredentials(const absl::StatusOr<Credentials>& credentials) {
   }
 }
 
-void ApiClient::Send(const std::shared_ptr<Exchange>& exchange) {
-  const ApiRequest& request = exchange->request;
-  exchange->in_flight = true;
-  exchange->connection = credentials_->connection;
+http::ClientRequest ApiClient::Prepare(const ApiRequest& request) const {
   http::ClientRequest http{
       .method = request.method,
       .url = Url(access_.server, request),
       .headers = {"User-Agent: slipway", "Accept: application/json, */*", "Expect:"},
       .body = request.body,
-      .connection = exchange->connection,
+      .connection = credentials_.connection,
       .timeout = request.timeout,
       .on_data = request.on_data};
   if (!request.body.empty()) http.headers.push_back("Content-Type: " + request.content_type);
-  if (!credentials_->token.empty()) {
-    http.headers.push_back("Authorization: Bearer " + credentials_->token);
+  if (!credentials_.token.empty()) {
+    http.headers.push_back("Authorization: Bearer " + credentials_.token);
   }
+  return http;
+}
+
+void ApiClient::Send(const std::shared_ptr<Exchange>& exchange) {
+  exchange->in_flight = true;
+  exchange->connection = credentials_.connection;
   // The exchange owns its step, so it is alive whenever the step calls back.
-  exchange->step = http_.Send(
-      std::move(http), [this, self = std::weak_ptr(exchange)](http::ClientResponse response) {
-        OnResponse(self.lock(), std::move(response));
-      });
+  exchange->step =
+      http_.Send(Prepare(exchange->request),
+                 [this, self = std::weak_ptr(exchange)](http::ClientResponse response) {
+                   OnResponse(self.lock(), std::move(response));
+                 });
 }
 
 void ApiClient::OnResponse(const std::shared_ptr<Exchange>& exchange,
@@ -171,7 +179,7 @@ void ApiClient::OnResponse(const std::shared_ptr<Exchange>& exchange,
     options_.count(request.query.contains("watch") ? "WATCH" : request.method, response.code);
   }
   if (response.code == http::kUnauthorized && !std::exchange(exchange->reauthenticated, true)) {
-    if (credentials_ && credentials_->connection == exchange->connection) credentials_.reset();
+    if (credentials_.connection == exchange->connection) credentials_.expiry = absl::InfinitePast();
     Enqueue(exchange);
     return;
   }

@@ -50,6 +50,9 @@ struct ApiResponse {
   bool transient() const;
 };
 
+ApiResponse Interpret(http::ClientResponse http);
+std::string EscapeInUrl(const std::string& text);
+
 // Calls an API server with fresh credentials and under a rate limit. It repeats a request only
 // where the server has said that it did nothing: after a 401, a 429, or with Retry-After.
 // It lives on the loop's thread, and is destroyed after the loop has stopped.
@@ -71,6 +74,10 @@ class ApiClient {
   // Whether the request of a handle from Call is on its way, so that dropping the handle would
   // leave its effect unknown.
   static bool InFlight(const OperationHandle& call);
+
+  // `request` as it would be sent at present, for a connection that the caller makes itself. Only
+  // after a call has succeeded.
+  http::ClientRequest Prepare(const ApiRequest& request) const;
 
   EventLoop& loop() const { return loop_; }
 
@@ -97,7 +104,7 @@ class ApiClient {
   std::chrono::steady_clock::time_point refilled_ = std::chrono::steady_clock::now();
   OperationHandle refill_timer_;
 
-  std::optional<Credentials> credentials_;
+  Credentials credentials_{.expiry = absl::InfinitePast()};
   // Runs only while credentials are fetched, so that a slow plugin holds up no stream.
   std::jthread fetcher_;
 };

@@ -20,7 +20,7 @@ Fetcher FetcherOf(const Job& job) {
                         ? SnapshotFetcher(job.mounts.snapshot->mount_path + "/" + kSnapshotFile)
                         : GitFetcher(job.plan.spec().code().git(), job.plan.code_commit());
   if (!job.mounts.code) return fetcher;
-  return KeepIn({kKeptPath, job.code_version(), job.plan.attempt(), /*shared=*/true},
+  return KeepIn({kKeptPath, job.code_version(), job.attempt_in_directory(), /*shared=*/true},
                 std::move(fetcher));
 }
 

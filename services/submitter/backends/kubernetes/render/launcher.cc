@@ -5,6 +5,7 @@
 #include "common/shell/outline.h"
 #include "services/submitter/backend/command/notes.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
+#include "services/submitter/backends/kubernetes/render/probe_scripts.h"
 
 namespace slipway::submitter::kubernetes {
 namespace {
@@ -45,6 +46,12 @@ constexpr char kQualifyMaster[] =
 export PET_MASTER_ADDR="$MASTER_ADDR"
 )sh";
 
+constexpr char kAddHook[] = R"sh(export PYTHONPATH="@DIRECTORY@${PYTHONPATH:+:$PYTHONPATH}"
+)sh";
+
+// All variables are set by this line, and nothing has been waited for.
+constexpr char kEndOfVariables[] = "# The variables end here.\n";
+
 constexpr char kStartFlusher[] = R"sh(flush() {
   trap 'kill $! 2>/dev/null; wait; exit' TERM
   while sleep @SECONDS@ & wait $!; do echo '@MARK@'; echo '@MARK@' >&2; done
@@ -74,6 +81,7 @@ fi
 // signal.
 constexpr char kSupervise[] = R"sh(report() { [ -w @LOG@ ] && printf '%s\n' "$1" >>@LOG@; }
 note() { report "@NOTE@$1"; }
+report_use() { read_use; report "@USE@cpu_micros=$cpu peak=$peak"; }
 trap 'slipway_stopped=1' TERM
 exec "$@" 0<>/dev/null &
 command=$! watcher=
@@ -94,6 +102,7 @@ if [ "$flusher" ]; then
 fi
 if [ "$slipway_stopped" ]; then
   stop_all $command
+  report_use
   exit 143
 fi
 children $$
@@ -108,6 +117,7 @@ fi
 [ -r /sys/fs/cgroup/memory.events ] && while read -r key count; do
   [ "$key" != oom_kill ] || [ "$count" = 0 ] || report "@OUT_OF_MEMORY@"
 done </sys/fs/cgroup/memory.events
+report_use
 report "@END_TIME@$ended"
 exit $code
 )sh";
@@ -136,22 +146,26 @@ std::string LauncherScript(const LauncherPlan& plan) {
         absl::StrReplaceAll(kWaitForPeers, {{"@PEER_ENDED@", peer_ended}, {"@TRUE@", kPeerEnded}});
   }
   int replicas = 0;
-  for (const HostRange& hosts : plan.peers) replicas += hosts.count;
+  for (const HostRange& hosts : plan.peers) {
+    replicas += hosts.count;
+    absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
+                    hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
+  }
+  if (plan.qualifies_master) script += kQualifyMaster;
+  absl::StrAppend(&script, absl::StrReplaceAll(kAddHook, {{"@DIRECTORY@", kLauncherDirectory}}),
+                  kEndOfVariables);
   const bool is_wide = replicas > kMaxNarrowGroup;
   // In the background, because a shell runs no trap while it waits for a foreground command.
   if (is_wide) script += "wait_for_word & wait $!\n";
   for (const HostRange& hosts : plan.peers) {
-    absl::StrAppend(&script, "export ", hosts.variable, "=\"$(list ", Quote(hosts.prefix), " ",
-                    hosts.count, " ", Quote(absl::StrCat(hosts.suffix, ":", hosts.port)), ")\"\n");
     absl::StrAppend(&script, "wait_for ", Quote(hosts.prefix), " ", is_wide ? 1 : hosts.count, " ",
                     Quote(hosts.suffix), " & wait $!\n");
   }
-  if (plan.qualifies_master) script += kQualifyMaster;
   if (plan.flush_seconds > 0) {
     script += absl::StrReplaceAll(
         kStartFlusher, {{"@SECONDS@", absl::StrCat(plan.flush_seconds)}, {"@MARK@", kFlushMark}});
   }
-  script += StopFunctions(plan.stop_grace);
+  script += StopFunctions(plan.stop_grace) + UseFunction();
   if (plan.meeting) script += MeetingFunctions(*plan.meeting, plan.port);
   return absl::StrCat(
       script, plan.runs_shell ? kPreferBash : "", kRestoreSignals,
@@ -160,7 +174,20 @@ std::string LauncherScript(const LauncherPlan& plan) {
                                        {"@START_WATCHER@", plan.meeting ? kStartWatcher : ""},
                                        {"@LEFTOVERS@", LeftoversNote("${names#, }")},
                                        {"@OUT_OF_MEMORY@", kOutOfMemoryLine},
+                                       {"@USE@", kUsePrefix},
                                        {"@END_TIME@", kEndTimePrefix}}));
+}
+
+std::string ExecScriptFrom(const std::string& launcher) {
+  // That of release 0.1.0 has no such line.
+  const size_t end = launcher.rfind(kEndOfVariables);
+  return launcher.substr(0, end == std::string::npos ? 0 : end) + "exec \"$@\"\n";
+}
+
+std::string HookingCode() {
+  return absl::StrCat("import os, sys; own = os.environ.get('PYTHONPATH'); ",
+                      "os.environ['PYTHONPATH'] = '", kLauncherDirectory,
+                      "' + (':' + own if own else ''); os.execvp(sys.argv[1], sys.argv[1:])");
 }
 
 }  // namespace slipway::submitter::kubernetes

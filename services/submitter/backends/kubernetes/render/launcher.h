@@ -22,10 +22,11 @@
 //  - It passes SIGTERM on to the user's program, and outlives all processes. The end of process 1
 //    would kill them in the middle of a checkpoint.
 //  - It notes when the command ended, more finely than to the second, and writes the notes of
-//    command/notes.h.
+//    command/notes.h, and what the container has used.
+//  - It puts the stack hook of backend/probe.h in front of the image's own PYTHONPATH.
 namespace slipway::submitter::kubernetes {
 
-// Holds the value of kPeerEndedAnnotation.
+// Holds the stack hook, and the value of kPeerEndedAnnotation.
 inline constexpr char kLauncherDirectory[] = "/var/run/slipway";
 inline constexpr char kPeerEndedFile[] = "peer-ended";
 // Becomes the container's termination message.
@@ -33,6 +34,8 @@ inline constexpr char kTerminationLog[] = "/dev/termination-log";
 // Followed by seconds since the epoch, in a container's termination message.
 inline constexpr char kEndTimePrefix[] = "slipway: ended at ";
 
+// Followed by words as in ProbeKind::kTotals, in that message.
+inline constexpr char kUsePrefix[] = "slipway: used ";
 // A line of that message, if the kernel has killed a process for lack of memory.
 inline constexpr char kOutOfMemoryLine[] = "slipway: out of memory";
 // Stands before a line feed that only the launcher wrote. Three invisible separators, U+2063.
@@ -69,7 +72,13 @@ struct LauncherPlan {
 
 std::string LauncherScript(const LauncherPlan& plan);
 
-// Parts of it. Each defines shell functions.
+// A script that gives its arguments the variables that `launcher` gives the replica's command.
+std::string ExecScriptFrom(const std::string& launcher);
+
+// Python code that gives its arguments the stack hook, for a Python with no launcher.
+std::string HookingCode();
+
+// Parts of the launcher. Each defines shell functions.
 std::string StopFunctions(absl::Duration stop_grace);
 std::string MeetingFunctions(const MeetingPoint& meeting, int port);
 

@@ -23,6 +23,9 @@ inline constexpr char kPeerEndedAnnotation[] = "slipway.io/peer-ended";
 inline constexpr char kPeerEnded[] = "true";
 inline constexpr char kPeersStarted[] = "none, and all have started";
 
+// Holds the stack hook, which the pod mounts from there.
+inline constexpr char kStackHookAnnotation[] = "slipway.io/stack-hook";
+
 // A scheduling gate that Slipway lifts only for a replica's own pod.
 inline constexpr char kStartGate[] = "slipway.io/start";
 // A pod with no launcher cannot add to its index. So it waits at that gate, and meanwhile Slipway

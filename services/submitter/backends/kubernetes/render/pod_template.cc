@@ -11,6 +11,7 @@
 #include "common/spec/pod_options.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/backend/command/shell_call.h"
+#include "services/submitter/backend/probe.h"
 #include "services/submitter/backends/kubernetes/render/code.h"
 #include "services/submitter/backends/kubernetes/render/names.h"
 #include "services/submitter/backends/kubernetes/render/pod_options.h"
@@ -94,7 +95,21 @@ void SetEntrypoint(const Role& role, const std::vector<Variable>& variables, Jso
   AddStartGate(spec);
 }
 
-void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec) {
+void MountLauncherFiles(bool has_peers, Json& pod) {
+  pod["metadata"]["annotations"][kStackHookAnnotation] = kStackHook;
+  Json volume;
+  const auto add = [&volume](const char* file, const char* annotation) {
+    Json item = {{"path", file}};
+    item["fieldRef"]["fieldPath"] = absl::StrCat("metadata.annotations['", annotation, "']");
+    volume["downwardAPI"]["items"].push_back(std::move(item));
+  };
+  if (has_peers) add(kPeerEndedFile, kPeerEndedAnnotation);
+  add(kStackHookFile, kStackHookAnnotation);
+  AddVolume(pod["spec"], "slipway-launcher", kLauncherDirectory, std::move(volume));
+}
+
+void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& pod) {
+  Json& spec = pod["spec"];
   std::vector<std::string> words = ShellArguments(job.group, role, kTerminationLog);
   plan.runs_shell = !words.empty();
   if (plan.runs_shell) {
@@ -113,6 +128,10 @@ void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec)
       shell::KindOf(shell::ProgramName(words)) == shell::ProgramKind::kProgram) {
     // A lone program needs no launcher, and so no shell in its image. It must not be process 1,
     // which ignores a SIGTERM that it does not handle.
+    if (shell::IsPython(words.front())) {
+      argv.insert(argv.begin(), {Literal(words.front()), "-c", HookingCode()});
+      MountLauncherFiles(/*has_peers=*/false, pod);
+    }
     spec["containers"][0]["command"] = std::move(argv);
     spec["shareProcessNamespace"] = true;
     return;
@@ -124,13 +143,7 @@ void SetCommand(const Job& job, const Role& role, LauncherPlan plan, Json& spec)
   spec["containers"][0]["command"] = {"/bin/sh", "-c", Literal(LauncherScript(plan)),
                                       kLauncherName};
   spec["containers"][0]["args"] = std::move(argv);
-  if (plan.peers.empty()) return;
-  Json item = {{"path", kPeerEndedFile}};
-  item["fieldRef"]["fieldPath"] =
-      absl::StrCat("metadata.annotations['", kPeerEndedAnnotation, "']");
-  Json volume;
-  volume["downwardAPI"]["items"].push_back(std::move(item));
-  AddVolume(spec, "slipway-launcher", kLauncherDirectory, std::move(volume));
+  MountLauncherFiles(!plan.peers.empty(), pod);
 }
 
 // What Slipway relies on, and so sets after both the user and the admin.
@@ -245,7 +258,7 @@ std::vector<Json> PodTemplates(const Job& job, const PodSettings& settings,
     if (role.runs_entrypoint()) {
       SetEntrypoint(role, variables, pod);
     } else {
-      SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod["spec"]);
+      SetCommand(job, role, {exports, peers, settings.backend.stop_grace}, pod);
     }
     ApplyOptions(options, pod);
     AvoidNodes(job, pod["spec"]);
