@@ -1,6 +1,6 @@
 slipway_library(common_base
-  SOURCES base/directory.cc base/disk.cc base/files.cc base/log.cc base/request_id.cc
-          base/retention.cc base/spawn.cc base/text.cc base/trace_context.cc base/wording.cc
+  SOURCES base/directory.cc base/disk.cc base/files.cc base/host_claim.cc base/log.cc
+          base/request_id.cc base/retention.cc base/spawn.cc base/text.cc base/trace_context.cc base/wording.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads
        ZLIB::ZLIB)
@@ -24,7 +24,7 @@ slipway_library(common_spec
           spec/frameworks/xgboost.cc spec/amounts.cc spec/credentials.cc spec/filter.cc
           spec/filter_parser.cc spec/names.cc
           spec/node_matching.cc spec/pod_options.cc spec/process_settings.cc
-          spec/quantity.cc spec/resources.cc spec/violations.cc
+          spec/quantity.cc spec/resources.cc spec/slurm_options.cc spec/violations.cc
   DEPS common_base common_shell slipway_messages absl::int128)
 
 slipway_library(common_sqlite

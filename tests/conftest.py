@@ -18,9 +18,9 @@ from support.git_server import PASSWORD, USERNAME, Repository, over_http  # noqa
 from support.receiver import Receiver  # noqa: E402
 
 # The backend suite runs on each of these. NAME is the Backend of the fixture NAME_backend.
-BACKENDS = ["local", *CLUSTER_BACKENDS]
+BACKENDS = ["local", *CLUSTER_BACKENDS, "slurm"]
 
-pytest_plugins = ["support.cluster_fixtures"]
+pytest_plugins = ["support.cluster_fixtures", "support.slurm_fixtures"]
 
 _DEPLOYMENTS = pytest.StashKey[list]()
 _SHOWN_LOG_LINES = 60

@@ -28,7 +28,7 @@ LAYERS = {
         "logs",
         "backend",
         "supervisor",
-        "backends/kubernetes backends/local core provisioning",
+        "backends/kubernetes backends/local backends/slurm core provisioning",
         "api backends",
         "public .",
     ],

@@ -20,4 +20,7 @@ struct DiskSpace {
   int64_t size = 0;
 };
 
+// Whether other machines may write to the file system of `path`, unseen by this one's kernel.
+bool IsOnNetwork(const std::string& path);
+
 }  // namespace slipway

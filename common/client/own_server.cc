@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
+#include "common/base/host_claim.h"
 #include "common/base/spawn.h"
 #include "common/base/status_macros.h"
 
@@ -79,10 +80,15 @@ bool HasOpen(int pid, const std::string& path) {
 
 }  // namespace
 
-std::optional<Endpoints> OwnServer::Find() const { return FindLiveEndpoints(endpoints_path()); }
+std::optional<Endpoints> OwnServer::Find() const {
+  // Its loopback addresses would be somebody else's here, and must not be sent the token.
+  if (!HostClaim::RequireNoOtherHost(data_dir_).ok()) return std::nullopt;
+  return FindLiveEndpoints(endpoints_path());
+}
 
 absl::StatusOr<Endpoints> OwnServer::FindOrStart() const {
   if (std::optional<Endpoints> live = Find()) return *std::move(live);
+  RETURN_IF_ERROR(HostClaim::RequireNoOtherHost(data_dir_));
   RETURN_IF_ERROR(MakeDirectories(data_dir_));
   const std::string lock_path = data_dir_ + "/start.lock";
   const FileDescriptor lock(open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -128,6 +134,7 @@ absl::StatusOr<Endpoints> OwnServer::Start() const {
 }
 
 absl::StatusOr<bool> OwnServer::Stop() const {
+  RETURN_IF_ERROR(HostClaim::RequireNoOtherHost(data_dir_));
   const std::optional<Endpoints> live = Find();
   if (!live) return false;
   const std::string name = absl::StrCat("slipwayd (pid ", live->pid, ")");

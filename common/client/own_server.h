@@ -21,7 +21,7 @@ class OwnServer {
   std::string token_path() const { return data_dir_ + "/token"; }
   std::string log_path() const { return data_dir_ + "/slipwayd.log"; }
 
-  // Nothing unless it runs and is ready.
+  // Nothing unless it runs on this machine, and is ready.
   std::optional<Endpoints> Find() const;
 
   // Starts it in the background if need be, and waits until it is ready. Of callers that race, in

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/disk.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 
@@ -16,6 +17,7 @@ namespace slipway {
 
 absl::StatusOr<DirectoryWatcher::Subscription> DirectoryWatcher::Watch(
     const std::string& directory, std::function<void()> on_write) {
+  if (IsOnNetwork(directory)) return Poll(std::move(on_write));
   if (!inotify_.valid()) {
     FileDescriptor inotify(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
     if (!inotify.valid()) return FileError("use", "inotify (see fs.inotify.max_user_instances)");
@@ -36,6 +38,20 @@ absl::StatusOr<DirectoryWatcher::Subscription> DirectoryWatcher::Watch(
     if (!callbacks.empty()) return;
     inotify_rm_watch(inotify_.get(), watch);
     callbacks_.erase(watch);
+  });
+}
+
+DirectoryWatcher::Subscription DirectoryWatcher::Poll(std::function<void()> on_write) {
+  const auto entry = polled_.insert(polled_.end(), std::move(on_write));
+  if (!poll_timer_) PollSoon();
+  return Subscription(this, [this, entry](void*) { polled_.erase(entry); });
+}
+
+void DirectoryWatcher::PollSoon() {
+  poll_timer_ = loop_.After(absl::Milliseconds(500), [this] {
+    poll_timer_ = nullptr;
+    for (const auto& on_write : polled_) on_write();
+    if (!polled_.empty()) PollSoon();
   });
 }
 

@@ -107,7 +107,7 @@ class ExperimentComponent : public Component {
     queues_ = std::make_unique<Queues>(*store_, *scheduler_, std::move(names));
     reconciler_ = std::make_unique<Reconciler>(
         *store_, *elector_, targets,
-        Reconciler::Options{.limits = {options.max_preemptions},
+        Reconciler::Options{.limits = {options.max_preemptions, options.max_time_limits},
                             .plan_of = std::bind_front(&Vault::WholePlanOf, vault_.get())});
     webhooks_ = std::make_unique<WebhookRegistry>(*catalog_, store_->keyring(), hosts);
     dispatcher_ =
@@ -233,6 +233,8 @@ void Options::AddTo(Flags& flags) {
             "DATA_DIR/key");
   flags.Add("webhook-host", webhook_hosts,
             "A host that webhooks may call: HOST, HOST:PORT, *.DOMAIN or *; may be repeated");
+  flags.Add("max-time-limits", max_time_limits,
+            "How often a job that meets a cluster's time limit goes on in a new allocation");
   flags.Add("max-preemptions", max_preemptions,
             "How often an experiment is retried free of charge after a preemption");
   flags.Add("max-pending-writes", max_pending_writes,
@@ -244,6 +246,9 @@ void Options::AddTo(Flags& flags) {
 }
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& options) {
+  if (options.max_time_limits < 0) {
+    return absl::InvalidArgumentError("--max-time-limits: cannot be negative");
+  }
   if (options.max_preemptions < 0) {
     return absl::InvalidArgumentError("--max-preemptions: cannot be negative");
   }

@@ -22,6 +22,7 @@ struct Options {
   std::string key_file;
   std::vector<std::string> webhook_hosts;
   int max_preemptions = 20;
+  int max_time_limits = 20;
   int max_pending_writes = 512;
   int max_unfinished = 200'000;
   LimitOptions limits;

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/base/host_claim.h"
 #include "common/base/status_macros.h"
 #include "services/experiment/store/sql/move_to_postgres.h"
 #include "services/experiment/store/sql/postgres_store.h"
@@ -37,6 +38,7 @@ absl::StatusOr<std::string> RunStoreCommand(const StoreCommands& commands,
         "PostgreSQL, "
         "use its own tools");
   }
+  RETURN_IF_ERROR(HostClaim::RequireNoOtherHost(data_dir));
   const std::string directory = url.empty() ? data_dir + "/experiment" : std::string(url);
   if (!commands.move_to.empty()) {
     if (!absl::StartsWith(commands.move_to, "postgres")) {

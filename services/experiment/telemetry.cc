@@ -27,9 +27,9 @@ class Telemetry {
                         .Name("slipway_retries_total")
                         .Help("Attempts that ended with another to follow, by why they ended.")
                         .Register(registry);
-    for (const v1::Reason reason :
-         {v1::REASON_EXIT_CODE, v1::REASON_OOM_KILLED, v1::REASON_STALLED, v1::REASON_PREEMPTED,
-          v1::REASON_UPDATED, v1::REASON_REQUEUED, v1::REASON_CODE_UNAVAILABLE}) {
+    for (const v1::Reason reason : {v1::REASON_EXIT_CODE, v1::REASON_OOM_KILLED, v1::REASON_STALLED,
+                                    v1::REASON_PREEMPTED, v1::REASON_UPDATED, v1::REASON_REQUEUED,
+                                    v1::REASON_CODE_UNAVAILABLE, v1::REASON_TIME_LIMIT}) {
       retries_[reason] = &retries.Add({{"reason", ReasonWord(reason)}});
     }
   }

@@ -32,21 +32,22 @@ slipway_library(submitter_provisioning
 add_subdirectory(supervisor)
 add_subdirectory(backends/kubernetes)
 add_subdirectory(backends/local)
+add_subdirectory(backends/slurm)
 
 slipway_library(submitter_render
   SOURCES public/render.cc
-  DEPS kubeflow_render submitter_local)
+  DEPS kubeflow_render slurm_render submitter_local)
 
 # Every backend, and the flags that choose one.
 slipway_library(submitter_backends
   SOURCES backends/kubernetes/options.cc backends/local/options.cc backends/registry.cc
-          provisioning/options.cc
-  DEPS common_server kubeflow_render kubernetes_backend submitter_local)
+          backends/slurm/options.cc provisioning/options.cc
+  DEPS common_server kubeflow_render kubernetes_backend slurm_backend submitter_local)
 
 slipway_library(submitter_component
   SOURCES api/curve_reader.cc api/inspection_source.cc api/metrics_source.cc api/service.cc
           api/sources.cc component.cc
   DEPS submitter_backends submitter_core submitter_provisioning)
-add_dependencies(submitter_component slipway-supervisor)
+add_dependencies(submitter_component slipway-slurm-task slipway-supervisor)
 
 slipway_program(slipway-submitter SOURCES main.cc DEPS submitter_component)

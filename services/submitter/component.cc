@@ -1,9 +1,11 @@
 #include "services/submitter/component.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/disk.h"
+#include "common/base/host_claim.h"
 #include "common/base/retention.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
@@ -22,11 +24,12 @@ using TargetConfigPtr = std::shared_ptr<const provisioning::TargetConfig>;
 
 class SubmitterComponent : public Component {
  public:
-  SubmitterComponent(const Authenticator& authenticator, std::unique_ptr<Submitter> submitter,
-                     const TargetConfigPtr& config,
+  SubmitterComponent(const Authenticator& authenticator, std::optional<HostClaim> claim,
+                     std::unique_ptr<Submitter> submitter, const TargetConfigPtr& config,
                      std::shared_ptr<provisioning::Snapshots> snapshots,
                      std::shared_ptr<CurveReader> curves)
-      : submitter_(std::move(submitter)),
+      : claim_(std::move(claim)),
+        submitter_(std::move(submitter)),
         services_{MakeService(authenticator, *submitter_),
                   MakeMetricsSource(authenticator, std::move(curves)),
                   MakeInspectionSource(authenticator, *submitter_),
@@ -45,6 +48,8 @@ class SubmitterComponent : public Component {
   bool disk_is_low() const override { return DiskSpace::Of(submitter_->directory()).IsLow(); }
 
  private:
+  // First, so that it outlasts the ledger. In slipwayd it outlasts the store too.
+  const std::optional<HostClaim> claim_;
   const std::unique_ptr<Submitter> submitter_;
   const std::vector<std::shared_ptr<grpc::Service>> services_;
 };
@@ -81,6 +86,13 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   ASSIGN_OR_RETURN(settings.max_log_bytes, ParseLogSize(options.max_log_size));
   ASSIGN_OR_RETURN(settings.keep_logs, ParseRetention("--keep-logs", options.keep_logs));
   ASSIGN_OR_RETURN(MadeBackend made, CreateBackend(options.backend));
+  std::optional<HostClaim> claim;
+  if (made.capabilities.shares_data_directory) {
+    ASSIGN_OR_RETURN(HostClaim taken, HostClaim::Take(host.options().data_dir));
+    claim.emplace(std::move(taken));
+  } else {
+    RETURN_IF_ERROR(HostClaim::RequireNoOtherHost(host.options().data_dir));
+  }
   provisioning::Options provisioning = options.provisioning;
   provisioning.private_paths = host.options().PrivatePaths();
   ASSIGN_OR_RETURN(const TargetConfigPtr config,
@@ -91,8 +103,8 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   settings.read_curves = [curves](const Job& job) { return curves->ReadAll(job); };
   auto backend = provisioning::Provision(std::move(made.backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
-  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(submitter), config,
-                                              snapshots, curves);
+  return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(claim),
+                                              std::move(submitter), config, snapshots, curves);
 }
 
 }  // namespace slipway::submitter

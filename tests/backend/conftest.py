@@ -18,7 +18,7 @@ def deploy(backend, deploy):
     """As everywhere, but on each backend in turn."""
 
     def start(*flags):
-        deployment = deploy(*backend.flags, *flags)
+        deployment = deploy(*backend.flags, *flags, env=backend.env)
         deployment.client.image = backend.image
         deployment.client.workers_framework = backend.workers_framework
         return deployment

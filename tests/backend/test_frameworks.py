@@ -34,7 +34,7 @@ def assert_one_job(client, spec, ranks):
 def pairings():
     """All on one machine. Each cluster backend gets each library and each launcher once."""
     yield from (("local", library, launcher) for library in LIBRARIES for launcher in LAUNCHERS)
-    for turn, backend in enumerate(CLUSTER_BACKENDS):
+    for turn, backend in enumerate([*CLUSTER_BACKENDS, "slurm"]):
         for place, library in enumerate(LIBRARIES):
             yield backend, library, LAUNCHERS[(place + turn) % 3]
 

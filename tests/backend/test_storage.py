@@ -52,10 +52,10 @@ def test_the_job_directory_is_kept_across_retries_and_new_for_a_clone(client):
     assert client.download(first.id, "tries") == client.download(clone.id, "tries") == b"1\n2\n"
 
 
-def test_without_storage_or_code_only_a_local_job_has_a_job_directory(backend, client):
+def test_without_storage_or_code_only_a_pod_lacks_a_job_directory(backend, client):
     done = client.run(job('[ ! "$SLIPWAY_JOB_DIR" ] || touch "$SLIPWAY_JOB_DIR/model"'))
 
-    if backend.name == "local":
+    if not backend.image:
         assert paths(client, done.id) == ["model"]
     else:
         with refused("FAILED_PRECONDITION"):

@@ -1,74 +1,19 @@
 """kill -9 at seeded random moments, under load. SLIPWAY_CRASH_SEEDS=1,2,3 tries other seeds."""
 
-import itertools
 import os
 import random
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
-from support.checker import KINDS, History, check, witnessed_job
-from support.client import TERMINAL
+from support.checker import History, check
 from support.deployment import SERVICES
-from support.waiting import wait_until
+from support.load import Load, insist
 
 SEEDS = [int(seed) for seed in os.environ.get("SLIPWAY_CRASH_SEEDS", "1").split(",")]
 KILLS = 10
 USERS = 4
-
-
-def insist(call):
-    """Repeats a call for as long as a server's death breaks it."""
-
-    def attempt():
-        try:
-            return [call()]
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
-                raise
-            return None
-
-    return wait_until(attempt, "the servers to answer")[0]
-
-
-class Load:
-    """Users who each run one job after another, and a subscriber, until `stopping` is set."""
-
-    def __init__(self, client, directory, seed):
-        self.client = client
-        self.directory = directory
-        self.seed = seed
-        self.stopping = threading.Event()
-        self.acknowledged = {}
-        self.events = []
-
-    def use(self, user):
-        chance = random.Random(f"{self.seed}/{user}")
-        for number in itertools.count():
-            self.run(chance.choice(list(KINDS)), f"{user}/{number}")
-            if self.stopping.is_set():
-                return
-
-    def subscribe(self):
-        """Reads on from the last event seen, to the one that is tagged as the last."""
-        cursor = self.events[-1].sequence if self.events else 0
-        for event in self.client.watch(after_sequence=cursor, timeout=600):
-            self.events.append(event)
-            if "last" in event.tags and event.phase in TERMINAL:
-                return
-
-    def run(self, kind, request_id, **meta):
-        client = self.client
-        spec = witnessed_job(kind, **meta)
-        context = {"working_directory": str(self.directory)}
-        created = insist(lambda: client.create(spec, request_id=request_id, launch_context=context))
-        self.acknowledged[created.id] = kind
-        if kind == "cancelled":
-            insist(lambda: client.cancel(created.id))
-        insist(lambda: client.wait(created.id))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

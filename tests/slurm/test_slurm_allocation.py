@@ -1,5 +1,6 @@
 """What a job asks Slurm for, and what it is told while it waits."""
 
+import itertools
 import re
 
 import pytest
@@ -24,7 +25,9 @@ def test_roles_of_different_sizes_get_one_allocation_and_reach_each_other(slurm,
     serve = """python3 -c 'import os, socket
 server = socket.create_server(("", int(os.environ["SLIPWAY_HOSTS_SERVER"].split(":")[1])))
 print(sorted(server.accept()[0].recv(9).decode() for _ in range(2)))'"""
-    call = "until echo -n $SLIPWAY_INDEX >/dev/tcp/${SLIPWAY_HOSTS_SERVER/:/\\/}; do sleep 0.1; done"
+    call = (
+        "until echo -n $SLIPWAY_INDEX >/dev/tcp/${SLIPWAY_HOSTS_SERVER/:/\\/}; do sleep 0.1; done"
+    )
     roles = {
         "caller": {
             "replicas": 2,
@@ -170,7 +173,7 @@ def test_one_squeue_serves_all_jobs_and_slows_while_nothing_changes(slurm, on_sl
 
     def gaps():
         times = [float(each) for each in (slurm.stand_ins / "calls").read_text().split()]
-        return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+        return [later - earlier for earlier, later in itertools.pairwise(times)]
 
     wait_until(lambda: min(gaps()[-2:], default=0) >= 3, "the slowest pace")
 

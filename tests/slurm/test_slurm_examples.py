@@ -35,10 +35,15 @@ def test_an_example_resumes_after_its_node_is_killed(
     env = {"PATH": f"{path}/usr/bin:/bin", "HOME": tmp_path}
     # The first attempt trains until it is disturbed. The second is told how far that got.
     length = f"$([ $SLIPWAY_ATTEMPT = 1 ] && echo {endless} || cat {tmp_path}/length)"
-    sizes = [f"spec.{role}.resources=cpu=1,memory=1Gi,{WHOLE_NODE}" for role in ("Master", "Worker")]
+    sizes = [
+        f"spec.{role}.resources=cpu=1,memory=1Gi,{WHOLE_NODE}" for role in ("Master", "Worker")
+    ]
     created = client.create(
         (folder / "experiment.yaml").read_text(),
-        overrides=[f"meta.cmd=CUDA_VISIBLE_DEVICES= python3 train.py {command} {length}", *sizes]
+        overrides=[
+            f"meta.cmd=CHECKPOINT_DIR=$SLIPWAY_JOB_DIR python3 train.py {command} {length}",
+            *sizes,
+        ]
         + [f"spec.{role}.nprocPerNode=1" for role in ("Master", "Worker")]
         + ["meta.envVars.PL_TRAINER_DEVICES='1'", "runPolicy.backoffLimit=0"],
         launch_context={

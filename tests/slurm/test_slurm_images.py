@@ -35,7 +35,10 @@ def client(own_slurm, on_slurm, tmp_path):
         tmp_path / "registry",
         "tools",
         "1",
-        files={"bin/busybox": (CACHE / "debian/slurm/bin/busybox").read_bytes(), "mark": b"image\n"},
+        files={
+            "bin/busybox": (CACHE / "debian/slurm/bin/busybox").read_bytes(),
+            "mark": b"image\n",
+        },
         links={f"bin/{name}": "busybox" for name in ("sh", "cat", "echo", "sleep", "touch")},
         config={"Env": ["PATH=/bin", "OWN=image", "BOTH=image"], "Entrypoint": ["echo", "entry"]},
     )
@@ -66,7 +69,12 @@ def test_apptainer_runs_each_role_in_its_image_with_its_variables_and_storage(cl
 
     done = client.run(spec | {"storage": {}})
 
-    assert client.logs(done.id, role="inside", index=1) == ["image", "image spec 1", AWKWARD, "kept"]
+    assert client.logs(done.id, role="inside", index=1) == [
+        "image",
+        "image spec 1",
+        AWKWARD,
+        "kept",
+    ]
     assert client.logs(done.id, role="entry") == [f"entry {AWKWARD}"]
     assert [each.path for each in client.outputs(done.id).outputs] == ["0", "1"]
     assert done.status.message == ""
@@ -103,7 +111,10 @@ def test_pyxis_is_given_the_image_and_mounts_and_the_task_brings_its_c_library(s
         [ "$1" != --help ] || exec echo --container-image=IMAGE
         for word; do
             shift
-            case $word in --container-*) echo "$word" >>$HERE/options ;; *) set -- "$@" "$word" ;; esac
+            case $word in
+                --container-*) echo "$word" >>$HERE/options ;;
+                *) set -- "$@" "$word" ;;
+            esac
         done
         exec $REAL "$@"
         """,

@@ -10,8 +10,9 @@ from support.waiting import wait_until
 
 # Its first attempt saves when it is told to, and then exits 0 with its work unfinished.
 SAVES = """
-    [ $SLIPWAY_ATTEMPT = 1 ] || exec cat $SLIPWAY_JOB_DIR/checkpoint
-    sh -c 'trap "echo saved >$SLIPWAY_JOB_DIR/checkpoint; exit 0" TERM; echo ready; sleep 3600 & wait'
+    cd $SLIPWAY_JOB_DIR
+    [ $SLIPWAY_ATTEMPT = 1 ] || exec cat checkpoint
+    sh -c 'trap "echo saved >checkpoint; exit 0" TERM; echo ready; sleep 3600 & wait'
 """
 ON_ALL_NODES = {"Worker": {"replicas": 3, "resources": WHOLE_NODE}}
 

@@ -9,6 +9,7 @@ class Backend:
     name: str
     # For slipwayd or slipway-submitter.
     flags: tuple = ()
+    env: dict = dataclasses.field(default_factory=dict)
     # An image with busybox's commands, where jobs need one.
     image: str | None = None
     # What a Generic job of Workers alone is sent as, where Generic would bypass the backend's own

@@ -53,7 +53,7 @@ def _backend(name, cluster, **fields):
     # Tests share the nodes, so one that fills them does so with CPUs that only it knows of.
     cpus = cluster.new_resource("cpu", 3)
     flags = ("--backend", name, "--kubeconfig", cluster.kubeconfig)
-    return Backend(name, flags, BUSYBOX, most_of_the_machine=f"{cpus}=2", **fields)
+    return Backend(name, flags, image=BUSYBOX, most_of_the_machine=f"{cpus}=2", **fields)
 
 
 @pytest.fixture

@@ -64,8 +64,7 @@ void SubmitOptions::AddTo(Arguments& arguments) {
 void FileSubmitOptions::AddTo(Arguments& arguments) {
   files.AddTo(arguments);
   arguments.push_back({"-C,--directory", &directory,
-                       "Where the local backend runs the job; default: beside the spec file",
-                       "DIR"});
+                       "Where a local or Slurm job runs; default: beside the spec file", "DIR"});
   submit.AddTo(arguments);
 }
 

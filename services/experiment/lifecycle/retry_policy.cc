@@ -68,6 +68,12 @@ NextStep AfterAttempt(const Record& record, const RetryLimits& limits) {
     case v1::REASON_PREEMPTED:
       if (count <= limits.max_preemptions) return {Kind::kRetry, delay, "a free retry"};
       return {Kind::kFail, {}, absl::StrCat("given up after ", count, " preemptions")};
+    case v1::REASON_TIME_LIMIT:
+      if (count <= limits.max_time_limits)
+        return {Kind::kRetry, {}, "going on in a new allocation"};
+      return {Kind::kFail,
+              {},
+              absl::StrCat("given up after allocation ", count, " (--max-time-limits)")};
     case v1::REASON_COMMAND_NOT_FOUND:
     case v1::REASON_IMAGE_UNAVAILABLE:
     case v1::REASON_REJECTED:

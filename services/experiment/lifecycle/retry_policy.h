@@ -10,6 +10,7 @@ namespace slipway::experiment {
 // The admin's part of the retry rules.
 struct RetryLimits {
   int max_preemptions = 20;
+  int max_time_limits = 20;
 };
 
 struct NextStep {

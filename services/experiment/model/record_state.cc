@@ -90,6 +90,9 @@ internal::v1::AttemptPlan PlanOf(const Record& record, const std::string& instal
   plan.set_owner(record.experiment().owner());
   plan.set_has_other_author(record.has_other_author());
   plan.set_installation_id(installation_id);
+  if (const absl::Time deadline = DeadlineTime(record); deadline != absl::InfiniteFuture()) {
+    *plan.mutable_deadline() = ToProto(deadline);
+  }
   plan.set_traceparent(record.traceparent());
   plan.set_tracestate(record.tracestate());
   for (const std::string& node : AvoidedNodes(record)) plan.add_avoided_nodes(node);

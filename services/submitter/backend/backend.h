@@ -136,6 +136,8 @@ struct Capabilities {
   // A job can read neither the server's files nor those of other users' jobs. Otherwise the backend
   // must apply the job's `confinement`.
   bool isolates_tenants = false;
+  // Other machines have the data directory too, so the server claims it for its own.
+  bool shares_data_directory = false;
 };
 
 // What a backend would make of a job, worked out with no server and no cluster.
@@ -145,6 +147,8 @@ struct Preview {
   std::vector<std::string> objects;
   // Whether they are objects for kubectl, and not descriptions for people.
   bool are_manifests = false;
+  // In place of objects: a script, to be shown as it is.
+  std::string script;
 };
 
 // When the core samples what running replicas use. The pause doubles from one to the other.

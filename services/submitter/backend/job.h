@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/spec/frameworks/group.h"
@@ -43,6 +44,8 @@ struct Job {
   // On this machine: the experiment's own directory, which the backend makes if it is missing. The
   // job starts there unless its launch context names another.
   std::string own_directory;
+  // On this machine: those of its storage, its code and its dependencies.
+  std::vector<Access> directories;
   // Empty unless the backend's Capabilities ask for them.
   Mounts mounts;
   // Set for a tenant's job, unless the backend isolates tenants by itself.

@@ -48,6 +48,11 @@ class Sandbox {
   // Whether every confined process has `path`, going by its name alone.
   bool Shares(const std::string& path) const;
 
+  // What it was made of.
+  const std::vector<Access>& shared() const { return shared_; }
+  const std::vector<std::string>& secrets() const { return secrets_; }
+  const std::vector<std::string>& storages() const { return storages_; }
+
  private:
   std::vector<Access> Shared() const;
 

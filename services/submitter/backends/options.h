@@ -5,6 +5,7 @@
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/kubernetes/options.h"
 #include "services/submitter/backends/local/options.h"
+#include "services/submitter/backends/slurm/options.h"
 
 namespace slipway::submitter {
 
@@ -14,6 +15,7 @@ struct BackendOptions {
   BackendSettings settings;
   local::Options local;
   kubernetes::Options kubernetes;
+  slurm::Options slurm;
 
   void AddTo(Flags& flags);
 };

@@ -14,6 +14,7 @@ void BackendOptions::AddTo(Flags& flags) {
   flags.Add("stop-grace", settings.stop_grace, "How long a replica has from SIGTERM to SIGKILL");
   local.AddTo(flags);
   kubernetes.AddTo(flags);
+  slurm.AddTo(flags);
 }
 
 absl::StatusOr<MadeBackend> CreateBackend(const BackendOptions& options) {

@@ -15,6 +15,8 @@
 #include "services/submitter/backends/local/local_backend.h"
 #include "services/submitter/backends/local/wiring.h"
 #include "services/submitter/backends/options.h"
+#include "services/submitter/backends/slurm/script.h"
+#include "services/submitter/backends/slurm/slurm_backend.h"
 
 // The one list of backends. It is a list of types, and not of function pointers, so that a program
 // links only what it calls: the CLI shows previews, and would start slower with libcurl.
@@ -57,7 +59,18 @@ struct JobSetType : ClusterType<kubernetes::JobSets> {
   static constexpr char kName[] = "jobset";
 };
 
-using BackendTypes = std::tuple<LocalType, KubernetesType, KubeflowType, JobSetType>;
+struct SlurmType {
+  static constexpr char kName[] = "slurm";
+  static constexpr Capabilities kCapabilities = {.shares_data_directory = true};
+  static BackendOr Create(const BackendOptions& options) {
+    return slurm::CreateBackend(options.settings, options.slurm);
+  }
+  static absl::StatusOr<Preview> Show(const Job& job, const BackendOptions& options) {
+    return slurm::PreviewScript(job, options.settings, options.slurm);
+  }
+};
+
+using BackendTypes = std::tuple<LocalType, KubernetesType, KubeflowType, JobSetType, SlurmType>;
 
 // "local, kubernetes, ...".
 inline std::string ListBackends() {

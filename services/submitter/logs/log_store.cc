@@ -50,13 +50,22 @@ std::vector<ReplicaId> LogStore::Replicas(const AttemptKey& key) const {
   return replicas;
 }
 
+bool LogStore::HasStartMark(const AttemptKey& key) const {
+  return std::ranges::any_of(Replicas(key), [&](const ReplicaId& replica) {
+    return access(StartMarkPath(Directory(key, replica)).c_str(), F_OK) == 0;
+  });
+}
+
 absl::Time LogStore::LastOutputTime(const AttemptKey& key) const {
   absl::Time last = absl::InfinitePast();
   for (const ReplicaId& replica : Replicas(key)) {
     const std::string directory = Directory(key, replica);
     const std::vector<uint64_t> segments = ListSegments(directory);
-    struct stat file = {};
-    if (!segments.empty() && stat(SegmentPath(directory, segments.back()).c_str(), &file) == 0) {
+    if (segments.empty()) continue;
+    // Unless the file is opened, NFS may give a time that is a minute old.
+    const FileDescriptor segment(
+        open(SegmentPath(directory, segments.back()).c_str(), O_RDONLY | O_CLOEXEC));
+    if (struct stat file = {}; fstat(segment.get(), &file) == 0) {
       last = std::max(last, absl::TimeFromTimespec(file.st_mtim));
     }
   }

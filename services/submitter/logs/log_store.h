@@ -28,6 +28,7 @@ class LogStore {
 
   absl::StatusOr<LogWriter> OpenWriter(const AttemptKey& key, const ReplicaId& replica) const;
 
+  std::string AttemptDirectory(const AttemptKey& key) const;
   std::string Directory(const AttemptKey& key, const ReplicaId& replica) const;
   int64_t max_bytes() const { return max_bytes_; }
 
@@ -36,6 +37,9 @@ class LogStore {
 
   // The replicas that have a log, in order.
   std::vector<ReplicaId> Replicas(const AttemptKey& key) const;
+
+  // Whether a supervisor has ever begun one of its replicas.
+  bool HasStartMark(const AttemptKey& key) const;
 
   // When any replica last wrote. InfinitePast if none has.
   absl::Time LastOutputTime(const AttemptKey& key) const;
@@ -50,8 +54,6 @@ class LogStore {
   bool HasExpiredAttempts(const std::string& experiment_id) const;
 
  private:
-  std::string AttemptDirectory(const AttemptKey& key) const;
-
   std::string root_;
   int64_t max_bytes_;
 };

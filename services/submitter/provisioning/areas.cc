@@ -137,6 +137,10 @@ void Attach(const Layout& layout, bool mounts_volumes, Job& job) {
   const v1::ExperimentSpec& spec = job.plan.spec();
   for (const Directory& directory : layout.directories) {
     const std::string path = mounts_volumes ? directory.mount_path : layout.LocalPathOf(directory);
+    if (!mounts_volumes) {
+      job.directories.push_back(
+          {path, directory.read_only ? Access::Mode::kRead : Access::Mode::kWrite});
+    }
     if (mounts_volumes && spec.has_storage())
       job.mounts.storage.push_back(VolumeOf(*layout.storage, directory));
     for (Role& role : job.group.roles) {

@@ -60,6 +60,8 @@ void AttachInputs(const TargetConfig& config, Job& job, Findings& findings) {
       directory.mount_path = absl::StrCat("/after/", paths.size());
       directory.read_only = true;
       job.mounts.storage.push_back(VolumeOf(*layout->storage, directory));
+    } else {
+      job.directories.push_back({.path = layout->LocalPathOf(directory), .is_optional = true});
     }
     paths.push_back(config.mounts_volumes ? directory.mount_path : layout->LocalPathOf(directory));
     variables.emplace(VariableFor(input.name()), paths.back());

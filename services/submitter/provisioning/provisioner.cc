@@ -352,6 +352,7 @@ class Provisioner : public Backend {
     if (!SnapshotOf(job).empty()) {
       job.plan.mutable_launch_context()->set_working_directory(code_path + "/current");
     }
+    job.directories.push_back({code_path, Access::Mode::kWrite});
     if (job.confinement) job.confinement->own.push_back({code_path, Access::Mode::kWrite});
     for (Role& role : job.group.roles) role.env_vars[kCodePathVariable] = code_path;
   }

@@ -20,7 +20,7 @@ absl::StatusOr<Rendering> Render(const v1::ExperimentSpec& spec, int position,
   return WithBackendType(backend, [&](auto type) -> absl::StatusOr<Rendering> {
     ASSIGN_OR_RETURN(Preview preview, type.Show(job, options));
     return Rendering{std::move(preview.findings.violations), std::move(preview.findings.warnings),
-                     std::move(preview.objects), preview.are_manifests};
+                     std::move(preview.objects), preview.are_manifests, std::move(preview.script)};
   });
 }
 

@@ -18,6 +18,8 @@ struct Rendering {
   std::vector<std::string> objects;
   // Whether they are objects for kubectl, and not descriptions for people.
   bool are_manifests = false;
+  // In place of objects: a script, to be shown as it is.
+  std::string script;
 };
 
 // The values of --backend, with commas.

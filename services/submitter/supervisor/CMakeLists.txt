@@ -4,7 +4,7 @@ set(supervision
     processes.cc protocol.cc)
 slipway_library(submitter_supervision
   SOURCES ${supervision} confined_run.cc exec_client.cc inheritance.cc nvml.cc probes.cc
-          stack_hook.cc
+          host.cc launch.cc process_checks.cc replica_report.cc stack_hook.cc wiring.cc
   DEPS submitter_backend ${CMAKE_DL_LIBS})
 
 # A supervisor starts with every replica, and loading thirty shared libraries would take most of its
@@ -12,6 +12,9 @@ slipway_library(submitter_supervision
 get_target_property(absl_library absl::status LOCATION)
 cmake_path(GET absl_library PARENT_PATH absl_directory)
 file(GLOB absl_archives "${absl_directory}/libabsl_*.a")
+set(SLIPWAY_STATIC_LIBRARIES
+    -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)
+set(SLIPWAY_STATIC_LIBRARIES ${SLIPWAY_STATIC_LIBRARIES} PARENT_SCOPE)
 set(borrowed
     services/submitter/backend/command/notes.cc services/submitter/logs/curve_recorder.cc
     services/submitter/logs/curves.cc common/base/directory.cc common/base/disk.cc
@@ -21,4 +24,4 @@ list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 slipway_program(slipway-supervisor
   SOURCES exec_server.cc graceful_stop.cc main.cc process_tree.cc program_watch.cc supervisor.cc
           ${supervision} ${borrowed}
-  DEPS -Wl,--start-group ${absl_archives} -Wl,--end-group -static-libgcc -static-libstdc++)
+  DEPS ${SLIPWAY_STATIC_LIBRARIES})

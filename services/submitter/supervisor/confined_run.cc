@@ -41,9 +41,10 @@ absl::Status RemoveWhateverItsMode(const std::string& path) {
 
 }  // namespace
 
-Scratch::Scratch(const std::string& directory, const AttemptKey& key)
-    : tmp(absl::StrCat(directory, "/tmp/", key.experiment_id, ".", key.attempt)),
-      shared_memory(absl::StrCat("/dev/shm/slipway-", key.experiment_id, ".", key.attempt)) {}
+Scratch Scratch::Of(const std::string& directory, const AttemptKey& key) {
+  return {absl::StrCat(directory, "/tmp/", key.experiment_id, ".", key.attempt),
+          absl::StrCat("/dev/shm/slipway-", key.experiment_id, ".", key.attempt)};
+}
 
 absl::Status Scratch::Make() const {
   RETURN_IF_ERROR(MakeDirectories(tmp));
@@ -65,14 +66,14 @@ absl::Status Scratch::Remove() const {
   return status;
 }
 
-absl::Status ConfineReplica(const Job& job, const Role& role, const Scratch& scratch,
-                            const std::string& supervisor_program,
+absl::Status ConfineReplica(const Confinement& confinement, const AttemptKey& key, bool has_devices,
+                            const Scratch& scratch, const std::string& supervisor_program,
                             const std::string& hook_directory, Instructions& instructions) {
   // As a mount of its own, the file cannot be replaced by a link for the supervisor to follow.
   const FileDescriptor notes(
       open(instructions.notes_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!notes.valid()) return FileError("create", instructions.notes_path);
-  std::vector<Access> own = job.confinement->own;
+  std::vector<Access> own = confinement.own;
   own.insert(own.end(), {{scratch.tmp, Access::Mode::kWrite, "/tmp"},
                          {scratch.shared_memory, Access::Mode::kWrite, "/dev/shm"},
                          {supervisor_program, Access::Mode::kRead, kInnerSupervisor},
@@ -81,25 +82,16 @@ absl::Status ConfineReplica(const Job& job, const Role& role, const Scratch& scr
     own.push_back({hook_directory, Access::Mode::kRead, kInnerHookDirectory});
     AddStackHook(kInnerHookDirectory, instructions);
   }
-  for (const std::string& name :
-       role.resources.extended() > 0 ? ListDirectory("/dev") : std::vector<std::string>()) {
+  for (const std::string& name : has_devices ? ListDirectory("/dev") : std::vector<std::string>()) {
     if (IsAccelerator(name)) own.push_back({"/dev/" + name, Access::Mode::kDevice});
   }
   std::vector<std::string>& words = instructions.sandbox_argv;
-  words = job.confinement->sandbox->Prefix(own);
-  for (std::string& word : NarrowingPrefix(job.confinement->narrowed))
-    words.push_back(std::move(word));
+  words = confinement.sandbox->Prefix(own);
+  for (std::string& word : NarrowingPrefix(confinement.narrowed)) words.push_back(std::move(word));
   words.insert(words.end(), {kInnerSupervisor, kEnterArgument});
   // By these the backend knows what a supervisor that was killed has left.
-  instructions.sandbox_environment = {"SLIPWAY_EXPERIMENT_ID=" + job.plan.experiment_id(),
-                                      absl::StrCat("SLIPWAY_ATTEMPT=", job.plan.attempt())};
-  // The server's own are out of its reach.
-  for (const std::string name : {"HOME", "TMPDIR"}) {
-    if (role.env_vars.contains(name)) continue;
-    std::erase_if(instructions.environment,
-                  [&name](const std::string& entry) { return entry.starts_with(name + "="); });
-    instructions.environment.push_back(name + "=/tmp");
-  }
+  instructions.sandbox_environment = {"SLIPWAY_EXPERIMENT_ID=" + key.experiment_id,
+                                      absl::StrCat("SLIPWAY_ATTEMPT=", key.attempt)};
   return absl::OkStatus();
 }
 

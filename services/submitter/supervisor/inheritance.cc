@@ -89,26 +89,6 @@ Variables CallersVariables(const v1::LaunchContext& context) {
   return variables;
 }
 
-void WarnOfVariables(const Job& job, bool machine_has_gpus, Violations& warnings) {
-  constexpr char kField[] = "launchContext.environment";
-  std::vector<std::string> dropped;
-  for (const auto& [name, value] : CallersVariables(job.plan.launch_context())) {
-    if (IsRankVariable(name) || name == "JOB_ID" ||
-        (name == kCodePathVariable && job.plan.spec().has_code()) ||
-        (name == "PYTHONUNBUFFERED" && (value.empty() || value == "0"))) {
-      dropped.push_back(Abridge(name, 64));
-    } else if (name == kVisibleGpusVariable && machine_has_gpus) {
-      warnings.Add(MakeViolation(
-          kField, absl::StrCat("your ", name, "=", Abridge(value, 64), " is replaced by the GPUs ",
-                               "that each replica is given; request them as ", kGpu)));
-    }
-  }
-  if (dropped.empty()) return;
-  warnings.Add(MakeViolation(
-      kField, absl::StrCat("the job does not get your ", Abridge(absl::StrJoin(dropped, ", "), 400),
-                           ": Slipway sets such variables itself; to keep one, export it in cmd")));
-}
-
 // Only root may take back what the shell that started the server gave up.
 void WarnOfSettings(const v1::ProcessSettings& wanted, Violations& warnings) {
   if (geteuid() == 0) return;
@@ -156,6 +136,26 @@ ProcessSettings InheritedSettings(const v1::LaunchContext& context) {
       settings.limits.push_back({resource, ToRlimit(limit->second)});
   }
   return settings;
+}
+
+void WarnOfVariables(const Job& job, bool machine_has_gpus, Violations& warnings) {
+  constexpr char kField[] = "launchContext.environment";
+  std::vector<std::string> dropped;
+  for (const auto& [name, value] : CallersVariables(job.plan.launch_context())) {
+    if (IsRankVariable(name) || name == "JOB_ID" ||
+        (name == kCodePathVariable && job.plan.spec().has_code()) ||
+        (name == "PYTHONUNBUFFERED" && (value.empty() || value == "0"))) {
+      dropped.push_back(Abridge(name, 64));
+    } else if (name == kVisibleGpusVariable && machine_has_gpus) {
+      warnings.Add(MakeViolation(
+          kField, absl::StrCat("your ", name, "=", Abridge(value, 64), " is replaced by the GPUs ",
+                               "that each replica is given; request them as ", kGpu)));
+    }
+  }
+  if (dropped.empty()) return;
+  warnings.Add(MakeViolation(
+      kField, absl::StrCat("the job does not get your ", Abridge(absl::StrJoin(dropped, ", "), 400),
+                           ": Slipway sets such variables itself; to keep one, export it in cmd")));
 }
 
 void WarnOfOverrides(const Job& job, bool machine_has_gpus, Violations& warnings) {

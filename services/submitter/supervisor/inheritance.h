@@ -6,7 +6,7 @@
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/supervisor/process_settings.h"
 
-// What a local replica inherits from the shell that submitted it.
+// What a supervised replica inherits from the shell that submitted it.
 namespace slipway::submitter {
 
 inline constexpr char kVisibleGpusVariable[] = "CUDA_VISIBLE_DEVICES";
@@ -18,6 +18,9 @@ using Variables = std::map<std::string, std::string>;
 Variables InheritedVariables(const v1::LaunchContext& context);
 
 ProcessSettings InheritedSettings(const v1::LaunchContext& context);
+
+// Warns of each variable of the caller's that the job will not get.
+void WarnOfVariables(const Job& job, bool machine_has_gpus, Violations& warnings);
 
 // Warns of each choice of the caller's that the job will not get.
 void WarnOfOverrides(const Job& job, bool machine_has_gpus, Violations& warnings);

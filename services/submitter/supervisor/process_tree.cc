@@ -42,7 +42,10 @@ std::string NameOf(const Process& process) {
 }
 
 shell::ProgramKind KindOf(const std::string& name) {
-  return name == kSandboxProgram ? shell::ProgramKind::kWrapper : shell::KindOf(name);
+  // Apptainer gives its process this name, and the image's after it.
+  const bool is_container = name.starts_with("Apptainer runtime parent");
+  return name == kSandboxProgram || is_container ? shell::ProgramKind::kWrapper
+                                                 : shell::KindOf(name);
 }
 
 bool ReadsPipe(const Process& process) {

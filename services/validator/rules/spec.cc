@@ -5,6 +5,7 @@
 #include "common/base/wording.h"
 #include "common/spec/frameworks/framework.h"
 #include "common/spec/pod_options.h"
+#include "common/spec/slurm_options.h"
 #include "services/validator/rules/names.h"
 #include "services/validator/rules/rules.h"
 #include "services/validator/tree/limits.h"
@@ -109,6 +110,13 @@ void NormaliseTask(v1::TaskSpec& task, const std::string& path, Report& report) 
   if (task.kubernetes().ByteSizeLong() == 0) task.clear_kubernetes();
 }
 
+void CheckSlurm(const v1::SlurmOptions& options, Report& report) {
+  for (const SlurmField& field : kSlurmFields) {
+    const std::string problem = field.ProblemWith((options.*field.value)());
+    if (!problem.empty()) report.Refuse(Path("slurm", field.name), problem);
+  }
+}
+
 }  // namespace
 
 void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespace, Report& report) {
@@ -118,9 +126,11 @@ void NormaliseSpec(v1::ExperimentSpec& spec, const std::string& default_namespac
   NormaliseKubernetes(*spec.mutable_kubernetes(), "kubernetes", report);
   NormaliseCode(spec, report);
   NormaliseStorage(spec, report);
+  CheckSlurm(spec.slurm(), report);
   // An empty section and none are the same spec, and must compare equal.
   if (spec.environment().ByteSizeLong() == 0) spec.clear_environment();
   if (spec.kubernetes().ByteSizeLong() == 0) spec.clear_kubernetes();
+  if (spec.slurm().ByteSizeLong() == 0) spec.clear_slurm();
 
   if (spec.spec().size() > kMaxRoles) {
     report.Refuse("spec", OverLimit(spec.spec().size(), "roles", kMaxRoles));

@@ -40,7 +40,8 @@ class RenderCommand : public Command {
           submitter::Render(document.verdict.spec(), position++, backend_, pod_patch_));
       if (as_json && !rendering.are_manifests) {
         return absl::InvalidArgumentError(
-            absl::StrCat("-o json: the ", backend_, " backend renders YAML only"));
+            absl::StrCat("-o json: the ", backend_, " backend renders ",
+                         rendering.script.empty() ? "YAML" : "a script", " only"));
       }
       if (!rendering.violations.empty()) {
         ReportRefusal(BadRequest(rendering.violations), document.source, session.console())
@@ -49,6 +50,8 @@ class RenderCommand : public Command {
             absl::StrCat("the ", backend_, " backend cannot run the spec"));
       }
       PrintWarnings(rendering.warnings, document.source, session.console());
+      if (!rendering.script.empty())
+        absl::StrAppend(&yaml, yaml.empty() ? "" : "\n", rendering.script);
       for (const std::string& text : rendering.objects) {
         const auto object = nlohmann::ordered_json::parse(text);
         absl::StrAppend(&yaml, yaml.empty() ? "" : "---\n", ToYaml(object));

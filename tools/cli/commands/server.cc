@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "common/base/host_claim.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/session.h"
 
@@ -12,6 +13,7 @@ class ServerStatusCommand : public Command {
  public:
   absl::StatusOr<ExitCode> Run(Session& session) override {
     const client::OwnServer& server = session.own_server();
+    RETURN_IF_ERROR(HostClaim::RequireNoOtherHost(server.data_dir()));
     const std::optional<Endpoints> live = server.Find();
     google::protobuf::Struct report;
     auto& fields = *report.mutable_fields();

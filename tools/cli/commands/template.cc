@@ -77,8 +77,8 @@ class SubmitTemplateCommand : public Command {
 
   void AddTo(Arguments& arguments) override {
     form_.AddTo(arguments);
-    arguments.push_back({"-C,--directory", &directory_,
-                         "Where the local backend runs the job; default: here", "DIR"});
+    arguments.push_back(
+        {"-C,--directory", &directory_, "Where a local or Slurm job runs; default: here", "DIR"});
     options_.AddTo(arguments);
   }
 

@@ -1,35 +1,22 @@
 #include "services/submitter/backends/local/allocation.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
-#include <random>
+#include <algorithm>
 
 #include "absl/strings/numbers.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "services/submitter/supervisor/fields.h"
+#include "services/submitter/supervisor/host.h"
 
 namespace slipway::submitter::local {
 namespace {
 
 constexpr int kVersion = 1;
 
-// Seconds may pass before a job binds its port. These lie below the range from which the kernel
-// hands ports to other programs, and below Kubernetes' node ports.
-constexpr int kFirstPort = 15000;
-constexpr int kPortCount = 15000;
-
 std::string PathIn(const std::string& directory) { return directory + "/allocation"; }
-
-bool IsFree(int port) {
-  const FileDescriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  return bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
 
 }  // namespace
 
@@ -88,16 +75,12 @@ absl::StatusOr<Allocation> Allocator::Choose(const Job& job) const {
       allocation.gpu_ids.push_back(id);
     }
   }
-  // From a random place, since other servers on this machine choose from the same range.
-  thread_local std::minstd_rand random(std::random_device{}());
-  const int start = static_cast<int>(random() % kPortCount);
-  for (int step = 0; step < kPortCount && std::ssize(allocation.ports) < demand[kReplicas];
-       ++step) {
-    const int port = kFirstPort + (start + step) % kPortCount;
-    if (!ports_.contains(port) && IsFree(port)) allocation.ports.push_back(port);
-  }
-  if (std::ssize(allocation.ports) < demand[kReplicas]) {
-    return absl::ResourceExhaustedError("too few loopback ports are free");
+  const auto is_taken = [&](int port) {
+    return ports_.contains(port) || std::ranges::count(allocation.ports, port) > 0;
+  };
+  while (std::ssize(allocation.ports) < demand[kReplicas]) {
+    ASSIGN_OR_RETURN(const HeldPort port, HoldFreePort(is_taken));
+    allocation.ports.push_back(port.number);
   }
   if (std::ssize(allocation.gpu_ids) < demand[kGpus]) {
     return absl::ResourceExhaustedError("too few GPUs are free");

@@ -5,13 +5,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 
 // This process's own memory cgroup, below which those of replicas are made.
 namespace slipway::submitter::local {
-
-// Its directory, from the texts of /proc/self/cgroup and /proc/self/mountinfo.
-absl::StatusOr<std::string> FindOwnCgroup(absl::string_view memberships, absl::string_view mounts);
 
 // The lowest memory limit of a cgroup and those above it.
 std::optional<int64_t> MemoryLimitOf(const std::string& cgroup);

@@ -15,9 +15,9 @@
 #include "common/spec/names.h"
 #include "services/submitter/backend/capacity_cache.h"
 #include "services/submitter/backends/local/fit.h"
-#include "services/submitter/logs/log_format.h"
 #include "services/submitter/logs/log_store.h"
 #include "services/submitter/supervisor/confined_run.h"
+#include "services/submitter/supervisor/process_checks.h"
 #include "services/submitter/supervisor/stack_hook.h"
 
 namespace slipway::submitter::local {
@@ -25,18 +25,6 @@ namespace {
 
 Report Failed(v1::Reason reason, std::string message) {
   return {.failure = Failure{reason, std::move(message)}};
-}
-
-bool HasStartMark(const LogStore& logs, const AttemptKey& key) {
-  return std::ranges::any_of(logs.Replicas(key), [&](const ReplicaId& replica) {
-    return access(StartMarkPath(logs.Directory(key, replica)).c_str(), F_OK) == 0;
-  });
-}
-
-Meeting MeetingAt(const Group& group, const WiredReplica& replica, int port) {
-  const std::optional<MeetingPoint> point = group.FindMeetingPoint();
-  if (!point || point->role != replica.role || replica.index != 0) return {};
-  return {port, point->ranks, point->has_peers, point->needs_launcher, point->resets_connections};
 }
 
 }  // namespace
@@ -100,7 +88,7 @@ void Executor::Launch(std::shared_ptr<const Job> job, const History& history) {
     End(key, Failed(v1::REASON_PREEMPTED, "the machine was restarted"));
   } else if (had_begun) {
     End(key, Failed(v1::REASON_LOST, absl::StrCat(StateDirectory(key), " was removed")));
-  } else if (HasStartMark(context_.logs, key)) {
+  } else if (context_.logs.HasStartMark(key)) {
     End(key,
         Failed(v1::REASON_LOST, "it has run before, and the submitter's ledger was lost since"));
   } else if (history.adopt_only) {
@@ -242,7 +230,7 @@ void Executor::Attend(Run& run, bool may_start) {
 
 absl::StatusOr<std::vector<ReplicaProcess::Launch>> Executor::LaunchesOf(const Run& run) const {
   const Job& job = *run.job;
-  const Scratch scratch(context_.directory, job.key());
+  const Scratch scratch = Scratch::Of(context_.directory, job.key());
   if (job.confinement) RETURN_IF_ERROR(scratch.Make());
   std::vector<ReplicaProcess::Launch> launches;
   for (const WiredReplica& replica :
@@ -250,8 +238,9 @@ absl::StatusOr<std::vector<ReplicaProcess::Launch>> Executor::LaunchesOf(const R
     launches.push_back(LaunchOf(run, replica, launches.size()));
     Instructions& instructions = launches.back().instructions;
     if (job.confinement) {
-      RETURN_IF_ERROR(ConfineReplica(job, *replica.role, scratch, machine_.supervisor_program,
-                                     hook_directory_, instructions));
+      RETURN_IF_ERROR(ConfineReplica(*job.confinement, job.key(),
+                                     replica.role->resources.extended() > 0, scratch,
+                                     machine_.supervisor_program, hook_directory_, instructions));
     } else {
       AddStackHook(hook_directory_, instructions);
     }
@@ -354,7 +343,7 @@ void Executor::End(const AttemptKey& key, Report report) {
 
 void Executor::Forget(const AttemptKey& key) {
   known_.erase(key);
-  if (const Scratch scratch(context_.directory, key); scratch.Exists()) {
+  if (const Scratch scratch = Scratch::Of(context_.directory, key); scratch.Exists()) {
     scratch_remover_.Post([scratch] {
       if (const absl::Status removed = scratch.Remove(); !removed.ok()) {
         log::Warning("cannot remove the temporary files of an attempt", {{"error", removed}});

@@ -1,12 +1,8 @@
 #include "services/submitter/backends/local/fit.h"
 
-#include <filesystem>
-#include <set>
-
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "common/base/text.h"
 #include "services/submitter/supervisor/inheritance.h"
+#include "services/submitter/supervisor/process_checks.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -46,17 +42,13 @@ void CheckCapacity(const Group& group, const Machine& machine, Findings& finding
 void WarnOfUnusedFields(const Job& job, Violations& warnings) {
   constexpr char kImage[] =
       "the local backend does not use images; the command runs on this machine's own software";
-  constexpr char kKubernetes[] = "the local backend does not use Kubernetes options";
   const v1::ExperimentSpec& spec = job.plan.spec();
   if (!spec.environment().image().empty()) warnings.Add(MakeViolation("environment.image", kImage));
-  if (spec.kubernetes().ByteSizeLong() > 0) warnings.Add(MakeViolation("kubernetes", kKubernetes));
+  WarnOfKubernetesOptions(job, "local", warnings);
   for (const Role& role : job.group.roles) {
     const v1::TaskSpec& task = spec.spec().at(role.name);
     const std::string field = "spec." + role.name;
     if (!task.image().empty()) warnings.Add(MakeViolation(field + ".image", kImage));
-    if (task.kubernetes().ByteSizeLong() > 0) {
-      warnings.Add(MakeViolation(field + ".kubernetes", kKubernetes));
-    }
     for (const auto& [name, quantity] : role.resources.quantities()) {
       if (name == kCpu || name == kMemory || name == kGpu) continue;
       warnings.Add(
@@ -69,18 +61,7 @@ void WarnOfUnusedFields(const Job& job, Violations& warnings) {
 // On a machine with GPUs, each replica sees those that it requests and no other.
 void CheckVisibleGpus(const Job& job, const Machine& machine, Findings& findings) {
   if (machine.gpu_ids.empty()) return;
-  const auto refuse_if_set = [&findings](const auto& variables, const std::string& field) {
-    if (!variables.contains(kVisibleGpusVariable)) return;
-    findings.violations.Add(MakeViolation(
-        absl::StrCat(field, ".envVars.", kVisibleGpusVariable),
-        absl::StrCat("is set by Slipway to the GPUs that each replica is given; remove it, and "
-                     "request them as ",
-                     kGpu)));
-  };
-  refuse_if_set(job.plan.spec().meta().env_vars(), "meta");
-  for (const Role& role : job.group.roles) {
-    refuse_if_set(job.plan.spec().spec().at(role.name).env_vars(), "spec." + role.name);
-  }
+  RefuseVisibleGpus(job, findings.violations);
   if (DemandOf(job.group)[kGpus] > 0) return;
   findings.warnings.Add(MakeViolation(
       absl::StrCat("spec.", job.group.roles.front().name, ".resources"),
@@ -88,46 +69,7 @@ void CheckVisibleGpus(const Job& job, const Machine& machine, Findings& findings
                    DescribeAmount(kGpus, std::ssize(machine.gpu_ids)), "; add gpu=1 to use one")));
 }
 
-// The variable would be empty, unless the caller's own shell has it.
-void RefuseSecrets(const Job& job, Violations& violations) {
-  const Variables inherited = InheritedVariables(job.plan.launch_context());
-  const auto refuse = [&](const v1::KubernetesOptions& options, const std::string& field) {
-    std::set<std::string> names;
-    for (const auto& [name, secret] : options.secret_env_vars()) names.insert(name);
-    for (const std::string& name : names) {
-      if (const auto own = inherited.find(name); own != inherited.end() && !own->second.empty())
-        continue;
-      violations.Add(MakeViolation(absl::StrCat(field, ".secretEnvVars.", name),
-                                   "the local backend has no Secrets; use a Kubernetes target, or "
-                                   "for your own server export "
-                                   "the variable before you submit"));
-    }
-  };
-  const v1::ExperimentSpec& spec = job.plan.spec();
-  refuse(spec.kubernetes(), "kubernetes");
-  for (const Role& role : job.group.roles) {
-    refuse(spec.spec().at(role.name).kubernetes(), absl::StrCat("spec.", role.name, ".kubernetes"));
-  }
-}
-
 }  // namespace
-
-void CheckWorkingDirectory(const Job& job, BlockingWorker& worker, Violations& violations) {
-  constexpr absl::Duration kPatience = absl::Milliseconds(500);
-  const std::string& path = job.plan.launch_context().working_directory();
-  if (path.empty()) return;
-  const auto find_problem = [path]() -> std::string {
-    if (!absl::StartsWith(path, "/")) return "is relative; write an absolute path";
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return "";
-    return absl::StrCat("is not a directory on the machine that runs the job",
-                        error ? ": " + error.message() : "");
-  };
-  const std::string problem = worker.Call(kPatience, find_problem).value_or("");
-  if (problem.empty()) return;
-  violations.Add(MakeViolation("launchContext.workingDirectory",
-                               absl::StrCat("\"", Abridge(path, 300), "\" ", problem)));
-}
 
 Violations CheckCommands(const Job& job) {
   Violations violations;
@@ -143,7 +85,7 @@ Violations CheckCommands(const Job& job) {
 Findings CheckFit(const Job& job, const Machine& machine) {
   Findings findings;
   CheckCapacity(job.group, machine, findings);
-  RefuseSecrets(job, findings.violations);
+  RefuseKubernetesSecrets(job, "local", findings.violations);
   findings.violations.MergeFrom(CheckCommands(job));
   return findings;
 }

@@ -2,7 +2,6 @@
 
 #include "services/submitter/backend/backend.h"
 #include "services/submitter/backends/local/machine.h"
-#include "services/submitter/base/blocking_worker.h"
 
 namespace slipway::submitter::local {
 
@@ -14,8 +13,5 @@ Findings CheckFit(const Job& job, const Machine& machine);
 
 // The same, and what of its spec and its caller's shell the job will not get.
 Findings CheckSubmission(const Job& job, const Machine& machine);
-
-// Finds nothing if `worker` does not answer: the replica then meets the trouble itself.
-void CheckWorkingDirectory(const Job& job, BlockingWorker& worker, Violations& violations);
 
 }  // namespace slipway::submitter::local

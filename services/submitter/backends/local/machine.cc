@@ -5,19 +5,17 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/base/directory.h"
-#include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/spec/quantity.h"
 #include "services/submitter/backends/local/cgroup_home.h"
+#include "services/submitter/supervisor/host.h"
 #include "services/submitter/supervisor/kernel_files.h"
 #include "services/submitter/supervisor/protocol.h"
 
@@ -88,24 +86,6 @@ absl::StatusOr<std::vector<std::string>> SurveyGpus(const Options& options) {
   return ids;
 }
 
-absl::StatusOr<std::string> FindSupervisor() {
-  std::error_code error;
-  std::string path =
-      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename(kSupervisorProgram);
-  if (access(path.c_str(), X_OK) == 0) return path;
-  return FileError("run", path + ", which must lie beside this program");
-}
-
-std::string FindShell() {
-  const std::string path =
-      absl::StrCat("/bin:/usr/bin:", absl::NullSafeStringView(std::getenv("PATH")));
-  for (const absl::string_view directory : absl::StrSplit(path, ':')) {
-    std::string bash = absl::StrCat(directory, "/bash");
-    if (absl::StartsWith(directory, "/") && access(bash.c_str(), X_OK) == 0) return bash;
-  }
-  return "/bin/sh";
-}
-
 }  // namespace
 
 absl::StatusOr<Machine> Machine::Survey(const Options& options) {
@@ -116,12 +96,11 @@ absl::StatusOr<Machine> Machine::Survey(const Options& options) {
   if (options.max_replicas < 1) {
     return absl::InvalidArgumentError("--local-max-replicas: must be 1 or more");
   }
-  Machine machine{.cgroup = FindOwnCgroup(ReadKernelFile("/proc/self/cgroup"),
-                                          ReadKernelFile("/proc/self/mountinfo")),
+  Machine machine{.cgroup = FindOwnCgroup(),
                   .boot_id = ReadKernelFile("/proc/sys/kernel/random/boot_id"),
                   .shell = FindShell()};
   if (named) machine.cgroup = options.cgroups;
-  ASSIGN_OR_RETURN(machine.supervisor_program, FindSupervisor());
+  ASSIGN_OR_RETURN(machine.supervisor_program, FindBesideSelf(kSupervisorProgram));
   ASSIGN_OR_RETURN(machine.gpu_ids, SurveyGpus(options));
   ASSIGN_OR_RETURN(machine.capacity[kMemoryBytes], SurveyMemory(options, machine.cgroup));
   ASSIGN_OR_RETURN(machine.capacity[kCpuMillis], SurveyCpuMillis(options));

@@ -8,11 +8,10 @@
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/proto_time.h"
-#include "common/base/text.h"
-#include "services/submitter/backend/command/notes.h"
 #include "services/submitter/supervisor/fields.h"
 #include "services/submitter/supervisor/memory_cgroup.h"
 #include "services/submitter/supervisor/processes.h"
+#include "services/submitter/supervisor/replica_report.h"
 
 namespace slipway::submitter::local {
 namespace {
@@ -20,36 +19,6 @@ namespace {
 constexpr absl::Duration kRetry = absl::Milliseconds(50);
 
 bool TryLock(const FileDescriptor& journal) { return flock(journal.get(), LOCK_EX | LOCK_NB) == 0; }
-
-void Fail(v1::Reason reason, const std::string& message, v1::Replica& replica) {
-  replica.set_state(v1::REPLICA_STATE_FAILED);
-  replica.set_reason(reason);
-  replica.set_message(message);
-}
-
-void DescribeExit(const Exit& exit, v1::Replica& replica) {
-  replica.set_exit_code(exit.code);
-  *replica.mutable_end_time() = ToProto(exit.time);
-  if (exit.peak_bytes > 0) {
-    replica.mutable_use()->set_cpu_seconds(absl::ToDoubleSeconds(exit.cpu_time));
-    replica.mutable_use()->set_peak_memory_bytes(exit.peak_bytes);
-  }
-  switch (exit.cause) {
-    case ExitCause::kItself:
-      replica.set_state(exit.code == 0 ? v1::REPLICA_STATE_SUCCEEDED : v1::REPLICA_STATE_FAILED);
-      replica.set_message(ToUtf8(JoinNotes(exit.notes)));
-      break;
-    case ExitCause::kMemoryLimit:
-      Fail(v1::REASON_OOM_KILLED, "", replica);
-      break;
-    case ExitCause::kStopOrder:
-      replica.set_state(v1::REPLICA_STATE_STOPPED);
-      break;
-    case ExitCause::kOutsider:
-      Fail(v1::REASON_PREEMPTED, "its supervisor was told to end, as at a shutdown", replica);
-      break;
-  }
-}
 
 }  // namespace
 
@@ -138,21 +107,13 @@ void ReplicaProcess::Stop() {
 }
 
 v1::Replica ReplicaProcess::Describe() const {
-  v1::Replica replica;
-  replica.set_state(v1::REPLICA_STATE_WAITING);
-  if (journal_.command != 0) {
-    replica.set_state(v1::REPLICA_STATE_RUNNING);
-    replica.set_pid(journal_.program);
-    if (!journal_.exit) replica.set_message(journal_.note);
-    *replica.mutable_start_time() = ToProto(journal_.start_time);
-  }
-  if (journal_.exit) DescribeExit(*journal_.exit, replica);
+  v1::Replica replica = DescribeJournal(journal_);
   if (!lost_time_) return replica;
 
   *replica.mutable_end_time() = ToProto(*lost_time_);
   const std::string& error = journal_.error.empty() ? launch_error_ : journal_.error;
   const char* loss = identity_.rebooted ? "the machine was restarted" : "its supervisor was killed";
-  Fail(v1::REASON_PREEMPTED, error.empty() ? loss : error, replica);
+  FailReplica(v1::REASON_PREEMPTED, error.empty() ? loss : error, replica);
   return replica;
 }
 

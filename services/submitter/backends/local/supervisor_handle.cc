@@ -1,6 +1,5 @@
 #include "services/submitter/backends/local/supervisor_handle.h"
 
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -8,22 +7,15 @@
 #include <utility>
 
 #include "common/base/files.h"
-#include "common/base/spawn.h"
 #include "common/base/status_macros.h"
+#include "services/submitter/supervisor/launch.h"
 
 namespace slipway::submitter::local {
 
 absl::StatusOr<SupervisorHandle::Shared> SupervisorHandle::Spawn(
     EventLoop& loop, const std::vector<std::string>& arguments, const Instructions& instructions,
     int journal, std::function<void()> on_exit) {
-  // Not as arguments: those are public, and the environment may hold secrets.
-  const FileDescriptor input(memfd_create("instructions", MFD_CLOEXEC));
-  if (!input.valid()) return FileError("make", "a file in memory");
-  RETURN_IF_ERROR(WriteAll(input.get(), instructions.Encode()));
-  ASSIGN_OR_RETURN(
-      const pid_t pid,
-      SpawnDetached(
-          {.arguments = arguments, .input = input.get(), .extra = journal, .block_signals = true}));
+  ASSIGN_OR_RETURN(const pid_t pid, SpawnSupervisor(arguments, instructions, journal));
   absl::StatusOr<Shared> handle = Adopt(loop, pid, std::move(on_exit));
   if (!handle.ok()) {
     kill(pid, SIGKILL);

@@ -14,7 +14,7 @@ set(borrowed
     backend/sandbox.cc supervisor/confined_run.cc supervisor/fields.cc supervisor/host.cc
     supervisor/kernel_files.cc supervisor/memory_cgroup.cc supervisor/nvml.cc supervisor/probes.cc
     supervisor/process_settings.cc supervisor/processes.cc supervisor/protocol.cc
-    supervisor/stack_hook.cc)
+    supervisor/launch.cc supervisor/stack_hook.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/services/submitter/")
 set(borrowed_common
     base/directory.cc base/disk.cc base/files.cc base/host_claim.cc base/spawn.cc shell/programs.cc)

@@ -157,9 +157,9 @@ Assessment Assess(const Evidence& evidence, absl::Time now) {
     report.failure = cause;
   }
 
-  report.waiting = absl::StrCat("Slurm job ", evidence.claim.job_id, " has its nodes, and is ",
-                                evidence.batch.image.empty() ? "starting the replicas"
-                                                             : "pulling " + evidence.batch.image);
+  report.waiting = absl::StrCat(
+      "Slurm job ", evidence.claim.job_id, " has its nodes, and is ",
+      evidence.batch.image.empty() ? "starting the replicas" : "pulling " + evidence.batch.image);
   report.held_back = false;
   report.logs_interrupted = is_suspended || is_open;
   const bool is_over =

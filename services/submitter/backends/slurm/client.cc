@@ -31,10 +31,9 @@ constexpr absl::Duration kCommandPatience = absl::Seconds(150);
 
 // Globs. The rest may be secret, or act as options, as SBATCH_* and SQUEUE_* do.
 constexpr const char* kPassedVariables[] = {
-    "APPTAINER_*", "ENROOT_*",   "HOME",      "HTTPS_PROXY",       "HTTP_PROXY",
-    "KRB5CCNAME",  "LD_LIBRARY_PATH", "LOGNAME", "NO_PROXY",       "PATH",
-    "SLURM_CONF",  "SLURM_CONF_SERVER", "SLURM_JWT", "USER",       "http_proxy",
-    "https_proxy", "no_proxy"};
+    "APPTAINER_*",     "ENROOT_*", "HOME",       "HTTPS_PROXY", "HTTP_PROXY", "KRB5CCNAME",
+    "LD_LIBRARY_PATH", "LOGNAME",  "NO_PROXY",   "PATH",        "SLURM_CONF", "SLURM_CONF_SERVER",
+    "SLURM_JWT",       "USER",     "http_proxy", "https_proxy", "no_proxy"};
 
 }  // namespace
 
@@ -152,9 +151,9 @@ absl::Status Client::DryRun(const Job& job, const Site& site) {
 }
 
 absl::StatusOr<Listing> Client::List(const Site& site, const std::set<std::string>& expected) {
-  ASSIGN_OR_RETURN(const std::string text, Run({"squeue", "--me", "--all", "--states=all",
-                                                "--noheader",
-                                                absl::StrCat("--Format=", kQueueFormat)}));
+  ASSIGN_OR_RETURN(const std::string text,
+                   Run({"squeue", "--me", "--all", "--states=all", "--noheader",
+                        absl::StrCat("--Format=", kQueueFormat)}));
   Listing listing{.jobs = ParseQueue(text, site.JobNameSuffix())};
   std::vector<std::string> missing;
   for (const std::string& id : expected) {

@@ -56,7 +56,8 @@ ProbeAnswers Inspector::Probe(const Job& job, const std::vector<v1::Replica>& re
                               ProbeKind kind) {
   std::vector<int> ranks;
   ranks.reserve(replicas.size());
-  for (const v1::Replica& one : replicas) ranks.push_back(job.group.RankOf(one.role(), one.index()));
+  for (const v1::Replica& one : replicas)
+    ranks.push_back(job.group.RankOf(one.role(), one.index()));
   MutexLock lock(mutex_);
   while (!busy_.insert(job.key()).second) freed_.wait(lock);
   lock.unlock();
@@ -89,11 +90,11 @@ absl::StatusOr<std::unique_ptr<ExecSession>> Inspector::Exec(const Job& job,
   if (!claim) return NoLongerRuns();
 
   // Without --unbuffered, Slurm would hold back output until a line feed comes.
-  std::vector<std::string> srun = {"srun",      "--jobid=" + claim->job_id,
-                                   "--overlap", "--nodelist=" + task.node,
-                                   "--nodes=1", "--ntasks=1",
+  std::vector<std::string> srun = {"srun",       "--jobid=" + claim->job_id,
+                                   "--overlap",  "--nodelist=" + task.node,
+                                   "--nodes=1",  "--ntasks=1",
                                    "--mpi=none", "--job-name=exec",
-                                   "--chdir=/", "--unbuffered",
+                                   "--chdir=/",  "--unbuffered",
                                    "--quiet"};
   if (manifest.components.back() > 0) {
     const auto place = std::ranges::find(manifest.ranks, rank) - manifest.ranks.begin();

@@ -94,10 +94,12 @@ absl::Status WriteTaskOrders(const Job& job, const Site& site, const LogStore& l
     common.server_variables.push_back(entry.substr(0, entry.find('=')));
   }
   const v1::LaunchContext& context = job.plan.launch_context();
+  const Variables inherited = InheritedVariables(context);
   const auto address_of = [&common](int rank) {
     return Address{common.HostPlaceholder(rank), common.PortPlaceholder(rank)};
   };
-  for (int rank = 0; WiredReplica & replica : WireReplicas(job, site.settings, address_of)) {
+  for (int rank = 0;
+       WiredReplica & replica : WireReplicas(job, site.settings, inherited, address_of)) {
     const Role& role = *replica.role;
     const bool has_image = !site.ImageOf(role).empty();
     TaskOrder order = common;
@@ -106,20 +108,19 @@ absl::Status WriteTaskOrders(const Job& job, const Site& site, const LogStore& l
     order.uses_apptainer = has_image && site.runtime == ContainerRuntime::kApptainer;
     if (!order.uses_apptainer) order.hook_directory = site.hook_directory;
     // The caller's PATH and its like would mean nothing in an image.
-    if (!has_image) order.inherited = ToEntries(InheritedVariables(context));
+    if (!has_image) order.inherited = ToEntries(inherited);
     replica.variables["PWD"] = job.working_directory();
-    order.instructions = {
-        .argv = CommandOf(job, role, site, run.NotesPath(rank)),
-        .environment = ToEntries(replica.variables),
-        .working_directory = job.working_directory(),
-        .log_directory = logs.Directory(job.key(), {role.name, replica.index}),
-        .max_log_bytes = logs.max_bytes(),
-        .stop_grace = site.settings.stop_grace,
-        .memory_limit = replica.memory_limit,
-        // The caller's CPUs, niceness and limits are those of a login node.
-        .process = {.umask = InheritedSettings(context).umask},
-        .notes_path = run.NotesPath(rank),
-        .meeting = MeetingAt(job.group, replica, /*port=*/1)};
+    order.instructions = {.argv = CommandOf(job, role, site, run.NotesPath(rank)),
+                          .environment = ToEntries(replica.variables),
+                          .working_directory = job.working_directory(),
+                          .log_directory = logs.Directory(job.key(), {role.name, replica.index}),
+                          .max_log_bytes = logs.max_bytes(),
+                          .stop_grace = site.settings.stop_grace,
+                          .memory_limit = replica.memory_limit,
+                          // The caller's CPUs, niceness and limits are those of a login node.
+                          .process = {.umask = InheritedSettings(context).umask},
+                          .notes_path = run.NotesPath(rank),
+                          .meeting = MeetingAt(job.group, replica, /*port=*/1)};
     RETURN_IF_ERROR(MakeDirectories(order.instructions.log_directory));
     RETURN_IF_ERROR(PutFile(run.OrderPath(rank++), order.Encode()));
   }

@@ -53,9 +53,8 @@ void QueueWatch::List() {
   is_hurried_ = false;
   ++begun_;
   worker_.Post([this, expected = owner_.expected()] {
-    loop_.Post([this, result = client_.List(site_, expected)]() mutable {
-      TakeIn(std::move(result));
-    });
+    loop_.Post(
+        [this, result = client_.List(site_, expected)]() mutable { TakeIn(std::move(result)); });
   });
 }
 

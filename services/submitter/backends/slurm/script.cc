@@ -49,7 +49,8 @@ std::string StepOf(const Site& site, const Component& component, size_t number) 
   if (component.image.empty()) return SizeOptions(component) + R"( "$task" run "$run")";
   return absl::StrCat(
       SizeOptions(component), " --container-image=\"$(cat \"$run/", ImageNameFile(number),
-      "\")\" --container-mounts=\"$(cat \"$run/", kMountsFile, "\")\" --container-env=", kContainerVariables, " ",
+      "\")\" --container-mounts=\"$(cat \"$run/", kMountsFile,
+      "\")\" --container-env=", kContainerVariables, " ",
       absl::StrJoin(LoaderCommand(site.programs, kTaskProgram), " ",
                     [](std::string* out, const std::string& word) { *out += ForShell(word); }),
       R"( run "$run")");

@@ -71,9 +71,9 @@ class SlurmBackend : public Backend {
     const absl::Status tried = client_->DryRun(job, site_);
     if (absl::IsUnavailable(tried)) return tried;
     if (!tried.ok()) {
-      findings.violations.Add(MakeViolation(
-          "slurm", absl::StrCat("Slurm would refuse the job, which needs ", DescribeNeed(job), ": ",
-                                tried.message())));
+      findings.violations.Add(
+          MakeViolation("slurm", absl::StrCat("Slurm would refuse the job, which needs ",
+                                              DescribeNeed(job), ": ", tried.message())));
     }
     return findings;
   }

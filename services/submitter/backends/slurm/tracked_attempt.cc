@@ -191,8 +191,8 @@ absl::StatusOr<Evidence> TrackedAttempt::Gather(const Claim& claim) {
   Evidence evidence{.claim = claim, .stop_ordered = stop_written_};
   // From the end to the beginning, so that what a file implies of the next one is there.
   ASSIGN_OR_RETURN(evidence.batch, run_.ReadBatch());
-  for (int pass = 0; pass == 0 || (pass == 1 && !stop_time_ &&
-                                   std::ranges::any_of(evidence.tasks, HasFailed));
+  for (int pass = 0;
+       pass == 0 || (pass == 1 && !stop_time_ && std::ranges::any_of(evidence.tasks, HasFailed));
        ++pass) {
     // A failure may follow from a peer's signal, written since that peer was read.
     evidence.tasks.clear();

@@ -218,7 +218,8 @@ bool Tracker::CancelStrays() {
   std::map<std::string, absl::Time> strays;
   for (const auto& [id, job] : queue_.listing().jobs) {
     if (job.HasEnded()) continue;
-    const std::string path = absl::StrCat(site_.RunsPath(), "/", absl::StripSuffix(job.name, suffix));
+    const std::string path =
+        absl::StrCat(site_.RunsPath(), "/", absl::StripSuffix(job.name, suffix));
     if (access(path.c_str(), F_OK) == 0 || errno != ENOENT) continue;
     const absl::Time since = strays[id] = strays_.try_emplace(id, loop_.Now()).first->second;
     if (job.state != "COMPLETING" && (job.IsPending() || loop_.Now() > since + patience)) {

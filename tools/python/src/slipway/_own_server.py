@@ -43,7 +43,23 @@ def find_or_start(directory: Path) -> str:
         raise FailedPreconditionError(f"cannot start your own server: {error}") from None
 
 
+def _require_no_other_host(directory: Path) -> None:
+    """As common/base/host_claim.h describes."""
+    link = directory / "host"
+    try:
+        os.listdir(directory)  # Makes NFS forget what it knew of the link.
+        holder = os.readlink(link)
+    except OSError:
+        return
+    if holder != os.uname().nodename:
+        raise FailedPreconditionError(
+            f"{directory} belongs to a server on {holder}; work there, or run `slipway server "
+            f"stop` there first. Only if {holder} is down for good, remove {link}"
+        )
+
+
 def _find(directory: Path) -> str | None:
+    _require_no_other_host(directory)
     with contextlib.suppress(OSError, ValueError), open(directory / "slipwayd.json") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

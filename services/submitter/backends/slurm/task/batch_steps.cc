@@ -18,11 +18,11 @@ namespace {
 
 absl::Status Pull(const std::string& image, const std::string& path) {
   const FileDescriptor output(memfd_create("pull", MFD_CLOEXEC));
-  ASSIGN_OR_RETURN(const pid_t pid,
-                   SpawnDetached({.arguments = {"apptainer", "--silent", "pull", path,
-                                                "docker://" + image},
-                                  .environment = OwnEnvironment(),
-                                  .output = output.get()}));
+  ASSIGN_OR_RETURN(
+      const pid_t pid,
+      SpawnDetached({.arguments = {"apptainer", "--silent", "pull", path, "docker://" + image},
+                     .environment = OwnEnvironment(),
+                     .output = output.get()}));
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
   // A signal is Slurm's doing, and the job's state will say why.

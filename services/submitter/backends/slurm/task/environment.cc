@@ -18,10 +18,9 @@ using VariableMap = std::map<std::string, std::string>;
 
 // Lightning, JAX and others would wire themselves by the rest of Slurm's, and then against
 // Slipway's. Lightning would also requeue the job.
-constexpr absl::string_view kHarmlessOfSlurm[] = {"SLURMD_NODENAME",    "SLURM_CLUSTER_NAME",
-                                                  "SLURM_CONF",         "SLURM_JOB_ACCOUNT",
-                                                  "SLURM_JOB_ID",       "SLURM_JOB_NODELIST",
-                                                  "SLURM_JOB_PARTITION", "SLURM_TMPDIR"};
+constexpr absl::string_view kHarmlessOfSlurm[] = {
+    "SLURMD_NODENAME", "SLURM_CLUSTER_NAME", "SLURM_CONF",          "SLURM_JOB_ACCOUNT",
+    "SLURM_JOB_ID",    "SLURM_JOB_NODELIST", "SLURM_JOB_PARTITION", "SLURM_TMPDIR"};
 constexpr absl::string_view kSlurmPrefixes[] = {"SLURM", "SRUN_", "PMI_", "PMIX_"};
 // Of the batch script's shell and node.
 constexpr absl::string_view kOfTheScript[] = {"ENVIRONMENT", "HOSTNAME", "OLDPWD", "SHLVL", "_"};
@@ -62,7 +61,7 @@ std::string FillIn(const std::string& text, const std::string& mark,
 std::vector<std::string> EnvironmentOnNode(const TaskOrder& order,
                                            const std::vector<Endpoint>& endpoints,
                                            const std::vector<std::string>& node) {
-  constexpr char kGpus[] = "CUDA_VISIBLE_DEVICES";
+  static constexpr char kGpus[] = "CUDA_VISIBLE_DEVICES";
   VariableMap variables = ToMap(order.instructions.environment);
   for (auto& [name, value] : variables) value = FillIn(value, order.placeholder_mark, endpoints);
   // Where a site does not fence devices, it would otherwise see those of other jobs.

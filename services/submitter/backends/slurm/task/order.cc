@@ -12,7 +12,8 @@ namespace {
 void AddAccesses(const std::string& name, const std::vector<Access>& accesses, Fields& fields) {
   for (const Access& access : accesses) {
     fields.Add(name, access.path)
-.Add(name + "_mode", static_cast<int>(access.mode)).Add(name + "_optional", access.is_optional ? "yes" : "no")
+        .Add(name + "_mode", static_cast<int>(access.mode))
+        .Add(name + "_optional", access.is_optional ? "yes" : "no")
         .Add(name + "_inner", access.inner_path);
   }
 }
@@ -67,7 +68,7 @@ absl::StatusOr<TaskOrder> TaskOrder::Decode(const std::string& bytes) {
                   .inherited = fields.All("inherited"),
                   .server_variables = fields.All("server_variable"),
                   .hook_directory = fields.Text("hook_directory"),
-.has_gpus = fields.Number("has_gpus") != 0,
+                  .has_gpus = fields.Number("has_gpus") != 0,
                   .is_contained = fields.Number("is_contained") != 0,
                   .uses_apptainer = fields.Number("uses_apptainer") != 0};
   ASSIGN_OR_RETURN(order.instructions, Instructions::Decode(bytes));

@@ -8,14 +8,14 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/base/directory.h"
 #include "common/base/disk.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
-#include "services/submitter/supervisor/host.h"
 #include "services/submitter/backends/slurm/task/probe_exchange.h"
-#include "absl/strings/str_cat.h"
+#include "services/submitter/supervisor/launch.h"
 
 namespace slipway::submitter::slurm {
 namespace {
@@ -74,7 +74,8 @@ absl::Status RelaySupervisor(const std::vector<std::string>& arguments,
   std::string unwritten;
   bool interrupted = false;
   for (bool is_open = true; is_open;) {
-    if (interruptions.Wait(input.get(), absl::InfiniteDuration())) is_open = ReadMore(input.get(), heard);
+    if (interruptions.Wait(input.get(), absl::InfiniteDuration()))
+      is_open = ReadMore(input.get(), heard);
     // After the reading, so that whatever has caused the news has been seen.
     const Interruption interruption = interruptions.Look();
     const bool is_new = interruption != Interruption::kNone && !std::exchange(interrupted, true);

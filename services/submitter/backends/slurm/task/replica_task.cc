@@ -78,7 +78,8 @@ absl::Status RunReplica(const RunDirectory& run, const Manifest& manifest, int r
   }
   ASSIGN_OR_RETURN(const std::vector<Endpoint> endpoints,
                    MeetPeers(run, rank, manifest.ranks.size(), interruptions));
-  if (endpoints.empty()) return end_unstarted(TaskJournal::EncodeInterruption(interruptions.Look()));
+  if (endpoints.empty())
+    return end_unstarted(TaskJournal::EncodeInterruption(interruptions.Look()));
 
   Instructions instructions = order.instructions;
   instructions.environment = EnvironmentOnNode(order, endpoints, OwnEnvironment());

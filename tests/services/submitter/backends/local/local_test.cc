@@ -4,6 +4,7 @@
 
 #include "services/submitter/backends/local/cgroup_home.h"
 #include "services/submitter/backends/local/holdings.h"
+#include "services/submitter/supervisor/host.h"
 #include "services/submitter/supervisor/kernel_files.h"
 #include "services/submitter/supervisor/memory_cgroup.h"
 #include "services/submitter/supervisor/protocol.h"

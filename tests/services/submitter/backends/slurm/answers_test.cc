@@ -82,8 +82,8 @@ TEST(SlurmEnvironment, TheSpecWinsOverTheNodeAndThatOverTheCaller) {
                   .inherited = {"A=caller", "B=caller", "C=caller", "CUDA_VISIBLE_DEVICES=7"},
                   .server_variables = {"C"},
                   .has_gpus = true};
-  order.instructions.environment = {
-      "A=" + order.HostPlaceholder(1) + ":" + order.PortPlaceholder(0) + "0"};
+  order.instructions.environment = {"A=" + order.HostPlaceholder(1) + ":" +
+                                    order.PortPlaceholder(0) + "0"};
 
   EXPECT_THAT(EnvironmentOnNode(order, {{"n1", "11"}, {"n2", "22"}},
                                 {"A=node", "B=node", "C=server", "CUDA_VISIBLE_DEVICES=1",

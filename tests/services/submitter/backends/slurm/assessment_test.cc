@@ -53,8 +53,8 @@ TEST(SlurmAssessment, AfterASignalNoEndIsToldUntilSlurmSaysWhy) {
   evidence.job->state = "TIMEOUT";
 
   EXPECT_FALSE(open.gone);
-  EXPECT_THAT(open.replicas, ::testing::Each(::testing::Property(&v1::Replica::state,
-                                                                 v1::REPLICA_STATE_RUNNING)));
+  EXPECT_THAT(open.replicas,
+              ::testing::Each(::testing::Property(&v1::Replica::state, v1::REPLICA_STATE_RUNNING)));
   EXPECT_EQ(ReasonOf(evidence), v1::REASON_TIME_LIMIT);
 }
 
