@@ -186,7 +186,7 @@ def test_one_squeue_serves_all_jobs_and_slows_while_nothing_changes(slurm, on_sl
 @pytest.mark.parametrize(
     ("flag", "words"),
     [
-        ("--slurm-partition=a b", '--slurm-partition: "a b" is not allowed'),
+        ("--slurm-partition=a b", "is not allowed; write names of letters"),
         ("--slurm-containers=docker", "--slurm-containers: must be auto, pyxis, apptainer or none"),
         ("--slurm-max-time=5s", "--slurm-max-time: must be 1m or more"),
         ("--slurm-max-time=1h", "sbatch is not on PATH"),

@@ -52,6 +52,8 @@ def client(own_slurm, on_slurm, tmp_path):
         PATH=f"{slurm.env['PATH']}:{apptainer.parent}",
         HOME=str(tmp_path),
         APPTAINER_NO_HTTPS="true",
+        # As for a user who is not root.
+        APPTAINER_USERNS="true",
     ).client
 
 

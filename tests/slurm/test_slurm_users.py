@@ -149,9 +149,10 @@ def test_a_node_that_cannot_confine_a_tenants_job_does_not_run_it(own_slurm, on_
     slurm = own_slurm()
     subprocess.run([*slurm.on("n1"), "mount", "--bind", "/bin/false", "/usr/bin/bwrap"], check=True)
     (tmp_path / "tokens").write_text(tokens_file({"ana": {"default": "submitter"}}))
-    ana = on_slurm(slurm, "--tokens-file", tmp_path / "tokens").connect(token_of("ana"))
+    flags = ["--tokens-file", tmp_path / "tokens", "--slurm-constraint=large"]
+    ana = on_slurm(slurm, *flags).connect(token_of("ana"))
 
-    failed = ana.run(job("echo ran") | {"slurm": {"constraint": "large"}}, expect=pb.PHASE_FAILED)
+    failed = ana.run(job("echo ran"), expect=pb.PHASE_FAILED)
 
     assert reasons(failed) == ["REJECTED"] and ana.logs(failed.id) == []
     assert "must confine users' jobs, and cannot on n1" in failed.status.message
