@@ -22,11 +22,13 @@
 #include "slipway/v1/environment_service.grpc.pb.h"
 #include "slipway/v1/experiment_service.grpc.pb.h"
 #include "slipway/v1/identity_service.grpc.pb.h"
+#include "slipway/v1/inspection_service.grpc.pb.h"
 #include "slipway/v1/metrics_service.grpc.pb.h"
 #include "slipway/v1/output_service.grpc.pb.h"
 #include "slipway/v1/queue_service.grpc.pb.h"
 #include "slipway/v1/secret_service.grpc.pb.h"
 #include "slipway/v1/snapshot_service.grpc.pb.h"
+#include "slipway/v1/sweep_service.grpc.pb.h"
 #include "slipway/v1/target_service.grpc.pb.h"
 #include "slipway/v1/template_service.grpc.pb.h"
 #include "slipway/v1/usage_service.grpc.pb.h"
@@ -39,6 +41,8 @@ namespace {
 using Experiments = v1::ExperimentService::Stub;
 using Templates = v1::TemplateService::Stub;
 using Environments = v1::EnvironmentService::Stub;
+using Sweeps = v1::SweepService::Stub;
+using Inspection = v1::InspectionService::Stub;
 using Watcher = v1::StatusWatcherService::Stub;
 using Channel = std::shared_ptr<grpc::Channel>;
 
@@ -112,6 +116,15 @@ class Client::Transport {
       return more ? status : grpc::Status::OK;
     };
     return Persist(service, Kind::kStream, repeat, stop, once);
+  }
+
+  // For a call that cannot be made twice.
+  absl::Status Converse(
+      const std::function<grpc::Status(const Channel&, grpc::ClientContext&)>& conversation) {
+    return Persist(&Route::experiments, Kind::kStream, Repeat::kNever, {},
+                   [&](const Channel& channel, grpc::ClientContext& context, Outage&) {
+                     return conversation(channel, context);
+                   });
   }
 
  private:
@@ -438,6 +451,68 @@ absl::StatusOr<v1::Webhook> Client::Send(const v1::UpdateWebhookRequest& request
 absl::StatusOr<v1::Webhook> Client::Send(const v1::DeleteWebhookRequest& request) {
   return transport_->Call(&v1::WebhookService::Stub::DeleteWebhook, request,
                           Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::Experiment> Client::Send(v1::ResumeExperimentRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Experiments::ResumeExperiment, request);
+}
+
+absl::StatusOr<v1::Sweep> Client::Send(v1::CreateSweepRequest request) {
+  if (request.request_id().empty()) request.set_request_id(RandomName(kRequestIdLength));
+  return transport_->Call(&Sweeps::CreateSweep, request);
+}
+
+absl::StatusOr<v1::Sweep> Client::Send(const v1::GetSweepRequest& request) {
+  return transport_->Call(&Sweeps::GetSweep, request);
+}
+
+absl::StatusOr<v1::ListSweepsResponse> Client::Send(const v1::ListSweepsRequest& request) {
+  return transport_->Call(&Sweeps::ListSweeps, request);
+}
+
+absl::StatusOr<v1::ListTrialsResponse> Client::Send(const v1::ListTrialsRequest& request) {
+  return transport_->Call(&Sweeps::ListTrials, request);
+}
+
+absl::StatusOr<v1::Sweep> Client::Send(const v1::CancelSweepRequest& request) {
+  return transport_->Call(&Sweeps::CancelSweep, request);
+}
+
+absl::StatusOr<v1::Sweep> Client::Send(const v1::DeleteSweepRequest& request) {
+  return transport_->Call(&Sweeps::DeleteSweep, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::ResourceUseReport> Client::Send(const v1::GetResourceUseRequest& request) {
+  return transport_->Call(&Inspection::GetResourceUse, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<v1::StackReport> Client::Send(const v1::GetStacksRequest& request) {
+  return transport_->Call(&Inspection::GetStacks, request, Transport::Repeat::kNever);
+}
+
+absl::StatusOr<int> Client::Exec(const v1::ExecRequest& first, const ExecInput& input,
+                                 const std::stop_token& stop,
+                                 const std::function<void(const v1::ExecResponse&)>& on_output) {
+  std::optional<int> exit_code;
+  RETURN_IF_ERROR(transport_->Converse([&](const Channel& channel, grpc::ClientContext& context) {
+    const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
+    Inspection stub(channel);
+    const auto stream = stub.Exec(&context);
+    std::jthread feeder([&](const std::stop_token& over) {
+      std::optional<v1::ExecRequest> next = first;
+      while (next && stream->Write(*next)) next = input(over);
+      stream->WritesDone();
+    });
+    for (v1::ExecResponse response; stream->Read(&response);) {
+      on_output(response);
+      if (response.has_exit_code()) exit_code = response.exit_code();
+    }
+    feeder = {};
+    return stream->Finish();
+  }));
+  if (!exit_code) return absl::UnavailableError("the command's exit code did not arrive");
+  return *exit_code;
 }
 
 absl::StatusOr<v1::Me> Client::Send(const v1::GetMeRequest& request) {

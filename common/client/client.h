@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -11,11 +12,13 @@
 #include "slipway/v1/environment_service.pb.h"
 #include "slipway/v1/experiment_service.pb.h"
 #include "slipway/v1/identity_service.pb.h"
+#include "slipway/v1/inspection_service.pb.h"
 #include "slipway/v1/metrics_service.pb.h"
 #include "slipway/v1/output_service.pb.h"
 #include "slipway/v1/queue_service.pb.h"
 #include "slipway/v1/secret_service.pb.h"
 #include "slipway/v1/snapshot_service.pb.h"
+#include "slipway/v1/sweep_service.pb.h"
 #include "slipway/v1/target_service.pb.h"
 #include "slipway/v1/template_service.pb.h"
 #include "slipway/v1/usage_service.pb.h"
@@ -112,6 +115,26 @@ class Client {
   absl::StatusOr<v1::ListWebhooksResponse> Send(const v1::ListWebhooksRequest& request);
   absl::StatusOr<v1::Webhook> Send(const v1::UpdateWebhookRequest& request);
   absl::StatusOr<v1::Webhook> Send(const v1::DeleteWebhookRequest& request);
+
+  // Request ids are made up as for Create.
+  absl::StatusOr<v1::Experiment> Send(v1::ResumeExperimentRequest request);
+  absl::StatusOr<v1::Sweep> Send(v1::CreateSweepRequest request);
+  absl::StatusOr<v1::Sweep> Send(const v1::GetSweepRequest& request);
+  absl::StatusOr<v1::ListSweepsResponse> Send(const v1::ListSweepsRequest& request);
+  absl::StatusOr<v1::ListTrialsResponse> Send(const v1::ListTrialsRequest& request);
+  absl::StatusOr<v1::Sweep> Send(const v1::CancelSweepRequest& request);
+  absl::StatusOr<v1::Sweep> Send(const v1::DeleteSweepRequest& request);
+
+  absl::StatusOr<v1::ResourceUseReport> Send(const v1::GetResourceUseRequest& request);
+  absl::StatusOr<v1::StackReport> Send(const v1::GetStacksRequest& request);
+
+  // Gives a command's next piece of input, or nothing at its end or once a stop is requested.
+  using ExecInput = std::function<std::optional<v1::ExecRequest>(const std::stop_token&)>;
+  // Runs a command in a replica, and returns its exit code. It is tried only once. `input` is
+  // called on another thread.
+  absl::StatusOr<int> Exec(const v1::ExecRequest& first, const ExecInput& input,
+                           const std::stop_token& stop,
+                           const std::function<void(const v1::ExecResponse&)>& on_output);
 
   absl::StatusOr<v1::Me> Send(const v1::GetMeRequest& request);
   absl::StatusOr<v1::SignIn> Send(const v1::GetSignInRequest& request);

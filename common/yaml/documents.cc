@@ -41,7 +41,13 @@ absl::StatusOr<Json> ToJson(const protobuf::Message& message, bool omit_defaults
 
 absl::StatusOr<std::string> ToDocument(const protobuf::Message& message, Format format,
                                        DocumentStyle style) {
-  ASSIGN_OR_RETURN(const Json json, ToJson(message, style.omit_defaults));
+  ASSIGN_OR_RETURN(Json json, ToJson(message, style.omit_defaults));
+  if (style.with_lists_of != nullptr) {
+    ASSIGN_OR_RETURN(const Json more, ToJson(*style.with_lists_of, style.omit_defaults));
+    for (const auto& [name, value] : more.items()) {
+      if (value.is_array()) json[name] = value;
+    }
+  }
   if (format == Format::kJson) return json.dump(style.one_line ? -1 : 2) + "\n";
   return "---\n" + ToYaml(json);
 }

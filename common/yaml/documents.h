@@ -18,6 +18,8 @@ struct DocumentStyle {
   bool one_line = false;
   // Leave out zeros and empty values, as the author of a spec would.
   bool omit_defaults = false;
+  // The repeated fields of this follow the message's own fields.
+  const google::protobuf::Message* with_lists_of = nullptr;
 };
 
 // One document that ends in a line feed, the same for equal messages. `format` is not kText.

@@ -1,7 +1,7 @@
 """Trains a small network on scikit-learn's digits with DistributedDataParallel.
 
-A retry goes on from the last checkpoint, which rank 0 keeps in $CHECKPOINT_DIR (default: the
-temporary directory). On a cluster, point that at a volume that outlasts the pod.
+A retry, or `slipway resume`, goes on from the last checkpoint, which rank 0 keeps in the job
+directory. On a cluster, a job has one if its spec has `storage` or `code`.
 """
 
 import argparse
@@ -26,12 +26,8 @@ REPORT_EVERY = 40
 
 
 class Checkpoint:
-    """Named after the experiment, whose id stays the same over its attempts."""
-
     def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
-        directory = Path(os.environ.get("CHECKPOINT_DIR", tempfile.gettempdir()))
-        directory.mkdir(parents=True, exist_ok=True)
-        self.path = directory / f"digits-{os.environ['SLIPWAY_EXPERIMENT_ID']}.pt"
+        self.path = Path(os.environ.get("SLIPWAY_JOB_DIR") or tempfile.mkdtemp(), "checkpoint.pt")
         self.parts = {"model": model, "optimizer": optimizer}
 
     def save(self, step: int) -> None:
@@ -110,9 +106,9 @@ def main() -> None:
         print(f"stopped at step {step}")
         raise
 
+    checkpoint.save(step)
     if rank == 0:
         print(f"test accuracy: {accuracy():.4f}")
-        checkpoint.path.unlink(missing_ok=True)
     dist.barrier()
     dist.destroy_process_group()
 

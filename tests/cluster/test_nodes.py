@@ -103,7 +103,6 @@ def test_the_pytorch_example_resumes_on_two_nodes_when_the_third_is_cut_off(
     spec["meta"] |= {
         "namespace": tenant.namespace,
         "cmd": cmd,
-        "envVars": {"CHECKPOINT_DIR": "/job"},
     }
     spec |= {
         "environment": {"image": HOST_IMAGE},

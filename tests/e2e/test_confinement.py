@@ -245,3 +245,39 @@ def test_each_event_names_who_made_the_change(lab):
 
     assert [actor for actor in actors if actor] == ["ana", "boss"]
     assert (actors[0], actors[-1]) == ("ana", "")
+
+
+def test_a_command_in_a_job_is_confined_as_the_job_is_and_audited(lab):
+    running = lab.ana.create(job(f"echo mine > /tmp/note; {FOREVER}"))
+    lab.ana.wait_for_log(running.id, "started")
+    lab.ana.wait(running.id, pb.PHASE_RUNNING)
+    server = lab.deployment.server("slipwayd")
+    forbidden = [
+        f"cat {lab.deployment.data_dir}/token",
+        f"cat {lab.tokens}",
+        f"touch {lab.shared}/new",
+        f"kill -0 {server.process.pid}",
+    ]
+
+    for user in (lab.ana, lab.boss):
+        assert user.exec(running.id, "cat", f"{lab.shared}/tool", "/tmp/note") == (
+            0,
+            b"public\nmine\n",
+            b"",
+        )
+        assert [each for each in forbidden if user.exec(running.id, "sh", "-c", each)[0] == 0] == []
+    with refused("PERMISSION_DENIED"):
+        lab.ben.exec(running.id, "true")
+
+    audited = [line for line in server.log().splitlines() if "StartExec" in line]
+    assert [json.loads(line)["user"] for line in audited] == ["ana"] * 5 + ["boss"] * 5
+    assert "/tmp/note" in audited[0]
+
+
+def test_a_namespaces_admin_cannot_reach_a_users_files_or_the_host_through_their_job(lab):
+    for owner, spec in ((lab.ana, job(FOREVER) | {"storage": {}}), (lab.root, job(FOREVER))):
+        running = owner.wait(owner.create(spec).id, pb.PHASE_RUNNING)
+
+        with refused("PERMISSION_DENIED"):
+            lab.boss.exec(running.id, "true")
+        assert owner.exec(running.id, "true") == (0, b"", b"")

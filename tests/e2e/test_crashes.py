@@ -13,9 +13,9 @@ import pytest
 from support.checker import KINDS, History, check, witnessed_job
 from support.client import TERMINAL
 from support.deployment import SERVICES
+from support.search_kills import SEEDS, check_kills_change_nothing
 from support.waiting import wait_until
 
-SEEDS = [int(seed) for seed in os.environ.get("SLIPWAY_CRASH_SEEDS", "1").split(",")]
 KILLS = 10
 USERS = 4
 
@@ -103,3 +103,14 @@ def test_nothing_is_lost_repeated_or_left_behind(deploy, tmp_path, victims, seed
     starts = (tmp_path / "starts").read_text().splitlines()
     check(History(load.acknowledged, client.list(), [load.events], starts))
     deployment.wait_for_no_job_processes()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("separate", [False, True])
+def test_kills_change_no_result_of_a_sweep_or_a_pipeline(deploy, separate, seed):
+    deployment = deploy(separate=separate)
+
+    def kill(chance):
+        deployment.server(chance.choice(["experiment", "experiment", "submitter"])).restart()
+
+    check_kills_change_nothing(deployment, seed, kill)

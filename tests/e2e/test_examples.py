@@ -1,14 +1,17 @@
 """The examples train, as their spec files have them."""
 
+import json
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
 from support.api import pb
 from support.history import reasons
 from support.paths import ROOT, conda_program
+from support.waiting import wait_until
 
 EXAMPLES = ROOT / "examples"
 TRAINING_TIMEOUT = 600
@@ -109,3 +112,82 @@ def test_pytorch_resumes_from_its_checkpoint_after_a_crash_and_after_an_update(c
     assert 40 <= first_stop < second_stop
     assert master_says("resumed from step", 2) == [first_stop]
     assert master_says("resumed from step", 3) == [second_stop]
+
+
+@pytest.fixture
+def debian_cli(cli):
+    """Its jobs find Debian's Python first."""
+    cli.env["PATH"] = "/usr/bin:/bin"
+    return cli
+
+
+def run_to_the_end(cli, *words):
+    """What a command that trains prints with -o json."""
+    process = cli.spawn(*words, "-o", "json", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    output, errors = process.communicate(timeout=TRAINING_TIMEOUT)
+    assert process.returncode == 0, errors.decode()
+    return json.loads(output)
+
+
+def test_stopping_early_finds_a_model_as_good_as_the_full_grids_in_half_the_steps(debian_cli):
+    spec = EXAMPLES / "sweep-digits/sweep.yaml"
+
+    early = run_to_the_end(debian_cli, "run", spec)
+    full = run_to_the_end(debian_cli, "run", spec, "--set", "sweep.earlyStopping=null")
+
+    assert len(early["trials"]) == full["status"]["succeeded"] == 27
+    best, steps = (
+        [each["status"]["best"]["value"] for each in (early, full)],
+        [sum(trial["step"] for trial in each["trials"]) for each in (early, full)],
+    )
+    print(f"best accuracies: {best}; epochs: {steps}")
+    assert best[0] >= best[1] - 0.01 > 0.95
+    assert steps[0] <= steps[1] / 2
+
+
+def test_a_pipeline_prepares_trains_and_evaluates(debian_cli):
+    output = debian_cli("run", EXAMPLES / "pipeline-digits/pipeline.yaml").stdout
+
+    [accuracy] = numbers_after("test accuracy:", [output])
+    assert accuracy > 0.9
+
+
+def test_a_cancelled_run_resumes_from_its_step_and_its_curve_goes_on(client, submit):
+    train = "meta.cmd=python3 train.py --steps"
+    first = submit("pytorch-digits/experiment.yaml", f"{train} 100000000")
+    client.wait_for_log(first, "loss", role="Master")
+    client.cancel(first)
+    client.wait(first, pb.PHASE_CANCELLED)
+    [stop] = numbers_after("stopped at step", client.logs(first, role="Master"))
+    last = int(stop) // 40 * 40 + 200
+
+    second = client.resume(first, overrides=[f"{train} {last}"]).id
+
+    assert_trains(client, second)
+    assert numbers_after("resumed from step", client.logs(second, role="Master")) == [stop]
+    assert [step for step, _ in client.curves(second)["loss"]] == list(range(40, last + 1, 40))
+
+
+def test_of_four_ranks_the_one_that_sleeps_before_an_all_reduce_is_named(client, submit):
+    hung = submit("hang-digits/experiment.yaml", "runPolicy.stallTimeoutSeconds=45")
+    client.wait_for_log(hung, '"step": 99')
+
+    def settled_stacks():
+        report = client.inspect("GetStacks", hung)
+        ranks = [stack for stack in report.stacks if not stack.auxiliary]
+        return (
+            [stack.count for stack in ranks] == [1, 3] and "next_batch" in report.summary and ranks
+        )
+
+    odd, others = wait_until(settled_stacks, lambda: client.inspect("GetStacks", hung))
+    assert (list(odd.processes), odd.differs, others.differs) == (
+        ["worker-2 (rank 2)"],
+        True,
+        False,
+    )
+    assert any("all_reduce" in frame for frame in others.frames)
+
+    status = client.wait(hung, pb.PHASE_FAILED).status
+    assert (status.reason, len(status.attempts)) == (pb.REASON_STALLED, 1)
+    assert re.search(r"worker-2 \(rank 2\) differs .* in next_batch", status.message)
+    assert (status.attempts[0].cause.index, status.attempts[0].cause.stacks[0]) == (2, odd)

@@ -56,7 +56,7 @@ def assert_trains(client, experiment):
 @pytest.mark.parametrize("framework", ["pytorch", "xgboost"])
 def test_a_type_with_only_workers_trains(client, tmp_path, framework):
     train = command("/usr/bin/python3", f"{framework}-digits")
-    params = {"command": f"OMP_NUM_THREADS=1 CHECKPOINT_DIR={tmp_path} {train}", "retries": "0"}
+    params = {"command": f"OMP_NUM_THREADS=1 {train}", "retries": "0"}
 
     done = assert_trains(client, Templates(client).submit(f"{framework}-distributed", params))
 

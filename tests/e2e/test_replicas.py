@@ -14,6 +14,7 @@ from support.client import phases, refused
 from support.paths import BIN
 from support.postgres import PASSWORD, Postgres
 from support.replicated import Replicated, paused
+from support.search_kills import SEEDS, check_kills_change_nothing
 from support.server import refusal
 from support.specs import job
 from support.waiting import wait_until
@@ -219,3 +220,8 @@ def test_a_store_moves_there_whole_under_a_running_job(deploy, postgres, receive
     assert (deployment.directory / "starts").read_text() == "started\n"
     receiver.wait_for(running, "succeeded")
     client.run(spec)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_killing_leaders_changes_no_result_of_a_sweep_or_a_pipeline(replicated, seed):
+    check_kills_change_nothing(replicated, seed, lambda _: replicated.leader().restart())

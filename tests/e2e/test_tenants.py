@@ -14,7 +14,7 @@ from support.client import refused
 from support.deployment import Deployment
 from support.identity import log_lines, token_of, tokens_file
 from support.rest import Rest
-from support.specs import FOREVER, job
+from support.specs import FOREVER, job, sweep
 from support.submarine import Submarine
 from support.templates import Collection, Templates, template
 
@@ -36,6 +36,8 @@ USERS = {
 # Its webhooks match no event, so nothing is sent there.
 RECEIVER = "receiver.invalid"
 WEBHOOK = {"url": f"https://{RECEIVER}/", "filter": "id = none"}
+
+SWEEP = sweep("true", {"X": [1]}, goal=None) | job(meta={"namespace": "lab"})
 
 DENIED, HIDDEN = "PERMISSION_DENIED", "NOT_FOUND"
 # The call got past access control, whatever else was then wrong with it.
@@ -63,6 +65,17 @@ EXPECTED = {
     "CancelExperiment": CHANGE,
     "DeleteExperiment": CHANGE,
     "CloneExperiment": (DENIED, LET_IN, HIDDEN, LET_IN),
+    "ResumeExperiment": (DENIED, DENIED, HIDDEN, DENIED),
+    "CreateSweep": SUBMIT,
+    "GetSweep": READ,
+    "ListSweeps": BROWSE,
+    "ListTrials": READ,
+    "CancelSweep": CHANGE,
+    "DeleteSweep": CHANGE,
+    "GetResourceUse": READ,
+    "GetStacks": READ,
+    "RunCommand": CHANGE,
+    "Exec": CHANGE,
     "BatchCreateExperiments": SUBMIT,
     "BatchGetExperiments": READ,
     "BatchCancelExperiments": CHANGE,
@@ -142,7 +155,8 @@ def anas_things(users):
         users["lab-admin"].secret("Create", name="ours", value="hunter2")
     with contextlib.suppress(grpc.RpcError):
         users["lab-admin"].webhook("Create", name="ours", **WEBHOOK)
-    return SimpleNamespace(id=users["ana"].run(spec).id, texts=texts)
+    search = users["ana"].wait_sweep(users["ana"].sweep("Create", spec=SWEEP).id)
+    return SimpleNamespace(id=users["ana"].run(spec).id, sweep_id=search.id, texts=texts)
 
 
 def request_for(method, things):
@@ -160,6 +174,8 @@ def request_for(method, things):
         "text": json.dumps(text),
         "validate_only": True,
     }
+    if kind == "Sweep":
+        fields |= {"id": things.sweep_id, "text": json.dumps(SWEEP)}
     if kind == "Target":
         fields["name"] = ""
     if kind == "Webhook":

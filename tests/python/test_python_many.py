@@ -2,13 +2,9 @@
 
 import pytest
 
-from support.specs import FOREVER, job
+from support.specs import FOREVER, job, named
 
 pytestmark = pytest.mark.xdist_group("python")
-
-
-def named(name, cmd="true", **meta):
-    return job(cmd, meta={"name": name, **meta})
 
 
 def test_a_batch_is_submitted_once_and_each_job_runs_beside_its_file(python, cli):

@@ -196,6 +196,42 @@ class Client:
     def webhook(self, verb, **fields):
         return self._standard("Webhook", verb, fields)
 
+    def sweep(self, verb, **fields):
+        """One of the standard methods, or "Cancel". A `spec` is as for `create`."""
+        if "spec" in fields:
+            fields |= self._source(fields.pop("spec"))
+        return self._standard("Sweep", verb, fields)
+
+    def trials(self, sweep_id):
+        stub = pb.SweepServiceStub(self.channel("experiment"))
+        trials = list(self.call(stub.ListTrials, pb.ListTrialsRequest(id=sweep_id)).trials)
+        self.seen_ids.update(trial.experiment_id for trial in trials)
+        return trials
+
+    def wait_sweep(self, sweep_id, timeout=TIMEOUT):
+        """The sweep, once it has ended."""
+
+        def get():
+            return self.sweep("Get", id=sweep_id)
+
+        wait_until(lambda: get().status.phase in TERMINAL, lambda: f"the end of {get()}", timeout)
+        return get()
+
+    def inspect(self, name, experiment_id, **fields):
+        """Any call of InspectionService but Exec."""
+        stub = pb.InspectionServiceStub(self.channel("experiment"))
+        request = getattr(pb, f"{name}Request")(id=experiment_id, **fields)
+        return self.call(getattr(stub, name), request)
+
+    def exec(self, experiment_id, *command, **fields):
+        """The exit code, the standard output and the standard error."""
+        pieces = list(self.inspect("RunCommand", experiment_id, command=command, **fields))
+        return (
+            pieces[-1].exit_code,
+            b"".join(piece.output for piece in pieces),
+            b"".join(piece.error_output for piece in pieces),
+        )
+
     def _standard(self, kind, verb, fields):
         name = f"{verb}{kind}{'s' * (verb == 'List')}"
         stub = getattr(pb, f"{kind}ServiceStub")(self.channel("experiment"))
@@ -219,6 +255,23 @@ class Client:
     def clone(self, experiment_id, **fields):
         request = pb.CloneExperimentRequest(id=experiment_id, **fields)
         return self._seen(self.call(self.experiments.CloneExperiment, request))
+
+    def resume(self, experiment_id, **fields):
+        request = pb.ResumeExperimentRequest(id=experiment_id, **fields)
+        return self._seen(self.call(self.experiments.ResumeExperiment, request))
+
+    def create_all(self, *specs, **fields):
+        """Creates them in one batch."""
+        requests = [pb.CreateExperimentRequest(**self._source(spec)) for spec in specs]
+        batch = self.batch("Create", requests=requests, **fields)
+        return [self._seen(experiment) for experiment in batch.experiments]
+
+    def curves(self, experiment_id):
+        """Each series' name, and its (step, value) points."""
+        return {
+            series.name: list(zip(series.steps, series.values, strict=True))
+            for series in self.metrics(experiment_id).series
+        }
 
     def validate(self, spec, **fields):
         request = pb.ValidateSpecRequest(**self._source(spec), **fields)

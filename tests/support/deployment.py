@@ -4,6 +4,7 @@ import contextlib
 import shutil
 from pathlib import Path
 
+import grpc
 import psutil
 
 from support.client import TERMINAL, Client
@@ -155,6 +156,11 @@ class Deployment:
         for server in self.servers.values():
             if not server.running:
                 server.start()
+        # A release from before sweeps lacks the service, and a sweep may end meanwhile.
+        with contextlib.suppress(grpc.RpcError):
+            for sweep in self.client.sweep("List").sweeps:
+                with contextlib.suppress(grpc.RpcError):
+                    self.client.wait_sweep(self.client.sweep("Cancel", id=sweep.id).id)
         unfinished = [each.id for each in self.client.list() if each.status.phase not in TERMINAL]
         for experiment_id in unfinished:
             self.client.cancel_if_unfinished(experiment_id)

@@ -1,7 +1,8 @@
 # What turns messages into text. It needs no gRPC.
 slipway_library(cli_output
   SOURCES output/console.cc output/definitions.cc output/describe.cc output/log_printer.cc
-          output/metrics.cc output/queues.cc output/table.cc output/words.cc
+          output/inspection.cc output/metrics.cc output/queues.cc output/sweeps.cc output/table.cc
+          output/words.cc
   DEPS common_yaml common_spec)
 
 slipway_program(slipway
@@ -12,7 +13,8 @@ slipway_program(slipway
           commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/queue.cc commands/target.cc commands/token.cc commands/usage.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc logins.cc notify_option.cc
-          command_spec.cc yaml_values.cc
+          command_spec.cc sweep_options.cc sweep_showing.cc terminal.cc yaml_values.cc
+          commands/exec.cc commands/resume.cc commands/stack.cc commands/sweep.cc commands/top.cc
           commands/login.cc commands/secret.cc commands/webhook.cc
   DEPS cli_output client common_identities submitter_render validator_core
        absl::synchronization CLI11::CLI11)

@@ -19,6 +19,8 @@ class NotifyOption {
  public:
   void AddTo(Arguments& arguments);
 
+  bool given() const { return !url_.empty(); }
+
   // Has the server check the URL, before anything is submitted.
   absl::Status Check(client::Client& client) const;
   // Does nothing for the result of a dry run.

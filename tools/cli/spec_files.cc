@@ -9,6 +9,7 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
@@ -21,6 +22,8 @@ namespace slipway::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr char kCommandSource[] = "<command>";
 
 absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   std::error_code error;
@@ -52,10 +55,22 @@ absl::Status AppendEntries(absl::string_view noun, const std::vector<std::string
 
 void PrintAll(const Violations& violations, const std::string& source, Severity severity,
               Console& console) {
-  for (const v1::Violation& violation : violations) {
+  for (v1::Violation violation : violations) {
+    if (source == kCommandSource) violation.clear_line();
     console.Print(Stream::kError,
                   DescribeViolation(violation, source, severity, console.painter(Stream::kError)));
   }
+}
+
+Violations ViolationsIn(const absl::Status& error) {
+  const auto payload = error.GetPayload("type.googleapis.com/google.rpc.BadRequest");
+  google::rpc::BadRequest details;
+  Violations violations;
+  if (!payload || !details.ParseFromString(std::string(*payload))) return violations;
+  for (const auto& detail : details.field_violations()) {
+    violations.Add(MakeViolation(detail.field(), detail.description()));
+  }
+  return violations;
 }
 
 }  // namespace
@@ -82,6 +97,7 @@ void SpecFiles::AddTo(Arguments& arguments) {
                        .help = "Specs in YAML or JSON; - for standard input",
                        .is_path = true});
   command.AddTo(arguments);
+  sweep.AddTo(arguments);
   arguments.push_back(OverridesArgument(overrides));
   arguments.push_back(NamespaceArgument(name_space));
 }
@@ -100,7 +116,7 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
   if (command.has_command()) {
     ASSIGN_OR_RETURN(const std::string directory, DirectoryOf("-"));
     ASSIGN_OR_RETURN(const std::vector<std::string> own, command.Overrides());
-    documents.push_back({"<command>", directory, CommandSpec::kText, own});
+    documents.push_back({kCommandSource, directory, CommandSpec::kText, own});
   }
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const std::string contents, ReadSpec(path));
@@ -109,9 +125,11 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
       documents.push_back({path == "-" ? "<stdin>" : path, directory, text});
     }
   }
+  ASSIGN_OR_RETURN(const std::vector<std::string> sweep_edits, sweep.Overrides());
   int errors = 0;
   for (SpecDocument& document : documents) {
     std::vector<std::string>& edits = document.overrides;
+    edits.insert(edits.end(), sweep_edits.begin(), sweep_edits.end());
     edits.insert(edits.end(), overrides.begin(), overrides.end());
     if (!name_space.empty()) edits.push_back(NamespaceOverride(name_space));
     v1::ValidateSpecRequest request;
@@ -139,12 +157,14 @@ std::string NamespaceOverride(const std::string& name_space) {
   return "meta.namespace=" + QuotedInYaml(name_space);
 }
 
-std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags) {
-  std::vector<std::string> all(spec.meta().tags().begin(), spec.meta().tags().end());
-  for (const std::string& tag : tags) {
-    if (std::ranges::count(all, tag) == 0) all.push_back(tag);
+std::string ListOverride(absl::string_view path,
+                         const google::protobuf::RepeatedPtrField<std::string>& own,
+                         const std::vector<std::string>& more) {
+  std::vector<std::string> all(own.begin(), own.end());
+  for (const std::string& entry : more) {
+    if (std::ranges::count(all, entry) == 0) all.push_back(entry);
   }
-  return "meta.tags=" + ListInYaml(all);
+  return absl::StrCat(path, "=", ListInYaml(all));
 }
 
 void QueueOptions::AddTo(Arguments& arguments) {
@@ -177,15 +197,27 @@ void PrintWarnings(const Violations& warnings, const std::string& source, Consol
 
 absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console,
                            absl::string_view what) {
-  const auto payload = error.GetPayload("type.googleapis.com/google.rpc.BadRequest");
-  google::rpc::BadRequest details;
-  if (!payload || !details.ParseFromString(std::string(*payload))) return error;
-  Violations violations;
-  for (const auto& detail : details.field_violations()) {
-    violations.Add(MakeViolation(detail.field(), detail.description()));
-  }
+  const Violations violations = ViolationsIn(error);
+  if (violations.empty()) return error;
   PrintAll(violations, source, Severity::kError, console);
   return absl::InvalidArgumentError(absl::StrCat("the server refused the ", what));
+}
+
+absl::Status ReportBatchRefusal(const absl::Status& error, const std::vector<std::string>& sources,
+                                Console& console) {
+  for (size_t index = 0; index < sources.size(); ++index) {
+    const std::string place = absl::StrCat("requests[", index, "]");
+    absl::string_view message = error.message();
+    if (!absl::ConsumePrefix(&message, place)) continue;
+    Violations violations = ViolationsIn(error);
+    if (violations.empty()) return {error.code(), absl::StrCat(sources[index], message)};
+    for (v1::Violation& violation : violations) {
+      violation.mutable_field()->erase(0, place.size() + 1);
+    }
+    PrintAll(violations, sources[index], Severity::kError, console);
+    return absl::InvalidArgumentError("the server refused the spec");
+  }
+  return ReportRefusal(error, "", console);
 }
 
 }  // namespace slipway::cli

@@ -8,6 +8,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/command_spec.h"
 #include "tools/cli/output/console.h"
+#include "tools/cli/sweep_options.h"
 
 namespace slipway::cli {
 
@@ -23,7 +24,7 @@ struct SpecDocument {
   v1::ValidateSpecResponse verdict;
 };
 
-// The specs that a command line names: FILE... or a command, --set and --namespace.
+// The specs that a command line names: FILE... or a command, and the flags that change them.
 struct SpecFiles {
   void AddTo(Arguments& arguments);
 
@@ -35,6 +36,7 @@ struct SpecFiles {
   std::vector<std::string> overrides;
   std::string name_space;
   CommandSpec command;
+  SweepOptions sweep;
 };
 
 // The text of a file, or with "-" of standard input, cut just past the limit on a spec.
@@ -47,8 +49,10 @@ Argument OverridesArgument(std::vector<std::string>& overrides);
 Argument NamespaceArgument(std::string& name_space);
 std::string NamespaceOverride(const std::string& name_space);
 
-// The override that gives a spec `tags` beside its own.
-std::string TagsOverride(const v1::ExperimentSpec& spec, const std::vector<std::string>& tags);
+// The override that gives a list its own entries, and then those of `more` that are new.
+std::string ListOverride(absl::string_view path,
+                         const google::protobuf::RepeatedPtrField<std::string>& own,
+                         const std::vector<std::string>& more);
 
 // The flags that set a job's place in the queue, and its labels.
 struct QueueOptions {
@@ -70,5 +74,8 @@ void PrintWarnings(const google::protobuf::RepeatedPtrField<v1::Violation>& warn
 // Prints the violations in a server's refusal of a spec, and returns the error to end with.
 absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console,
                            absl::string_view what = "spec");
+// The same for a batch, with the source of each of its requests.
+absl::Status ReportBatchRefusal(const absl::Status& error, const std::vector<std::string>& sources,
+                                Console& console);
 
 }  // namespace slipway::cli

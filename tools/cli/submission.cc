@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/match.h"
@@ -9,8 +10,21 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/process_settings.h"
+#include "tools/cli/commands/run.h"
+#include "tools/cli/selection.h"
 
 namespace slipway::cli {
+namespace {
+
+// Prints the id of a new experiment or sweep, or the outcome of a dry run.
+template <typename Made>
+void PrintSubmitted(const Made& made, bool dry_run, Session& session) {
+  const std::string name = Printable(made.spec().meta().name());
+  session.Print(made, dry_run ? name + " would be accepted; nothing was submitted\n"
+                              : Printable(made.id()) + "\n");
+}
+
+}  // namespace
 
 // Only the user's own server is trusted with their environment, which holds their secrets. Only a
 // server on this machine can use the directory of their file.
@@ -55,10 +69,44 @@ void SubmitOptions::AddTo(Arguments& arguments) {
   notify.AddTo(arguments);
   queue.AddTo(arguments);
   arguments.push_back({"--tag", &tags, "Add a tag to the spec's own; may be repeated", "TAG"});
+  arguments.push_back(
+      {"--after", &after, "Start once this has succeeded; may be repeated", "EXPERIMENT"});
   arguments.push_back({"--request-id", &request_id,
                        "Make the command safe to repeat: the same id gives the same experiment",
                        "ID"});
   arguments.push_back({"--dry-run", &dry_run, "Let the server check the spec, and run nothing"});
+}
+
+absl::Status SubmitOptions::AppendOverrides(
+    const v1::ExperimentSpec& spec, client::Client& client, Console& console,
+    google::protobuf::RepeatedPtrField<std::string>& overrides) const {
+  if (!std::exchange(after_is_found, true)) {
+    for (std::string& reference : after) {
+      ASSIGN_OR_RETURN(const v1::Experiment found,
+                       FindExperiment(reference, SharedName::kTakeNewest, client, console));
+      reference = found.id();
+    }
+  }
+  if (!after.empty()) overrides.Add(ListOverride("meta.after", spec.meta().after(), after));
+  RETURN_IF_ERROR(queue.AppendOverrides(overrides));
+  return code.Apply(client, console, overrides);
+}
+
+absl::StatusOr<ExitCode> SubmitOptions::MakeOne(
+    const std::function<absl::StatusOr<v1::Experiment>()>& send, absl::string_view what,
+    bool follows, Session& session, client::Client& client) const {
+  RETURN_IF_ERROR(notify.Check(client));
+  const auto make = [&]() -> absl::StatusOr<std::vector<v1::Experiment>> {
+    absl::StatusOr<v1::Experiment> made = send();
+    if (!made.ok()) return ReportRefusal(made.status(), "", session.console(), what);
+    PrintWarnings(made->warnings(), "", session.console());
+    RETURN_IF_ERROR(notify.Attach(client, *made));
+    return std::vector{*std::move(made)};
+  };
+  if (follows && !dry_run) return SubmitAndShow(make, session, client);
+  ASSIGN_OR_RETURN(const std::vector<v1::Experiment> made, make());
+  PrintSubmitted(made.front(), dry_run, session);
+  return ExitCode::kSuccess;
 }
 
 void FileSubmitOptions::AddTo(Arguments& arguments) {
@@ -74,20 +122,31 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
   RETURN_IF_ERROR(options.submit.CheckDirectory(options.directory));
   ASSIGN_OR_RETURN(const std::vector<SpecDocument> documents,
                    options.files.Load(session.console()));
-  RETURN_IF_ERROR(options.submit.notify.Check(client));
   Submission submission(options.submit, session.console(), client);
+  submission.is_sweep_ = std::ranges::any_of(
+      documents, [](const SpecDocument& document) { return document.verdict.spec().has_sweep(); });
+  if (submission.is_sweep_ && documents.size() > 1) {
+    return absl::InvalidArgumentError(
+        "a sweep is submitted by itself; submit the other specs first, and name them with --after");
+  }
+  if (submission.is_sweep_ && options.submit.notify.given()) {
+    return absl::InvalidArgumentError(
+        "--notify follows one experiment, and a sweep has many; `slipway webhook create` tells of "
+        "all in a namespace");
+  }
+  RETURN_IF_ERROR(options.submit.notify.Check(client));
   for (const SpecDocument& document : documents) {
     // The text goes rather than the normalised spec, because the default namespace is the server's
     // to choose, and its warnings then have lines.
     v1::CreateExperimentRequest request;
     request.set_text(document.text);
     request.mutable_overrides()->Add(document.overrides.begin(), document.overrides.end());
+    const v1::ExperimentSpec& spec = document.verdict.spec();
     if (!options.submit.tags.empty()) {
-      request.add_overrides(TagsOverride(document.verdict.spec(), options.submit.tags));
+      request.add_overrides(ListOverride("meta.tags", spec.meta().tags(), options.submit.tags));
     }
-    RETURN_IF_ERROR(options.submit.queue.AppendOverrides(*request.mutable_overrides()));
-    RETURN_IF_ERROR(
-        options.submit.code.Apply(client, session.console(), *request.mutable_overrides()));
+    RETURN_IF_ERROR(options.submit.AppendOverrides(spec, client, session.console(),
+                                                   *request.mutable_overrides()));
     RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),
                                      *request.mutable_launch_context()));
     request.set_request_id(options.submit.request_id);
@@ -99,46 +158,73 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
   return submission;
 }
 
-absl::StatusOr<v1::Experiment> Submission::SendAlone(const Item& item, bool dry_run) const {
-  v1::CreateExperimentRequest request = item.request;
-  request.set_validate_only(dry_run);
-  absl::StatusOr<v1::Experiment> experiment = client_.Create(std::move(request));
-  if (!experiment.ok()) return ReportRefusal(experiment.status(), item.source, console_);
-  return experiment;
-}
-
-absl::Status Submission::SendInBatches(std::vector<v1::Experiment>& experiments) const {
+absl::StatusOr<std::vector<v1::Experiment>> Submission::SendInBatches() const {
   constexpr int kMostJobs = 1000;
   constexpr size_t kMostBytes = 12 << 20;
-  // This tells which file a refusal is about, and finds it before the first of several batches.
-  for (const Item& item : items_) RETURN_IF_ERROR(SendAlone(item, /*dry_run=*/true).status());
-  for (auto next = items_.begin(); next != items_.end();) {
-    v1::BatchCreateExperimentsRequest batch;
-    for (size_t bytes = 0;
-         next != items_.end() && batch.requests_size() < kMostJobs && bytes < kMostBytes; ++next) {
-      bytes += (*batch.add_requests() = next->request).ByteSizeLong();
+  struct Batch {
+    v1::BatchCreateExperimentsRequest request;
+    std::vector<std::string> sources;
+    size_t bytes = 0;
+  };
+  std::vector<Batch> batches(1);
+  for (const Item& item : items_) {
+    if (batches.back().request.requests_size() == kMostJobs || batches.back().bytes >= kMostBytes) {
+      batches.emplace_back();
     }
-    absl::StatusOr<v1::ExperimentBatch> made = client_.Send(std::move(batch));
-    if (!made.ok() && !experiments.empty()) {
+    batches.back().bytes += (*batches.back().request.add_requests() = item.request).ByteSizeLong();
+    batches.back().sources.push_back(item.source);
+  }
+  const auto send = [this](Batch& batch, bool dry_run) -> absl::StatusOr<v1::ExperimentBatch> {
+    batch.request.set_validate_only(dry_run);
+    absl::StatusOr<v1::ExperimentBatch> made = client_.Send(batch.request);
+    return made.ok() ? made : ReportBatchRefusal(made.status(), batch.sources, console_);
+  };
+  // A refusal comes before anything is stored.
+  for (size_t later = 1; later < batches.size() && !options_.dry_run; ++later) {
+    RETURN_IF_ERROR(send(batches[later], /*dry_run=*/true).status());
+  }
+  std::vector<v1::Experiment> experiments;
+  for (Batch& batch : batches) {
+    absl::StatusOr<v1::ExperimentBatch> made = send(batch, options_.dry_run);
+    if (!made.ok() && !experiments.empty() && !options_.dry_run) {
       console_.Note(absl::StrCat("The first ", experiments.size(), " specs were submitted."));
     }
     RETURN_IF_ERROR(made.status());
     for (v1::Experiment& one : *made->mutable_experiments()) {
-      if (made->view() != v1::VIEW_FULL) one = client_.Get(one.id()).value_or(one);
+      if (made->view() != v1::VIEW_FULL && !one.id().empty()) {
+        one = client_.Get(one.id()).value_or(one);
+      }
       experiments.push_back(std::move(one));
     }
   }
-  return absl::OkStatus();
+  return experiments;
+}
+
+absl::StatusOr<v1::Sweep> Submission::SendSweep() const {
+  const auto& [source, job] = items_.front();
+  v1::CreateSweepRequest request;
+  request.set_text(job.text());
+  *request.mutable_overrides() = job.overrides();
+  *request.mutable_launch_context() = job.launch_context();
+  request.set_request_id(job.request_id());
+  request.set_validate_only(options_.dry_run);
+  absl::StatusOr<v1::Sweep> sweep = client_.Send(std::move(request));
+  if (!sweep.ok()) return ReportRefusal(sweep.status(), source, console_);
+  PrintWarnings(sweep->warnings(), source, console_);
+  return sweep;
 }
 
 absl::StatusOr<std::vector<v1::Experiment>> Submission::Send() const {
   std::vector<v1::Experiment> experiments;
-  if (items_.size() > 1 && !options_.dry_run) {
-    RETURN_IF_ERROR(SendInBatches(experiments));
+  if (items_.size() == 1) {
+    v1::CreateExperimentRequest request = items_.front().request;
+    request.set_validate_only(options_.dry_run);
+    absl::StatusOr<v1::Experiment> experiment = client_.Create(std::move(request));
+    if (!experiment.ok())
+      return ReportRefusal(experiment.status(), items_.front().source, console_);
+    experiments.push_back(*std::move(experiment));
   } else {
-    for (const Item& item : items_) {
-      ASSIGN_OR_RETURN(experiments.emplace_back(), SendAlone(item, options_.dry_run));
-    }
+    ASSIGN_OR_RETURN(experiments, SendInBatches());
   }
   for (size_t index = 0; index < experiments.size(); ++index) {
     PrintWarnings(experiments[index].warnings(), items_[index].source, console_);
@@ -147,15 +233,14 @@ absl::StatusOr<std::vector<v1::Experiment>> Submission::Send() const {
   return experiments;
 }
 
-void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session) {
-  const std::string name = Printable(experiment.spec().meta().name());
-  session.Print(experiment, dry_run ? name + " would be accepted; nothing was submitted\n"
-                                    : Printable(experiment.id()) + "\n");
-}
-
 absl::Status SubmitAll(const FileSubmitOptions& options, Session& session) {
   ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
   ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options, session, *client));
+  if (submission.is_sweep()) {
+    ASSIGN_OR_RETURN(const v1::Sweep sweep, submission.SendSweep());
+    PrintSubmitted(sweep, options.submit.dry_run, session);
+    return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const std::vector<v1::Experiment> experiments, submission.Send());
   for (const v1::Experiment& experiment : experiments) {
     PrintSubmitted(experiment, options.submit.dry_run, session);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,34 @@ struct SubmitOptions {
   // `directory` is the value of -C.
   absl::Status CheckDirectory(const std::string& directory) const;
 
+  // Adds what the flags change in `spec`, but for its tags.
+  absl::Status AppendOverrides(const v1::ExperimentSpec& spec, client::Client& client,
+                               Console& console,
+                               google::protobuf::RepeatedPtrField<std::string>& overrides) const;
+
+  // Fills in the request of a clone or a resume, whose spec is `spec` with `edits` and these flags.
+  template <typename Request>
+  absl::Status Change(const v1::ExperimentSpec& spec, const std::vector<std::string>& edits,
+                      client::Client& client, Console& console, Request& request) const {
+    if (!tags.empty()) request.add_overrides(ListOverride("meta.tags", spec.meta().tags(), tags));
+    request.mutable_overrides()->Add(edits.begin(), edits.end());
+    request.set_request_id(request_id);
+    request.set_validate_only(dry_run);
+    return AppendOverrides(spec, client, console, *request.mutable_overrides());
+  }
+
+  // Makes one experiment with `send`, and prints its id, or with `follows` shows it until it ends.
+  absl::StatusOr<ExitCode> MakeOne(const std::function<absl::StatusOr<v1::Experiment>()>& send,
+                                   absl::string_view what, bool follows, Session& session,
+                                   client::Client& client) const;
+
   CodeOption code;
   NotifyOption notify;
   QueueOptions queue;
   std::vector<std::string> tags;
+  // The names among them give way to ids, once.
+  mutable std::vector<std::string> after;
+  mutable bool after_is_found = false;
   std::string request_id;
   bool dry_run = false;
 };
@@ -45,6 +70,10 @@ class Submission {
   // Submits them, and prints their warnings or violations.
   absl::StatusOr<std::vector<v1::Experiment>> Send() const;
 
+  // If so, it has one document, which goes by SendSweep.
+  bool is_sweep() const { return is_sweep_; }
+  absl::StatusOr<v1::Sweep> SendSweep() const;
+
  private:
   struct Item {
     std::string source;
@@ -54,13 +83,13 @@ class Submission {
   Submission(const SubmitOptions& options, Console& console, client::Client& client)
       : options_(options), console_(console), client_(client) {}
 
-  absl::StatusOr<v1::Experiment> SendAlone(const Item& item, bool dry_run) const;
-  absl::Status SendInBatches(std::vector<v1::Experiment>& experiments) const;
+  absl::StatusOr<std::vector<v1::Experiment>> SendInBatches() const;
 
   const SubmitOptions& options_;
   Console& console_;
   client::Client& client_;
   std::vector<Item> items_;
+  bool is_sweep_ = false;
 };
 
 // Has a job run in `chosen_directory`, else in `usual_directory`, with this process's environment,
@@ -68,9 +97,6 @@ class Submission {
 absl::Status SetLaunchContext(const std::string& usual_directory,
                               const std::string& chosen_directory,
                               const client::ServerChoice& server, v1::LaunchContext& context);
-
-// Prints the id of a new experiment, or the outcome of a dry run.
-void PrintSubmitted(const v1::Experiment& experiment, bool dry_run, Session& session);
 
 // Submits every document, and prints each.
 absl::Status SubmitAll(const FileSubmitOptions& options, Session& session);

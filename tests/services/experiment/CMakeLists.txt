@@ -10,7 +10,8 @@ slipway_test(policy_test
   DEPS experiment_scheduler)
 
 slipway_test(experiment_api_test CONCURRENT
-  SOURCES api/experiments_test.cc scratch_store.cc targets/remote_target_test.cc
+  SOURCES api/experiments_test.cc scratch_store.cc sweeps/sweep_test.cc
+          targets/remote_target_test.cc
   DEPS experiment_component)
 
 slipway_test(webhooks_test

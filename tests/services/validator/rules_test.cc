@@ -52,6 +52,32 @@ TEST(Defaults, TheRequestsNamespaceServesOnlyASpecThatNamesNone) {
   EXPECT_EQ(Validate(request).spec().meta().namespace_(), "own");
 }
 
+TEST(Sweep, KeepsValuesAsTheyWereTypedAndGetsItsDefaults) {
+  const v1::SweepSpec sweep =
+      Accepted(kSpec + "sweep: {parameters: {LR: [0.10, 1e-3, true, 007]}}").sweep();
+  EXPECT_THAT(sweep.parameters().at("LR").values(), ElementsAre("0.10", "1e-3", "true", "007"));
+  EXPECT_EQ(sweep.method(), "grid");
+  EXPECT_EQ(sweep.parallel(), 4);
+}
+
+TEST(Sweep, IsRefusedWithTheFieldAndTheCause) {
+  const std::string random = "method: random, trials: 2, parameters: ";
+  for (const auto& [sweep, words] : std::vector<std::pair<std::string, std::string>>{
+           {"parameters: {A: []}", "sweep.parameters.A: needs values"},
+           {"parameters: {A: [1, 1]}", "sweep.parameters.A.values[1]: repeats"},
+           {"parameters: {A: {min: 1, max: 2}}", "only method random"},
+           {"parameters: {A: [1]}, trials: 3", "sweep.trials: goes with method random"},
+           {"parameters: {A: [1]}, parallel: 0", "sweep.parallel: is 0"},
+           {"parameters: {A: [1]}, goal: {metric: a}", "sweep.goal.direction: is missing"},
+           {"parameters: {SLIPWAY_ATTEMPT: [1]}", "sweep.parameters.SLIPWAY_ATTEMPT"},
+           {random + "{A: {min: 0, max: 1, scale: log}}", "a log scale needs more than 0"},
+           {random + "{A: {min: 2, max: 1}}", "write more than min"},
+           {random + "{A: {min: .nan, max: 1}}", "sweep.parameters.A.min"},
+           {random + "{A: {min: 0.5, max: 3, integer: true}}", "whole numbers"}}) {
+    EXPECT_THAT(Check(absl::StrCat(kSpec, "sweep: {", sweep, "}")), IsRefused(words));
+  }
+}
+
 TEST(Violations, AllComeAtOnceInTheOrderOfTheText) {
   EXPECT_THAT(Violations(Check(R"(meta:
   framework: pytorch

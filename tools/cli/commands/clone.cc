@@ -28,20 +28,11 @@ class CloneCommand : public Command {
     request.set_id(original.id());
     request.set_name(name_);
     RETURN_IF_ERROR(ReadParams(values_, *request.mutable_params()));
-    if (!options_.tags.empty()) request.add_overrides(TagsOverride(original.spec(), options_.tags));
-    request.mutable_overrides()->Add(overrides_.begin(), overrides_.end());
-    if (!name_space_.empty()) request.add_overrides(NamespaceOverride(name_space_));
-    RETURN_IF_ERROR(options_.queue.AppendOverrides(*request.mutable_overrides()));
-    RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
-    request.set_request_id(options_.request_id);
-    request.set_validate_only(options_.dry_run);
-    RETURN_IF_ERROR(options_.notify.Check(*client));
-    const absl::StatusOr<v1::Experiment> clone = client->Clone(request);
-    if (!clone.ok()) return ReportRefusal(clone.status(), "", session.console());
-    PrintWarnings(clone->warnings(), "", session.console());
-    RETURN_IF_ERROR(options_.notify.Attach(*client, *clone));
-    PrintSubmitted(*clone, options_.dry_run, session);
-    return ExitCode::kSuccess;
+    if (!name_space_.empty()) overrides_.push_back(NamespaceOverride(name_space_));
+    RETURN_IF_ERROR(
+        options_.Change(original.spec(), overrides_, *client, session.console(), request));
+    return options_.MakeOne([&] { return client->Clone(request); }, "spec", /*follows=*/false,
+                            session, *client);
   }
 
  private:

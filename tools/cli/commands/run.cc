@@ -11,9 +11,12 @@
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output/log_printer.h"
 #include "tools/cli/submission.h"
+#include "tools/cli/sweep_showing.h"
 
 namespace slipway::cli {
 namespace {
+
+constexpr char kCancelling[] = "Cancelling. Press Ctrl-C again to stop waiting.";
 
 // Shows the phases and output of experiments, side by side, until they have ended.
 class Show {
@@ -87,7 +90,7 @@ class Show {
 
 void CancelAll(const std::vector<v1::Experiment>& experiments, client::Client& client,
                Console& console) {
-  console.Note("Cancelling. Press Ctrl-C again to stop waiting.");
+  console.Note(kCancelling);
   // Newest first, so that a job in the queue does not start in the place of an older one.
   for (size_t left = experiments.size(); left > 0; --left) {
     const absl::Status status = client.Cancel(experiments[left - 1].id()).status();
@@ -115,6 +118,23 @@ absl::StatusOr<ExitCode> Conclude(const v1::Experiment& experiment,
   return ending->phase() == v1::PHASE_SUCCEEDED ? ExitCode::kSuccess : ExitCode::kUnsuccessful;
 }
 
+absl::StatusOr<ExitCode> RunSweep(const Submission& submission, Session& session,
+                                  client::Client& client) {
+  Interrupt interrupt;
+  ASSIGN_OR_RETURN(const v1::Sweep sweep, submission.SendSweep());
+  session.console().Note(absl::StrCat("Submitted the sweep ", sweep.name(), " (", sweep.id(), ")"));
+  interrupt.OnRaised([&] {
+    session.console().Note(kCancelling);
+    v1::CancelSweepRequest request;
+    request.set_id(sweep.id());
+    const absl::Status status = client.Send(request).status();
+    if (!status.ok() && !absl::IsFailedPrecondition(status))
+      session.console().Error(status.message());
+  });
+  absl::StatusOr<ExitCode> code = ShowSweep(sweep.id(), absl::InfiniteDuration(), session, client);
+  return interrupt.raised() ? ExitCode::kInterrupted : code;
+}
+
 class RunCommand : public Command {
  public:
   void AddTo(Arguments& arguments) override { options_.AddTo(arguments); }
@@ -126,6 +146,7 @@ class RunCommand : public Command {
     }
     ASSIGN_OR_RETURN(client::Client* const client, session.ConnectForGood());
     ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options_, session, *client));
+    if (submission.is_sweep()) return RunSweep(submission, session, *client);
     return SubmitAndShow([&submission] { return submission.Send(); }, session, *client);
   }
 

@@ -3,7 +3,6 @@
 
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
-#include "tools/cli/commands/run.h"
 #include "tools/cli/params.h"
 #include "tools/cli/submission.h"
 
@@ -97,20 +96,10 @@ class SubmitTemplateCommand : public Command {
     const bool follows = follows_ && !options_.dry_run;
     ASSIGN_OR_RETURN(client::Client* const client,
                      follows ? session.ConnectForGood() : session.Connect());
-    RETURN_IF_ERROR(options_.queue.AppendOverrides(*request.mutable_overrides()));
-    RETURN_IF_ERROR(options_.code.Apply(*client, session.console(), *request.mutable_overrides()));
-    RETURN_IF_ERROR(options_.notify.Check(*client));
-    const auto send = [&]() -> absl::StatusOr<std::vector<v1::Experiment>> {
-      absl::StatusOr<v1::Experiment> experiment = client->Submit(request);
-      if (!experiment.ok()) return ReportRefusal(experiment.status(), "", session.console(), "job");
-      PrintWarnings(experiment->warnings(), "", session.console());
-      RETURN_IF_ERROR(options_.notify.Attach(*client, *experiment));
-      return std::vector{*std::move(experiment)};
-    };
-    if (follows) return SubmitAndShow(send, session, *client);
-    ASSIGN_OR_RETURN(const std::vector<v1::Experiment> sent, send());
-    PrintSubmitted(sent.front(), options_.dry_run, session);
-    return ExitCode::kSuccess;
+    RETURN_IF_ERROR(
+        options_.AppendOverrides({}, *client, session.console(), *request.mutable_overrides()));
+    return options_.MakeOne([&] { return client->Submit(request); }, "job", follows, session,
+                            *client);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr auto kFrame = std::chrono::milliseconds(200);
 constexpr std::array kSpinner = {"|", "/", "-", "\\"};
 constexpr char kEraseLine[] = "\r\x1b[K";
+constexpr char kRowUp[] = "\x1b[A";
 // Without wrapping, the progress takes one row however narrow the terminal is.
 constexpr char kWrapOff[] = "\x1b[?7l";
 constexpr char kWrapOn[] = "\x1b[?7h";
@@ -81,15 +83,28 @@ void Console::Error(absl::string_view text) {
 
 void Console::SetProgress(const std::string& text, absl::Time since) {
   // Through a pipe, output would reach the terminal in the middle of the progress line.
-  if (!out_is_terminal_ || !error_is_terminal_) return;
+  if (!is_live()) return;
   const MutexLock lock(mutex_);
   progress_ = Printable(text);
   progress_since_ = since;
   if (progress_.empty()) {
+    panel_.clear();
     EraseProgress();
   } else if (!animator_.joinable()) {
     animator_ = std::jthread([this](const std::stop_token& stop) { Animate(stop); });
   }
+}
+
+void Console::SetPanel(const std::string& lines) {
+  const MutexLock lock(mutex_);
+  panel_ = lines;
+}
+
+size_t Console::panel_rows() const {
+  constexpr size_t kUsualRows = 24;
+  winsize size{};
+  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 2;
+  return (known ? size.ws_row : kUsualRows) - 2;
 }
 
 void Console::LoseOutput(absl::Status cause) {
@@ -124,15 +139,28 @@ void Console::DrawProgress() {
   const Painter paint = painter(Stream::kError);
   const char* spinner = kSpinner[absl::ToUnixMillis(now) / kFrame.count() % kSpinner.size()];
   const std::string elapsed = ShortDuration(now - progress_since_);
-  WriteAll(STDERR_FILENO,
-           absl::StrCat(kEraseLine, kWrapOff, paint(Style::kCyan, spinner), " ",
-                        paint(Style::kDim, absl::StrCat(elapsed, "  ", progress_)), kWrapOn))
-      .IgnoreError();
-  progress_drawn_ = true;
+  std::string text = Eraser() + kWrapOff;
+  const size_t room = panel_rows();
+  for (const absl::string_view line : absl::StrSplit(panel_, '\n', absl::SkipEmpty())) {
+    if (rows_drawn_ == room) break;
+    absl::StrAppend(&text, line, "\n");
+    ++rows_drawn_;
+  }
+  absl::StrAppend(&text, paint(Style::kCyan, spinner), " ",
+                  paint(Style::kDim, absl::StrCat(elapsed, "  ", progress_)), kWrapOn);
+  ++rows_drawn_;
+  WriteAll(STDERR_FILENO, text).IgnoreError();
+}
+
+std::string Console::Eraser() {
+  std::string text = kEraseLine;
+  for (; rows_drawn_ > 1; --rows_drawn_) absl::StrAppend(&text, kRowUp, kEraseLine);
+  rows_drawn_ = 0;
+  return text;
 }
 
 void Console::EraseProgress() {
-  if (std::exchange(progress_drawn_, false)) WriteAll(STDERR_FILENO, kEraseLine).IgnoreError();
+  if (rows_drawn_ > 0) WriteAll(STDERR_FILENO, Eraser()).IgnoreError();
 }
 
 void Console::Animate(const std::stop_token& stop) {

@@ -41,6 +41,12 @@ class Console {
   // Shows `text` as the live progress, with the time since `since`. Empty text removes it.
   void SetProgress(const std::string& text, absl::Time since = {});
 
+  // Whether progress is shown at all.
+  bool is_live() const { return out_is_terminal_ && error_is_terminal_; }
+  // Shows whole lines above the live progress, as many as the terminal has room for.
+  void SetPanel(const std::string& lines);
+  size_t panel_rows() const;
+
   // Gives up on standard output, for a result that cannot be printed.
   void LoseOutput(absl::Status cause);
 
@@ -53,6 +59,7 @@ class Console {
   void RecordLoss(absl::Status cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void EndOpenLine() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DrawProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::string Eraser() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void EraseProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   void Animate(const std::stop_token& stop);
@@ -69,7 +76,8 @@ class Console {
   std::string open_prefix_ ABSL_GUARDED_BY(mutex_);
   std::string progress_ ABSL_GUARDED_BY(mutex_);
   absl::Time progress_since_ ABSL_GUARDED_BY(mutex_);
-  bool progress_drawn_ ABSL_GUARDED_BY(mutex_) = false;
+  std::string panel_ ABSL_GUARDED_BY(mutex_);
+  size_t rows_drawn_ ABSL_GUARDED_BY(mutex_) = 0;
   std::jthread animator_ ABSL_GUARDED_BY(mutex_);
 };
 

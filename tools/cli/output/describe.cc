@@ -10,17 +10,11 @@
 #include "absl/strings/strip.h"
 #include "common/base/proto_time.h"
 #include "common/spec/names.h"
+#include "tools/cli/output/inspection.h"
 #include "tools/cli/output/table.h"
 
 namespace slipway::cli {
 namespace {
-
-Style StyleOf(v1::Phase phase) {
-  if (phase == v1::PHASE_RUNNING) return Style::kCyan;
-  if (phase == v1::PHASE_SUCCEEDED) return Style::kGreen;
-  if (phase == v1::PHASE_FAILED) return Style::kRed;
-  return phase == v1::PHASE_CANCELLED ? Style::kPlain : Style::kYellow;
-}
 
 std::string ReasonOrNothing(v1::Reason reason) {
   return reason == v1::REASON_UNSPECIFIED ? "" : ReasonWord(reason);
@@ -119,6 +113,23 @@ std::string DescribeOrigins(const v1::Experiment& experiment, const View& view) 
          Field("Code", CodeOf(experiment), view);
 }
 
+std::string DescribeRelations(const v1::Experiment& experiment, const View& view) {
+  std::string text;
+  if (!experiment.sweep_id().empty()) {
+    text =
+        Field("Sweep", absl::StrCat(experiment.sweep_id(), ", trial ", experiment.trial()), view);
+  }
+  absl::string_view label = "After";
+  for (const v1::Dependency& dependency : experiment.status().dependencies()) {
+    text += Field(std::exchange(label, ""),
+                  absl::StrCat(dependency.name(), " (", dependency.id(), ")",
+                               dependency.succeeded() ? ", which has succeeded" : ""),
+                  view);
+  }
+  return text + Field("Continues", experiment.resumed_from(), view) +
+         Field("Resumed as", experiment.status().resumed_as(), view);
+}
+
 std::string DescribePlaces(const v1::ExperimentStatus& status, const View& view) {
   return Field("Directory", status.working_directory(), view) +
          Field("Files", status.job_directory(), view);
@@ -135,9 +146,11 @@ std::string DescribeCause(const v1::Experiment& experiment, const View& view) {
   const v1::Cause& cause = ended->cause();
   const std::string replica = Printable(ReplicaName(cause.role(), cause.index()));
   const bool has_lines = !cause.last_log_lines().empty();
-  if (!has_lines && !ended->summarized()) return absl::StrCat("\n", replica, " wrote no output.\n");
-  std::string text =
-      absl::StrCat("\nThe last output of ", replica, has_lines ? ":\n" : " is not shown.\n");
+  std::string text = DescribeStacks(cause.stacks(), /*auxiliary_too=*/false, view.paint);
+  if (!has_lines && !ended->summarized()) {
+    return absl::StrCat(text, "\n", replica, " wrote no output.\n");
+  }
+  absl::StrAppend(&text, "\nThe last output of ", replica, has_lines ? ":\n" : " is not shown.\n");
   for (const std::string& line : cause.last_log_lines()) {
     absl::StrAppend(&text, view.paint(Style::kDim, "  | "), Printable(line), "\n");
   }
@@ -164,14 +177,20 @@ std::string DescribeAttempts(const v1::ExperimentStatus& status, const View& vie
 
 std::string DescribeReplicas(const v1::Attempt& attempt, const View& view) {
   if (attempt.replicas().empty()) return "";
-  Table table({"REPLICA", "STATE", "EXIT", "RAN", "PID", "POD", "NODE", "MESSAGE"});
+  Table table({"REPLICA", "STATE", "EXIT", "RAN", "CPU TIME", "PEAK MEMORY", "GPU", "GPU MEMORY",
+               "PID", "POD", "NODE", "MESSAGE"});
   for (const v1::Replica& replica : attempt.replicas()) {
     const std::string state = absl::AsciiStrToLower(
         absl::StripPrefix(v1::ReplicaState_Name(replica.state()), "REPLICA_STATE_"));
+    const UseWords use(replica.use());
     table.Add({{ReplicaName(replica.role(), replica.index())},
                {state, replica.state() == v1::REPLICA_STATE_FAILED ? Style::kRed : Style::kPlain},
                {replica.has_exit_code() ? absl::StrCat(replica.exit_code()) : ""},
                {RunTime(replica, view.now)},
+               {use.cpu_time},
+               {use.peak_memory},
+               {use.gpu},
+               {use.gpu_memory},
                {replica.pid() == 0 ? "" : absl::StrCat(replica.pid())},
                {replica.pod()},
                {replica.node()},
@@ -181,6 +200,13 @@ std::string DescribeReplicas(const v1::Attempt& attempt, const View& view) {
 }
 
 }  // namespace
+
+Style StyleOf(v1::Phase phase) {
+  if (phase == v1::PHASE_RUNNING) return Style::kCyan;
+  if (phase == v1::PHASE_SUCCEEDED) return Style::kGreen;
+  if (phase == v1::PHASE_FAILED) return Style::kRed;
+  return phase == v1::PHASE_CANCELLED ? Style::kPlain : Style::kYellow;
+}
 
 std::string Title(const v1::Experiment& experiment) {
   return Printable(absl::StrCat(experiment.spec().meta().name(), " (", experiment.id(), ")"));
@@ -204,14 +230,14 @@ std::string DescribeBriefly(const v1::Experiment& experiment, const Painter& pai
 }
 
 std::string DescribeExperiment(const v1::Experiment& experiment, const View& view) {
-  std::string text =
-      absl::StrCat(DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
-                   DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
-                   DescribeSpec(experiment.spec(), view), DescribePlaces(experiment.status(), view),
-                   DescribeAttempts(experiment.status(), view),
-                   (experiment.status().attempts().empty()
-                        ? ""
-                        : DescribeReplicas(*experiment.status().attempts().rbegin(), view)));
+  std::string text = absl::StrCat(
+      DescribeBriefly(experiment, view.paint), DescribeCause(experiment, view), "\n",
+      DescribeTimes(experiment, view), DescribeOrigins(experiment, view),
+      DescribeRelations(experiment, view), DescribeSpec(experiment.spec(), view),
+      DescribePlaces(experiment.status(), view), DescribeAttempts(experiment.status(), view),
+      (experiment.status().attempts().empty()
+           ? ""
+           : DescribeReplicas(*experiment.status().attempts().rbegin(), view)));
   if (!experiment.warnings().empty()) text += "\n";
   for (const v1::Violation& warning : experiment.warnings()) {
     text += DescribeViolation(warning, "", Severity::kWarning, view.paint);
@@ -224,26 +250,37 @@ std::string DescribeAttempt(const v1::Experiment& experiment, const v1::Attempt&
   return absl::StrCat(Title(experiment), ", attempt ", attempt.number(), "\n",
                       Field("Ran", RunTime(attempt, view.now), view),
                       Field("Reason", ReasonOrNothing(attempt.reason()), view),
-                      Field("Message", attempt.message(), view), DescribeReplicas(attempt, view));
+                      Field("Message", attempt.message(), view),
+                      DescribeStacks(attempt.cause().stacks(), /*auxiliary_too=*/true, view.paint),
+                      DescribeReplicas(attempt, view));
 }
 
-std::string DescribeList(const v1::ListExperimentsResponse& list, const View& view) {
+std::string DescribeList(const v1::ListExperimentsResponse& list,
+                         const std::vector<std::string>& metrics, const View& view) {
   const bool show_namespaces = std::ranges::any_of(list.experiments(), [](const auto& experiment) {
     return experiment.spec().meta().namespace_() != "default";
   });
-  Table table({"ID", "NAME", "NAMESPACE", "PHASE", "ATTEMPT", "AGE", "RAN", "TAGS", "MESSAGE"});
+  std::vector<std::string> headings = {"ID", "NAME", "NAMESPACE", "PHASE", "ATTEMPT", "AGE", "RAN"};
+  headings.insert(headings.end(), metrics.begin(), metrics.end());
+  headings.insert(headings.end(), {"TAGS", "MESSAGE"});
+  Table table(headings);
   for (const v1::Experiment& experiment : list.experiments()) {
     const v1::Meta& meta = experiment.spec().meta();
     const v1::ExperimentStatus& status = experiment.status();
-    table.Add({{experiment.id()},
-               {meta.name()},
-               {show_namespaces ? meta.namespace_() : ""},
-               {PhaseWord(status.phase()), StyleOf(status.phase())},
-               {absl::StrCat(status.attempts_size())},
-               {ShortDuration(view.now - FromProto(experiment.create_time()))},
-               {RunTime(status, view.now)},
-               {absl::StrJoin(meta.tags(), ",")},
-               {status.message()}});
+    std::vector<Cell> row = {{experiment.id()},
+                             {meta.name()},
+                             {show_namespaces ? meta.namespace_() : ""},
+                             {PhaseWord(status.phase()), StyleOf(status.phase())},
+                             {absl::StrCat(status.attempts_size())},
+                             {ShortDuration(view.now - FromProto(experiment.create_time()))},
+                             {RunTime(status, view.now)}};
+    for (const std::string& name : metrics) {
+      const auto found = status.metrics().find(name);
+      row.emplace_back(found == status.metrics().end() ? "-" : absl::StrCat(found->second));
+    }
+    row.emplace_back(absl::StrJoin(meta.tags(), ","));
+    row.emplace_back(status.message());
+    table.Add(std::move(row));
   }
   return table.Render(view.paint, view.width);
 }

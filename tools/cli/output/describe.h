@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "slipway/v1/event.pb.h"
@@ -17,6 +18,8 @@ struct View {
   // Of the terminal; 0 for no limit.
   size_t width = 0;
 };
+
+Style StyleOf(v1::Phase phase);
 
 // "digits (exp-123)", with no line feed.
 std::string Title(const v1::Experiment& experiment);
@@ -35,7 +38,9 @@ std::string DescribeExperiment(const v1::Experiment& experiment, const View& vie
 std::string DescribeAttempt(const v1::Experiment& experiment, const v1::Attempt& attempt,
                             const View& view);
 
-std::string DescribeList(const v1::ListExperimentsResponse& list, const View& view);
+// With a column for each of `metrics`.
+std::string DescribeList(const v1::ListExperimentsResponse& list,
+                         const std::vector<std::string>& metrics, const View& view);
 
 // `subject` names the experiment, and may be empty.
 std::string DescribeEvent(const v1::Event& event, const std::string& subject, const View& view);

@@ -16,8 +16,8 @@ std::string DescribeMetrics(const v1::Metrics& metrics, const View& view) {
   }
   std::string text = metrics.series().empty() ? "" : "\n" + table.Render(view.paint);
   for (const std::string& warning : metrics.warnings()) {
-    absl::StrAppend(&text, view.paint(Style::kYellow, "warning:"),
-                    " slipway-metrics: ", Printable(warning), "\n");
+    absl::StrAppend(&text, view.paint(Style::kYellow, "warning:"), " metrics: ", Printable(warning),
+                    "\n");
   }
   return text;
 }

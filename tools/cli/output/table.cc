@@ -32,7 +32,7 @@ std::string Table::Render(const Painter& paint, size_t width) const {
     for (size_t row = 1; row < rows_.size(); ++row) {
       widest = std::max(widest, Characters(rows_[row][index].text));
     }
-    if (widest > 0) columns.push_back({index, std::max(widest, rows_[0][index].text.size())});
+    if (widest > 0) columns.push_back({index, std::max(widest, Characters(rows_[0][index].text))});
   }
 
   std::string lines;

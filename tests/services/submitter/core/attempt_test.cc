@@ -93,6 +93,7 @@ TEST_F(AttemptTest, SilenceThatALostNodeExplainsIsNoStall) {
   Begin({{"Worker", 2}}, /*stall_seconds=*/10);
   Tell(20);
   ASSERT_TRUE(stopping());
+  attempt->NoteDiagnosis({}, "");
   EXPECT_EQ(End({TakenFromItsNode(60)}).reason(), v1::REASON_PREEMPTED);
 }
 
@@ -226,7 +227,10 @@ TEST_F(AttemptTest, AStallCountsFromTheLastOutput) {
   Tell(60);
   EXPECT_EQ(attempt->NextDeadline(), At(90));
   Tell(90);
+  EXPECT_NE(End().state(), internal::v1::ATTEMPT_STATE_FAILED);
+  attempt->NoteDiagnosis({}, "worker-0 differs");
   EXPECT_EQ(End().reason(), v1::REASON_STALLED);
+  EXPECT_THAT(End().message(), testing::HasSubstr("worker-0 differs"));
 }
 
 TEST_F(AttemptTest, SilenceIsNoStallWhileLogsAreInterruptedOrCatchingUp) {

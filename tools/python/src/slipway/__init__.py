@@ -29,6 +29,7 @@ from slipway._experiment import Experiment
 from slipway._logs import LogLine
 from slipway._phase import Phase
 from slipway._stubs import Stubs
+from slipway._sweep import Sweep
 from slipway._watch import Watch
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "ResourceExhaustedError",
     "SlipwayWarning",
     "Stubs",
+    "Sweep",
     "UnauthenticatedError",
     "UnavailableError",
     "Watch",

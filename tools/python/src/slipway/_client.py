@@ -17,6 +17,7 @@ from slipway._phase import Phase, phase_field
 from slipway._router import Router
 from slipway._settings import StrPath, read_settings
 from slipway._specs import Spec, read_spec, to_overrides
+from slipway._sweep import Sweep
 from slipway._transport import Transport, until
 from slipway._watch import Watch
 
@@ -61,6 +62,7 @@ class Client:
         target: str | None = None,
         labels: Mapping[str, str] | None = None,
         annotations: Mapping[str, str] | None = None,
+        after: Iterable[Experiment | str] | None = None,
         directory: StrPath | None = None,
         code: StrPath | None = None,
         request_id: str = "",
@@ -70,12 +72,15 @@ class Client:
 
         `overrides` maps paths such as "spec.Worker.replicas" to values. The job runs in
         `directory`, or in an uploaded copy of the directory `code`. By default it runs beside its
-        file, or for a dict in the present directory.
+        file, or for a dict in the present directory. It starts once the experiments or ids of
+        `after`, which take the place of the spec's own, have succeeded.
         """
         source = read_spec(spec)
         changes = to_overrides(
             overrides, labels, annotations, namespace=namespace, priority=priority, target=target
         )
+        if after is not None:
+            changes += to_overrides({"meta.after": _ids("after", after)})
         request = v1.CreateExperimentRequest(
             text=source.text,
             overrides=changes + self._code_override(code, directory),
@@ -137,6 +142,47 @@ class Client:
         _show_warnings(batch.experiments)
         return self._experiments_of(batch)
 
+    def sweep(
+        self,
+        spec: Spec,
+        sweep: Mapping[str, Any] | None = None,
+        *,
+        overrides: Mapping[str, Any] | None = None,
+        namespace: str | None = None,
+        directory: StrPath | None = None,
+        code: StrPath | None = None,
+        request_id: str = "",
+        dry_run: bool = False,
+    ) -> Sweep:
+        """Starts a search: the spec's own `sweep`, or this one. The rest is as for `submit`."""
+        source = read_spec(spec)
+        changes = to_overrides(None if sweep is None else {"sweep": sweep})
+        changes += to_overrides(overrides, namespace=namespace)
+        request = v1.CreateSweepRequest(
+            text=source.text,
+            overrides=changes + self._code_override(code, directory),
+            launch_context=launch_context(self._server, source.directory, directory),
+            request_id=request_id or uuid.uuid4().hex,
+            validate_only=dry_run,
+        )
+        created = self._transport.call(self.stubs.sweeps.CreateSweep, request)
+        _show_warnings([created])
+        return Sweep(self._transport, created)
+
+    def get_sweep(self, sweep_id: str) -> Sweep:
+        return Sweep(self._transport, v1.Sweep(id=sweep_id)).refresh()
+
+    def sweeps(self, *, namespace: str = "", name: str = "") -> builtins.list[Sweep]:
+        """All that match, newest first, without their specs."""
+        request = v1.ListSweepsRequest(namespace=namespace, name=name, page_size=_LARGEST_PAGE)
+        found: builtins.list[Sweep] = []
+        while True:
+            page = self._transport.call(self.stubs.sweeps.ListSweeps, request)
+            found.extend(Sweep(self._transport, each) for each in page.sweeps)
+            if not page.next_page_token:
+                return found
+            request.page_token = page.next_page_token
+
     def upload_code(self, directory: StrPath) -> v1.Snapshot:
         """Stores the directory, less what git ignores, for specs to name as `code.snapshot`."""
         request = v1.UploadSnapshotRequest(archive=pack_code(directory))
@@ -167,11 +213,14 @@ class Client:
         name: str = "",
         owner: str = "",
         order_by: str = "",
+        metrics: Iterable[str] = (),
         limit: int | None = None,
     ) -> Listing:
         """All that match, or the first `limit`. By default the newest comes first.
 
-        `filter` is such as 'labels.project = "llm" AND phase = PHASE_FAILED'.
+        `filter` is such as 'labels.project = "llm" AND phase = PHASE_FAILED'. Each
+        experiment's `latest` has the last values of `metrics`, and `order_by` may be such as
+        "metrics.loss".
         """
         if limit is not None and limit < 1:
             raise InvalidArgumentError("limit: it must be at least 1, or None for all")
@@ -183,6 +232,7 @@ class Client:
             name=name,
             owner=owner,
             order_by=order_by,
+            metrics=[metrics] if isinstance(metrics, str) else metrics,
         )
         listing = Listing()
         while True:
@@ -219,9 +269,7 @@ class Client:
         self, experiments: Iterable[Experiment | str], reason: str = ""
     ) -> builtins.list[Experiment]:
         """Cancels these experiments or ids, or none if one is not the caller's to change."""
-        if isinstance(experiments, str):
-            raise InvalidArgumentError("experiments: give a list, not a single id")
-        ids = [each if isinstance(each, str) else each.id for each in experiments]
+        ids = _ids("experiments", experiments)
         if not ids:
             return []
         request = v1.BatchCancelExperimentsRequest(ids=ids, reason=reason)
@@ -250,7 +298,13 @@ class Client:
         return [Experiment(self._transport, each, whole=whole) for each in batch.experiments]
 
 
-def _show_warnings(experiments: Iterable[v1.Experiment]) -> None:
+def _ids(field: str, experiments: Iterable[Experiment | str]) -> list[str]:
+    if isinstance(experiments, str | Experiment):
+        raise InvalidArgumentError(f"{field}: give a list, not a single id")
+    return [each if isinstance(each, str) else each.id for each in experiments]
+
+
+def _show_warnings(experiments: Iterable[v1.Experiment | v1.Sweep]) -> None:
     for experiment in experiments:
         for warning in experiment.warnings:
             warn(f"{warning.field}: {warning.description}")

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import io
+import math
+import subprocess
+import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from slipway import _logs, _outputs, v1
-from slipway._errors import DeadlineExceededError, InvalidArgumentError, warn
+from slipway._errors import DeadlineExceededError, InvalidArgumentError, UnavailableError, warn
 from slipway._phase import Phase
 from slipway._settings import StrPath
 from slipway._specs import to_overrides
@@ -58,6 +61,11 @@ class Experiment:
     @property
     def annotations(self) -> dict[str, str]:
         return dict(self.proto.spec.meta.annotations)
+
+    @property
+    def latest(self) -> dict[str, float]:
+        """From `Client.list`: the last value of each metric that was asked for, if it has one."""
+        return dict(self._proto.status.metrics)
 
     def __repr__(self) -> str:
         return f"<Experiment {self.id} {self._proto.spec.meta.name!r}: {self.phase}>"
@@ -127,6 +135,40 @@ class Experiment:
             for series in metrics.series
         }
 
+    def resources(self) -> list[v1.ReplicaUse]:
+        """What each running replica uses now. An ended one has its `use` in `proto`."""
+        method = self._transport.stubs.inspection.GetResourceUse
+        return list(self._transport.call(method, v1.GetResourceUseRequest(id=self.id)).replicas)
+
+    def stacks(self) -> v1.StackReport:
+        """The Python stacks of its running replicas, with equal ones folded."""
+        method = self._transport.stubs.inspection.GetStacks
+        return self._transport.call(method, v1.GetStacksRequest(id=self.id))
+
+    def exec(
+        self,
+        command: Sequence[str],
+        *,
+        replica: str = "",
+        input: bytes = b"",
+        timeout: float | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Runs a program, with no shell, in a replica such as "worker-1". It is tried only once."""
+        if isinstance(command, str) or not command:
+            raise InvalidArgumentError('command: give a list of words, such as ["ls", "-l"]')
+        request = v1.RunCommandRequest(id=self.id, replica=replica, command=command, input=input)
+        limits = Limits(0, math.inf if timeout is None else time.monotonic() + timeout)
+        method = self._transport.stubs.inspection.RunCommand
+        pieces = list(self._transport.stream(method, request, limits))
+        if not pieces or not pieces[-1].HasField("exit_code"):
+            raise UnavailableError("the command's exit code did not arrive")
+        return subprocess.CompletedProcess(
+            list(command),
+            pieces[-1].exit_code,
+            b"".join(piece.output for piece in pieces),
+            b"".join(piece.error_output for piece in pieces),
+        )
+
     def outputs(self) -> list[v1.Output]:
         """The files of its job directory, in order of path."""
         return _outputs.list_outputs(self._transport, self.id)
@@ -179,6 +221,16 @@ class Experiment:
         )
         clone = self._transport.call(self._service.CloneExperiment, request)
         return Experiment(self._transport, clone)
+
+    def resume(
+        self, overrides: Mapping[str, Any] | None = None, *, request_id: str = ""
+    ) -> Experiment:
+        """Continues it, once it has ended, as a new experiment with its job directory and code."""
+        request = v1.ResumeExperimentRequest(
+            id=self.id, overrides=to_overrides(overrides), request_id=request_id or uuid.uuid4().hex
+        )
+        resumed = self._transport.call(self._service.ResumeExperiment, request)
+        return Experiment(self._transport, resumed)
 
     def _fetch(self, limits: Limits) -> Experiment:
         request = v1.GetExperimentRequest(id=self.id)

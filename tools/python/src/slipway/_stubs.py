@@ -57,6 +57,9 @@ class _RoutedChannel:
     def unary_stream(self, path: str, **codecs: Any) -> _RoutedMethod:
         return _RoutedMethod(self._router, "unary_stream", path, codecs)
 
+    def stream_stream(self, path: str, **codecs: Any) -> _RoutedMethod:
+        return _RoutedMethod(self._router, "stream_stream", path, codecs)
+
 
 class Stubs:
     """Every public service. A call is tried once, and fails with grpc.RpcError."""
@@ -66,11 +69,13 @@ class Stubs:
         self.environments = v1.EnvironmentServiceStub(channel)
         self.experiments = v1.ExperimentServiceStub(channel)
         self.identity = v1.IdentityServiceStub(channel)
+        self.inspection = v1.InspectionServiceStub(channel)
         self.metrics = v1.MetricsServiceStub(channel)
         self.outputs = v1.OutputServiceStub(channel)
         self.queues = v1.QueueServiceStub(channel)
         self.secrets = v1.SecretServiceStub(channel)
         self.snapshots = v1.SnapshotServiceStub(channel)
+        self.sweeps = v1.SweepServiceStub(channel)
         self.targets = v1.TargetServiceStub(channel)
         self.templates = v1.TemplateServiceStub(channel)
         self.usage = v1.UsageServiceStub(channel)

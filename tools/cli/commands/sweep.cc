@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <climits>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/spec/names.h"
+#include "tools/cli/output/sweeps.h"
+#include "tools/cli/selection.h"
+#include "tools/cli/sweep_showing.h"
+
+namespace slipway::cli {
+namespace {
+
+// Pages are joined until there are `limit`. The page token is set if more remain.
+absl::StatusOr<v1::ListSweepsResponse> ListSweepsUpTo(v1::ListSweepsRequest request, int limit,
+                                                      client::Client& client) {
+  constexpr int kMostInAPage = 1000;
+  v1::ListSweepsResponse all;
+  do {
+    request.set_page_size(std::min(limit - all.sweeps_size(), kMostInAPage));
+    ASSIGN_OR_RETURN(const v1::ListSweepsResponse page, client.Send(request));
+    all.mutable_sweeps()->MergeFrom(page.sweeps());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty() && all.sweeps_size() < limit);
+  all.set_next_page_token(request.page_token());
+  return all;
+}
+
+class SweepList : public Command {
+ public:
+  void AddTo(Arguments& arguments) override {
+    arguments.push_back(OnlyNamespaceArgument(*request_.mutable_namespace_()));
+    arguments.push_back({"--name", request_.mutable_name(), "Only this name", "NAME"});
+    arguments.push_back({"-a,--all", &all_, "Show them all, not the newest 50"});
+  }
+
+  absl::StatusOr<ExitCode> Run(Session& session) override {
+    constexpr int kUsualLimit = 50;
+    ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
+    ASSIGN_OR_RETURN(const v1::ListSweepsResponse list,
+                     ListSweepsUpTo(request_, all_ ? INT_MAX : kUsualLimit, *client));
+    session.Print(list, DescribeSweeps(list, session.view()));
+    if (list.sweeps().empty() && session.format() == Format::kText) {
+      session.console().Note("No sweeps.");
+    }
+    if (!list.next_page_token().empty()) session.console().Note("--all shows the older ones.");
+    return ExitCode::kSuccess;
+  }
+
+ private:
+  v1::ListSweepsRequest request_;
+  bool all_ = false;
+};
+
+// A command about one sweep.
+class SweepCommand : public Command {
+ public:
+  SweepCommand(SharedName shared, bool waits) : shared_(shared), waits_(waits) {}
+
+  void AddTo(Arguments& arguments) override {
+    arguments.push_back(
+        {.names = "SWEEP", .value = &reference_, .help = "A sweep's id or name", .required = true});
+  }
+
+  absl::StatusOr<ExitCode> Run(Session& session) final {
+    ASSIGN_OR_RETURN(client::Client* const client,
+                     waits_ ? session.ConnectForGood() : session.Connect());
+    v1::GetSweepRequest request;
+    request.set_id(reference_);
+    absl::StatusOr<v1::Sweep> sweep = client->Send(request);
+    if (absl::IsNotFound(sweep.status()) || absl::IsInvalidArgument(sweep.status())) {
+      ASSIGN_OR_RETURN(*request.mutable_id(), IdOfName(*client, session.console()));
+      sweep = client->Send(request);
+    }
+    RETURN_IF_ERROR(sweep.status());
+    return Act(*sweep, session, *client);
+  }
+
+ private:
+  virtual absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
+                                       client::Client& client) = 0;
+
+  absl::StatusOr<std::string> IdOfName(client::Client& client, Console& console) const {
+    v1::ListSweepsRequest request;
+    request.set_name(reference_);
+    ASSIGN_OR_RETURN(
+        const v1::ListSweepsResponse named,
+        ListSweepsUpTo(request, shared_ == SharedName::kTakeUnfinished ? INT_MAX : 2, client));
+    if (named.sweeps().empty()) {
+      return absl::NotFoundError(absl::StrCat("no sweep has the id or name \"", reference_,
+                                              "\"; `slipway sweep list` shows them"));
+    }
+    const std::string& newest = named.sweeps(0).id();
+    if (named.sweeps_size() == 1) return newest;
+    if (shared_ == SharedName::kTakeNewest) {
+      console.Note(absl::StrCat("Several sweeps are named \"", reference_,
+                                "\"; this is the newest, ", newest));
+      return newest;
+    }
+    const auto runs = [](const v1::Sweep& sweep) { return !IsTerminal(sweep.status().phase()); };
+    if (shared_ == SharedName::kTakeUnfinished &&
+        std::ranges::count_if(named.sweeps(), runs) == 1) {
+      return std::ranges::find_if(named.sweeps(), runs)->id();
+    }
+    return absl::InvalidArgumentError(absl::StrCat("several sweeps are named \"", reference_,
+                                                   "\"; give an id from `slipway sweep list`"));
+  }
+
+  const SharedName shared_;
+  const bool waits_;
+  std::string reference_;
+};
+
+class SweepGet : public SweepCommand {
+ public:
+  SweepGet() : SweepCommand(SharedName::kTakeNewest, /*waits=*/false) {}
+
+  void AddTo(Arguments& arguments) override {
+    SweepCommand::AddTo(arguments);
+    arguments.push_back({"--csv", &csv_, "Print the trials for a spreadsheet"});
+  }
+
+ private:
+  absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
+                               client::Client& client) override {
+    if (!csv_) {
+      RETURN_IF_ERROR(PrintSweep(sweep, session, client));
+      return ExitCode::kSuccess;
+    }
+    if (session.format() != Format::kText)
+      return absl::InvalidArgumentError("give either --csv or -o");
+    v1::ListTrialsRequest request;
+    request.set_id(sweep.id());
+    request.set_csv(true);
+    do {
+      ASSIGN_OR_RETURN(const v1::ListTrialsResponse page, client.Send(request));
+      session.console().Print(Stream::kOut, page.csv());
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+    return ExitCode::kSuccess;
+  }
+
+  bool csv_ = false;
+};
+
+class SweepWait : public SweepCommand {
+ public:
+  SweepWait() : SweepCommand(SharedName::kTakeNewest, /*waits=*/true) {}
+
+  void AddTo(Arguments& arguments) override {
+    SweepCommand::AddTo(arguments);
+    arguments.push_back(
+        {"--timeout", &timeout_, "Give up after so long, such as 30m; it goes on", "DURATION"});
+  }
+
+ private:
+  absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
+                               client::Client& client) override {
+    return ShowSweep(sweep.id(), timeout_, session, client);
+  }
+
+  absl::Duration timeout_ = absl::InfiniteDuration();
+};
+
+class SweepCancel : public SweepCommand {
+ public:
+  SweepCancel() : SweepCommand(SharedName::kTakeUnfinished, /*waits=*/false) {}
+
+ private:
+  absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
+                               client::Client& client) override {
+    v1::CancelSweepRequest request;
+    request.set_id(sweep.id());
+    RETURN_IF_ERROR(client.Send(request).status());
+    RETURN_IF_ERROR(ShowSweep(sweep.id(), absl::InfiniteDuration(), session, client).status());
+    return ExitCode::kSuccess;
+  }
+};
+
+class SweepDelete : public SweepCommand {
+ public:
+  SweepDelete() : SweepCommand(SharedName::kRefuse, /*waits=*/false) {}
+
+ private:
+  absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
+                               client::Client& client) override {
+    v1::DeleteSweepRequest request;
+    request.set_id(sweep.id());
+    ASSIGN_OR_RETURN(const v1::Sweep deleted, client.Send(request));
+    session.Print(deleted, Printable(absl::StrCat("Deleted ", sweep.name(), " (", sweep.id(),
+                                                  "); its experiments stay")) +
+                               "\n");
+    return ExitCode::kSuccess;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSweepCancel() { return std::make_unique<SweepCancel>(); }
+std::unique_ptr<Command> MakeSweepDelete() { return std::make_unique<SweepDelete>(); }
+std::unique_ptr<Command> MakeSweepGet() { return std::make_unique<SweepGet>(); }
+std::unique_ptr<Command> MakeSweepList() { return std::make_unique<SweepList>(); }
+std::unique_ptr<Command> MakeSweepWait() { return std::make_unique<SweepWait>(); }
+
+}  // namespace slipway::cli
