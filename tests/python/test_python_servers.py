@@ -81,6 +81,14 @@ def test_a_server_that_cannot_start_says_why(python, cli):
     assert "slipwayd is not on PATH" in python(failure_of_list, {})
 
 
+def test_a_data_directory_that_another_machine_has_claimed_is_left_alone(python, cli):
+    cli.home.mkdir(exist_ok=True)
+    (cli.home / "host").symlink_to("another-login-node")
+
+    assert "belongs to a server on another-login-node" in python(failure_of_list, {})
+    assert not (cli.home / "slipwayd.log").exists()
+
+
 def test_a_followed_log_brings_back_ones_own_killed_server(python, cli):
     def program(spec):
         import slipway

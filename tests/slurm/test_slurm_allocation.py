@@ -50,6 +50,22 @@ print(sorted(server.accept()[0].recv(9).decode() for _ in range(2)))'"""
     assert part[1:] == ("COMPLETED", lead[0], "2", "2", "520M")
 
 
+def test_exec_and_top_reach_each_size_of_replica_and_top_needs_no_controller(own_slurm, on_slurm):
+    slurm = own_slurm()
+    client = on_slurm(slurm).client
+    roles = {"large": {"replicas": 2, "resources": WHOLE_NODE}, "small": 1}
+    running = client.wait(client.create(job(FOREVER, roles=roles)).id, pb.PHASE_RUNNING)
+
+    for each in running.status.attempts[0].replicas:
+        told = client.exec(running.id, "hostname", replica=f"{each.role}-{each.index}")
+        assert told == (0, f"{each.node}\n".encode(), b"")
+    slurm.stop("controller")
+    measured = client.inspect("GetResourceUse", running.id).replicas
+    slurm.start("controller")
+
+    assert [each.use.memory_bytes > 0 for each in measured] == [True] * 3
+
+
 def test_replicas_that_share_a_node_have_their_own_gpus_and_ports(slurm, on_slurm):
     client = on_slurm(slurm).client
     cmd = f"{WHERE}; echo $SLIPWAY_HOSTS_WORKER"

@@ -1,6 +1,5 @@
 """No job is lost or doubled, whatever sbatch, the submitter and the controller do."""
 
-import os
 import random
 import shutil
 import time
@@ -12,11 +11,11 @@ from support.api import pb
 from support.checker import NOTE_START, History, check
 from support.history import reasons
 from support.load import Load, insist
+from support.search_kills import SEEDS
 from support.slurm import FLAGS, WHOLE_NODE
 from support.specs import FOREVER, job
 from support.waiting import wait_until
 
-SEEDS = [int(seed) for seed in os.environ.get("SLIPWAY_CRASH_SEEDS", "1").split(",")]
 TIMES_OUT = (
     "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation'; "
     "exit 1"
@@ -123,7 +122,7 @@ def test_a_lost_ledger_starts_nothing_again(slurm, on_slurm, tmp_path):
     assert sorted(starts(tmp_path)) == ["1 0", "1 1", "1 2"]
 
 
-def test_a_job_whose_files_are_removed_is_lost_and_cancelled(slurm, on_slurm):
+def test_a_job_whose_files_are_removed_is_lost_and_stops(slurm, on_slurm):
     deployment = on_slurm(slurm)
     client = deployment.client
     created = client.wait(client.create(job(FOREVER)).id, pb.PHASE_RUNNING)

@@ -13,8 +13,8 @@ from support.waiting import wait_until
 
 TIMEOUT = 600
 
-# Each fills the machine, so they take turns with the backend suite's.
-pytestmark = pytest.mark.xdist_group("training")
+# Each fills the machine, so they take turns.
+pytestmark = pytest.mark.xdist_group("examples")
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,9 @@ def test_an_example_resumes_after_its_node_is_killed(
     assert {each.node for each in replicas} == {"n1", "n2", "n3"}
     victim = next(each.node for each in replicas if each.role == "Worker")
     slurm.stop(victim)
+    if name == "lightning":
+        # One wait for Slurm to notice by itself is enough.
+        slurm("scontrol", "update", f"nodename={victim}", "state=down", "reason=test")
     wait_until(lambda: slurm.jobs(created.id)[0][1] != "RUNNING", "Slurm to notice", TIMEOUT)
     reached = int(points()[-1]) if name == "pytorch" else len(points())
     (tmp_path / "length").write_text(str(reached + short))

@@ -88,9 +88,7 @@ def test_a_program_in_an_image_can_be_entered_and_is_stopped_gently(client):
     client.wait_for_log(created.id, "ready")
     client.wait(created.id, pb.PHASE_RUNNING)
 
-    stub = pb.InspectionServiceStub(client.channel("experiment"))
-    request = pb.RunCommandRequest(id=created.id, command=["cat", "/mark"])
-    assert b"".join(each.output for each in client.call(stub.RunCommand, request)) == b"image\n"
+    assert client.exec(created.id, "cat", "/mark") == (0, b"image\n", b"")
     client.cancel(created.id)
 
     client.wait(created.id, pb.PHASE_CANCELLED)

@@ -25,6 +25,12 @@ std::set<ino_t> OutputsOf(pid_t pid) {
   return pipes;
 }
 
+// Apptainer starts these beside a container's command, which cannot run on without its files.
+bool ServesFiles(const Process& process) {
+  const std::string name = NameOf(process);
+  return name.starts_with("squashfuse") || name == "fuse-overlayfs" || name == "fuse2fs";
+}
+
 bool OnlyFeeds(const Process& process) {
   const std::string name = NameOf(process);
   // It has just ended, as the short commands of a loop do all the time.
@@ -74,6 +80,7 @@ std::vector<Process> MainChildrenOf(pid_t parent) {
     if (!parents_outputs.contains(input))
       (outputs.contains(input) ? readers : main).push_back(child);
   }
+  if (!std::ranges::all_of(main, ServesFiles)) std::erase_if(main, ServesFiles);
   if (!std::ranges::all_of(main, &Process::ignores_interrupts)) {
     std::erase_if(main, [](const Process& child) { return child.ignores_interrupts; });
   }

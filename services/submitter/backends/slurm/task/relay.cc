@@ -100,7 +100,7 @@ absl::Status RelaySupervisor(const std::vector<std::string>& arguments,
   for (const absl::Time limit = absl::Now() + kDiskPatience; !unwritten.empty();) {
     absl::Status written = AppendToFile(journal_path, unwritten);
     if (written.ok()) break;
-    if (absl::Now() > limit) return written;
+    if (absl::IsNotFound(written) || absl::Now() > limit) return written;
     absl::SleepFor(absl::Seconds(1));
   }
   return Journal::Decode(heard).done ? absl::OkStatus()

@@ -178,7 +178,10 @@ absl::StatusOr<std::optional<Claim>> RunDirectory::ReadClaim() const {
 
 absl::Status RunDirectory::OrderStop() const { return AppendToFile(PathOf("stop"), "\n"); }
 
-bool RunDirectory::IsStopOrdered() const { return !ReadFile(PathOf("stop")).value_or("").empty(); }
+bool RunDirectory::IsStopOrdered() const {
+  const absl::StatusOr<std::string> order = ReadFile(PathOf("stop"));
+  return order.ok() ? !order->empty() : absl::IsNotFound(order.status());
+}
 
 absl::StatusOr<TaskJournal> RunDirectory::ReadTask(int rank) const {
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(JournalPath(rank)));

@@ -117,6 +117,7 @@ class RunDirectory {
   absl::StatusOr<std::optional<Claim>> ReadClaim() const;
 
   absl::Status OrderStop() const;
+  // Also once the directory is gone: the attempt is then over, and the next may be running.
   bool IsStopOrdered() const;
 
   absl::StatusOr<TaskJournal> ReadTask(int rank) const;
