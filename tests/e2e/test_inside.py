@@ -172,6 +172,7 @@ WRITERS = {
     "frameworks": """
 import sys
 sys.path.append(tensorflows)
+sys.modules["tensorflow"] = None
 from torch.utils.tensorboard import SummaryWriter
 for name in ("train", "validation"):
     with SummaryWriter(f"{top}/logs/{name}") as writer:

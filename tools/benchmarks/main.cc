@@ -35,6 +35,7 @@ constexpr std::array kScenarios = {
     Scenario{"kueue-baseline", MeasureKueueBaseline},
     Scenario{"quota", MeasureCreateBehindQueue},
     Scenario{"crash-loop", MeasureCrashLoop},
+    Scenario{"sweep", MeasureLargeSweep},
     Scenario{"stored", MeasureLargeStore},
 };
 

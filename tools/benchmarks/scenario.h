@@ -53,6 +53,7 @@ Figures MeasureMillionQueued(const Setup& setup);
 Figures MeasureKueueBaseline(const Setup& setup);
 Figures MeasureCrashLoop(const Setup& setup);
 Figures MeasureCreateBehindQueue(const Setup& setup);
+Figures MeasureLargeSweep(const Setup& setup);
 Figures MeasureLogRate(const Setup& setup);
 
 // The server of MeasureEchoRate, which prints its address. It does not return.

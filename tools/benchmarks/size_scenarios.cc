@@ -240,6 +240,39 @@ Figures MeasureCrashLoop(const Setup& setup) {
   return Compare({at(20)}, {at(retries)}, 1.5);
 }
 
+Figures MeasureLargeSweep(const Setup& setup) {
+  const auto measure = [&setup](int trials) -> Figures {
+    ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup.Within(absl::StrCat(trials))));
+    v1::CreateSweepRequest request;
+    *request.mutable_spec() = Job(R"(echo "slipway-metrics {\"loss\": $X}")").spec();
+    request.add_overrides(absl::StrCat("sweep={parameters: {X: {min: 0, max: 1}}, method: random, ",
+                                       "goal: {metric: loss, direction: minimize}, ",
+                                       "earlyStopping: {}, parallel: 16, trials: ", trials, "}"));
+    ASSIGN_OR_RETURN(v1::Sweep sweep, server->client().Send(request));
+    v1::GetSweepRequest get;
+    get.set_id(sweep.id());
+    while (!sweep.status().has_end_time()) {
+      absl::SleepFor(absl::Milliseconds(200));
+      ASSIGN_OR_RETURN(sweep, server->client().Send(get));
+    }
+    if (sweep.status().phase() != v1::PHASE_SUCCEEDED) {
+      return absl::InternalError(sweep.status().message());
+    }
+    ASSIGN_OR_RETURN(const Usage usage, server->Measure());
+    const auto figure = [trials](const char* key, const char* name, absl::Duration time) {
+      return Figure{absl::StrCat("sweep.", key, ".", trials),
+                    absl::StrCat(name, " for each of ", trials, " trials"),
+                    absl::ToDoubleMilliseconds(time) / trials, "ms"};
+    };
+    return {{figure("time", "time",
+                    FromProto(sweep.status().end_time()) - FromProto(sweep.create_time())),
+             figure("cpu", "the server's CPU", absl::Seconds(usage.cpu_seconds))}};
+  };
+  ASSIGN_OR_RETURN(const auto small, measure(setup.Samples(1000)));
+  ASSIGN_OR_RETURN(const auto large, measure(setup.Samples(10'000)));
+  return Compare(small, large, 1);
+}
+
 Figures MeasureCreateBehindQueue(const Setup& setup) {
   ASSIGN_OR_RETURN(const auto server, ScratchServer::Start(setup, {"--max-running=0"}));
   const v1::CreateExperimentRequest request = Job("true");

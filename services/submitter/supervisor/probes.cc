@@ -136,6 +136,7 @@ std::vector<std::string> DumpReplicas(const std::vector<ProbedReplica>& replicas
     std::erase_if(awaited, [](PythonProcess* python) { return ReadDump(*python); });
   }
   std::vector<std::string> answers;
+  std::vector<pid_t> stopping;
   for (const std::vector<PythonProcess>& pythons : all) {
     std::string& answer = answers.emplace_back();
     for (const PythonProcess& python : pythons) {
@@ -143,11 +144,21 @@ std::vector<std::string> DumpReplicas(const std::vector<ProbedReplica>& replicas
         absl::StrAppend(&answer, python.Heading("dumped"), python.dump, "\n");
       } else if (freezes && python.DumpsOnAbort() && IsAlive(python.process)) {
         kill(python.process.pid, SIGSTOP);
+        stopping.push_back(python.process.pid);
         answer += python.Heading("frozen");
       } else {
         answer += python.Heading(python.dump_file.valid() ? "silent" : "unhooked");
       }
     }
+  }
+  // A process stops only once it gets a CPU.
+  for (const absl::Time end = absl::Now() + kDumpPatience;
+       !stopping.empty() && absl::Now() < end;) {
+    absl::SleepFor(kDumpPolling);
+    std::erase_if(stopping, [](pid_t pid) {
+      const std::optional<Process> now = ReadProcess(pid);
+      return !now || now->is_stopped;
+    });
   }
   return answers;
 }

@@ -96,6 +96,8 @@ for process in $pythons; do
     heading $process dumped && cat $file && echo
   elif [ "@FREEZES@" ] && dumps_on_abort $process; then
     kill -STOP $process && heading $process frozen
+    tries=@TRIES@
+    while look $process && [ $state != T ] && [ $((tries -= 1)) -gt 0 ]; do sleep 0.05; done
   elif [ "$file" ]; then
     heading $process silent
   else
