@@ -1,4 +1,4 @@
-# A grid of 27 networks. Those that are behind after 2, 6 or 18 epochs are stopped.
+# A grid of 27 networks. Those that are behind after 4, 12 or 36 epochs are stopped.
 meta:
   name: sweep-digits
   framework: Generic
@@ -12,4 +12,4 @@ sweep:
     WIDTH: [16, 64, 256]
     DECAY: [0.0001, 0.01, 1]
   goal: {metric: accuracy, direction: maximize}
-  earlyStopping: {minStep: 2, reductionFactor: 3}
+  earlyStopping: {minStep: 4, reductionFactor: 3}

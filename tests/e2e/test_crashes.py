@@ -1,37 +1,20 @@
 """kill -9 at seeded random moments, under load. SLIPWAY_CRASH_SEEDS=1,2,3 tries other seeds."""
 
 import itertools
-import os
 import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from support.checker import KINDS, History, check, witnessed_job
-from support.client import TERMINAL
+from support.client import TERMINAL, insist
 from support.deployment import SERVICES
 from support.search_kills import SEEDS, check_kills_change_nothing
-from support.waiting import wait_until
 
 KILLS = 10
 USERS = 4
-
-
-def insist(call):
-    """Repeats a call for as long as a server's death breaks it."""
-
-    def attempt():
-        try:
-            return [call()]
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
-                raise
-            return None
-
-    return wait_until(attempt, "the servers to answer")[0]
 
 
 class Load:

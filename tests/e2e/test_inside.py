@@ -126,7 +126,17 @@ def test_top_is_live_on_a_terminal_and_one_table_into_a_pipe(cli):
 
     heading, *rows = cli("top").stdout.splitlines()
 
-    assert heading.split() == "ID NAME REPLICA CPUS CPU TIME MEMORY PEAK MEMORY".split()
+    assert heading.split() == [
+        "ID",
+        "NAME",
+        "REPLICA",
+        "CPUS",
+        "CPU",
+        "TIME",
+        "MEMORY",
+        "PEAK",
+        "MEMORY",
+    ]
     assert [row.split()[:3] for row in rows] == [
         [experiment_id, "test", f"worker-{n}"] for n in "01"
     ]

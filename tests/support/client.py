@@ -29,6 +29,20 @@ def refused(code):
     assert caught.value.code().name == code, caught.value.details()
 
 
+def insist(call):
+    """Repeats a call for as long as a server's death breaks it."""
+
+    def attempt():
+        try:
+            return [call()]
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.UNAVAILABLE:
+                raise
+            return None
+
+    return wait_until(attempt, "the servers to answer")[0]
+
+
 def phases(events):
     """The phases that these events go through, as in ["PENDING", "RUNNING"]."""
     return [

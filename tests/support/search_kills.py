@@ -5,7 +5,7 @@ import random
 import time
 
 from support.api import pb
-from support.client import TERMINAL
+from support.client import TERMINAL, insist
 from support.specs import named, report, sweep
 
 SEEDS = [int(seed) for seed in os.environ.get("SLIPWAY_CRASH_SEEDS", "1").split(",")]
@@ -42,7 +42,7 @@ def _results(deployment, name, disturb):
     sweeps = [client.sweep("Create", spec=spec, **context).id for spec in (_DRAWN, _HALVED)]
     steps = [each.id for each in client.create_all(*_PIPELINE, **context)]
 
-    disturb(lambda: client.sweep("Get", id=sweeps[1]).status.phase in TERMINAL)
+    disturb(lambda: insist(lambda: client.sweep("Get", id=sweeps[1])).status.phase in TERMINAL)
 
     ended = [client.wait_sweep(each).status for each in sweeps]
     client.wait(steps[-1], pb.PHASE_SUCCEEDED)

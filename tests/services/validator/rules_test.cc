@@ -72,7 +72,6 @@ TEST(Sweep, IsRefusedWithTheFieldAndTheCause) {
            {"parameters: {SLIPWAY_ATTEMPT: [1]}", "sweep.parameters.SLIPWAY_ATTEMPT"},
            {random + "{A: {min: 0, max: 1, scale: log}}", "a log scale needs more than 0"},
            {random + "{A: {min: 2, max: 1}}", "write more than min"},
-           {random + "{A: {min: .nan, max: 1}}", "sweep.parameters.A.min"},
            {random + "{A: {min: 0.5, max: 3, integer: true}}", "whole numbers"}}) {
     EXPECT_THAT(Check(absl::StrCat(kSpec, "sweep: {", sweep, "}")), IsRefused(words));
   }

@@ -87,7 +87,7 @@ TEST_P(ReplicasTest, AMigrationDeposesTheLeaderBeforeItHearsOfAnyRecord) {
   ASSERT_EQ(first_hears.Next(), "elected over 0");
   AskScratchPostgres(
       "DROP TABLE attempts, quota_usage, queued, queue_settings, holdings, terms, create_times, "
-      "backfill");
+      "backfill, sweeps, sweep_patterns, trials");
   AskScratchPostgres("CREATE TABLE tags ()");
   AskScratchPostgres("UPDATE format SET version = 1");
 

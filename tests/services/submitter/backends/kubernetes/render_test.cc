@@ -115,7 +115,7 @@ TEST(IndexedJobs, ATasksOptionsAreMergedOverTheExperiments) {
           secretEnvVars: {KEY: {name: s, key: k}})"));
   EXPECT_EQ(pod["spec"]["nodeSelector"], Yaml("{zone: a, pool: gpu}"));
   EXPECT_EQ(pod["spec"]["tolerations"], Yaml("[{key: x}, {key: z, tolerationSeconds: 0}]"));
-  EXPECT_EQ(pod["spec"]["volumes"][0]["emptyDir"], Yaml("{medium: Memory, sizeLimit: 1Gi}"));
+  EXPECT_EQ(pod["spec"]["volumes"].back()["emptyDir"], Yaml("{medium: Memory, sizeLimit: 1Gi}"));
   EXPECT_EQ(VariableOf(pod, "KEY"), Yaml("secretKeyRef: {name: s, key: k}"));
 }
 
@@ -167,9 +167,9 @@ TEST(PodPatch, ItMergesByNameAndCannotBreakWhatSlipwayReliesOn) {
   EXPECT_EQ(pod["metadata"]["labels"][kRoleLabel], "worker");
   EXPECT_FALSE(pod["spec"].contains("restartPolicy"));
   EXPECT_FALSE(pod["spec"].contains("enableServiceLinks"));
-  EXPECT_EQ(pod["spec"]["volumes"][1]["secret"]["defaultMode"], 256);
+  EXPECT_EQ(pod["spec"]["volumes"].back()["secret"]["defaultMode"], 256);
   EXPECT_EQ(Container(pod)["name"], "pytorch");
-  EXPECT_EQ(Container(pod)["volumeMounts"].size(), 2);
+  EXPECT_EQ(Container(pod)["volumeMounts"].size(), 3);
   EXPECT_EQ(pod["spec"]["containers"][1]["name"], "proxy");
 }
 
