@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.checker import History, check
+from support.client import insist
 from support.deployment import SERVICES
-from support.load import Load, insist
+from support.load import Load
 from support.search_kills import SEEDS, check_kills_change_nothing
 
 KILLS = 10

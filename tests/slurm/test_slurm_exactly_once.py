@@ -9,8 +9,9 @@ import pytest
 
 from support.api import pb
 from support.checker import NOTE_START, History, check
+from support.client import insist
 from support.history import reasons
-from support.load import Load, insist
+from support.load import Load
 from support.search_kills import SEEDS
 from support.slurm import FLAGS, WHOLE_NODE
 from support.specs import FOREVER, job

@@ -4,25 +4,8 @@ import itertools
 import random
 import threading
 
-import grpc
-
 from support.checker import KINDS, witnessed_job
-from support.client import TERMINAL
-from support.waiting import wait_until
-
-
-def insist(call):
-    """Repeats a call for as long as a server's death breaks it."""
-
-    def attempt():
-        try:
-            return [call()]
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
-                raise
-            return None
-
-    return wait_until(attempt, "the servers to answer")[0]
+from support.client import TERMINAL, insist
 
 
 class Load:
