@@ -14,7 +14,7 @@
 namespace slipway::submitter {
 
 absl::StatusOr<std::string> InstallStackHook(const std::string& backend_directory) {
-  const std::string directory = backend_directory + "/python";
+  std::string directory = backend_directory + "/python";
   const std::string path = absl::StrCat(directory, "/", kStackHookFile);
   if (ReadFile(path).value_or("") == kStackHook) return directory;
   RETURN_IF_ERROR(MakeDirectories(directory));

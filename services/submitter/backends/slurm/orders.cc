@@ -43,9 +43,11 @@ std::vector<std::string> ImagesToPull(const Job& job, const Site& site) {
 
 // As both runtimes take them. `own` are Slipway's paths that the container must have too.
 std::string MountList(const Job& job, const std::vector<std::string>& own) {
+  const std::vector<Access> mounts = MountsOf(job);
   std::vector<std::string> entries;
+  entries.reserve(own.size() + mounts.size());
   for (const std::string& path : own) entries.push_back(absl::StrCat(path, ":", path));
-  for (const Access& mount : MountsOf(job)) {
+  for (const Access& mount : mounts) {
     if (mount.is_optional && access(mount.path.c_str(), F_OK) != 0) continue;
     entries.push_back(
         absl::StrCat(mount.path, ":", mount.path, mount.mode == Access::Mode::kRead ? ":ro" : ""));

@@ -59,8 +59,7 @@ absl::StatusOr<std::string> InstallPrograms(const std::string& directory, const 
     ASSIGN_OR_RETURN(contents[name], ReadFile(path));
     absl::StrAppend(&sums, StableHash(contents[name]), " ");
   }
-  const std::string own =
-      absl::StrCat(directory, "/", absl::Hex(StableHash(sums), absl::kZeroPad8));
+  std::string own = absl::StrCat(directory, "/", absl::Hex(StableHash(sums), absl::kZeroPad8));
   RemoveUnused(directory, runs, own);
   RETURN_IF_ERROR(MakeDirectories(own));
   for (const auto& [name, bytes] : contents) {

@@ -62,6 +62,7 @@ void QueueWatch::TakeIn(absl::StatusOr<Listing> result) {
   const bool is_news = result.ok() && (!trouble_.empty() || !IsSameNews(*result, listing_));
   const absl::Duration shortest = site_.options.poll_interval;
   interval_ = is_news ? shortest : std::min(2 * interval_, kSlowestFactor * shortest);
+  std::string trouble(result.status().message());
   if (result.ok()) {
     if (!trouble_.empty()) log::Info("Slurm answers again");
     listing_ = *std::move(result);
@@ -71,7 +72,7 @@ void QueueWatch::TakeIn(absl::StatusOr<Listing> result) {
   } else if (trouble_.empty()) {
     log::Warning("cannot list Slurm's jobs; they run on", {{"error", result.status()}});
   }
-  trouble_ = std::string(result.status().message());
+  trouble_ = std::move(trouble);
   away_.Set(trouble_.empty() ? 0 : 1);
   const bool is_wanted = owner_.on_listed();
   is_listing_ = false;

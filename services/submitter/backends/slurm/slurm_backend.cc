@@ -68,7 +68,7 @@ class SlurmBackend : public Backend {
     Findings findings = CheckJob(job, site_);
     CheckWorkingDirectory(job, directory_checker_, findings.violations);
     if (!dry_run || !findings.violations.empty()) return findings;
-    const absl::Status tried = client_->DryRun(job, site_);
+    absl::Status tried = client_->DryRun(job, site_);
     if (absl::IsUnavailable(tried)) return tried;
     if (!tried.ok()) {
       findings.violations.Add(

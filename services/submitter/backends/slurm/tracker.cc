@@ -200,6 +200,7 @@ std::set<std::string> Tracker::ExpectedJobs() const {
 
 bool Tracker::TakeInListing() {
   std::vector<AttemptKey> keys;
+  keys.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) keys.push_back(key);
   for (const AttemptKey& key : keys) Refresh(key);
   if (queue_.trouble().empty() && CancelStrays()) {

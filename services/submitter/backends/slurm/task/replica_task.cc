@@ -58,7 +58,7 @@ absl::StatusOr<Scratch> MakeNodeScratch() {
                   "/dev/shm/slipway-XXXXXX"};
   if (mkdtemp(scratch.tmp.data()) == nullptr) return FileError("make", scratch.tmp);
   if (mkdtemp(scratch.shared_memory.data()) != nullptr) return scratch;
-  const absl::Status error = FileError("make", scratch.shared_memory);
+  absl::Status error = FileError("make", scratch.shared_memory);
   rmdir(scratch.tmp.c_str());
   return error;
 }

@@ -152,9 +152,9 @@ absl::StatusOr<Manifest> RunDirectory::ReadManifest() const {
 absl::StatusOr<Claim> RunDirectory::TryClaim(const Claim& claim) const {
   const std::string text =
       claim.job_id.empty() ? kWithdrawn : absl::StrCat(claim.job_id, ".", claim.restarts);
-  const absl::Status made = symlink(text.c_str(), PathOf("claim").c_str()) == 0
-                                ? absl::OkStatus()
-                                : FileError("create", PathOf("claim"));
+  absl::Status made = symlink(text.c_str(), PathOf("claim").c_str()) == 0
+                          ? absl::OkStatus()
+                          : FileError("create", PathOf("claim"));
   if (made.ok()) return claim;
   ASSIGN_OR_RETURN(std::optional<Claim> holder, ReadClaim());
   if (holder) return *std::move(holder);
