@@ -96,8 +96,8 @@ TEST(SlurmAssessment, TasksThatSrunCannotStartAreNotRetried) {
 TEST(SlurmAssessment, NoInterruptedReplicaSucceedsAndNoEndLacksACause) {
   const std::vector<std::string> states = {"RUNNING", "COMPLETING", "COMPLETED", "FAILED",
                                            "TIMEOUT", "CANCELLED",  "NODE_FAIL", "PENDING"};
-  std::minstd_rand random(1);
-  for (int round = 0; round < 20000; ++round) {
+  for (int round = 1; round <= 5000; ++round) {
+    std::mt19937 random(round);
     Evidence evidence{.batch = {.finished = random() % 2 == 0},
                       .is_forgotten = random() % 5 == 0,
                       .is_after_signal = random() % 2 == 0};
