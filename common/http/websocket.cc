@@ -113,6 +113,8 @@ class CurlWebSocket : public WebSocket {
     curl_easy_getinfo(easy_.get(), CURLINFO_ACTIVESOCKET, &socket);
     stream_.emplace(loop_.context(), easy_.get(), socket);
     stream_->binary(true);
+    // Kubernetes takes each frame for a message.
+    stream_->auto_fragment(false);
     stream_->set_option(beast::websocket::stream_base::decorator(
         [headers = request.headers](beast::websocket::request_type& upgrade) {
           for (const std::string& header : headers) {

@@ -3,12 +3,15 @@
 from support.api import pb
 from support.client import refused
 from support.specs import FOREVER, job
+from support.terminal import Terminal
 from support.waiting import wait_until
 
 MEBIBYTE = 1 << 20
 
 
-def test_a_command_runs_in_the_chosen_replica_with_its_directory_and_variables(client):
+def test_a_command_runs_in_the_chosen_replica_with_its_directory_and_variables(
+    slipwayd, client, cli
+):
     tell = 'echo "$RANK $WORLD_SIZE $MINE $(pwd -P)"'
     meta = {"envVars": {"MINE": "it's  mine"}}
     spec = job(f"{tell}; {FOREVER}", framework="PyTorch", roles={"Worker": 2}, meta=meta)
@@ -23,6 +26,11 @@ def test_a_command_runs_in_the_chosen_replica_with_its_directory_and_variables(c
     assert client.exec(created.id, "cat", input=data) == (0, data, b"")
     assert client.exec(created.id, "echo", "$RANK", "a  'b") == (0, b"$RANK a  'b\n", b"")
     assert client.exec(created.id, "no-such-program")[0] == 127
+    cli.use(slipwayd)
+    with Terminal(cli, "exec", created.id, "worker-1") as terminal:
+        terminal.type("until stty size | grep 120; do sleep 0.1; done; echo rank-$RANK; exit 5\n")
+        assert terminal.finish() == 5
+    assert "rank-1" in terminal.read()
     with refused("FAILED_PRECONDITION") as error:
         client.exec(created.id, "true", replica="worker-2")
     assert "worker-1" in error.value.details()
@@ -89,3 +97,15 @@ def test_a_job_that_logs_and_does_not_advance_is_stalled_and_its_odd_rank_named(
     assert report.summary in status.message
     assert (attempt.cause.index, attempt.cause.stacks) == (1, report.stacks)
     assert "waiting" in attempt.cause.last_log_lines
+
+
+def test_a_stall_leaves_the_stack_of_a_python_that_lacks_the_hook(host_client):
+    spec = job(
+        'RANK=1 PYTHONPATH= python3 "$PROGRAMS/hang.py"', stallTimeoutSeconds=10, backoffLimit=0
+    )
+
+    status = host_client.run(spec, expect=pb.PHASE_FAILED).status
+
+    assert status.reason == pb.REASON_STALLED
+    assert status.attempts[0].cause.stacks[0].frames[0].endswith(" in read_the_disk")
+    assert status.attempts[0].cause.last_log_lines == ["hanging"]

@@ -111,32 +111,13 @@ def test_stack_says_why_it_has_none(cli):
     assert "worker-0: no Python process runs" in cli("stack", "test", code=1).stderr
 
 
-def test_a_stall_leaves_the_stack_of_a_python_that_ignores_its_environment(client):
-    cmd = f"PYTHONPATH= {sys.executable} -c 'import time\ndef nap(): time.sleep(3600)\nprint(1); nap()'"
-
-    failed = client.run(job(cmd, stallTimeoutSeconds=3, backoffLimit=0), expect=pb.PHASE_FAILED)
-
-    assert failed.status.reason == pb.REASON_STALLED
-    assert failed.status.attempts[0].cause.stacks[0].frames[0].endswith(" in nap")
-
-
 def test_top_is_live_on_a_terminal_and_one_table_into_a_pipe(cli):
     assert "No experiment is running" in cli("top").stderr
     experiment_id = started(cli, job(FOREVER, roles={"Worker": 2}))
 
     heading, *rows = cli("top").stdout.splitlines()
 
-    assert heading.split() == [
-        "ID",
-        "NAME",
-        "REPLICA",
-        "CPUS",
-        "CPU",
-        "TIME",
-        "MEMORY",
-        "PEAK",
-        "MEMORY",
-    ]
+    assert " ".join(heading.split()) == "ID NAME REPLICA CPUS CPU TIME MEMORY PEAK MEMORY"
     assert [row.split()[:3] for row in rows] == [
         [experiment_id, "test", f"worker-{n}"] for n in "01"
     ]
