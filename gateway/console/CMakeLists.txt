@@ -15,13 +15,13 @@ add_custom_command(
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* static/*)
-set(settings biome.json bundle.js tsconfig.json)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* static/* test/*)
+set(settings api_types.js biome.json bundle.js tsconfig.json unit_tests.js)
 set(assets "${SLIPWAY_GENERATED_DIR}/console_assets.cc")
 add_custom_command(
   OUTPUT "${assets}"
-  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${copy}/src" "${copy}/static"
-  COMMAND cp -R src static ${settings} "${copy}"
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${copy}/src" "${copy}/static" "${copy}/test"
+  COMMAND cp -R src static test ${settings} "${copy}"
   COMMAND "${CMAKE_COMMAND}" -E chdir "${copy}" "${NODE_PROGRAM}" bundle.js "${assets}"
   DEPENDS ${sources} ${settings} "${copy}/node_modules/.package-lock.json"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

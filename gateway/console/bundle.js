@@ -30,7 +30,10 @@ const libraries = new Set(
 /** @type {(name: string) => string} */
 const licenseOf = (name) => {
   const file = readdirSync(`node_modules/${name}`).find((each) => each.startsWith("LICENSE"));
-  return read(`node_modules/${name}/${file}`);
+  // A package that comes without its licence has a copy in static/.
+  return read(
+    file ? `node_modules/${name}/${file}` : `static/${name.match(/\w+/g).join("_")}.LICENSE`,
+  );
 };
 const licenses = [...libraries]
   .sort()

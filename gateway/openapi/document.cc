@@ -258,6 +258,8 @@ class Builder {
         value = Member("anyOf", Json::array({std::move(value), Typed("null")}));
       }
       value["description"] = comments_.Of(field.full_name());
+      // A response has every other field, even one that is not set.
+      if (field.containing_oneof() != nullptr) value["x-optional"] = true;
       schema["properties"][field.json_name()] = std::move(value);
     }
     return schema;

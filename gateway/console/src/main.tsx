@@ -1,83 +1,23 @@
 import "uplot/dist/uPlot.min.css";
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/frame.css";
 import "./styles/pages.css";
+import "./styles/charts.css";
 import { render } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "./api/client";
-import { outages, useLoad } from "./api/live";
-import { keepFresh } from "./api/refresh";
-import { access, session, signOut } from "./api/session";
-import type { Me } from "./api/types";
-import { ComparePage } from "./curves/compare_page";
-import { DetailPage } from "./detail/detail_page";
-import { ListPage } from "./list/list_page";
-import { ClonePage, NewPage } from "./new/editor_pages";
-import { JobTypesPage } from "./new/job_types_page";
-import { link, route } from "./router";
-import { returnFromProvider, SignIn } from "./sign_in";
-import { switchTheme, theme } from "./theme";
-import { Icon } from "./ui/icons";
-import { Empty, Missing } from "./ui/states";
+import { outages, usePoll } from "./api/live";
+import { Page, sectionOf, TopBar } from "./pages";
+import { route } from "./router";
+import { restoreScroll } from "./scroll";
+import { keepFresh } from "./session/refresh";
+import { access, joinOtherTabs, session } from "./session/session";
+import { returnFromProvider, SignIn } from "./session/sign_in";
+import { Missing } from "./ui/states";
 import { sentence } from "./words";
 
-function Page() {
-  const [section, name = "", tab = ""] = route.value.segments;
-  if (!section) return <ListPage />;
-  if (section === "experiments" && name) return <DetailPage id={name} tab={tab} />;
-  if (section === "new") return name ? <NewPage template={name} /> : <JobTypesPage />;
-  if (section === "spec") return <NewPage />;
-  if (section === "clone" && name) return <ClonePage id={name} />;
-  if (section === "compare") return <ComparePage />;
-  return <Empty icon="file" title="There is no such page" />;
-}
-
-function Account({ me }: { me: Me }) {
-  const roles = Object.entries(me.roles)
-    .map(([namespace, role]) => `${role} in ${namespace === "*" ? "every namespace" : namespace}`)
-    .sort();
-  return (
-    <>
-      <span id="user" class="muted" title={`${me.user}: ${roles.join(", ") || "no role"}`}>
-        {me.user}
-      </span>
-      <button type="button" class="quiet" onClick={() => signOut()}>
-        {session.value ? "Sign out" : "Sign in"}
-      </button>
-    </>
-  );
-}
-
-function TopBar({ me }: { me: Me }) {
-  const creating = ["new", "spec", "clone"].includes(route.value.segments[0] ?? "");
-  const otherTheme = `Switch to the ${theme.value === "dark" ? "light" : "dark"} theme`;
-  return (
-    <header class="top-bar">
-      <a class="brand" href={link("")} aria-label="Slipway">
-        <img src="console/icon.svg" alt="" width="26" height="26" />
-        <span class="wide-only">Slipway</span>
-      </a>
-      <nav class="tabs" aria-label="Main">
-        <a href={link("")} aria-current={!creating}>
-          Experiments
-        </a>
-        <a href={link("new")} aria-current={creating}>
-          New
-        </a>
-      </nav>
-      <button
-        type="button"
-        class="quiet"
-        title={otherTheme}
-        aria-label={otherTheme}
-        onClick={switchTheme}
-      >
-        <Icon name="theme" />
-      </button>
-      <Account me={me} />
-    </header>
-  );
-}
+const ROLES_REFRESH_MS = 30_000;
 
 function OutageBanner() {
   const [message] = outages.value.values();
@@ -89,31 +29,49 @@ function OutageBanner() {
   );
 }
 
-function SignedIn({ me }: { me: Me }) {
+function Main() {
   const page = route.value.segments.slice(0, 2).join("/");
   const main = useRef<HTMLElement>(null);
-  // As after a page load, the keyboard starts from the top of a new page.
-  useEffect(() => {
-    if (page) main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [page]);
+  const shownPage = useRef(page);
+  useLayoutEffect(() => {
+    const isNewPage = page !== shownPage.current;
+    shownPage.current = page;
+    // As after a page load, the keyboard starts from the top of a new page.
+    if (isNewPage) main.current?.focus({ preventScroll: true });
+    restoreScroll(isNewPage);
+  }, [route.value]);
   return (
-    <>
-      <TopBar me={me} />
-      <main key={page} ref={main} class="page stack" tabIndex={-1}>
-        <Page />
-      </main>
-    </>
+    <main key={page} ref={main} class="page stack" tabIndex={-1}>
+      <Page />
+    </main>
   );
 }
 
-function Probe() {
-  const { error } = useLoad(async (signal) => {
-    await returned;
-    if (access.peek().state !== "unknown") return;
-    access.value = { state: "granted", me: await call<Me>("me", { signal }) };
-  }, []);
-  return <Missing error={error} />;
+/** Asks who the caller is, and again now and then, since roles change and tokens are revoked. */
+function SignedIn() {
+  const { error } = usePoll(
+    async (signal) => {
+      await started;
+      const before = session.peek()?.id;
+      if (access.peek().state === "refused") return;
+      const me = await call("GET /v1/me", {}, { signal });
+      const now = access.peek();
+      const isNews = now.state !== "granted" || JSON.stringify(now.me) !== JSON.stringify(me);
+      if (isNews && now.state !== "refused" && session.peek()?.id === before) {
+        access.value = { state: "granted", me };
+      }
+    },
+    ROLES_REFRESH_MS,
+    [],
+  );
+  const now = access.value;
+  if (now.state !== "granted") return <Missing error={error} />;
+  return (
+    <>
+      <TopBar me={now.me} />
+      <Main />
+    </>
+  );
 }
 
 function Console() {
@@ -121,13 +79,15 @@ function Console() {
   return (
     <>
       <OutageBanner />
-      {now.state === "unknown" && <Probe />}
-      {now.state === "refused" && <SignIn cause={now.cause} />}
-      {now.state === "granted" && <SignedIn me={now.me} />}
+      {now.state === "refused" ? (
+        <SignIn ending={now} inEditor={sectionOf(route.value.segments) === "new"} />
+      ) : (
+        <SignedIn key={session.value?.id} />
+      )}
     </>
   );
 }
 
-const returned = returnFromProvider();
+const started = joinOtherTabs().then(returnFromProvider);
 keepFresh();
 render(<Console />, document.getElementById("console") as HTMLElement);

@@ -1,19 +1,18 @@
 // Each view has an address, in the fragment, so that any of them can be shared.
 import { signal } from "@preact/signals";
+import { type Query, queryString } from "./query";
 
-export type Query = Record<string, string | number | boolean | string[] | undefined>;
-
-/** Leaves out what is empty, and repeats the key of a list. */
-export function queryString(query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([key, value]) =>
-    [value ?? ""].flat().flatMap((each) => (each === "" ? [] : [[key, String(each)]])),
-  );
-  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
 }
 
 function present() {
   const [, path = "", query = ""] = location.hash.match(/^#\/([^?]*)(.*)/) ?? [];
-  return { segments: path.split("/"), query: new URLSearchParams(query) };
+  return { segments: path.split("/").map(decoded), query: new URLSearchParams(query) };
 }
 
 export const route = signal(present());
@@ -38,12 +37,12 @@ export function go(address: string): void {
 export function amended(changes: Query): string {
   const { segments, query } = route.value;
   const kept = Object.fromEntries([...query.keys()].map((key) => [key, query.getAll(key)]));
-  return link(segments.join("/"), { ...kept, ...changes });
+  return link(segments.map(encodeURIComponent).join("/"), { ...kept, ...changes });
 }
 
 /** Changes the address, and adds nothing to the history. */
 export function replaceAddress(address: string): void {
-  history.replaceState(null, "", address);
+  history.replaceState(history.state, "", address);
   route.value = present();
 }
 

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { lastingStore } from "./storage";
 
 const KEY = "slipway.theme";
 const system = matchMedia("(prefers-color-scheme: dark)");
@@ -6,7 +7,7 @@ const system = matchMedia("(prefers-color-scheme: dark)");
 export const theme = signal("");
 
 function apply(): void {
-  const chosen = localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light");
+  const chosen = lastingStore.get<string>(KEY) ?? (system.matches ? "dark" : "light");
   document.documentElement.dataset.theme = chosen;
   theme.value = chosen;
 }
@@ -16,7 +17,7 @@ apply();
 /** Switching back to the system's theme has the console follow the system again. */
 export function switchTheme(): void {
   const dark = theme.value !== "dark";
-  if (dark === system.matches) localStorage.removeItem(KEY);
-  else localStorage.setItem(KEY, dark ? "dark" : "light");
+  if (dark === system.matches) lastingStore.remove(KEY);
+  else lastingStore.set(KEY, dark ? "dark" : "light");
   apply();
 }

@@ -1,5 +1,5 @@
 // How the API's values read on a page.
-import type { Spec } from "./api/types";
+import type { Reason, Spec } from "./api/types";
 
 /** "PHASE_RUNNING" and "REPLICA_STATE_RUNNING" are both "Running". */
 export function stateName(state: string): string {
@@ -7,10 +7,11 @@ export function stateName(state: string): string {
   return word.charAt(0) + word.slice(1).toLowerCase();
 }
 
-const REASONS: Record<string, string> = {
+const REASONS: Record<Reason, string> = {
+  REASON_UNSPECIFIED: "",
   REASON_EXIT_CODE: "A replica exited with an error",
   REASON_OOM_KILLED: "A replica ran out of memory",
-  REASON_STALLED: "The job stopped writing output",
+  REASON_STALLED: "The job stopped making progress",
   REASON_COMMAND_NOT_FOUND: "The command could not be run",
   REASON_IMAGE_UNAVAILABLE: "The image could not be pulled",
   REASON_REJECTED: "The backend refused the job",
@@ -22,15 +23,21 @@ const REASONS: Record<string, string> = {
   REASON_UPDATED: "The spec was changed",
   REASON_REQUEUED: "Only part of the job fitted, so it queued again",
   REASON_CODE_UNAVAILABLE: "The code could not be fetched",
+  REASON_DEPENDENCY_FAILED: "A job that it waited for did not succeed",
+  REASON_STOPPED_EARLY: "Its sweep stopped it early",
+  REASON_TIME_LIMIT: "The job met the cluster's time limit",
 };
 
 /** Empty where there is no reason. */
-export function reasonName(reason: string): string {
-  return reason === "REASON_UNSPECIFIED" ? "" : (REASONS[reason] ?? reason);
+export function reasonName(reason: Reason): string {
+  return REASONS[reason] ?? reason;
 }
 
+/** Capitalises a message of the server's, unless it starts with an id, a path or a user's name. */
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  const startsWithWord = /^[a-z]+(?:$|[ ,;])/.test(text);
+  const startsWithName = /^\S+ (?:is (?:viewer|submitter|admin)|has no role|belongs)/.test(text);
+  return startsWithWord && !startsWithName ? text.charAt(0).toUpperCase() + text.slice(1) : text;
 }
 
 export function count(amount: number, noun: string): string {
@@ -71,9 +78,11 @@ export function size(bytes: number): string {
   return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
 }
 
-/** A line of output without its escape sequences, and with a progress bar in its last state. */
-export function visibleText(line: string): string {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: a sequence begins with ESC.
-  const plain = line.replace(/\x1b\[[0-?]*[ -/]*[@-~]|\x08/g, "");
-  return plain.split("\r").findLast((part) => part !== "") ?? "";
+/** Four digits of a metric's value. NaN and the infinities come as strings, and stay so. */
+export function figure(value: number | string | null | undefined, digits = 4): string {
+  if (typeof value !== "number") return value ?? "–";
+  const rounded = Number(value.toPrecision(digits));
+  const magnitude = Math.abs(rounded);
+  const isExtreme = magnitude >= 1e6 || (magnitude > 0 && magnitude < 1e-3);
+  return isExtreme && Number.isFinite(value) ? rounded.toExponential() : String(rounded);
 }

@@ -1,118 +1,102 @@
-import { type Query, queryString } from "../router";
-import { refresh } from "./refresh";
-import { access, session, signOut } from "./session";
-import type { Violation } from "./types";
+import { type Query, queryString } from "../query";
+import { refresh } from "../session/refresh";
+import { endSession, session } from "../session/session";
+import { connectionFailed, errorOf, unavailable } from "./errors";
+import type { Answer, Fields, Route } from "./routes";
 
-/** The canonical codes that the console tells apart. */
-export const Code = {
-  invalidArgument: 3,
-  deadlineExceeded: 4,
-  notFound: 5,
-  permissionDenied: 7,
-  resourceExhausted: 8,
-  outOfRange: 11,
-  unavailable: 14,
-  unauthenticated: 16,
-} as const;
-
-interface RpcStatus {
-  code: number;
-  message: string;
-  details?: { fieldViolations?: Violation[] }[];
-}
-
-export class ApiError extends Error {
-  readonly code: number;
-  readonly violations: Violation[];
-
-  constructor(status: RpcStatus) {
-    super(status.message);
-    this.code = status.code;
-    this.violations = status.details?.flatMap((detail) => detail.fieldViolations ?? []) ?? [];
-  }
-}
-
-export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
-  return error instanceof ApiError && codes.includes(error.code);
-}
-
-export function unavailable(message = "The server cannot be reached."): ApiError {
-  return new ApiError({ code: Code.unavailable, message });
-}
-
-/** For a promise that fails only if the connection does. */
-export function connectionFailed(): never {
-  throw unavailable();
-}
+const TIMEOUT_MS = 20_000;
 
 export interface Options {
-  method?: "POST" | "DELETE";
-  query?: Query;
-  body?: object;
-  headers?: Record<string, string>;
   signal?: AbortSignal;
+  headers?: Record<string, string>;
   /** A token to try in place of the session's. Its refusal signs nobody out. */
   token?: string;
+  /** How long `call` waits for the whole answer. */
+  timeoutMs?: number;
 }
 
-/** A tag for templates of paths, which keeps each value within its segment. */
-export function path(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw(parts, ...values.map(encodeURIComponent));
-}
-
-async function errorOf(response: Response): Promise<ApiError> {
-  const body = await response.text().catch(connectionFailed);
-  try {
-    // A stream that fails at once has its error in an event.
-    const parsed = JSON.parse(body.slice(body.indexOf("{")));
-    return new ApiError(parsed.error ?? parsed);
-  } catch {
-    return unavailable(`A proxy answered with HTTP status ${response.status}.`);
-  }
-}
-
-function request(route: string, options: Options, token?: string): Promise<Response> {
-  const { method, query, body, signal } = options;
-  return fetch(`v1/${route}${queryString(query)}`, {
-    method: method ?? (body ? "POST" : "GET"),
+function request(route: Route, fields: object, options: Options, token?: string) {
+  const [method, template] = route.split(" /") as [string, string];
+  const rest: Record<string, unknown> = { ...fields };
+  const path = template.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = encodeURIComponent(String(rest[name]));
+    delete rest[name];
+    return value;
+  });
+  const hasBody = method === "POST" || method === "PATCH";
+  return fetch(path + (hasBody ? "" : queryString(rest as Query)), {
+    method,
     headers: {
       ...(token && { Authorization: `Bearer ${token}` }),
-      ...(body && { "Content-Type": "application/json" }),
+      ...(hasBody && { "Content-Type": "application/json" }),
       ...options.headers,
     },
-    body: body && JSON.stringify(body),
-    signal,
+    body: hasBody ? JSON.stringify(rest) : undefined,
+    // Otherwise a request waits for any other of the same address, which may never be answered.
+    cache: "no-store",
+    signal: options.signal,
   }).catch(connectionFailed);
 }
 
 /** A token can expire before its refresh, as in a laptop's sleep. The request is then repeated. */
-async function requestInSession(route: string, options: Options): Promise<Response> {
+async function requestInSession(route: Route, fields: object, options: Options) {
   let used = session.peek();
-  let response = await request(route, options, used?.token);
+  let response = await request(route, fields, options, used?.token);
   if (response.status === 401 && used?.refresh) {
     await refresh(used).catch((error: Error) => {
       throw unavailable(error.message);
     });
     used = session.peek();
-    if (used) response = await request(route, options, used.token);
+    if (used) response = await request(route, fields, options, used.token);
   }
-  // The first refusal signs out, and a late one must not replace its cause.
-  const isCurrent = session.peek()?.token === used?.token && access.peek().state !== "refused";
-  if (response.status === 401 && isCurrent) {
-    signOut(used?.refresh && (await errorOf(response.clone())));
+  if (response.status !== 401) return response;
+  const { message } = errorOf(401, await response.clone().text().catch(connectionFailed));
+  if (session.peek()?.token !== used?.token && session.peek()) {
+    throw unavailable("The sign-in was renewed during the request.");
   }
+  const why = message.includes("expired")
+    ? "Your token has expired."
+    : "The server no longer accepts your token, which may have been revoked.";
+  if (session.peek() === used) endSession(used && `${why} Sign in again.`);
   return response;
 }
 
-/** Sends a request to a path under /v1. Throws an ApiError unless it succeeds. */
-export async function send(route: string, options: Options = {}): Promise<Response> {
+/** Sends a request, with no time limit. Throws an ApiError unless it succeeds. */
+export async function send<R extends Route>(route: R, fields: Fields<R>, options: Options = {}) {
   const response = await (options.token
-    ? request(route, options, options.token)
-    : requestInSession(route, options));
+    ? request(route, fields, options, options.token)
+    : requestInSession(route, fields, options));
   if (response.ok) return response;
-  throw await errorOf(response);
+  throw errorOf(response.status, await response.text().catch(connectionFailed));
 }
 
-export async function call<T>(route: string, options?: Options): Promise<T> {
-  return (await send(route, options)).json().catch(connectionFailed);
+export async function call<R extends Route>(
+  route: R,
+  fields: Fields<R>,
+  options: Options = {},
+): Promise<Answer<R>> {
+  const timeout = AbortSignal.timeout(options.timeoutMs ?? TIMEOUT_MS);
+  const signal = AbortSignal.any(options.signal ? [options.signal, timeout] : [timeout]);
+  try {
+    return await (await send(route, fields, { ...options, signal })).json().catch(connectionFailed);
+  } catch (error) {
+    if (!timeout.aborted) throw error;
+    const doubt = route.startsWith("GET") ? "" : " The request may have reached it.";
+    throw unavailable(`The server does not answer.${doubt}`);
+  }
+}
+
+/** The items of every page of a list. */
+export async function allPages<Page extends { nextPageToken: string }, Item>(
+  load: (pageToken: string) => Promise<Page>,
+  itemsOf: (page: Page) => Item[],
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let pageToken = "";
+  do {
+    const page = await load(pageToken);
+    items.push(...itemsOf(page));
+    pageToken = page.nextPageToken;
+  } while (pageToken);
+  return items;
 }

@@ -1,19 +1,10 @@
 // Keeps a page's data current, through outages.
 import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
-import type { Query } from "../router";
-import { Code, hasCode } from "./client";
-import { stream } from "./stream";
+import { isTransient } from "./errors";
 
-const TRANSIENT = [
-  Code.unavailable,
-  Code.deadlineExceeded,
-  Code.resourceExhausted,
-  Code.outOfRange,
-];
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 5000;
-const REFRESH_PAUSE_MS = 300;
 
 /** What each task that is trying to reconnect last ran into. */
 export const outages = signal<ReadonlyMap<object, string>>(new Map());
@@ -34,8 +25,8 @@ export function pause(milliseconds: number): Promise<void> {
 export type Task<T> = (signal: AbortSignal, show: (value: T) => void) => Promise<void>;
 
 /**
- * Runs `task` until it returns or fails for good. A browser has only six connections to a server
- * for all of its tabs, so the task is also interrupted while this tab is hidden.
+ * Runs `task` until it returns or is refused. It is interrupted while this tab is hidden, which
+ * leaves its connections to the tabs in sight.
  */
 async function persist<T>(task: Task<T>, over: AbortSignal, show: (value: T) => void) {
   let delay = FIRST_RETRY_MS;
@@ -57,7 +48,7 @@ async function persist<T>(task: Task<T>, over: AbortSignal, show: (value: T) => 
       });
     } catch (error) {
       if (turn.signal.aborted) continue;
-      if (!hasCode(error, ...TRANSIENT)) throw error;
+      if (!isTransient(error)) throw error;
       noteOutage(over, error.message);
       await pause(delay);
       delay = Math.min(2 * delay, LAST_RETRY_MS);
@@ -78,9 +69,12 @@ export function useTask<T>(task: Task<T>, inputs: unknown[]): Loaded<T> {
   useEffect(() => {
     const over = new AbortController();
     persist(task, over.signal, (value) => setLoaded({ value }))
-      .catch((error: Error) => setLoaded({ error }))
+      .catch((error: Error) => over.signal.aborted || setLoaded({ error }))
       .finally(() => noteOutage(over.signal));
-    return () => over.abort();
+    return () => {
+      over.abort();
+      noteOutage(over.signal);
+    };
   }, inputs);
   return loaded;
 }
@@ -90,20 +84,24 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, inputs: un
   return useTask<T>(async (signal, show) => show(await load(signal)), inputs);
 }
 
-/**
- * Calls `refresh` whenever the watch tells of an event after `sequence`. `refresh` returns the
- * sequence that it has caught up with, so a burst of events costs few calls.
- */
-export async function watch(
-  query: Query,
-  sequence: string,
-  signal: AbortSignal,
-  refresh: () => Promise<string>,
-): Promise<void> {
-  type Response = { events: { sequence: string }[] };
-  for await (const { events } of stream<Response>("events:watch", { query, signal })) {
-    if (events.every((event) => BigInt(event.sequence) <= BigInt(sequence))) continue;
-    sequence = await refresh();
-    await pause(REFRESH_PAUSE_MS);
-  }
+/** A task that loads its value again after each pause, until `isFinal` holds of it. */
+export function usePoll<T>(
+  load: (signal: AbortSignal) => Promise<T>,
+  pauseMs: number,
+  inputs: unknown[],
+  isFinal: (value: T) => boolean = () => false,
+): Loaded<T> & { reload: () => void } {
+  const [reloads, setReloads] = useState(0);
+  const loaded = useTask<T>(
+    async (signal, show) => {
+      while (!signal.aborted) {
+        const value = await load(signal);
+        show(value);
+        if (isFinal(value)) return;
+        await pause(pauseMs);
+      }
+    },
+    [...inputs, reloads],
+  );
+  return { ...loaded, reload: () => setReloads((count) => count + 1) };
 }

@@ -1,82 +1,21 @@
-import { useEffect, useRef } from "preact/hooks";
-import uPlot from "uplot";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type uPlot from "uplot";
+import { link } from "../router";
 import { theme } from "../theme";
+import { colourOf } from "../ui/colours";
+import { figure } from "../words";
+import { aligned, type Curve, createPlot, HEIGHT_PX, type Scene } from "./plot";
+import { drawable, fittedRange, type Range, valueAtStep } from "./values";
 
-const HEIGHT_PX = 190;
-const COLOURS = ["#3b74f0", "#e8761c", "#17a673", "#c653d6", "#dc4458", "#12a3bd", "#a08a12"];
-
-export interface Curve {
-  label: string;
-  /** The experiment's place among those shown, which gives it one colour in every chart. */
-  place: number;
-  steps: number[];
-  values: (number | string)[];
-}
-
-function colourOf(place: number): string {
-  return COLOURS[place % COLOURS.length] as string;
-}
-
-function rounded(value: number | string | null | undefined): string {
-  if (typeof value !== "number") return value ?? "–";
-  const digits = Number(value.toPrecision(4));
-  const size = Math.abs(digits);
-  return size >= 1e6 || (size > 0 && size < 1e-3) ? digits.toExponential() : String(digits);
-}
-
-/** A value that is not finite leaves a gap. */
-function aligned(curves: Curve[]): uPlot.AlignedData {
-  return uPlot.join(
-    curves.map(({ steps, values }) => [
-      steps,
-      values.map((v) => (typeof v === "number" ? v : null)),
-    ]),
-  );
-}
-
-function optionsFor(curves: Curve[], element: HTMLElement): uPlot.Options {
-  const dark = theme.peek() === "dark";
-  const axis: uPlot.Axis = {
-    stroke: dark ? "#99a3b5" : "#5d687b",
-    grid: { stroke: dark ? "#262d3a" : "#edf0f4", width: 1 },
-    ticks: { show: false },
-    font: `11px ${getComputedStyle(element).fontFamily}`,
-  };
-  return {
-    width: element.clientWidth,
-    height: HEIGHT_PX,
-    scales: { x: { time: false } },
-    axes: [
-      { ...axis, size: 26 },
-      { ...axis, size: 52, values: (_, splits) => splits.map(rounded) },
-    ],
-    series: [
-      { label: "step", value: (plot, step) => step ?? plot.data[0][plot.data[0].length - 1] ?? "" },
-      ...curves.map(
-        ({ label, place }): uPlot.Series => ({
-          label,
-          stroke: colourOf(place),
-          dash: place < COLOURS.length ? [] : [6, 4],
-          width: 1.75,
-          // Away from the cursor, the legend has the latest value.
-          value: (plot, value, series, at) =>
-            rounded(
-              at === null ? [...(plot.data[series] ?? [])].findLast((v) => v != null) : value,
-            ),
-        }),
-      ),
-    ],
-  };
-}
-
-/** One metric of one or more experiments. Dragging zooms in, and a double click out. */
-export function Chart({ name, curves }: { name: string; curves: Curve[] }) {
+function usePlot(scene: Scene, isLog: boolean) {
   const element = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
-  const layout = JSON.stringify([theme.value, curves.map(({ label, place }) => [label, place])]);
+  const latest = useRef(scene);
+  latest.current = scene;
+  const { curves, steps, values } = scene;
   useEffect(() => {
     const parent = element.current as HTMLElement;
-    const made = new uPlot(optionsFor(curves, parent), aligned(curves), parent);
+    const made = createPlot(parent, () => latest.current, isLog);
     plot.current = made;
     const observer = new ResizeObserver(() =>
       made.setSize({ width: parent.clientWidth, height: HEIGHT_PX }),
@@ -86,25 +25,97 @@ export function Chart({ name, curves }: { name: string; curves: Curve[] }) {
       observer.disconnect();
       made.destroy();
     };
-  }, [layout]);
+  }, [theme.value, isLog, curves.map(({ place }) => place).join()]);
   useEffect(() => {
-    const shown = plot.current;
-    if (!shown) return;
-    const [steps] = shown.data;
-    // A plot has no range until it has first been drawn.
-    const min = shown.scales.x?.min ?? -Infinity;
-    const max = shown.scales.x?.max ?? Infinity;
-    const zoomed = min > Number(steps[0]) || max < Number(steps[steps.length - 1]);
-    shown.setData(aligned(curves), !zoomed);
-    if (zoomed) shown.redraw();
-  }, [curves]);
+    plot.current?.setData(aligned(curves, isLog));
+  }, [curves, steps.join(), values?.join()]);
+  return element;
+}
+
+function Legend({ curves, step }: { curves: Curve[]; step: number }) {
   return (
-    <figure class="card chart">
+    <ul class="legend">
+      {curves.map((curve) => {
+        const value = valueAtStep(curve, step);
+        const last = curve.steps.at(-1) ?? step;
+        return (
+          <li key={curve.id}>
+            <span class="swatch" style={{ background: colourOf(curve.place) }} />
+            <a href={link(`experiments/${curve.id}`)}>{curve.label}</a>
+            {last < step && <span class="help">last at step {last.toLocaleString("en")}</span>}
+            <strong class={typeof value === "string" ? "not-finite" : undefined}>
+              {figure(value)}
+            </strong>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+interface Props {
+  name: string;
+  curves: Curve[];
+  /** Whether to name the experiments. */
+  compares: boolean;
+}
+
+/** One metric of one or more experiments. Dragging zooms in, and a double click out. */
+export function Chart({ name, curves, compares }: Props) {
+  const [isLog, setLog] = useState(false);
+  const [trims, setTrims] = useState(true);
+  const [zoom, onZoom] = useState<Range>();
+  const [cursor, onCursor] = useState<number>();
+  const { steps, last, range, diverged } = useMemo(() => {
+    const first = Math.min(...curves.map((each) => each.steps[0] ?? Infinity));
+    const last = Math.max(...curves.map((each) => each.steps.at(-1) ?? -Infinity));
+    const steps = zoom ?? ([first, last] as Range);
+    return {
+      steps,
+      last,
+      ...fittedRange(
+        curves.map((each) => drawable(each, steps, isLog)),
+        trims,
+      ),
+    };
+  }, [curves, zoom, isLog, trims]);
+  const element = usePlot({ curves, steps, values: range, onCursor, onZoom }, isLog);
+  // Away from the cursor, the values are those at the last step of any curve.
+  const step = cursor ?? last;
+  const has = (test: (value: number | string) => boolean) =>
+    curves.some(({ values }) => values.some(test));
+  const value = curves[0] && valueAtStep(curves[0], step);
+  return (
+    <figure class="card chart" aria-label={name}>
       <figcaption>
         <strong>{name}</strong>
-        {curves.length === 1 && <span class="latest">{rounded(curves[0]?.values.at(-1))}</span>}
+        {!compares && (
+          <span class={typeof value === "string" ? "not-finite" : "latest"}>{figure(value)}</span>
+        )}
+        <span class="help step">at step {step.toLocaleString("en")}</span>
+        {zoom && (
+          <button type="button" class="small" onClick={() => onZoom(undefined)}>
+            Zoom out
+          </button>
+        )}
+        <button type="button" class="small" aria-pressed={isLog} onClick={() => setLog(!isLog)}>
+          Log scale
+        </button>
       </figcaption>
       <div ref={element} />
+      {compares && <Legend curves={curves} step={step} />}
+      <div class="help notes">
+        {has((each) => typeof each === "string") && <p>× marks a value that is NaN or infinite.</p>}
+        {isLog && has((each) => Number(each) <= 0) && <p>Values of 0 or less are not drawn.</p>}
+        {diverged.length > 0 && (
+          <p>
+            {trims && `Off the scale: ${diverged.map((at) => curves[at]?.label).join(", ")}. `}
+            <button type="button" class="link" onClick={() => setTrims(!trims)}>
+              {trims ? "Fit every curve" : "Fit the curves that did not diverge"}
+            </button>
+          </p>
+        )}
+      </div>
     </figure>
   );
 }

@@ -4,7 +4,7 @@ import { count } from "../words";
 import { Curves } from "./curves";
 
 export function ComparePage() {
-  const ids = route.value.query.getAll("id");
+  const ids = [...new Set(route.value.query.getAll("id"))];
   return (
     <>
       <div class="heading">
@@ -12,11 +12,11 @@ export function ComparePage() {
           <Title text={`Compare ${count(ids.length, "experiment")}`} />
           <p class="muted">Drag across a chart to zoom in, and double-click to zoom out.</p>
         </div>
-        <a class="button" href={link("")}>
+        <a class="button" href={link("", { tick: ids })}>
           Choose others
         </a>
       </div>
-      <Curves ids={ids} />
+      <Curves ids={ids} compares />
     </>
   );
 }

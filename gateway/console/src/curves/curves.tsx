@@ -1,80 +1,116 @@
-import { useState } from "preact/hooks";
-import { Code, call, hasCode, path } from "../api/client";
-import { pause, useTask } from "../api/live";
-import { type Experiment, hasEnded, type Metrics } from "../api/types";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { call } from "../api/client";
+import { Code, hasCode, isTransient } from "../api/errors";
+import { getExperiment } from "../api/experiments";
+import { usePoll } from "../api/live";
+import { hasEnded, type Series } from "../api/types";
+import { link } from "../router";
 import { Missing, Notice } from "../ui/states";
 import { sentence } from "../words";
-import { Chart, type Curve } from "./chart";
+import { Chart } from "./chart";
+import type { Curve } from "./plot";
 
 const REFRESH_MS = 2000;
 const MAX_CHARTS = 32;
 
-interface Run extends Metrics {
+interface Run {
   id: string;
   name: string;
+  series: Series[];
+  warnings: string[];
   /** Its series will not change any more. */
   final: boolean;
 }
 
 async function fetchRun(id: string, signal: AbortSignal): Promise<Run> {
+  let name = id;
   try {
     // In this order, so that the series of an experiment that has ended are whole.
-    const { spec, status } = await call<Experiment>(path`experiments/${id}`, { signal });
-    const metrics = await call<Metrics>(path`experiments/${id}/metrics`, { signal });
-    return { ...metrics, id, name: spec.meta.name, final: hasEnded(status) };
+    const { spec, status } = await getExperiment(id, signal);
+    name = spec.meta.name;
+    const metrics = await call("GET /v1/experiments/{id}/metrics", { id }, { signal });
+    return { ...metrics, id, name, final: hasEnded(status) };
   } catch (error) {
-    if (!hasCode(error, Code.notFound)) throw error;
-    return { id, name: id, series: [], warnings: ["There is no such experiment."], final: true };
+    if (isTransient(error)) throw error;
+    const isGone = hasCode(error, Code.notFound);
+    const warning = isGone ? "There is no such experiment." : (error as Error).message;
+    return { id, name, series: [], warnings: [warning], final: isGone };
   }
 }
 
-function chartsOf(runs: Run[]): [string, Curve[]][] {
+function chartsOf(
+  runs: Run[],
+  labels: Record<string, string>,
+  first?: string,
+): [string, Curve[]][] {
   const charts = new Map<string, Curve[]>();
   runs.forEach((run, place) => {
     const ambiguous = runs.some((other) => other !== run && other.name === run.name);
-    const label = ambiguous ? `${run.name} (${run.id})` : run.name;
+    const label = labels[run.id] ?? (ambiguous ? `${run.name} (${run.id})` : run.name);
     for (const { name, steps, values } of run.series) {
-      charts.set(name, [...(charts.get(name) ?? []), { label, place, steps, values }]);
+      const curve = { id: run.id, label, place, steps: steps.map(Number), values };
+      charts.set(name, [...(charts.get(name) ?? []), curve]);
     }
   });
   // Among hundreds, those such as "loss" matter more than those of each layer.
-  const rank = (name: string) => Number(charts.size > MAX_CHARTS && /[\d/.]/.test(name));
+  const rank = (name: string) =>
+    name === first ? -1 : Number(charts.size > MAX_CHARTS && /[\d/.]/.test(name));
   return [...charts].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
 }
 
-/** A chart for each metric of these experiments. A new `revision` has them fetched at once. */
-export function Curves({ ids, revision }: { ids: string[]; revision?: string }) {
-  const { value, error } = useTask<{ runs: Run[]; charts: [string, Curve[]][] }>(
-    async (signal, show) => {
-      let runs: Run[] = [];
-      for (;;) {
-        const known = runs;
-        runs = await Promise.all(
-          ids.map((id, at) => (known[at]?.final ? known[at] : fetchRun(id, signal))),
-        );
-        show({ runs, charts: chartsOf(runs) });
-        if (runs.every((run) => run.final)) return;
-        await pause(REFRESH_MS);
-      }
+function Remarks({ runs, compares }: { runs: Run[]; compares: boolean }) {
+  const remarks = runs.flatMap((run) => {
+    const isSilent = compares && !run.series.length && !run.warnings.length;
+    const texts = isSilent
+      ? [run.final ? "It has no curves." : "It has no curves yet."]
+      : run.warnings;
+    return texts.map((text) => ({ run, text }));
+  });
+  if (!remarks.length) return null;
+  return (
+    <Notice tone="wary">
+      {remarks.map(({ run, text }) => (
+        <p key={run.id + text}>
+          {compares && <a href={link(`experiments/${run.id}`)}>{run.name}: </a>}
+          {sentence(text)}
+        </p>
+      ))}
+    </Notice>
+  );
+}
+
+interface Props {
+  ids: string[];
+  /** Whether to name the experiments. */
+  compares?: boolean;
+  /** By id: what to call an experiment in place of its name. */
+  labels?: Record<string, string>;
+  /** The metric whose chart comes first. */
+  first?: string;
+  /** A new one has the curves fetched at once. */
+  revision?: string;
+}
+
+/** A chart for each metric of these experiments. */
+export function Curves({ ids, compares = false, labels = {}, first, revision }: Props) {
+  const known = useRef(new Map<string, Run>()).current;
+  const { value: runs, error } = usePoll(
+    async (signal) => {
+      // One at a time, which leaves the browser's other connections free.
+      for (const id of ids) if (!known.get(id)?.final) known.set(id, await fetchRun(id, signal));
+      return ids.flatMap((id) => known.get(id) ?? []);
     },
+    REFRESH_MS,
     [ids.join(), revision],
+    (loaded) => loaded.every((run) => run.final),
   );
+  const charts = useMemo(() => chartsOf(runs ?? [], labels, first), [runs]);
   const [filter, setFilter] = useState("");
-  if (!value) return <Missing error={error} />;
-  const { runs, charts } = value;
+  if (!runs) return <Missing error={error} />;
   const matching = charts.filter(([name]) => name.toLowerCase().includes(filter.toLowerCase()));
-  const warnings = runs.flatMap(({ name, warnings }) =>
-    warnings.map((warning) => (runs.length > 1 ? `${name}: ${warning}` : sentence(warning))),
-  );
   return (
     <section class="stack tight" aria-label="Training curves">
-      {warnings.length > 0 && (
-        <Notice tone="wary">
-          {warnings.map((warning) => (
-            <p key={warning}>{warning}</p>
-          ))}
-        </Notice>
-      )}
+      <Remarks runs={runs} compares={compares} />
       {charts.length > MAX_CHARTS && (
         <label class="muted">
           <input
@@ -90,7 +126,7 @@ export function Curves({ ids, revision }: { ids: string[]; revision?: string }) 
       {charts.length ? (
         <div class="charts">
           {matching.slice(0, MAX_CHARTS).map(([name, curves]) => (
-            <Chart key={name} name={name} curves={curves} />
+            <Chart key={name} name={name} curves={curves} compares={compares} />
           ))}
         </div>
       ) : (

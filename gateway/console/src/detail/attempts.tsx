@@ -1,11 +1,19 @@
 import { useState } from "preact/hooks";
-import { type Attempt, type Experiment, hasEnded } from "../api/types";
+import { call } from "../api/client";
+import { type Loaded, useLoad } from "../api/live";
+import { type Attempt, hasEnded, type StoredExperiment } from "../api/types";
 import { link } from "../router";
-import { Badge, lookOf } from "../ui/states";
+import { Badge, lookOf, Missing } from "../ui/states";
 import { Elapsed, Moment, now } from "../ui/time";
 import { reasonName, replicaName, sentence } from "../words";
 
-const NOT_FAILURES = ["REASON_CANCELLED", "REASON_UPDATED", "REASON_REQUEUED"];
+const NOT_FAILURES = [
+  "REASON_CANCELLED",
+  "REASON_UPDATED",
+  "REASON_REQUEUED",
+  "REASON_STOPPED_EARLY",
+  "REASON_TIME_LIMIT",
+];
 
 function stateOf({ reason, startTime, endTime }: Attempt): string {
   if (reasonName(reason)) return NOT_FAILURES.includes(reason) ? "STOPPED" : "FAILED";
@@ -13,7 +21,22 @@ function stateOf({ reason, startTime, endTime }: Attempt): string {
   return startTime ? "RUNNING" : "WAITING";
 }
 
-type Props = { experiment: Experiment; attempt: Attempt };
+/** The attempt with its replicas, which a large experiment leaves out of its older ones. */
+export function useFullAttempt(id: string, attempt: Attempt | undefined): Loaded<Attempt> {
+  const firstNumber = attempt?.summarized ? attempt.number : undefined;
+  const { value, error } = useLoad(
+    async (signal) => {
+      if (!firstNumber) return undefined;
+      const fields = { id, firstNumber, pageSize: 1 };
+      return (await call("GET /v1/experiments/{id}/attempts", fields, { signal })).attempts[0];
+    },
+    [id, firstNumber],
+  );
+  if (!firstNumber) return { value: attempt };
+  return { value: value?.number === firstNumber ? value : undefined, error };
+}
+
+type Props = { experiment: StoredExperiment; attempt: Attempt };
 
 /** The attempt's wait and its run, on the scale of the experiment's whole life. */
 function Span({ experiment: { createTime, status }, attempt }: Props) {
@@ -36,7 +59,9 @@ function Span({ experiment: { createTime, status }, attempt }: Props) {
   );
 }
 
-function Replicas({ experiment, attempt }: Props) {
+function Replicas({ experiment, attempt: summary }: Props) {
+  const { value: attempt, error } = useFullAttempt(experiment.id, summary);
+  if (!attempt) return <Missing error={error} />;
   if (!attempt.replicas.length) return null;
   return (
     <table>
@@ -112,7 +137,7 @@ function AttemptEntry({ experiment, attempt }: Props) {
   );
 }
 
-export function Attempts({ experiment }: { experiment: Experiment }) {
+export function Attempts({ experiment }: { experiment: StoredExperiment }) {
   const { attempts } = experiment.status;
   if (!attempts.length) return null;
   return (

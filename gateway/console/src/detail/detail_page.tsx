@@ -1,122 +1,67 @@
-import { Code, call, hasCode, path } from "../api/client";
-import { useTask, watch } from "../api/live";
-import { type Experiment, hasEnded } from "../api/types";
+import { getExperiment } from "../api/experiments";
+import { literal } from "../api/filter";
+import { useTask } from "../api/live";
+import type { StoredExperiment } from "../api/types";
+import { watch } from "../api/watch";
 import { Curves } from "../curves/curves";
-import { go, link } from "../router";
-import { toYaml } from "../spec_text";
-import { Confirm, save } from "../ui/actions";
-import { Icon } from "../ui/icons";
-import { Badge, Empty, Findings, Missing, Tags, Title } from "../ui/states";
+import { Logs } from "../logs/logs";
+import { link } from "../router";
+import { Badge, Facts, MissingPage, Tags, Title } from "../ui/states";
 import { Elapsed, Moment } from "../ui/time";
 import { shapeOf } from "../words";
 import { Attempts } from "./attempts";
+import { Dependencies } from "./dependencies";
+import { ExperimentActions } from "./experiment_actions";
 import { Explanation } from "./explanation";
-import { Logs } from "./logs";
 import { Outputs } from "./outputs";
+import { ResourceUseView } from "./resource_use";
+import { SpecView } from "./spec_view";
+import { Stacks } from "./stacks";
 
-type Props = { experiment: Experiment };
+type Props = { experiment: StoredExperiment };
 
+/** It is watched after its end too, since it can still be relabelled, resumed or deleted. */
 function useExperiment(id: string) {
-  return useTask<Experiment>(
-    async (signal, show) => {
-      const get = async () => {
-        const experiment = await call<Experiment>(path`experiments/${id}`, { signal });
+  return useTask<StoredExperiment>(
+    (signal, show) =>
+      watch(`id = ${literal(id)}`, signal, async () => {
+        const experiment = await getExperiment(id, signal);
         show(experiment);
-        return experiment.status;
-      };
-      const status = await get();
-      if (hasEnded(status)) return;
-      const refresh = async () => (await get()).sequence;
-      await watch({ experimentId: id }, status.sequence, signal, refresh);
-    },
+        return Boolean(experiment.status.wait);
+      }),
     [id],
   );
 }
 
-function Actions({ experiment: { id, status } }: Props) {
-  return (
-    <div class="row">
-      <a class="button" href={link(`clone/${id}`)}>
-        <Icon name="copy" />
-        Clone
-      </a>
-      {!hasEnded(status) && (
-        <Confirm
-          icon="stop"
-          label="Cancel"
-          question="Cancel this experiment?"
-          answer="Stop the job"
-          action={() => call(path`experiments/${id}:cancel`, { body: {} })}
-        >
-          Its job is stopped. Its record, logs and outputs stay.
-        </Confirm>
-      )}
-      <Confirm
-        icon="trash"
-        label="Delete"
-        question="Delete this experiment?"
-        answer="Delete for good"
-        action={() => call(path`experiments/${id}`, { method: "DELETE" }).then(() => go(link("")))}
-      >
-        Its job is stopped, and its record, logs and curves are removed. Its files on the storage
-        stay.
-      </Confirm>
-    </div>
-  );
-}
-
-function Facts({ experiment: { id, spec, owner, createTime, status } }: Props) {
+function ExperimentFacts({ experiment }: Props) {
+  const { id, spec, owner, createTime, status, sweepId, trial, resumedFrom } = experiment;
+  const other = (each: string) => each && <a href={link(`experiments/${each}`)}>{each}</a>;
   const facts = {
     Job: `${spec.meta.framework}, ${shapeOf(spec)}`,
     Duration: <Elapsed from={status.startTime} to={status.endTime} />,
     Created: <Moment time={createTime} />,
     Owner: owner,
     Namespace: spec.meta.namespace,
-    Target: spec.meta.target,
+    Target: experiment.target,
+    Priority: spec.meta.priority,
+    Share: status.borrowed && "Borrowed",
+    Sweep: sweepId && <a href={link(`sweeps/${sweepId}`)}>Trial {trial}</a>,
+    "Resumed from": other(resumedFrom),
+    "Resumed as": other(status.resumedAs),
     Commit: status.codeCommit.slice(0, 12),
-    Directory: status.workingDirectory,
-    Files: status.jobDirectory,
     Id: id,
   };
-  return (
-    <dl class="facts">
-      {Object.entries(facts)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
+  return <Facts facts={facts} />;
 }
 
 function Overview({ experiment }: Props) {
+  const { id, status } = experiment;
   return (
     <>
-      <Curves ids={[experiment.id]} revision={experiment.status.phase} />
+      <Dependencies dependencies={status.dependencies} />
+      <Curves ids={[id]} revision={status.phase} />
       <Attempts experiment={experiment} />
-    </>
-  );
-}
-
-function SpecView({ experiment: { id, spec, template, warnings } }: Props) {
-  const text = toYaml(spec);
-  return (
-    <>
-      <Findings tone="wary" findings={warnings} />
-      <div class="heading">
-        <p class="muted">
-          As it was accepted, with its defaults.
-          {template && ` Made from the template ${template.name}, revision ${template.revision}.`}
-        </p>
-        <button type="button" onClick={() => save(`${id}.yaml`, [text])}>
-          <Icon name="download" />
-          Download
-        </button>
-      </div>
-      <pre class="card padded">{text}</pre>
+      <Facts facts={{ Directory: status.workingDirectory, Files: status.jobDirectory }} />
     </>
   );
 }
@@ -124,21 +69,15 @@ function SpecView({ experiment: { id, spec, template, warnings } }: Props) {
 const TABS = [
   { segment: "", label: "Overview", View: Overview },
   { segment: "logs", label: "Logs", View: Logs },
+  { segment: "resources", label: "Resources", View: ResourceUseView },
+  { segment: "stacks", label: "Stacks", View: Stacks },
   { segment: "outputs", label: "Outputs", View: Outputs },
-  { segment: "spec", label: "Spec", View: SpecView },
+  { segment: "spec", label: "Spec", View: ({ experiment }: Props) => <SpecView {...experiment} /> },
 ];
 
 export function DetailPage({ id, tab }: { id: string; tab: string }) {
   const { value: experiment, error } = useExperiment(id);
-  if (hasCode(error, Code.notFound)) {
-    return (
-      <Empty icon="file" title="There is no such experiment">
-        <p>It may have been deleted, or be in a namespace that you cannot see.</p>
-        <a href={link("")}>All experiments</a>
-      </Empty>
-    );
-  }
-  if (!experiment) return <Missing error={error} />;
+  if (!experiment) return <MissingPage subject="experiment" error={error} />;
   const View = TABS.find(({ segment }) => segment === tab)?.View ?? Overview;
   return (
     <>
@@ -148,12 +87,12 @@ export function DetailPage({ id, tab }: { id: string; tab: string }) {
           <span id="phase" role="status">
             <Badge state={experiment.status.phase} />
           </span>
-          <Tags tags={experiment.spec.meta.tags} />
+          <Tags {...experiment.spec.meta} />
         </div>
-        <Actions experiment={experiment} />
+        <ExperimentActions experiment={experiment} />
       </div>
-      <Explanation experiment={experiment} />
-      <Facts experiment={experiment} />
+      <Explanation experiment={experiment} brief={View !== Overview} />
+      <ExperimentFacts experiment={experiment} />
       <nav class="tabs ruled" aria-label="Experiment">
         {TABS.map((each) => (
           <a

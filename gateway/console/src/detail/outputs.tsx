@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
-import { call, connectionFailed, path, send } from "../api/client";
-import { pause, useTask } from "../api/live";
-import { type Experiment, hasEnded, type OutputPage } from "../api/types";
+import { call, send } from "../api/client";
+import { connectionFailed } from "../api/errors";
+import { usePoll } from "../api/live";
+import { hasEnded, type StoredExperiment } from "../api/types";
 import { save, useAction } from "../ui/actions";
 import { Icon } from "../ui/icons";
 import { Empty, Failure, Missing } from "../ui/states";
@@ -13,9 +14,7 @@ const REFRESH_MS = 5000;
 function Download({ id, file }: { id: string; file: string }) {
   const { busy, error, run } = useAction();
   const download = async () => {
-    const response = await send(path`experiments/${id}/outputs:download`, {
-      query: { path: file },
-    });
+    const response = await send("GET /v1/experiments/{id}/outputs:download", { id, path: file });
     save(file.slice(file.lastIndexOf("/") + 1), [await response.blob().catch(connectionFailed)]);
   };
   return (
@@ -38,17 +37,14 @@ function Download({ id, file }: { id: string; file: string }) {
 function Files({ id, ended }: { id: string; ended: boolean }) {
   const [trail, setTrail] = useState<string[]>([]);
   // A page stays in view until the next has come, so it keeps the trail that led to it.
-  const { value: page, error } = useTask<OutputPage & { trail: string[] }>(
-    async (signal, show) => {
-      const query = { pageToken: trail.at(-1) };
-      for (;;) {
-        const listed = await call<OutputPage>(path`experiments/${id}/outputs`, { query, signal });
-        show({ ...listed, trail });
-        if (ended) return;
-        await pause(REFRESH_MS);
-      }
+  const { value: page, error } = usePoll(
+    async (signal) => {
+      const fields = { id, pageToken: trail.at(-1) };
+      return { ...(await call("GET /v1/experiments/{id}/outputs", fields, { signal })), trail };
     },
+    REFRESH_MS,
     [id, ended, trail],
+    () => ended,
   );
   if (!page) return <Missing error={error} />;
   if (!page.outputs.length) {
@@ -107,7 +103,7 @@ function Files({ id, ended }: { id: string; ended: boolean }) {
   );
 }
 
-export function Outputs({ experiment: { id, spec, status } }: { experiment: Experiment }) {
+export function Outputs({ experiment: { id, spec, status } }: { experiment: StoredExperiment }) {
   if (spec.storage || status.jobDirectory) return <Files id={id} ended={hasEnded(status)} />;
   return (
     <Empty icon="file" title="This job has no storage">

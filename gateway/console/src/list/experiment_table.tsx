@@ -1,11 +1,11 @@
-import type { Experiment } from "../api/types";
+import type { StoredExperiment } from "../api/types";
 import { link } from "../router";
 import { Badge, Tags } from "../ui/states";
 import { Elapsed, Moment } from "../ui/time";
 import { sentence, shapeOf } from "../words";
 
 interface Props {
-  experiments: Experiment[];
+  experiments: StoredExperiment[];
   /** The ids that are ticked. */
   chosen: string[];
   onChoose: (ids: string[]) => void;
@@ -20,10 +20,10 @@ export function ExperimentTable({ experiments, chosen, onChoose }: Props) {
         <tr>
           <th class="tick" aria-label="Compare" />
           <th>Name</th>
-          <th>Phase</th>
-          <th class="wide-only">Job</th>
-          <th class="wide-only">Created</th>
-          <th class="wide-only number">Duration</th>
+          <th class="phase">Phase</th>
+          <th class="wide-only job">Job</th>
+          <th class="wide-only created">Created</th>
+          <th class="wide-only number duration">Duration</th>
         </tr>
       </thead>
       <tbody>
@@ -42,7 +42,7 @@ export function ExperimentTable({ experiments, chosen, onChoose }: Props) {
                 <a class="name" href={link(`experiments/${id}`)}>
                   {spec.meta.name}
                 </a>
-                <Tags tags={spec.meta.tags} />
+                <Tags {...spec.meta} />
               </div>
               <p class="help">{id}</p>
             </td>
@@ -56,11 +56,13 @@ export function ExperimentTable({ experiments, chosen, onChoose }: Props) {
             </td>
             <td class="wide-only">
               {spec.meta.framework}
-              <p class="help">{shapeOf(spec)}</p>
+              <p class="help clipped" title={shapeOf(spec)}>
+                {shapeOf(spec)}
+              </p>
             </td>
             <td class="wide-only">
               <Moment time={createTime} />
-              <p class="help">
+              <p class="help clipped" title={`${owner} in ${spec.meta.namespace}`}>
                 {owner} in {spec.meta.namespace}
               </p>
             </td>

@@ -1,98 +1,48 @@
-import { useState } from "preact/hooks";
-import type { Parameter, Target } from "../api/types";
-import { Select } from "../ui/select";
+import type { ComponentChildren } from "preact";
 import { sentence } from "../words";
 
-/** No preset has this name. */
-const CUSTOM = "=";
-
-export interface Entry {
-  /** The id of its control, and what a violation of it is known by. */
+/** What a control needs to be tied to its label and notes. */
+export interface Attributes {
   id: string;
-  parameter: Parameter;
-  value: string;
-  onEdit: (value: string) => void;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
+  "aria-required": boolean;
 }
 
-interface ControlProps extends Entry {
-  target?: Target;
-  invalid: boolean;
+/** One field of the form. */
+export interface Entry {
+  id: string;
+  title: string;
+  help?: string;
+  /** The violations about it: of this parameter, or at this path of the spec. */
+  subject: { parameter: string } | { field: string };
+  section?: string;
+  /** It is folded away until it has an error or an unusual value. */
+  advanced?: boolean;
+  unusual?: boolean;
+  required?: boolean;
+  /** Nothing has been entered, which is no mistake until a submit is tried. */
+  blank?: boolean;
+  /** It takes a whole row. */
+  wide?: boolean;
+  control: (attributes: Attributes) => ComponentChildren;
 }
 
-function attributesOf({ id, parameter, invalid }: ControlProps) {
-  return {
-    id,
-    "aria-describedby": `${id}-notes`,
-    "aria-invalid": invalid,
-    "aria-required": parameter.required,
-  };
-}
-
-function TextControl(props: ControlProps & { label?: string }) {
-  const { parameter, value, onEdit, label } = props;
-  const shared = {
-    ...attributesOf(props),
-    value,
-    placeholder: parameter.example,
-    spellcheck: false,
-    autocomplete: "off",
-    onInput: (event: { currentTarget: { value: string } }) => onEdit(event.currentTarget.value),
-  };
-  // An input would drop the line breaks of a value.
-  if (parameter.type === "command" || value.includes("\n")) {
-    return <textarea {...shared} class="code" rows={Math.min(value.split("\n").length + 1, 12)} />;
-  }
-  const inputMode = parameter.type === "integer" ? "numeric" : undefined;
-  return <input {...shared} type="text" inputMode={inputMode} aria-label={label} />;
-}
-
-function choicesOf({ choices }: Parameter): [string, string][] {
-  return choices.map(({ value, title }) => [value, title || value]);
-}
-
-function PresetControl(props: ControlProps) {
-  const { id, parameter, value, target, onEdit } = props;
-  const [chosen, setChosen] = useState(false);
-  const custom = chosen || (value !== "" && !parameter.choices.some((c) => c.value === value));
-  const pick = (picked: string) => {
-    setChosen(picked === CUSTOM);
-    const resources = target?.presets.find(({ name }) => name === value)?.resources;
-    onEdit(picked === CUSTOM ? (resources ?? "") : picked);
-  };
-  const type = (text: string) => {
-    setChosen(true);
-    onEdit(text);
-  };
+export function Field(props: { entry: Entry; errors: string[]; warnings: string[] }) {
+  const { entry, errors, warnings } = props;
+  const { id, required = false } = entry;
   return (
-    <>
-      <Select
-        {...attributesOf(props)}
-        value={custom ? CUSTOM : value}
-        options={[...choicesOf(parameter), ["", "Reserve nothing"], [CUSTOM, "Custom…"]]}
-        onPick={pick}
-      />
-      {custom && <TextControl {...props} id={`${id}-custom`} label="Resources" onEdit={type} />}
-    </>
-  );
-}
-
-function Control(props: ControlProps) {
-  const { parameter, value, onEdit } = props;
-  if (parameter.type === "preset" && parameter.choices.length) return <PresetControl {...props} />;
-  if (parameter.type !== "choice") return <TextControl {...props} />;
-  const options = choicesOf(parameter);
-  return <Select {...attributesOf(props)} value={value} options={options} onPick={onEdit} />;
-}
-
-export function Field(props: Entry & { target?: Target; errors: string[]; warnings: string[] }) {
-  const { id, parameter, errors, warnings } = props;
-  return (
-    <div class={parameter.type === "command" ? "field whole" : "field"}>
+    <div class={entry.wide ? "field whole" : "field"}>
       <label for={id}>
-        {parameter.title || parameter.name}
-        {parameter.required && <span class="help"> required</span>}
+        {entry.title}
+        {required && <span class="help"> required</span>}
       </label>
-      <Control {...props} invalid={errors.length > 0} />
+      {entry.control({
+        id,
+        "aria-describedby": `${id}-notes`,
+        "aria-invalid": errors.length > 0,
+        "aria-required": required,
+      })}
       <div id={`${id}-notes`} aria-live="polite">
         {errors.map((text) => (
           <p key={text} class="finding bad">
@@ -104,7 +54,7 @@ export function Field(props: Entry & { target?: Target; errors: string[]; warnin
             {sentence(text)}
           </p>
         ))}
-        {!errors.length && <p class="help">{parameter.help}</p>}
+        {!errors.length && <p class="help">{entry.help}</p>}
       </div>
     </div>
   );

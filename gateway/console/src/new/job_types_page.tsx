@@ -1,21 +1,12 @@
-import { call } from "../api/client";
 import { useLoad } from "../api/live";
-import type { Template } from "../api/types";
+import { savedDrafts } from "../draft/saved";
+import { listTemplates } from "../draft/start";
+import { textAt, valuesOf } from "../draft/yaml_text";
 import { link } from "../router";
+import { me } from "../session/roles";
 import { Icon, type IconName } from "../ui/icons";
 import { Missing, Title } from "../ui/states";
-
-async function listTemplates(signal: AbortSignal): Promise<Template[]> {
-  const all: Template[] = [];
-  let pageToken = "";
-  do {
-    type Page = { templates: Template[]; nextPageToken: string };
-    const page = await call<Page>("templates", { query: { pageToken }, signal });
-    all.push(...page.templates);
-    pageToken = page.nextPageToken;
-  } while (pageToken);
-  return all;
-}
+import { Moment } from "../ui/time";
 
 interface CardProps {
   href: string;
@@ -40,6 +31,31 @@ function Card({ href, icon, title, description, owner }: CardProps) {
   );
 }
 
+function Drafts() {
+  const drafts = savedDrafts(me().user);
+  if (!drafts.length) return null;
+  return (
+    <section id="drafts" class="stack tight">
+      <h2>Drafts that you have not submitted</h2>
+      <div class="job-types">
+        {drafts.map(({ page, draft, time }) => (
+          <a key={page} class="card job-type" href={link(page)}>
+            <span class="emblem">
+              <Icon name="edit" />
+            </span>
+            <div>
+              <h3>{textAt(valuesOf(draft.text), ["meta", "name"]) || "A spec"}</h3>
+              <p class="muted">
+                Changed <Moment time={time} />
+              </p>
+            </div>
+          </a>
+        ))}
+      </div>
+    </section>
+  );
+}
+
 const GROUPS = [
   { group: "single-node", title: "Single node", icon: "single" },
   { group: "distributed", title: "Distributed", icon: "distributed" },
@@ -54,6 +70,7 @@ export function JobTypesPage() {
         <Title text="New experiment" />
         <p class="muted">What kind of job do you want to run?</p>
       </div>
+      <Drafts />
       {GROUPS.map(({ group, title, icon }) => (
         <section key={group} class="stack tight">
           <h2>{title}</h2>
@@ -80,7 +97,7 @@ export function JobTypesPage() {
             href={link("spec")}
             icon="file"
             title="From a spec"
-            description="Paste or drop a YAML or JSON file."
+            description="Paste or drop a spec in YAML or JSON, or a Kubeflow manifest."
           />
         </div>
       </section>

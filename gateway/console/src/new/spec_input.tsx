@@ -1,5 +1,12 @@
+import type { RefObject } from "preact";
+import type { Violation } from "../api/types";
+import { type Draft, plainDraft } from "../draft/draft";
+import type { Review } from "../draft/review";
+import { toYaml } from "../draft/spec_text";
+import { valuesOf } from "../draft/yaml_text";
+import { YamlEditor, type YamlEditorHandle } from "../editor/yaml_editor";
 import { useAction } from "../ui/actions";
-import { Failure } from "../ui/states";
+import { Failure, Findings, Notice } from "../ui/states";
 
 const MAX_FILE_BYTES = 1 << 20;
 const EXAMPLE = `meta:
@@ -21,41 +28,41 @@ async function textOf(file: File): Promise<string> {
 }
 
 interface Props {
-  /** Undefined while it is being fetched. */
-  text?: string;
-  /** `whole` is for a spec that was pasted or dropped, not typed. */
-  onEdit: (text: string, whole: boolean) => void;
+  draft: Draft;
+  reviewed: Review;
+  violations: Violation[];
+  handle: RefObject<YamlEditorHandle>;
+  onEdit: (change: (draft: Draft) => Draft) => void;
 }
 
-export function SpecInput({ text, onEdit }: Props) {
+/** The draft as YAML. */
+export function SpecInput({ draft, reviewed, violations, handle, onEdit }: Props) {
   const { error, run } = useAction();
-  const open = (file?: File) => file && run(async () => onEdit(await textOf(file), true));
+  const replace = (text: string) => onEdit(() => plainDraft(text));
+  const open = (file?: File) => file && run(async () => replace(await textOf(file)));
+  const goToLine = (line: number) => handle.current?.goToLine(line);
+  const { spec, form, warnings } = reviewed;
+  const values = valuesOf(reviewed.draft.text);
+  const manifest = spec && values?.apiVersion && String(values.kind);
   return (
-    <div class="card padded field">
-      <div class="heading">
-        <label for="spec">Spec</label>
-        <label class="button">
-          Open a file…
-          <input
-            type="file"
-            class="unseen"
-            onChange={({ currentTarget }) => {
-              open(currentTarget.files?.[0]);
-              currentTarget.value = "";
-            }}
-          />
-        </label>
-      </div>
-      <textarea
-        id="spec"
-        class="code spec"
-        spellcheck={false}
-        placeholder={text === undefined ? "Loading…" : EXAMPLE}
-        readOnly={text === undefined}
-        value={text ?? ""}
-        onInput={({ currentTarget: { value, selectionEnd }, inputType }) =>
-          onEdit(value, inputType === "insertFromPaste" && selectionEnd === value.length)
-        }
+    <>
+      {manifest && (
+        <Notice tone="busy">
+          <div class="heading">
+            <p>This {manifest} can be submitted as it is.</p>
+            <button
+              type="button"
+              disabled={reviewed.draft !== draft}
+              onClick={() => replace(toYaml(spec))}
+            >
+              Convert to a spec
+            </button>
+          </div>
+        </Notice>
+      )}
+      <section
+        class="card padded stack tight"
+        aria-label="Spec"
         onDragOver={(event) =>
           event.dataTransfer?.types.includes("Files") && event.preventDefault()
         }
@@ -64,11 +71,44 @@ export function SpecInput({ text, onEdit }: Props) {
           if (file) event.preventDefault();
           open(file);
         }}
-      />
-      <p class="help">
-        Edit it here, or paste or drop a spec. One that a job type can give fills in that form.
-      </p>
-      <Failure error={error} />
-    </div>
+      >
+        <div class="heading">
+          <h2>Spec</h2>
+          <label class="button">
+            Open a file…
+            <input
+              type="file"
+              class="unseen"
+              onChange={({ currentTarget }) => {
+                open(currentTarget.files?.[0]);
+                currentTarget.value = "";
+              }}
+            />
+          </label>
+        </div>
+        <YamlEditor
+          text={draft.text}
+          example={EXAMPLE}
+          errors={violations}
+          warnings={warnings}
+          handle={handle}
+          onEdit={(text, isAnother) =>
+            isAnother ? replace(text) : onEdit((old) => ({ ...old, text }))
+          }
+        />
+        <Failure error={error} />
+        <Findings tone="bad" findings={violations} onLine={goToLine} />
+        <Findings tone="wary" findings={warnings} onLine={goToLine} />
+        {form && violations.some(({ parameter }) => parameter) && (
+          <p class="help">
+            The limits of the job type {form.template.title || form.template.name} apply too.{" "}
+            <button type="button" class="link" onClick={() => replace(draft.text)}>
+              Check it as a plain spec
+            </button>
+          </p>
+        )}
+        <p class="help">This text is what is submitted. Escape and then Tab leaves the editor.</p>
+      </section>
+    </>
   );
 }

@@ -1,161 +1,121 @@
 import { useState } from "preact/hooks";
-import type { Form, Parameter, Target, Template, Violation } from "../api/types";
+import type { Violation } from "../api/types";
+import { withoutOverrides } from "../draft/draft";
+import { extrasOf } from "../draft/extras";
+import { fold, pathName, textAt, valuesOf } from "../draft/yaml_text";
 import { Findings, Notice } from "../ui/states";
+import { type Editing, entriesOf } from "./entries";
 import { type Entry, Field } from "./field";
+import { sweepEntries } from "./sweep_entries";
 
 const STORAGE_SECTION = "Storage";
-const PLAIN: Parameter = {
-  name: "",
-  title: "",
-  help: "",
-  type: "string",
-  default: "",
-  required: false,
-  choices: [],
-  section: "",
-  advanced: false,
-  example: "",
-};
 
-interface Props {
-  template: Template;
-  targets: Target[];
-  form: Form;
-  violations: Violation[];
-  warnings: Violation[];
-  /** Until a submit has been tried, a field that is still blank is not at fault. */
-  attempted: boolean;
-  onEdit: (form: Form) => void;
+/** The entry that a finding is about. Of several, the one with the longest path. */
+function entryOf(entries: Entry[], { parameter, field }: Violation): Entry | undefined {
+  const path = `${fold(field).replaceAll("[", ".")}.`;
+  return (
+    entries.find(({ subject }) => "parameter" in subject && subject.parameter === parameter) ??
+    entries.findLast(
+      ({ subject }) => "field" in subject && path.startsWith(`${fold(subject.field)}.`),
+    )
+  );
 }
 
-/** The id of the entry that a violation is about. */
-function subjectOf({ parameter, field }: Violation): string {
-  return parameter ? `params.${parameter}` : field.replace(/\[\d+\]$/, "");
-}
-
-function useEntries({ template, targets, form, onEdit }: Props): Entry[] {
-  const [tagText, setTagText] = useState(form.tags.join(", "));
-  const meta = (name: string, value: string, own: Partial<Parameter>, set: Entry["onEdit"]) => ({
-    id: `meta.${name}`,
-    parameter: { ...PLAIN, ...own },
-    value,
-    onEdit: set,
-  });
-  const name = meta(
-    "name",
-    form.experimentName,
-    { title: "Name", help: "For you to find it by.", example: template.name },
-    (experimentName) => onEdit({ ...form, experimentName }),
-  );
-  const tags = meta(
-    "tags",
-    tagText,
-    { title: "Tags", help: "Optional, with commas between.", example: "baseline, resnet" },
-    (text) => {
-      setTagText(text);
-      onEdit({ ...form, tags: text.split(",").flatMap((tag) => tag.trim() || []) });
-    },
-  );
-  const namespace = meta(
-    "namespace",
-    form.namespace,
-    { title: "Namespace", help: "Needed if you may submit to several.", advanced: true },
-    (namespace) => onEdit({ ...form, namespace }),
-  );
-  const choices = targets.map(({ name, backend }) => ({
-    value: name,
-    title: `${name} (${backend})`,
-  }));
-  const target = meta(
-    "target",
-    form.target || (targets[0]?.name ?? ""),
-    { title: "Target", help: "Where it runs.", type: "choice", choices },
-    (target) => {
-      // Another target has other presets and storages.
-      const stale = template.parameters.filter(
-        (each) =>
-          each.section === STORAGE_SECTION ||
-          (each.type === "preset" && !form.params[each.name]?.includes("=")),
-      );
-      const kept = Object.entries(form.params).filter(([key]) =>
-        stale.every((p) => p.name !== key),
-      );
-      onEdit({ ...form, target, params: Object.fromEntries(kept) });
-    },
-  );
-  const given = new Map(Object.entries(form.params));
-  const parameters = template.parameters.map((parameter) => ({
-    id: `params.${parameter.name}`,
-    parameter,
-    value: given.get(parameter.name) ?? parameter.default,
-    onEdit: (value: string) =>
-      onEdit({ ...form, params: { ...form.params, [parameter.name]: value } }),
-  }));
-  return [name, tags, ...(targets.length > 1 ? [target] : []), ...parameters, namespace];
-}
-
-function StorageNote({ form, target }: { form: Form; target?: Target }) {
-  const outputs = `users/YOU/${form.params.job_path || "jobs"}/ID`;
+function StorageNote({ draft, form }: Editing) {
+  const directory = textAt(valuesOf(draft.text), ["storage", "job", "subPath"]) || "jobs";
   return (
     <p class="muted">
-      {target?.backend === "local"
+      {form.target?.backend === "local"
         ? "These directories are mounted on the server; the job finds them in the variables below."
         : "These directories are mounted into every replica."}{" "}
-      What the job writes to <code>$SLIPWAY_JOB_DIR</code> is kept in <code>{outputs}</code> on the
-      storage, and shown under Outputs.
+      What the job writes to <code>$SLIPWAY_JOB_DIR</code> is kept in{" "}
+      <code>users/YOU/{directory}/ID</code> on the storage, and shown under Outputs.
     </p>
   );
 }
 
+/** What will be submitted though no field shows it. */
+function Extras({ draft, form, reviewed: { overridden }, onEdit }: Editing) {
+  const values = valuesOf(draft.text);
+  const extras = [
+    ...overridden.map(({ path }) => [pathName(path), textAt(values, path)]),
+    ...extrasOf(draft, form),
+  ];
+  if (!extras.length) return null;
+  return (
+    <section id="extras" class="card padded stack tight">
+      <h2>Also set in the YAML</h2>
+      <dl class="pairs">
+        {extras.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value ? <pre>{value}</pre> : <span class="muted">Not set</span>}</dd>
+          </div>
+        ))}
+      </dl>
+      {overridden.length > 0 && (
+        <div>
+          <button
+            type="button"
+            onClick={() => onEdit((old) => withoutOverrides(old, form, overridden))}
+          >
+            Use the form's values again
+          </button>
+        </div>
+      )}
+    </section>
+  );
+}
+
+interface Props extends Editing {
+  violations: Violation[];
+  /** Until a submit has been tried, a field that is still blank is not at fault. */
+  attempted: boolean;
+}
+
+/** The draft as a form. */
 export function TemplateForm(props: Props) {
-  const { template, targets, form, violations, warnings, attempted } = props;
-  const entries = useEntries(props);
-  const target = targets.find(({ name }) => name === form.target) ?? targets[0];
-  const about = (findings: Violation[], id: string) =>
-    findings.filter((each) => subjectOf(each) === id).map((each) => each.description);
-  // A blank field is no mistake yet, but one who must name a namespace has to learn so.
-  const errorsOf = ({ id, value, parameter }: Entry) =>
-    attempted || value || id === "meta.namespace" || Object.hasOwn(form.params, parameter.name)
-      ? about(violations, id)
-      : [];
+  const { form, reviewed, violations, attempted } = props;
+  const entries = [...entriesOf(props), ...sweepEntries(props)];
+  const about = (findings: Violation[], entry?: Entry) =>
+    findings.filter((each) => entryOf(entries, each) === entry);
+  const texts = (findings: Violation[]) => findings.map(({ description }) => description);
+  const errorsOf = (entry: Entry) => (entry.blank && !attempted ? [] : about(violations, entry));
   const fields = (some: Entry[]) => (
     <div class="fields">
       {some.map((entry) => (
         <Field
           key={entry.id}
-          {...entry}
-          target={target}
-          errors={errorsOf(entry)}
-          warnings={about(warnings, entry.id)}
+          entry={entry}
+          errors={texts(errorsOf(entry))}
+          warnings={texts(about(reviewed.warnings, entry))}
         />
       ))}
     </div>
   );
-  // A fold opens for an error or an unusual value, and does not shut once that is mended.
+  // A fold opens for an error or an unusual value, and does not shut once that is gone.
   const [unfolded] = useState(() => new Set<string>());
+  const sectionOf = (entry: Entry) => entry.section ?? "";
   for (const entry of entries) {
-    const { advanced, section, default: usual } = entry.parameter;
-    const changed = entry.value !== (entry.id === "meta.namespace" ? "default" : usual);
-    if (advanced && ((entry.value && changed) || errorsOf(entry).length)) unfolded.add(section);
+    if (entry.advanced && (entry.unusual || errorsOf(entry).length)) unfolded.add(sectionOf(entry));
   }
-  const elsewhere = (findings: Violation[]) =>
-    findings.filter((each) => entries.every(({ id }) => id !== subjectOf(each)));
-  const blank = violations.some((each) => !attempted && each.parameter);
 
   return (
     <>
-      {target?.outage && <Notice tone="wary">The target is away: {target.outage}</Notice>}
-      <Findings tone="bad" findings={blank ? [] : elsewhere(violations)} />
-      {[...new Set(entries.map(({ parameter }) => parameter.section))].map((section) => {
-        const own = entries.filter(({ parameter }) => parameter.section === section);
-        const usual = own.filter(({ parameter }) => !parameter.advanced);
-        const rare = own.filter(({ parameter }) => parameter.advanced);
+      {form.target?.outage && <Notice tone="wary">The target is away: {form.target.outage}</Notice>}
+      {about(violations).length > 0 && (
+        <div id="elsewhere" tabIndex={-1}>
+          <Findings tone="bad" findings={about(violations)} />
+        </div>
+      )}
+      {[...new Set(entries.map(sectionOf))].map((section) => {
+        const own = entries.filter((entry) => sectionOf(entry) === section);
+        const usual = own.filter(({ advanced }) => !advanced);
+        const rare = own.filter(({ advanced }) => advanced);
         return (
           <section key={section} class="card padded stack" aria-label={section || "Job"}>
             {section && usual.length > 0 && <h2>{section}</h2>}
-            {template.builtIn && section === STORAGE_SECTION && (
-              <StorageNote form={form} target={target} />
-            )}
+            {form.template.builtIn && section === STORAGE_SECTION && <StorageNote {...props} />}
             {usual.length > 0 && fields(usual)}
             {rare.length > 0 && (
               <details open={unfolded.has(section) || undefined}>
@@ -166,7 +126,8 @@ export function TemplateForm(props: Props) {
           </section>
         );
       })}
-      <Findings tone="wary" findings={elsewhere(warnings)} />
+      <Extras {...props} />
+      <Findings tone="wary" findings={about(reviewed.warnings)} />
     </>
   );
 }

@@ -1,6 +1,5 @@
 // What a button sets off.
-import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Icon, type IconName } from "./icons";
 import { Failure } from "./states";
 
@@ -27,47 +26,27 @@ export function save(name: string, parts: BlobPart[]): void {
   setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);
 }
 
-interface ConfirmProps {
+/** A button that acts at once, and shows its own failure. */
+export function ActionButton(props: {
   icon: IconName;
   label: string;
-  question: string;
-  /** The label of the button that goes ahead. */
-  answer: string;
+  /** For a screen reader, where several buttons have one label. */
+  name?: string;
   action: () => Promise<unknown>;
-  children: ComponentChildren;
-}
-
-/** A button that asks before it acts. */
-export function Confirm({ icon, label, question, answer, action, children }: ConfirmProps) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const { busy, error, run, clear } = useAction();
-  const close = () => dialog.current?.close();
+}) {
+  const { busy, error, run } = useAction();
   return (
     <>
-      <button type="button" onClick={() => dialog.current?.showModal()}>
-        <Icon name={icon} />
-        {label}
+      <button
+        type="button"
+        aria-label={props.name}
+        disabled={busy}
+        onClick={() => run(props.action)}
+      >
+        <Icon name={props.icon} />
+        {props.label}
       </button>
-      <dialog ref={dialog} aria-label={question} onClose={clear}>
-        <div class="stack">
-          <h2>{question}</h2>
-          <p class="muted">{children}</p>
-          <Failure error={error} />
-          <div class="row end">
-            <button type="button" onClick={close}>
-              Keep it
-            </button>
-            <button
-              type="button"
-              class="danger"
-              disabled={busy}
-              onClick={() => run(() => action().then(close))}
-            >
-              {answer}
-            </button>
-          </div>
-        </div>
-      </dialog>
+      <Failure error={error} />
     </>
   );
 }

@@ -1,7 +1,8 @@
 // The console as a public client of the server's OIDC provider: the code flow with PKCE.
 import * as oauth from "oauth4webapi";
-import type { Session } from "./session";
-import type { Provider } from "./types";
+import type { Provider } from "../api/types";
+import { tabStore } from "../storage";
+import type { Tokens } from "./session";
 
 const PENDING_KEY = "slipway.pendingSignIn";
 const REQUEST_TIMEOUT_MS = 20_000;
@@ -83,12 +84,12 @@ function secondsLeft(provider: Provider, answer: oauth.TokenEndpointResponse): n
 }
 
 /** `refreshToken` stays in use unless the answer has a new one. */
-function sessionOf(
+function tokensOf(
   provider: Provider,
   answer: oauth.TokenEndpointResponse,
   lasting: boolean,
   refreshToken?: string,
-): Session {
+): Tokens {
   const token = provider.useAccessToken ? answer.access_token : answer.id_token;
   if (!token) {
     throw new Error(
@@ -128,7 +129,9 @@ export async function startSignIn(provider: Provider, lasting: boolean): Promise
   })) {
     if (value) url.searchParams.set(name, value);
   }
-  sessionStorage.setItem(PENDING_KEY, JSON.stringify(pending));
+  if (!tabStore.set(PENDING_KEY, pending)) {
+    throw new Error("To sign in with the provider, let this site store data in the browser.");
+  }
   location.assign(url);
 }
 
@@ -142,13 +145,13 @@ export interface Callback {
 export function takeCallback(): Callback | undefined {
   const parameters = new URLSearchParams(location.search);
   if (!parameters.has("code") && !parameters.has("error")) return undefined;
-  const text = sessionStorage.getItem(PENDING_KEY);
-  sessionStorage.removeItem(PENDING_KEY);
-  return { parameters, pending: text ? JSON.parse(text) : undefined };
+  const pending = tabStore.get<PendingSignIn>(PENDING_KEY);
+  tabStore.remove(PENDING_KEY);
+  return { parameters, pending };
 }
 
 /** Trades the callback's code for tokens. */
-export async function finishSignIn({ parameters, pending }: Callback): Promise<Session> {
+export async function finishSignIn({ parameters, pending }: Callback): Promise<Tokens> {
   if (!pending || parameters.get("state") !== pending.state) {
     throw new Error("This answer is not for a sign-in that this tab started. Sign in again.");
   }
@@ -171,19 +174,19 @@ export async function finishSignIn({ parameters, pending }: Callback): Promise<S
       expectedNonce: nonce,
     });
   };
-  return sessionOf(provider, await trade().catch(explain), lasting);
+  return tokensOf(provider, await trade().catch(explain), lasting);
 }
 
-/** Trades a refresh token for the next session. */
-export async function refreshSession(
+/** Trades a refresh token for the next tokens. */
+export async function refreshTokens(
   provider: Provider,
   refreshToken: string,
   lasting: boolean,
-): Promise<Session> {
+): Promise<Tokens> {
   const [server, client] = partiesOf(provider);
   const response = await reach((options) =>
     oauth.refreshTokenGrantRequest(server, client, oauth.None(), refreshToken, options),
   );
   const answer = await oauth.processRefreshTokenResponse(server, client, response).catch(explain);
-  return sessionOf(provider, answer, lasting, refreshToken);
+  return tokensOf(provider, answer, lasting, refreshToken);
 }

@@ -1,29 +1,27 @@
 // Replaces the session's token before it expires.
-import { ProviderUnavailable, refreshSession } from "./oidc";
-import { keepSession, type Session, session, signOut, storedSession } from "./session";
+import { ProviderUnavailable, refreshTokens } from "./oidc";
+import { endSession, renewSession, type Session, session } from "./session";
 
 const LOCK = "slipway.refresh";
-// A write to the local storage reaches the other tabs a moment later than a lock's release does.
-const LOCK_LINGER_MS = 250;
+// The new tokens reach the other tabs a moment later than the lock's release would.
+const LOCK_LINGER_MS = 500;
 const RETRY_MS = 5000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 async function refreshUnlessReplaced(old: Session): Promise<void> {
-  if (!session.peek()) return;
+  const current = session.peek();
   // Another tab may have been first.
-  const stored = storedSession();
-  if (!stored) return signOut();
-  if (stored.token !== session.peek()?.token) session.value = stored;
-  if (!stored.refresh || (stored.token !== old.token && Date.now() < stored.refresh.due)) return;
+  if (!current?.refresh || (current.token !== old.token && Date.now() < current.refresh.due))
+    return;
 
-  const isCurrent = () => session.peek()?.token === stored.token;
+  const isCurrent = () => session.peek()?.token === current.token;
   try {
-    const { provider, token } = stored.refresh;
-    const next = await refreshSession(provider, token, stored.lasting);
-    if (isCurrent()) keepSession(next);
+    const { provider, token } = current.refresh;
+    const next = await refreshTokens(provider, token, current.lasting);
+    if (isCurrent()) renewSession(current, next);
   } catch (error) {
     if (error instanceof ProviderUnavailable) throw error;
-    if (isCurrent()) signOut(new Error(`Your sign-in has ended. ${(error as Error).message}`));
+    if (isCurrent()) endSession(`Your sign-in has ended. ${(error as Error).message}`);
   }
 }
 
@@ -49,7 +47,7 @@ export function refresh(old: Session): Promise<void> {
 
 /** From now on, refreshes each session when it is due, and again while the provider is away. */
 export function keepFresh(): void {
-  let timer: number | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   const schedule = (shortestWait: number) => {
     clearTimeout(timer);
     const current = session.peek();

@@ -1,12 +1,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Code, call, hasCode } from "./api/client";
-import { useLoad } from "./api/live";
-import { finishSignIn, startSignIn, takeCallback } from "./api/oidc";
-import { access, keepSession, session, signOut } from "./api/session";
-import type { Me, Provider } from "./api/types";
-import { replaceAddress } from "./router";
-import { useAction } from "./ui/actions";
-import { Failure, Title } from "./ui/states";
+import { call } from "../api/client";
+import { Code, hasCode } from "../api/errors";
+import { useLoad } from "../api/live";
+import { replaceAddress } from "../router";
+import { useAction } from "../ui/actions";
+import { Failure, Notice, Title } from "../ui/states";
+import { finishSignIn, startSignIn, takeCallback } from "./oidc";
+import { access, type Ending, session, startSession } from "./session";
 
 /** If the provider has just sent the browser back, ends that sign-in on the wanted page. */
 export async function returnFromProvider(): Promise<void> {
@@ -18,32 +18,31 @@ export async function returnFromProvider(): Promise<void> {
   try {
     const next = await finishSignIn(callback);
     // After any other failure the tokens may be good, and the console tries again.
-    await call("me", { token: next.token }).catch((error: Error) => {
+    await call("GET /v1/me", {}, { token: next.token }).catch((error: Error) => {
       if (!hasCode(error, Code.unauthenticated, Code.permissionDenied)) return;
       throw new Error(`The server does not accept the provider's token: ${error.message}`);
     });
-    keepSession(next);
+    startSession(next);
   } catch (error) {
-    signOut(error as Error);
+    if (!session.peek()) access.value = { state: "refused", message: (error as Error).message };
   }
 }
 
 async function tryToken(token: string, lasting: boolean): Promise<void> {
   if (!/^[!-~]+$/.test(token)) throw new Error("A token is one word of ASCII characters.");
-  const me = await call<Me>("me", { token }).catch((error: Error) => {
+  await call("GET /v1/me", {}, { token }).catch((error: Error) => {
     if (!hasCode(error, Code.unauthenticated)) throw error;
     const expired = error.message.includes("expired");
     throw new Error(expired ? "This token has expired." : "The server does not accept this token.");
   });
-  keepSession({ token, lasting });
-  access.value = { state: "granted", me };
+  startSession({ token, lasting });
 }
 
-/** `cause` is why the last sign-in failed or ended. */
-export function SignIn({ cause }: { cause?: Error }) {
+/** `inEditor`: the page behind it is a draft's. */
+export function SignIn({ ending, inEditor }: { ending: Ending; inEditor: boolean }) {
   const { busy, error, run } = useAction();
   const [lasting, setLasting] = useState(false);
-  const { value } = useLoad((signal) => call<Provider>("signIn", { signal }), []);
+  const { value } = useLoad((signal) => call("GET /v1/signIn", {}, { signal }), []);
   const provider = value?.authorizationEndpoint ? value : undefined;
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus(), []);
@@ -59,6 +58,14 @@ export function SignIn({ cause }: { cause?: Error }) {
       >
         <img src="console/icon.svg" alt="" width="44" height="44" />
         <Title text="Sign in" />
+        {ending.message && !error && (
+          <Notice tone={ending.asked ? "plain" : "bad"}>{ending.message}</Notice>
+        )}
+        {ending.user && inEditor && (
+          <Notice tone="wary">
+            Your job was not submitted. Its draft is kept for when you sign in as {ending.user}.
+          </Notice>
+        )}
         {provider && (
           <button
             type="button"
@@ -86,7 +93,7 @@ export function SignIn({ cause }: { cause?: Error }) {
           />
           Stay signed in on this browser
         </label>
-        <Failure error={error ?? cause} />
+        <Failure error={error} />
         <button type="submit" class={provider ? undefined : "primary"} disabled={busy}>
           {provider ? "Sign in with the token" : "Sign in to Slipway"}
         </button>
