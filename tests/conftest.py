@@ -137,3 +137,11 @@ def pytest_runtest_makereport(item):
 def chromium(tmp_path_factory):
     with contextlib.closing(Browser(tmp_path_factory.mktemp("downloads"))) as browser:
         yield browser
+
+
+@pytest.fixture
+def browser(chromium):
+    """The module's Chromium. A script error, or a breach of the page's policy, fails the test."""
+    yield chromium
+    chromium.reset()
+    assert chromium.faults() == []

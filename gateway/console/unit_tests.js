@@ -13,6 +13,7 @@ buildSync({
   outExtension: { ".js": ".cjs" },
   bundle: true,
   platform: "node",
+  mainFields: ["main"],
   sourcemap: "inline",
 });
 const files = readdirSync(directory).map((name) => `${directory}/${name}`);

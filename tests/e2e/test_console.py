@@ -1,32 +1,19 @@
-"""The web console, in headless Chromium against slipwayd."""
+"""The console's list and an experiment's page, in headless Chromium against slipwayd."""
 
 import contextlib
 import json
 
 import pytest
+from selenium.webdriver import ActionChains
 
 from support.api import pb
 from support.browser import Keys
 from support.cli import until_file
-from support.identity import Secret, token_of, tokens_file
 from support.rest import Rest
 from support.specs import FOREVER, job
 
 # One browser serves them all.
 pytestmark = pytest.mark.xdist_group("console")
-
-PRESETS = """
-presets:
-  - {name: small, title: Small, resources: cpu=100m}
-  - {name: gpu, title: One GPU, resources: "cpu=100m,gpu=1"}
-"""
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    chromium.driver.get("about:blank")
-    assert chromium.faults() == []
 
 
 @contextlib.contextmanager
@@ -98,21 +85,6 @@ def test_a_simple_job_succeeds_with_no_reload(browser, slipwayd, tmp_path):
     assert browser.driver.execute_script("return window.sameLoad")
 
 
-def test_the_curves_of_finished_jobs_are_drawn_across_their_chart(browser, slipwayd, client):
-    def run(first, last):
-        point = """echo 'slipway-metrics {"step": %d, "loss": %d}'"""
-        return client.run(job(f"{point % (100, first)}; {point % (200, last)}")).id
-
-    browser.sign_in(slipwayd, f"compare?id={run(2, 1)}&id={run(4, 3)}")
-    browser.see("loss", ".chart")
-
-    def both_are_drawn():
-        colours = ("3b74f0", "e8761c")
-        return all(browser.columns_in_colour(".chart canvas", each) > 0.7 for each in colours)
-
-    browser.until(both_are_drawn, "two curves")
-
-
 def test_with_storage_there_are_mounts_and_outputs(browser, deploy, tmp_path):
     browser.sign_in(deploy("--storage-root", tmp_path / "storage"), "new/single-task")
     browser.see("These directories are mounted")
@@ -127,55 +99,6 @@ def test_with_storage_there_are_mounts_and_outputs(browser, deploy, tmp_path):
     assert browser.downloaded("model.txt") == "weights\n"
 
 
-def test_a_distributed_job_is_cloned_into_an_identical_form(browser, deploy, tmp_path):
-    (tmp_path / "config.yaml").write_text(PRESETS)
-    slipwayd = deploy("--config", tmp_path / "config.yaml", "--local-gpus", "5")
-    browser.sign_in(slipwayd, "new")
-    browser.click("Distributed TensorFlow")
-    browser.fill("meta.tags", "a, b")
-    browser.fill("params.ps_command", "sleep 3600")
-    browser.fill("params.ps_count", "2")
-    browser.pick("params.ps_resources", "One GPU")
-    browser.fill("params.worker_command", 'echo "it\'s"\necho $CUDA_VISIBLE_DEVICES')
-    browser.fill("params.worker_count", "3")
-    browser.pick("params.worker_resources", "Custom…")
-    browser.fill("params.worker_resources-custom", "cpu=200m,gpu=1")
-    typed = browser.form()
-    first = browser.submit()
-    browser.see("Succeeded", "#phase")
-
-    browser.click("Clone")
-    browser.see("3 × Worker", "#summary")  # noqa: RUF001
-    cloned = browser.form()
-    assert cloned == typed | {"meta.name": cloned["meta.name"], "meta.namespace": "default"}
-    second = browser.submit()
-    browser.see("Succeeded", "#phase")
-
-    original, clone = (slipwayd.client.get(each).spec for each in (first, second))
-    assert clone.meta.name == cloned["meta.name"] != original.meta.name
-    clone.meta.name = original.meta.name
-    assert clone == original
-    assert (clone.spec["Ps"].replicas, clone.spec["Worker"].replicas) == (2, 3)
-    assert all("gpu=1" in clone.spec[role].resources for role in ("Ps", "Worker"))
-
-
-def test_a_spec_file_fills_the_form_that_it_came_from(browser, slipwayd, tmp_path):
-    browser.sign_in(slipwayd, "new/pytorch-distributed")
-    browser.fill("params.command", "echo 'a: b'")
-    browser.fill("params.worker_count", "5")
-    browser.click("Advanced: YAML")
-    browser.until(lambda: "replicas: 5" in browser.field("spec").get_property("value"), "YAML")
-    (tmp_path / "spec.yaml").write_text(browser.field("spec").get_property("value"))
-
-    browser.visit(slipwayd, "spec")
-    browser.see("New experiment", "h1")
-    browser.all("[type=file]")[0].send_keys(str(tmp_path / "spec.yaml"))
-
-    browser.see("Distributed PyTorch", "h1")
-    form = browser.form()
-    assert (form["params.command"], form["params.worker_count"]) == ("echo 'a: b'", "5")
-
-
 def test_a_failed_job_shows_its_cause_and_its_clone_can_be_mended(browser, slipwayd, client):
     cmd = '[ $SLIPWAY_INDEX = 0 ] && exit; echo "no such column"; exit 3'
     spec = job(cmd, roles={"Worker": 2}, backoffLimit=1)
@@ -186,22 +109,15 @@ def test_a_failed_job_shows_its_cause_and_its_clone_can_be_mended(browser, slipw
     browser.see("no such column", "#explanation pre")
     assert len(browser.all(".attempt")) == 2
     browser.click("Open the log of worker-1")
-    browser.see("no such column", ".log")
+    browser.see_line("no such column")
+    assert browser.all(".log")[0].location["y"] < browser.driver.execute_script(
+        "return scrollY + innerHeight - 200"
+    )
 
     browser.click("Clone")
-    browser.fill("spec", browser.field("spec").get_property("value").replace("exit 3", "exit 0"))
+    browser.fill("params.command", "true")
     mended = client.wait(browser.submit(), pb.PHASE_SUCCEEDED)
     assert mended.spec.run_policy == failed.spec.run_policy
-
-
-def test_credentials_typed_into_a_clone_are_used(browser, slipwayd, client, repository, git):
-    repository.commit("one")
-    spec = job(backoffLimit=0)
-    browser.sign_in(slipwayd, f"clone/{client.run(spec).id}")
-
-    browser.fill("spec", json.dumps(spec | {"code": {"git": git}}))
-
-    assert client.wait(browser.submit(), pb.PHASE_SUCCEEDED).status.code_commit
 
 
 def test_erasing_a_filter_that_matched_nothing_keeps_its_box(browser, slipwayd, client):
@@ -259,7 +175,9 @@ def test_markup_is_shown_and_not_run(browser, slipwayd, client):
 
     for route, places in {
         "": [".name", ".tag"],
-        f"experiments/{failed.id}": ["h1", ".tag", "#explanation", ".u-legend"],
+        f"experiments/{failed.id}": ["h1", ".tag", "#explanation pre", ".chart"],
+        f"compare?id={failed.id}": [".legend"],
+        f"clone/{failed.id}": ["h1", "#summary"],
         f"experiments/{failed.id}/logs": [".log"],
     }.items():
         browser.visit(slipwayd, route)
@@ -281,59 +199,14 @@ def test_the_list_is_live_and_can_be_paged_searched_and_compared(browser, slipwa
     browser.see("oldest")
     browser.all("td [type=checkbox]")[0].click()
     browser.fill("q", "RUN-24")
-    browser.see(last.id)
-    assert browser.text(".name") == "run-24"
+    browser.until(lambda: browser.text(".name") == "run-24", "one match")
+    assert last.id in browser.text()
     browser.all("td [type=checkbox]")[0].click()
     browser.click("Compare 2")
 
-    browser.see("oldest", ".u-legend")
-    browser.see("run-24", ".u-legend")
+    browser.see("oldest", ".legend")
+    browser.see("run-24", ".legend")
     assert len(browser.all(".chart")) == 1
-
-
-def test_a_live_log_keeps_to_its_end_until_the_reader_leaves(browser, slipwayd, client, tmp_path):
-    steps = ["echo first", "echo second", "seq 1000 1999", "echo last"]
-    cmd = "; ".join(f"{step}; {until_file(tmp_path / str(n))}" for n, step in enumerate(steps))
-    browser.sign_in(slipwayd, f"experiments/{client.create(job(cmd)).id}/logs")
-    browser.see("first", ".log")
-    (tmp_path / "0").touch()
-    browser.see("second", ".log")
-    (tmp_path / "1").touch()
-    browser.see("1999", ".log")
-
-    browser.all(".log")[0].send_keys(Keys.HOME)
-    browser.see("first", ".log")
-    (tmp_path / "2").touch()
-    browser.see("1,003 lines", "#log-count")
-    assert "last" not in browser.text(".log")
-
-    browser.click("Go to the end")
-    browser.see("last", ".log")
-
-
-def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, client, tmp_path):
-    cmd = f"seq 60000; {until_file(tmp_path / 'go')}; seq 60001 100000"
-    running = client.create(job(cmd))
-    browser.sign_in(slipwayd, f"experiments/{running.id}/logs")
-    browser.see("60,000 lines", "#log-count")
-
-    slipwayd.server("gateway").kill()
-    browser.see("Reconnecting")
-    (tmp_path / "go").touch()
-    slipwayd.server("gateway").start()
-
-    browser.see("Succeeded", "#phase")
-    browser.until(lambda: browser.text("#log-count") == "100,000 lines", "the whole log")
-    browser.see_no("Reconnecting")
-    browser.see("100000", ".log")
-    assert len(browser.all(".log-line")) < 200
-    browser.fill("q", "77777")
-    browser.see("1 of 100,000", "#log-count")
-    browser.click("Download")
-    saved = browser.downloaded(f"{running.id}-attempt-1.log")
-    # Line by line, since pytest would take an hour to show how such lists differ.
-    for number, line in zip(range(1, 100_001), saved.splitlines(), strict=True):
-        assert line == str(number)
 
 
 def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):
@@ -341,8 +214,10 @@ def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):
     browser.sign_in(slipwayd, f"experiments/{running.id}")
 
     browser.click("Cancel")
+    browser.fill("reason", "wrong data")
     browser.click("Stop the job")
     browser.see("Cancelled", "#phase")
+    assert client.get(running.id).status.cancel_reason == "wrong data"
     browser.click("Delete")
     browser.click("Delete for good")
 
@@ -350,35 +225,117 @@ def test_a_job_can_be_cancelled_and_deleted(browser, slipwayd, client):
     assert client.list() == []
 
 
-def test_a_tenant_works_in_their_namespaces_until_their_token_expires(browser, deploy, tmp_path):
-    users = {"ana": {"lab": "submitter"}, "ben": {"lab": "submitter", "ops": "submitter"}}
-    secret = Secret(tmp_path / "secret")
-    secret.write(tokens=tokens_file(users))
-    slipwayd = deploy("--tokens-file", secret.directory / "tokens")
-    slipwayd.client.run(job(meta={"name": "not-theirs"}))
+def test_the_server_searches_and_filters_by_parts_of_values(browser, deploy):
+    slipwayd = deploy("--max-running", "0")
+    client = slipwayd.client
+    meta = {"name": 'Resnet "a*b"', "namespace": "vision", "tags": ["a,b", "nightly"]}
+    wanted = client.create(job(meta=meta | {"labels": {"project": "llm"}}))
+    client.create(job(meta={"name": "bert", "tags": ["nightly-2"]}))
+    client.batch("Create", text="\n---\n".join([json.dumps(job())] * 30))
+    browser.sign_in(slipwayd)
 
-    browser.sign_in(slipwayd, "new/single-task", token_of("ana"))
-    browser.fill("meta.name", "anas")
-    browser.fill("params.command", "echo hello")
-    first = browser.submit()
-    browser.see("Succeeded", "#phase")
-    browser.click("Clone")
-    browser.see("Worker", "#summary")
-    second = browser.submit()
-    browser.visit(slipwayd)
-    browser.see("ana in lab")
-    assert "not-theirs" not in browser.text()
+    def names_with(name, text):
+        browser.visit(slipwayd, "?phase=PHASE_PENDING")
+        browser.see("Older")
+        browser.fill(name, text)
+        browser.see_no("Older")
+        browser.until(lambda: not browser.all("[aria-busy=true], .loading"), "the answer")
+        return browser.text(".name").splitlines()
 
-    secret.write(tokens=tokens_file(users, {"ana": "2020-01-01"}))
-    browser.see("Sign in", "h1")
-    browser.fill("token", token_of("ana") + Keys.ENTER)
-    browser.see("This token has expired")
+    for name, text in [
+        ("q", "resNET night"),
+        ("q", '"a*b"'),
+        ("q", wanted.id),
+        ("namespace", "vis"),
+        ("label", "project=l"),
+        ("tag", '"nightly"'),
+    ]:
+        assert names_with(name, text) == [meta["name"]], (name, text)
+    assert names_with("q", wanted.id[-6:]) == names_with("label", "a OR b") == []
+    assert names_with("tag", "night") == ["bert", meta["name"]]
+    suggested = [each.get_attribute("value") for each in browser.all("#known-tag option")]
+    assert suggested == ["a,b", "nightly", "nightly-2"]
 
-    browser.sign_in(slipwayd, "new/single-task", token_of("ben"))
-    browser.fill("params.command", "true")
-    browser.see('ben is submitter in "lab", submitter in "ops"', '[id="meta.namespace-notes"]')
-    browser.fill("meta.namespace", "ops")
-    third = browser.submit()
 
-    made = [slipwayd.client.get(each) for each in (first, second, third)]
-    assert [each.spec.meta.namespace for each in made] == ["lab", "lab", "ops"]
+def test_back_returns_to_the_same_place_and_ticks_of_a_narrow_list(browser, deploy):
+    slipwayd = deploy("--max-running", "0")
+    for number in range(20):
+        slipwayd.client.create(job(meta={"name": f"run-{number}", "namespace": "n" * 60}))
+    browser.driver.set_window_size(1024, 700)
+    browser.sign_in(slipwayd)
+    browser.until(lambda: browser.all("[aria-label='Compare run-0']"), "the list")[0].click()
+    assert browser.all("th")[1].size["width"] > 250
+    place = browser.driver.execute_async_script("requestAnimationFrame(() => arguments[0](scrollY))")
+    assert place > 0
+
+    browser.click("run-0")
+    browser.see("run-0", "h1")
+    browser.driver.back()
+
+    browser.see("Compare 1")
+    browser.until(lambda: browser.driver.execute_script("return scrollY") == place, "the place")
+
+
+def test_an_ended_experiment_is_relabelled_here_and_deleted_elsewhere(browser, slipwayd, client):
+    done = client.run(job(meta={"labels": {"a.b/old": "1", "kept": "2"}}))
+    browser.sign_in(slipwayd, f"experiments/{done.id}")
+
+    browser.click("Labels")
+    browser.click("Remove a.b/old=1")
+    browser.fill("labels", "stage=0.10")
+    browser.click("Save")
+    browser.see("stage=0.10", ".heading a.tag")
+    assert client.get(done.id).spec.meta.labels == {"kept": "2", "stage": "0.10"}
+
+    client.delete(done.id)
+    browser.see("There is no such experiment")
+    assert browser.driver.title == "There is no such experiment · Slipway"
+
+
+def printing(*losses):
+    """A job whose loss has these values, at the steps 20, 40 and so on."""
+    points = [{"step": 20 * at, "loss": loss} for at, loss in enumerate(losses, 1)]
+    return "; ".join(f"echo 'slipway-metrics {json.dumps(point)}'" for point in points)
+
+
+def test_compare_shows_no_value_that_a_run_does_not_have(browser, slipwayd, client):
+    runs = {
+        "steady": printing(2, 1.5, 1.2, 1, 0.9),
+        "diverged": printing(2.1, 3, 1e4, 1e9, 1e30),
+        "nan": printing(0.5, *[float("nan")] * 4),
+        "short": printing(1, 0.1),
+        "silent": "true",
+    }
+    made = [client.create(job(cmd, meta={"name": name})) for name, cmd in runs.items()]
+    browser.sign_in(slipwayd, "compare?" + "&".join(f"id={client.wait(e.id).id}" for e in made))
+
+    def legend():
+        return [each.text for each in browser.all(".legend strong")]
+
+    browser.until(lambda: legend() == ["0.9", "1e+30", "NaN", "–"], "the values")  # noqa: RUF001
+    browser.see("silent: It has no curves.")
+    browser.see("Off the scale: diverged.")
+    browser.until(lambda: browser.columns_in_colour(".chart canvas", "3b74f0") > 0.7, "a curve")
+
+    ActionChains(browser.driver).move_to_element(browser.all(".u-over")[0]).perform()
+    browser.until(lambda: legend() == ["1.2", "10000", "NaN", "–"], "step 60")  # noqa: RUF001
+
+    browser.click("Log scale")
+    browser.click("Fit every curve")
+    browser.until(lambda: browser.columns_in_colour(".chart canvas", "e8761c") > 0.7, "all of it")
+    browser.click("short")
+    browser.see("short", "h1")
+
+
+def test_a_zoomed_chart_still_shows_the_latest_value(browser, slipwayd, client, tmp_path):
+    cmd = f"{printing(3, 2)}; {until_file(tmp_path / 'go')}; {printing(3, 2, 0.125)}"
+    browser.sign_in(slipwayd, f"experiments/{client.create(job(cmd)).id}")
+    browser.see("at step 40", ".chart")
+    [plot] = browser.until(lambda: browser.all(".u-over"), "the plot")
+
+    drag = ActionChains(browser.driver).click_and_hold(plot).move_by_offset(100, 0).release()
+    drag.move_to_element(browser.all("h1")[0]).perform()
+    browser.see("Zoom out")
+    (tmp_path / "go").touch()
+
+    browser.see("0.125", ".chart figcaption")

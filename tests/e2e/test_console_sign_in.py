@@ -24,11 +24,9 @@ BUTTON = "Sign in with 127.0.0.1"
 
 
 @pytest.fixture
-def browser(chromium):
-    yield chromium
-    chromium.driver.get("about:blank")
-    chromium.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
-    assert chromium.faults() == []
+def browser(browser):
+    yield browser
+    browser.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
 
 
 def sign_in(browser, deployment, route="", lasting=False):
@@ -78,7 +76,8 @@ def test_a_user_of_a_real_provider_comes_back_to_the_linked_page(browser, glewlw
 
     browser.see("linked", "h1")
     assert browser.driver.current_url == f"{console_url(slipwayd)}#/experiments/{done.id}/spec"
-    assert browser.field("user").get_attribute("title") == "ana@example.com: viewer in ops"
+    browser.field("user").click()
+    browser.see("viewer in ops", "#account")
     browser.driver.refresh()
     browser.see("linked", "h1")
 
@@ -94,16 +93,16 @@ def test_a_live_log_outlasts_its_tokens_until_the_provider_ends_the_sign_in(
     command = f"echo before; {until_file(tmp_path / 'go')}; echo after"
     running = slipwayd.client.create(job(command, meta={"namespace": "ops"}))
     sign_in_at_glewlwyd(browser, glewlwyd, slipwayd, "ben", f"experiments/{running.id}/logs")
-    browser.see("before", ".log")
+    browser.see_line("before")
 
     # By the second refresh from now, the token that opened the log has expired.
     enough = glewlwyd.refreshes(issuer) + 2
     browser.until(lambda: glewlwyd.refreshes(issuer) >= enough, "two refreshes")
     (tmp_path / "go").touch()
 
-    browser.see("after", ".log")
+    browser.see_line("after")
     browser.see("Succeeded", "#phase")
-    assert browser.text(".log").count("before") == 1
+    assert browser.lines() == ["before", "after"]
 
     glewlwyd.revoke("ben", issuer)
     browser.see("Your sign-in has ended", "[role=alert]")
@@ -213,19 +212,18 @@ def test_a_sign_in_outlasts_an_outage_of_the_provider(browser, scripted, deploy_
     browser.see_no("Reconnecting")
 
 
-def test_tabs_share_one_refresh_and_one_sign_out(browser, scripted, deploy_for):
+@pytest.mark.parametrize("lasting", [False, True], ids=["for-now", "lasting"])
+def test_tabs_share_one_refresh_and_one_sign_out(browser, scripted, deploy_for, lasting):
     slipwayd = deploy_for(scripted.ISSUER)
     scripted.lifetime = 3
     scripted.refresh_allowed.clear()
-    sign_in(browser, slipwayd, lasting=True)
+    sign_in(browser, slipwayd, lasting=lasting)
     browser.see("ana", "#user")
-    first_tab = browser.driver.current_window_handle
-    browser.driver.switch_to.new_window("window")
-    browser.visit(slipwayd)
+    first_tab = browser.new_window(slipwayd)
 
     def both_want_to_refresh():
         locks = browser.driver.execute_script("return navigator.locks.query()")
-        return locks["held"] and locks["pending"]
+        return "slipway.refresh" in [lock["name"] for lock in locks["pending"]]
 
     browser.until(both_want_to_refresh, "one tab to wait for the other")
     scripted.lifetime = 3600

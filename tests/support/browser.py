@@ -11,6 +11,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
+from support.proxy import Proxy
 from support.waiting import wait_until
 
 # The page has not drawn the element yet, or has just drawn it anew.
@@ -23,6 +24,9 @@ _NOT_YET = (
 
 
 def console_url(deployment):
+    """`deployment` may also be a Proxy in front of one."""
+    if isinstance(deployment, Proxy):
+        return f"http://{deployment.address}/"
     return f"http://{deployment.address('gateway', 'http')}/"
 
 
@@ -50,16 +54,34 @@ class Browser:
     def close(self):
         self.driver.quit()
 
+    def reset(self):
+        """Leaves one blank window. A later server may get the same port, and so the storage."""
+        for window in self.driver.window_handles[:0:-1]:
+            self.driver.switch_to.window(window)
+            self.driver.close()
+        self.driver.switch_to.window(self.driver.window_handles[0])
+        self.driver.execute_script("try { localStorage.clear(); sessionStorage.clear() } catch {}")
+        self.driver.get("about:blank")
+        self.driver.set_window_size(1280, 900)
+
     def visit(self, deployment, route=""):
         self.driver.get(f"{console_url(deployment)}#/{route}")
+
+    def new_window(self, deployment, route=""):
+        """Returns the handle of the window that it leaves."""
+        left = self.driver.current_window_handle
+        self.driver.switch_to.new_window("window")
+        self.visit(deployment, route)
+        return left
 
     def sign_in(self, deployment, route="", token=None):
         self.visit(deployment, route)
         self.fill("token", (token or deployment.token) + Keys.ENTER)
-        self.see("Sign out")
+        self.until(lambda: self.all("#user"), "the user's name")
 
     def sign_out(self):
-        self.all(".top-bar button")[-1].click()
+        self.field("user").click()
+        self.until(lambda: self.all("#account button")[0].click() or True, "Sign out")
         self.see("Sign in", "h1")
 
     def text(self, selector="body"):
@@ -85,7 +107,9 @@ class Browser:
         """Clicks the link or button in <main> that has this text, or a heading with it."""
         named = f'normalize-space()="{label}"'
         labelled = f'{named} or .//h3[{named}] or @aria-label="{label}"'
-        path = f"//main//*[self::a or self::button][{labelled}]"
+        # An open dialog covers the rest.
+        scope = "(//dialog[@open] | //main[not(.//dialog[@open])])"
+        path = f"{scope}//*[self::a or self::button][{labelled}]"
         self.until(lambda: self.driver.find_element(By.XPATH, path).click() or True, label)
 
     def field(self, name):
@@ -98,8 +122,75 @@ class Browser:
     def pick(self, name, label):
         Select(self.field(name)).select_by_visible_text(label)
 
+    def unfold(self, summary):
+        path = f'//details[not(@open)]/summary[normalize-space()="{summary}"]'
+        self.until(lambda: self.driver.find_element(By.XPATH, path).click() or True, summary)
+
+    def paste(self, element, text):
+        self.driver.execute_script(
+            """
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text/plain", arguments[1]);
+            const options = { clipboardData, bubbles: true, cancelable: true };
+            arguments[0].dispatchEvent(new ClipboardEvent("paste", options));
+            """,
+            element,
+            text,
+        )
+
+    def within(self, host, selector):
+        """The elements inside the code view `host`, which is the spec's editor or the log."""
+        script = "return [...arguments[0].shadowRoot.querySelectorAll(arguments[1])]"
+        view = self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, host), host)
+        return self.driver.execute_script(script, view, selector)
+
+    def lines(self, host=".log"):
+        """The lines of a code view that are in or near sight."""
+        script = (
+            "const lines = document.querySelector(arguments[0])?.shadowRoot"
+            "?.querySelectorAll('.cm-line'); return [...lines ?? []].map((e) => e.textContent)"
+        )
+        return self.driver.execute_script(script, host)
+
+    def see_line(self, text, host=".log"):
+        self.until(lambda: text in self.lines(host), f"the line {text!r}")
+
+    def select_all(self, host):
+        [content] = self.within(host, ".cm-content")
+        content.send_keys(Keys.CONTROL, "a")
+        return content
+
+    def copy_all(self, host):
+        """What Ctrl-A and Ctrl-C in a code view give."""
+        return self.driver.execute_script(
+            """
+            const clipboardData = new DataTransfer();
+            const options = { clipboardData, bubbles: true, cancelable: true };
+            arguments[0].dispatchEvent(new ClipboardEvent("copy", options));
+            return clipboardData.getData("text/plain");
+            """,
+            self.select_all(host),
+        )
+
+    def yaml(self):
+        return self.copy_all("#spec")
+
+    def paste_yaml(self, text):
+        """Replaces the whole spec."""
+        self.paste(self.select_all("#spec"), text)
+
+    def edit_yaml(self, old, new):
+        """Selects `old` with the keyboard, and pastes `new` over it."""
+        text = self.yaml()
+        *above, before = text[: text.index(old)].split("\n")
+        [content] = self.within("#spec", ".cm-content")
+        to_start = [Keys.CONTROL, Keys.HOME, Keys.NULL, Keys.DOWN * len(above), Keys.RIGHT * len(before)]
+        content.send_keys(*to_start, Keys.SHIFT, Keys.RIGHT * len(old))
+        self.paste(content, new)
+
     def form(self):
         """The value of each control of the form, folded away or not."""
+        self.field("meta.name")
         return self.driver.execute_script(
             "return Object.fromEntries([...document.querySelectorAll('.fields [id]')]"
             ".filter((each) => 'value' in each).map((each) => [each.id, each.value]))"
@@ -127,13 +218,18 @@ class Browser:
     def submit(self):
         """Submits the form, and returns the id of the experiment whose page opens."""
         self.click("Submit")
-        self.until(lambda: "#/experiments/" in self.driver.current_url, "the experiment's page")
+        return self.page_id("experiments")
+
+    def page_id(self, section):
+        self.until(lambda: f"#/{section}/" in self.driver.current_url, f"a page of {section}")
         return self.driver.current_url.rsplit("/", 1)[1]
 
     def downloaded(self, name):
         path = self.downloads / name
         wait_until(lambda: path.exists() and path.stat().st_size, f"{name} to be saved")
-        return path.read_text()
+        text = path.read_text()
+        path.unlink()
+        return text
 
     def faults(self):
         """Script errors and breaches of the content security policy, since the last call."""

@@ -150,7 +150,12 @@ function withTemplatePart(draft: Draft, form: Form, root: Path): Draft {
   const values = Object.fromEntries(
     form.template.parameters.map((each) => [each.name, keptValue(draft, form, each)]),
   );
-  return withBlanks(withChanges(draft, constants), blanks, values);
+  // A role is there even if all of its fields are empty.
+  const roles = blanks.flatMap(({ path }): Change[] => {
+    const role = roleOf(path);
+    return role ? [[role, {}]] : [];
+  });
+  return withBlanks(withChanges(draft, [...roles, ...constants]), blanks, values);
 }
 
 /** The template with its defaults. A built-in one's role with a count of 0 is left out. */

@@ -48,7 +48,9 @@ export function formOf(template: Template, target?: Target): Form {
     const isShell = path.at(-1) === "cmd" || path.at(-2) === "command";
     let pieces = piecesOf(String(value), path, template.parameters);
     // Submarine names a parameter after the field that it replaces.
-    const named = template.parameters.find((each) => each.name === pathName(path));
+    const named = template.parameters.find(
+      (each) => each.name === pathName(path) && !each.generated,
+    );
     if (named && !parametersOf({ pieces }).length) pieces = [{ parameter: named }];
     const [first] = parametersOf({ pieces });
     if (!first) return [];
@@ -59,7 +61,7 @@ export function formOf(template: Template, target?: Target): Form {
   for (const parameter of template.parameters) {
     const path = ["spec", parameter.section, "replicas"];
     const isCount = parameter.generated && parameter.name === pathName(path);
-    if (isCount && blanks.every(({ whole }) => whole !== parameter)) {
+    if (isCount) {
       blanks.push({ path, pieces: [{ parameter }], whole: parameter, isShell: false });
     }
   }

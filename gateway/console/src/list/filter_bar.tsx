@@ -8,7 +8,7 @@ import { stateName } from "../words";
 
 const MAX_SUGGESTIONS = 200;
 
-function TextFilter({ name, label, known }: { name: string; label: string; known?: Set<string> }) {
+function TextFilter({ name, label, known }: { name: string; label: string; known?: string[] }) {
   const list = known && `known-${name}`;
   return (
     <>
@@ -25,7 +25,7 @@ function TextFilter({ name, label, known }: { name: string; label: string; known
       />
       {known && (
         <datalist id={list}>
-          {[...known]
+          {known
             .slice(0, MAX_SUGGESTIONS)
             .sort()
             .map((value) => (
@@ -62,10 +62,10 @@ export function FilterBar({ experiments }: { experiments: StoredExperiment[] }) 
         options={[["", "Any phase"], ...phases]}
         onPick={(phase) => amend({ phase, page: [] })}
       />
-      <TextFilter name="tag" label="Tag" known={known.tag} />
-      <TextFilter name="label" label="Label" known={known.label} />
-      <TextFilter name="namespace" label="Namespace" known={known.namespace} />
-      <TextFilter name="owner" label="Owner" known={known.owner} />
+      <TextFilter name="tag" label="Tag" known={[...known.tag]} />
+      <TextFilter name="label" label="Label" known={[...known.label]} />
+      <TextFilter name="namespace" label="Namespace" known={[...known.namespace]} />
+      <TextFilter name="owner" label="Owner" known={[...known.owner]} />
     </search>
   );
 }

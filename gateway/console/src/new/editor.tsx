@@ -122,7 +122,10 @@ export function Editor({ opening, onDiscard }: { opening: Opening; onDiscard: ()
     marked?.scrollIntoView({ block: "center" });
   }, [refusals]);
 
-  const template = reviewed.form?.template;
+  // The heading stays while a half-typed line makes the text unreadable.
+  const lastTemplate = useRef(first.form?.template);
+  if (valuesOf(reviewed.draft.text)) lastTemplate.current = reviewed.form?.template;
+  const template = lastTemplate.current;
   const kind = template ? template.title || template.name : "New experiment";
   return (
     <>

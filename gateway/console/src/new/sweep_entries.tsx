@@ -42,7 +42,13 @@ function variableEntry(editing: Editing, name: string): Entry {
     blank: !isRange && !text("values"),
     control: (attributes) => (
       <div class="joined">
-        <Select aria-label={`Kind of ${name}`} value={kind} options={KINDS} onPick={pick} />
+        <Select
+          id={pathName(at("scale"))}
+          aria-label={`Kind of ${name}`}
+          value={kind}
+          options={KINDS}
+          onPick={pick}
+        />
         {kind === "list"
           ? listed.control(attributes)
           : ["min", "max"].map((key) => (
