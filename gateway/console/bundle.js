@@ -12,7 +12,7 @@ const { outputFiles, metafile } = buildSync({
   outdir: "out",
   bundle: true,
   minify: true,
-  target: ["chrome123", "firefox124", "safari17.5"],
+  target: ["chrome123", "firefox125", "safari17.5"],
   banner: { js: "/*! The licences of the libraries in this file are in licenses.txt. */" },
   metafile: true,
   write: false,

@@ -169,7 +169,7 @@ def test_each_role_is_offered_only_what_it_may_do(browser, shared):
 def test_the_form_offers_the_namespaces_that_one_may_submit_to(browser, shared):
     browser.sign_in(shared, "new/single-task", token_of("ana"))
     browser.fill("params.command", "true")
-    assert not browser.field("meta.namespace").is_displayed()
+    assert browser.all("details:not([open]) [id='meta.namespace']")
     first = browser.submit()
     browser.sign_out()
 

@@ -26,7 +26,7 @@ def test_a_sweep_is_started_from_the_form_and_its_trials_are_ranked(browser, sli
     point = 'echo "slipway-metrics {\\"step\\": %d, \\"loss\\": %s}"'
     browser.sign_in(slipwayd, "new/single-task")
     browser.fill("params.command", f"{point % (1, 1)}; {point % (2, '$LOSS')}")
-    browser.unfold("Sweep (optional)")
+    browser.unfold("More options")
     browser.fill("sweep.parameters", "LOSS" + Keys.ENTER)
     browser.fill("sweep.parameters.LOSS", Keys.ENTER.join(["0.5", "NaN", "0.25", ""]))
     browser.fill("sweep.goal.metric", "loss")
@@ -57,7 +57,7 @@ def test_a_sweep_is_started_from_the_form_and_its_trials_are_ranked(browser, sli
 def test_a_random_sweep_draws_from_a_range_and_can_be_cancelled(browser, slipwayd, client):
     browser.sign_in(slipwayd, "new/single-task")
     browser.fill("params.command", "sleep 3600")
-    browser.unfold("Sweep (optional)")
+    browser.unfold("More options")
     browser.fill("sweep.parameters", "LR" + Keys.ENTER)
     browser.pick("sweep.parameters.LR.scale", "In a range, on a log scale")
     browser.fill("sweep.parameters.LR", "1e-5")

@@ -1,10 +1,12 @@
 import { type Query, queryString } from "../query";
 import { refresh } from "../session/refresh";
-import { endSession, session } from "../session/session";
+import { endSession, type Session, session } from "../session/session";
 import { connectionFailed, errorOf, unavailable } from "./errors";
 import type { Answer, Fields, Route } from "./routes";
 
 const TIMEOUT_MS = 20_000;
+const AT_ONCE_MS = 1000;
+const MAX_REFUSALS = 3;
 
 export interface Options {
   signal?: AbortSignal;
@@ -38,27 +40,39 @@ function request(route: Route, fields: object, options: Options, token?: string)
   }).catch(connectionFailed);
 }
 
-/** A token can expire before its refresh, as in a laptop's sleep. The request is then repeated. */
-async function requestInSession(route: Route, fields: object, options: Options) {
-  let used = session.peek();
-  let response = await request(route, fields, options, used?.token);
-  if (response.status === 401 && used?.refresh) {
-    await refresh(used).catch((error: Error) => {
-      throw unavailable(error.message);
-    });
-    used = session.peek();
-    if (used) response = await request(route, fields, options, used.token);
-  }
-  if (response.status !== 401) return response;
-  const { message } = errorOf(401, await response.clone().text().catch(connectionFailed));
-  if (session.peek()?.token !== used?.token && session.peek()) {
-    throw unavailable("The sign-in was renewed during the request.");
-  }
+async function endSessionFor(refusal: Response, used: Session | undefined): Promise<void> {
+  const { message } = errorOf(401, await refusal.clone().text().catch(connectionFailed));
   const why = message.includes("expired")
     ? "Your token has expired."
     : "The server no longer accepts your token, which may have been revoked.";
+  // The refusal of an earlier token says nothing about the present one.
   if (session.peek() === used) endSession(used && `${why} Sign in again.`);
-  return response;
+  else if (session.peek()) throw unavailable("The sign-in changed during the request.");
+}
+
+/**
+ * A token can expire before its refresh, as in a laptop's sleep, or while a quiet log has yet to
+ * answer. The request is then repeated, until fresh tokens too are refused at once.
+ */
+async function requestInSession(route: Route, fields: object, options: Options) {
+  let used = session.peek();
+  for (let refusals = 0; ; ) {
+    const start = performance.now();
+    const response = await request(route, fields, options, used?.token);
+    if (response.status !== 401) return response;
+    if (performance.now() - start < AT_ONCE_MS) refusals++;
+    if (used?.refresh && refusals < MAX_REFUSALS) {
+      await refresh(used).catch((error: Error) => {
+        throw unavailable(error.message);
+      });
+      if (session.peek()?.id === used.id) {
+        used = session.peek();
+        continue;
+      }
+    }
+    await endSessionFor(response, used);
+    return response;
+  }
 }
 
 /** Sends a request, with no time limit. Throws an ApiError unless it succeeds. */

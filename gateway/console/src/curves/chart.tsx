@@ -5,17 +5,18 @@ import { theme } from "../theme";
 import { colourOf } from "../ui/colours";
 import { figure } from "../words";
 import { aligned, type Curve, createPlot, HEIGHT_PX, type Scene } from "./plot";
+import { valueScale } from "./value_scale";
 import { drawable, fittedRange, type Range, valueAtStep } from "./values";
 
-function usePlot(scene: Scene, isLog: boolean) {
+function usePlot(scene: Scene) {
   const element = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
   const latest = useRef(scene);
   latest.current = scene;
-  const { curves, steps, values } = scene;
+  const { curves, scale } = scene;
   useEffect(() => {
     const parent = element.current as HTMLElement;
-    const made = createPlot(parent, () => latest.current, isLog);
+    const made = createPlot(parent, () => latest.current);
     plot.current = made;
     const observer = new ResizeObserver(() =>
       made.setSize({ width: parent.clientWidth, height: HEIGHT_PX }),
@@ -25,10 +26,10 @@ function usePlot(scene: Scene, isLog: boolean) {
       observer.disconnect();
       made.destroy();
     };
-  }, [theme.value, isLog, curves.map(({ place }) => place).join()]);
+  }, [theme.value, curves.map(({ place }) => place).join()]);
   useEffect(() => {
-    plot.current?.setData(aligned(curves, isLog));
-  }, [curves, steps.join(), values?.join()]);
+    plot.current?.setData(aligned(scene));
+  }, [scale]);
   return element;
 }
 
@@ -66,20 +67,15 @@ export function Chart({ name, curves, compares }: Props) {
   const [trims, setTrims] = useState(true);
   const [zoom, onZoom] = useState<Range>();
   const [cursor, onCursor] = useState<number>();
-  const { steps, last, range, diverged } = useMemo(() => {
+  const { steps, last, scale, diverged } = useMemo(() => {
     const first = Math.min(...curves.map((each) => each.steps[0] ?? Infinity));
     const last = Math.max(...curves.map((each) => each.steps.at(-1) ?? -Infinity));
     const steps = zoom ?? ([first, last] as Range);
-    return {
-      steps,
-      last,
-      ...fittedRange(
-        curves.map((each) => drawable(each, steps, isLog)),
-        trims,
-      ),
-    };
+    const drawn = curves.map((each) => drawable(each, steps, isLog));
+    const { range, diverged } = fittedRange(drawn, trims);
+    return { steps, last, diverged, scale: valueScale(range, isLog) };
   }, [curves, zoom, isLog, trims]);
-  const element = usePlot({ curves, steps, values: range, onCursor, onZoom }, isLog);
+  const element = usePlot({ curves, steps, scale, onCursor, onZoom });
   // Away from the cursor, the values are those at the last step of any curve.
   const step = cursor ?? last;
   const has = (test: (value: number | string) => boolean) =>

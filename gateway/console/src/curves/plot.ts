@@ -2,7 +2,8 @@
 import uPlot from "uplot";
 import { theme } from "../theme";
 import { COLOURS, colourOf } from "../ui/colours";
-import { axisLabels, type Points, type Range } from "./values";
+import type { ValueScale } from "./value_scale";
+import type { Points, Range } from "./values";
 
 export const HEIGHT_PX = 200;
 
@@ -17,19 +18,14 @@ export interface Curve extends Points {
 export interface Scene {
   curves: Curve[];
   steps: Range;
-  values?: Range;
+  scale: ValueScale;
   onCursor: (step: number | undefined) => void;
   onZoom: (steps: Range | undefined) => void;
 }
 
 /** A value that cannot be drawn leaves a gap. */
-export function aligned(curves: Curve[], isLog: boolean): uPlot.AlignedData {
-  return uPlot.join(
-    curves.map(({ steps, values }) => [
-      steps,
-      values.map((value) => (typeof value === "number" && (!isLog || value > 0) ? value : null)),
-    ]),
-  );
+export function aligned({ curves, scale }: Scene): uPlot.AlignedData {
+  return uPlot.join(curves.map(({ steps, values }) => [steps, values.map(scale.heightOf)]));
 }
 
 /** Puts a cross along the top wherever a curve is NaN or infinite. */
@@ -60,42 +56,7 @@ function markNotFinite(plot: uPlot, curves: Curve[]): void {
   ctx.restore();
 }
 
-function padded(range: Range | undefined, isLog: boolean): Range {
-  const [low, high] = range ?? [1, 1];
-  if (isLog) {
-    const factor = high > low ? (high / low) ** 0.05 : 2;
-    return [low / factor, Math.min(high * factor, Number.MAX_VALUE)];
-  }
-  // Ticks cannot be placed in a range that is lost in the rounding of its ends.
-  const least = Math.max(Math.abs(high), Math.abs(low)) * 1e-10;
-  const margin = high - low > least ? (high - low) * 0.06 : Math.abs(high) * 0.1 || 1;
-  return [low - margin, high + margin];
-}
-
-/** About four round values between `low` and `high`, of any size. */
-function linearTicks(low: number, high: number): number[] {
-  const rough = (high - low) / 5;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = ([1, 2, 5].find((each) => each * power >= rough) ?? 10) * power;
-  const first = Math.ceil(low / step);
-  const amount = Math.min(Math.floor(high / step) - first + 1, 8);
-  return Array.from({ length: amount || 0 }, (_, at) => (first + at) * step);
-}
-
-function logTicks(low: number, high: number): number[] {
-  const [from, to] = [Math.log10(low), Math.log10(high)];
-  if (to - from < 1) return linearTicks(low, high);
-  if (to - from > 4)
-    return linearTicks(from, to)
-      .filter(Number.isInteger)
-      .map((each) => 10 ** each);
-  const multiples = to - from < 2.5 ? [1, 3] : [1];
-  return [0, 1, 2, 3, 4]
-    .flatMap((at) => multiples.map((each) => each * 10 ** (Math.floor(from) + at)))
-    .filter((tick) => tick >= low && tick <= high);
-}
-
-export function createPlot(parent: HTMLElement, scene: () => Scene, isLog: boolean): uPlot {
+export function createPlot(parent: HTMLElement, scene: () => Scene): uPlot {
   const dark = theme.peek() === "dark";
   const axis: uPlot.Axis = {
     stroke: dark ? "#99a3b5" : "#5d687b",
@@ -117,19 +78,15 @@ export function createPlot(parent: HTMLElement, scene: () => Scene, isLog: boole
           return first < last ? [first, last] : [first - 1, last + 1];
         },
       },
-      y: { distr: isLog ? 3 : 1, range: () => padded(scene().values, isLog) },
+      y: { range: () => [0, 1] },
     },
     axes: [
       { ...axis, size: 26, space: 70 },
       {
         ...axis,
         size: (_, labels) => 18 + 6.5 * Math.max(3, ...(labels ?? []).map(({ length }) => length)),
-        // The library looks for a step in a table, and draws no axis for a range beyond that.
-        incrs: (_, __, low, high) => [isLog ? 1 : (high - low) / 4],
-        space: 1,
-        splits: (_, __, low, high) => (isLog ? logTicks(low, high) : linearTicks(low, high)),
-        filter: (_, ticks) => ticks,
-        values: (_, ticks) => axisLabels(ticks),
+        splits: () => scene().scale.ticks,
+        values: () => scene().scale.labels,
       },
     ],
     series: [
@@ -155,7 +112,7 @@ export function createPlot(parent: HTMLElement, scene: () => Scene, isLog: boole
       ],
     },
   };
-  const plot = new uPlot(options, aligned(scene().curves, isLog), parent);
+  const plot = new uPlot(options, aligned(scene()), parent);
   plot.over.addEventListener("dblclick", () => scene().onZoom(undefined));
   return plot;
 }

@@ -54,22 +54,16 @@ export function fittedRange(curves: number[][], trims: boolean) {
   const reach = DIVERGED_FACTOR * Math.max(high - low, Math.abs(low), Math.abs(high));
   const isNear = (value: number) => !reach || (value >= low - reach && value <= high + reach);
   const diverged = curves.flatMap((each, at) => (each.every(isNear) ? [] : [at]));
-  const kept = curves.flatMap((each, at) =>
-    trims && diverged.includes(at) ? each.slice(0, 1).filter(isNear) : each,
-  );
+  const kept = curves.filter((_, at) => !(trims && diverged.includes(at))).flat();
   return { range: kept.length ? rangeOf(kept) : undefined, diverged };
 }
 
-/** With as many digits as it takes to tell them apart. Null stays without a label. */
-export function axisLabels(ticks: (number | null)[]): string[] {
-  const present = ticks.filter((tick) => tick !== null);
+/** With as many digits as it takes to tell them apart. */
+export function axisLabels(ticks: number[]): string[] {
   let digits = 4;
-  while (
-    digits < 15 &&
-    new Set(present.map((tick) => figure(tick, digits))).size < present.length
-  ) {
+  while (digits < 15 && new Set(ticks.map((tick) => figure(tick, digits))).size < ticks.length) {
     digits++;
   }
   // One digit more than that, so that 1.00025 is not shown as 1.0002 or 1.0003.
-  return ticks.map((tick) => (tick === null ? "" : figure(tick, digits + 1)));
+  return ticks.map((tick) => figure(tick, digits + 1));
 }

@@ -38,13 +38,13 @@ export function ExperimentTable({ experiments, chosen, onChoose }: Props) {
               />
             </td>
             <td>
+              <a class="name" href={link(`experiments/${id}`)}>
+                {spec.meta.name}
+              </a>
               <div class="row">
-                <a class="name" href={link(`experiments/${id}`)}>
-                  {spec.meta.name}
-                </a>
+                <span class="help">{id}</span>
                 <Tags {...spec.meta} />
               </div>
-              <p class="help">{id}</p>
             </td>
             <td>
               <Badge state={status.phase} />

@@ -97,7 +97,7 @@ export function Logs({ experiment }: { experiment: StoredExperiment }) {
   if (!attempts[number - 1]) return <p class="loading">Attempt {number || 1} has not begun.</p>;
   if (!attempt) return <Missing error={error} />;
   return (
-    <div ref={element} class="stack tight">
+    <div ref={element} class="logs">
       {attempts.length > Math.max(opened.current, number) && (
         <Notice tone="busy">
           <div class="heading">

@@ -6,7 +6,6 @@ import { TextControl } from "./controls";
 import { type Editing, pathEntries } from "./entries";
 import type { Entry } from "./field";
 
-const SWEEP_SECTION = "Sweep";
 const PARAMETERS = ["sweep", "parameters"];
 const KINDS: [string, string][] = [
   ["list", "One of a list"],
@@ -87,11 +86,11 @@ export function sweepEntries(editing: Editing): Entry[] {
   };
   const variables: Entry = {
     id: "sweep.parameters",
-    title: "Variables to search",
-    help: "Each trial gets its own value of these, which its command can use as $LR.",
+    title: "Sweep over",
+    help: "Variables that each trial gets its own value of.",
     subject: { field: "sweep" },
     unusual: valueAt(values, ["sweep"]) !== undefined,
-    wide: true,
+    advanced: true,
     control: (attributes) => (
       <Chips {...attributes} items={names} placeholder="LR" onEdit={rename} />
     ),
@@ -149,9 +148,8 @@ export function sweepEntries(editing: Editing): Entry[] {
       subject: { field: "sweep.earlyStopping" },
     },
   ];
-  return [variables, ...(variables.unusual ? settings : [])].map((entry) => ({
-    ...entry,
-    section: SWEEP_SECTION,
-    advanced: true,
-  }));
+  return [
+    variables,
+    ...(variables.unusual ? settings : []).map((each) => ({ ...each, section: "Sweep" })),
+  ];
 }

@@ -76,7 +76,13 @@ interface Props extends Editing {
 /** The draft as a form. */
 export function TemplateForm(props: Props) {
   const { form, reviewed, violations, attempted } = props;
-  const entries = [...entriesOf(props), ...sweepEntries(props)];
+  const ofJob = entriesOf(props);
+  // A sweep's settings come right after the section whose last field starts one.
+  const entries = [
+    ...ofJob.filter(({ section }) => !section),
+    ...sweepEntries(props),
+    ...ofJob.filter(({ section }) => section),
+  ];
   const about = (findings: Violation[], entry?: Entry) =>
     findings.filter((each) => entryOf(entries, each) === entry);
   const texts = (findings: Violation[]) => findings.map(({ description }) => description);

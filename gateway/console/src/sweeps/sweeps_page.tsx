@@ -64,7 +64,7 @@ export function SweepsPage() {
           <Empty icon="sliders" title="No sweeps yet">
             {hasRole("submitter") && (
               <>
-                <p>Fill in any job's form, and open Sweep at its foot.</p>
+                <p>In any job's form, open More options and name the variables to sweep over.</p>
                 <a class="button primary" href={link("new")}>
                   Pick a job type
                 </a>

@@ -52,8 +52,8 @@ function hoursOf({ resourceHours }: UsageRow, resource: string): number {
 }
 
 function hoursText(hours: number): string {
-  const digits = hours < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 };
-  return hours.toLocaleString("en", digits);
+  if (hours > 0 && hours < 0.01) return "<0.01";
+  return hours.toLocaleString("en", { maximumFractionDigits: hours < 100 ? 2 : 0 });
 }
 
 function Report({ rows: unsorted, group }: { rows: UsageRow[]; group: string }) {
