@@ -8,6 +8,7 @@ from support.api import pb
 from support.browser import Keys
 from support.rest import Rest
 from support.specs import job
+from support.templates import template
 
 pytestmark = pytest.mark.xdist_group("console_drafts")
 
@@ -57,8 +58,8 @@ def with_presets(deploy, tmp_path):
     return deploy("--config", tmp_path / "config.yaml", "--local-gpus", "5")
 
 
-def add_template(deployment, template=TEMPLATE):
-    Rest.of(deployment).call("POST", "/v1/templates", {"text": json.dumps(template)})
+def add_template(deployment, definition=TEMPLATE):
+    Rest.of(deployment).call("POST", "/v1/templates", {"text": json.dumps(definition)})
 
 
 def error_of(field):
@@ -156,6 +157,45 @@ def test_an_invalid_value_stays_an_error_in_both_views(browser, slipwayd, client
     assert done.template.params["lr"] == "0.010"
 
 
+def test_a_form_gives_the_spec_that_the_server_fills_in(browser, deploy):
+    slipwayd = deploy("--max-running", "0")
+    params = {
+        "run": "first",
+        "meta.cmd:x": "a 'b' $c",
+        "data": "{{run}} 0.10",
+        "memory": "64",
+        "spec.Ps.cmd": "sleep 1",
+        "spec.Ps.replicas": "2",
+        "spec.Ps.resourceMap.memory": "32Mi",
+    }
+    spec = {
+        "meta": {
+            "name": "{{run}}",
+            "framework": "tensorflow",
+            "cmd": 'echo "{{x}}" $(echo {{data}})',
+            "envVars": {"DATA": "/data/{{ data }}", "EMPTY": "", "FORMAT": "{{.Id}}"},
+            "tags": ["fixed", "{{run}}"],
+        },
+        "environment": {"image": "train", "name": None},
+        "spec": {
+            "Ps": {"cmd": "true", "resourceMap": {"cpu": "100m", "memory": "16Mi"}},
+            "Worker": {"resources": "memory={{memory}}Mi", "command": ["sh", "-c", "echo {{data}}"]},
+        },
+    }
+    declared = [{"name": name, "value": "1"} for name in list(params)[:5]]
+    add_template(slipwayd, {"name": "old", "parameters": declared, "experimentSpec": spec})
+    browser.sign_in(slipwayd, "new/old")
+    browser.unfold("Ps (optional)")
+
+    for name, value in params.items():
+        browser.fill(f"params.{name}", value)
+    assert not browser.all("#extras")
+    by_form = slipwayd.client.get(browser.submit())
+
+    filled = Rest.of(slipwayd).call("POST", "/v1/templates/old:submit", {"params": params})
+    assert by_form.spec == slipwayd.client.get(filled["id"]).spec
+
+
 def test_a_command_edited_as_yaml_is_not_shown_as_the_forms(browser, slipwayd, client):
     add_template(slipwayd)
     browser.sign_in(slipwayd, "new/finetune")
@@ -235,7 +275,7 @@ def test_a_draft_outlasts_a_reload_and_a_sign_in_but_its_password_does_not(brows
     assert browser.form()["params.worker_count"] == "2"
 
 
-def test_another_target_keeps_the_directories(browser, deploy, tmp_path):
+def test_another_target_keeps_the_directories_and_has_its_own_sizes(browser, deploy, tmp_path):
     slipwayd = deploy("--storage-root", tmp_path / "storage", "--max-running", "0")
     (tmp_path / "config.yaml").write_text(PRESETS)
     flags = ["--token-file", slipwayd.data_dir / "token", "--config", tmp_path / "config.yaml"]
@@ -254,6 +294,13 @@ def test_another_target_keeps_the_directories(browser, deploy, tmp_path):
 
     assert (made.target, made.spec.storage.work.sub_path) == ("spare", "mine")
     assert made.spec.spec["Worker"].resources == "cpu=100m"
+
+    size = {"name": "size", "type": "preset"}
+    roles = {"Worker": {"resources": "{{size}}"}}
+    add_template(slipwayd, template("there", [size], roles=roles, meta={"target": "spare"}))
+    browser.visit(slipwayd, "new/there")
+    browser.see("on spare", "#summary")
+    assert (browser.form()["meta.target"], browser.form()["params.size"]) == ("spare", "small")
 
 
 def test_an_opened_file_stays_as_it_is_until_the_form_is_asked_for(browser, slipwayd, tmp_path):

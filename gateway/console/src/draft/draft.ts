@@ -52,7 +52,7 @@ function lacksRole(values: Value | undefined, path: Path): boolean {
 }
 
 /** A task's resources as one text, in whichever of its forms they are written. */
-function resourcesAt(values: Value | undefined, role: Path): string {
+export function resourcesAt(values: Value | undefined, role: Path): string {
   const given =
     valueAt(values, [...role, "resources"]) ?? valueAt(values, [...role, "resourceMap"]);
   if (typeof given === "string") return given;

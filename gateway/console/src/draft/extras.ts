@@ -1,6 +1,7 @@
 // What a draft's text holds that its form has no field for.
-import { type Draft, parameterValue } from "./draft";
-import { type Form, isCredential, pathsOf } from "./form";
+import { splitResources } from "../resources";
+import { type Draft, parameterValue, resourcesAt } from "./draft";
+import { type Form, isCredential, pathsOf, resourceOf } from "./form";
 import { fold, leavesOf, pathName, textAt, type Value, valueAt, valuesOf } from "./yaml_text";
 
 /** Every form has fields for these. */
@@ -15,13 +16,29 @@ const DEFAULTS = [
   /^code\.syncmode=/,
 ];
 
+const RESOURCES = /^spec\.([^.]+)\.(resources|resourcemap|cpu|memory|gpu)\b/;
+
+function otherResources(text = ""): string {
+  const others = splitResources(text).filter(([name]) => name !== "cpu" && name !== "memory");
+  return others.map((pair) => pair.join("=").replace("nvidia.com/", "")).sort().join();
+}
+
 /** Each such field's name and value. One that the template sets and the text lacks has "". */
 export function extrasOf(draft: Draft, form: Form): [string, string][] {
   const values = valuesOf(draft.text);
   const constants = form.template.spec as Value;
   const blanks = new Set(form.blanks.map(({ path }) => fold(pathName(path))));
-  const isShown = (name: string) => COMMON.test(fold(name)) || blanks.has(fold(name));
+  // These roles have a field for their CPU and one for their memory.
+  const sized = new Set(form.template.parameters.flatMap((each) => resourceOf(each)?.role ?? []));
+  const isShown = (name: string) =>
+    COMMON.test(fold(name)) ||
+    blanks.has(fold(name)) ||
+    [...sized].some((role) => fold(role) === fold(name).match(RESOURCES)?.[1]);
   const extras: [string, string][] = [];
+  for (const role of sized) {
+    const [own, usual] = [values, constants].map((each) => resourcesAt(each, ["spec", role]));
+    if (otherResources(own) !== otherResources(usual)) extras.push([`spec.${role}.resources`, own ?? ""]);
+  }
   for (const [path, value] of leavesOf(values)) {
     const name = pathName(path);
     const text = textAt(values, path);
