@@ -265,7 +265,9 @@ def test_back_returns_to_the_same_place_and_ticks_of_a_narrow_list(browser, depl
     browser.sign_in(slipwayd)
     browser.until(lambda: browser.all("[aria-label='Compare run-0']"), "the list")[0].click()
     assert browser.all("th")[1].size["width"] > 250
-    place = browser.driver.execute_async_script("requestAnimationFrame(() => arguments[0](scrollY))")
+    place = browser.driver.execute_async_script(
+        "requestAnimationFrame(() => arguments[0](scrollY))"
+    )
     assert place > 0
 
     browser.click("run-0")

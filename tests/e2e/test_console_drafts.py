@@ -145,7 +145,10 @@ def test_an_invalid_value_stays_an_error_in_both_views(browser, slipwayd, client
     browser.click("Form")
     browser.see("write a number", error_of("params.lr"))
     browser.click("Submit")
-    browser.until(lambda: browser.driver.switch_to.active_element.get_attribute("id") == "params.lr", "the focus")
+    browser.until(
+        lambda: browser.driver.switch_to.active_element.get_attribute("id") == "params.lr",
+        "the focus",
+    )
     assert client.list() == []
 
     browser.fill("params.lr", "0.010")
@@ -179,7 +182,10 @@ def test_a_form_gives_the_spec_that_the_server_fills_in(browser, deploy):
         "environment": {"image": "train", "name": None},
         "spec": {
             "Ps": {"cmd": "true", "resourceMap": {"cpu": "100m", "memory": "16Mi"}},
-            "Worker": {"resources": "memory={{memory}}Mi", "command": ["sh", "-c", "echo {{data}}"]},
+            "Worker": {
+                "resources": "memory={{memory}}Mi",
+                "command": ["sh", "-c", "echo {{data}}"],
+            },
         },
     }
     declared = [{"name": name, "value": "1"} for name in list(params)[:5]]
@@ -280,7 +286,9 @@ def test_another_target_keeps_the_directories_and_has_its_own_sizes(browser, dep
     (tmp_path / "config.yaml").write_text(PRESETS)
     flags = ["--token-file", slipwayd.data_dir / "token", "--config", tmp_path / "config.yaml"]
     flags += ["--storage-root", tmp_path / "other"]
-    spare = slipwayd.start_server("spare", flags, data_dir=tmp_path / "spare", program="slipway-submitter")
+    spare = slipwayd.start_server(
+        "spare", flags, data_dir=tmp_path / "spare", program="slipway-submitter"
+    )
     slipwayd.server("slipwayd").flags += ["--target", f"spare={spare.addresses['grpc']}"]
     slipwayd.server("slipwayd").restart()
     browser.sign_in(slipwayd, "new/single-task")
@@ -304,10 +312,13 @@ def test_another_target_keeps_the_directories_and_has_its_own_sizes(browser, dep
 
 
 def test_an_opened_file_stays_as_it_is_until_the_form_is_asked_for(browser, slipwayd, tmp_path):
-    text = "# mine\nmeta: {name: a, framework: pytorch, cmd: 'echo a: b'}\nspec:\n  Worker: {replicas: 5}\n"
+    meta = "{name: a, framework: pytorch, cmd: 'echo a: b'}"
+    text = f"# mine\nmeta: {meta}\nspec:\n  Worker: {{replicas: 5}}\n"
     (tmp_path / "spec.yaml").write_text(text)
     browser.sign_in(slipwayd, "spec")
-    browser.until(lambda: browser.all("[type=file]"), "the editor")[0].send_keys(str(tmp_path / "spec.yaml"))
+    browser.until(lambda: browser.all("[type=file]"), "the editor")[0].send_keys(
+        str(tmp_path / "spec.yaml")
+    )
     browser.see("5 × Worker", "#summary")  # noqa: RUF001
     assert browser.yaml() == text
 
@@ -333,7 +344,9 @@ def test_a_kubeflow_manifest_runs_as_it_is_or_converted(browser, slipwayd, clien
     assert client.get(browser.submit()).spec == as_it_is.spec
 
 
-def test_a_clone_takes_typed_credentials_and_passes_them_on(browser, slipwayd, client, repository, git):
+def test_a_clone_takes_typed_credentials_and_passes_them_on(
+    browser, slipwayd, client, repository, git
+):
     repository.commit("one")
     spec = job(backoffLimit=0)
     browser.sign_in(slipwayd, f"clone/{client.run(spec).id}")

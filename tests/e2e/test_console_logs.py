@@ -61,7 +61,12 @@ def test_a_live_log_keeps_to_its_end_until_the_reader_leaves(browser, slipwayd, 
 
     browser.click("Go to the end")
     browser.see_line("last")
-    assert browser.copy_all(".log").split() == ["first", "second", *map(str, range(1000, 2000)), "last"]
+    assert browser.copy_all(".log").split() == [
+        "first",
+        "second",
+        *map(str, range(1000, 2000)),
+        "last",
+    ]
 
 
 def test_a_long_log_resumes_after_an_outage_with_no_loss(browser, slipwayd, client, tmp_path):

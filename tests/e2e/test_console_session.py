@@ -92,8 +92,9 @@ def test_a_cancel_goes_through_with_many_windows_on_live_logs(browser, slipwayd,
 
 def test_it_works_with_storage_blocked_and_no_locks(browser, slipwayd, client):
     block = """
+        const get = () => { throw new DOMException("Blocked", "SecurityError") };
         for (const name of ["localStorage", "sessionStorage"]) {
-          Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError") } });
+          Object.defineProperty(window, name, { get });
         }
         Object.defineProperty(navigator, "locks", { value: undefined });
     """

@@ -132,3 +132,14 @@ def test_a_hung_job_shows_its_use_and_the_rank_that_differs(browser, slipwayd, c
     browser.see("Cancelled", "#phase")
     browser.click("Resources")
     browser.until(lambda: len(memory()) == 3 and min(memory()) >= 64, "each replica's peak")
+
+
+def test_a_job_that_stalled_shows_where_it_stood(browser, slipwayd, client):
+    meta = {"cmd": "", "command": ["/usr/bin/python3", "-c", HANGS]}
+    spec = job(meta=meta, roles={"Worker": 3}, stallTimeoutSeconds=3, backoffLimit=0)
+    browser.sign_in(slipwayd, f"experiments/{client.create(spec).id}")
+
+    browser.unfold("Where its processes stood")
+    browser.see("load_a_bad_shard", "#explanation .stacks")
+    browser.click("Stacks")
+    browser.see("When attempt 1 stalled")

@@ -52,11 +52,16 @@ def test_an_admin_sees_who_waits_and_why_and_steers_the_queue(browser, deploy):
 def test_usage_is_charted_by_team_or_label_and_saved_as_csv(browser, deploy):
     slipwayd = deploy("--local-gpus", "8")
     for namespace, gpus, cmd in (("small", 1, "true"), ("large", 7, "sleep 1")):
-        slipwayd.client.run(gpu_job("a", namespace, gpus, cmd, labels={"project": f"p-{namespace}"}))
+        slipwayd.client.run(
+            gpu_job("a", namespace, gpus, cmd, labels={"project": f"p-{namespace}"})
+        )
     browser.sign_in(slipwayd, "usage")
 
     browser.see("GPU-hours", "h2")
-    widths = {row.text.split()[0]: row.find_element("css selector", ".meter span").size["width"] for row in browser.all(".bars li")}
+    widths = {
+        row.text.split()[0]: row.find_element("css selector", ".meter span").size["width"]
+        for row in browser.all(".bars li")
+    }
     assert widths.keys() == {"large", "small"}
     assert max(widths.values()) > min(widths.values())
     browser.pick("by", "By a label")
@@ -93,7 +98,9 @@ def test_a_secret_is_added_replaced_given_to_a_job_and_deleted(browser, slipwayd
     browser.see("No secrets yet")
 
 
-def test_a_webhook_shows_its_key_once_and_how_its_deliveries_fare(browser, slipwayd, client, receiver):
+def test_a_webhook_shows_its_key_once_and_how_its_deliveries_fare(
+    browser, slipwayd, client, receiver
+):
     browser.sign_in(slipwayd, "webhooks")
     browser.click("New webhook")
     browser.fill("name", "alerts")

@@ -184,7 +184,13 @@ class Browser:
         text = self.yaml()
         *above, before = text[: text.index(old)].split("\n")
         [content] = self.within("#spec", ".cm-content")
-        to_start = [Keys.CONTROL, Keys.HOME, Keys.NULL, Keys.DOWN * len(above), Keys.RIGHT * len(before)]
+        to_start = [
+            Keys.CONTROL,
+            Keys.HOME,
+            Keys.NULL,
+            Keys.DOWN * len(above),
+            Keys.RIGHT * len(before),
+        ]
         content.send_keys(*to_start, Keys.SHIFT, Keys.RIGHT * len(old))
         self.paste(content, new)
 

@@ -40,7 +40,7 @@ type Props = { experiment: StoredExperiment; attempt: Attempt };
 
 /** The attempt's wait and its run, on the scale of the experiment's whole life. */
 function Span({ experiment: { createTime, status }, attempt }: Props) {
-  const first = Date.parse(createTime);
+  const first = Date.parse(createTime ?? "");
   const last = hasEnded(status) && status.endTime ? Date.parse(status.endTime) : now.value;
   const place = (time: string | null) =>
     time ? Math.min(100, (100 * (Date.parse(time) - first)) / Math.max(last - first, 1)) : 100;

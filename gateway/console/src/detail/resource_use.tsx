@@ -136,8 +136,8 @@ export function ResourceUseView({
         {isRunning && `, measured every ${REFRESH_MS / 1000} s`}. A dash is something that the
         backend cannot measure.
       </p>
-      <div class="card scrolls">
-        <table id="resource-use" class="even">
+      <div class="card">
+        <table id="resource-use">
           <thead>
             <tr>
               <th>Replica</th>

@@ -20,7 +20,10 @@ const RESOURCES = /^spec\.([^.]+)\.(resources|resourcemap|cpu|memory|gpu)\b/;
 
 function otherResources(text = ""): string {
   const others = splitResources(text).filter(([name]) => name !== "cpu" && name !== "memory");
-  return others.map((pair) => pair.join("=").replace("nvidia.com/", "")).sort().join();
+  return others
+    .map((pair) => pair.join("=").replace("nvidia.com/", ""))
+    .sort()
+    .join();
 }
 
 /** Each such field's name and value. One that the template sets and the text lacks has "". */
@@ -37,7 +40,8 @@ export function extrasOf(draft: Draft, form: Form): [string, string][] {
   const extras: [string, string][] = [];
   for (const role of sized) {
     const [own, usual] = [values, constants].map((each) => resourcesAt(each, ["spec", role]));
-    if (otherResources(own) !== otherResources(usual)) extras.push([`spec.${role}.resources`, own ?? ""]);
+    if (otherResources(own) !== otherResources(usual))
+      extras.push([`spec.${role}.resources`, own ?? ""]);
   }
   for (const [path, value] of leavesOf(values)) {
     const name = pathName(path);

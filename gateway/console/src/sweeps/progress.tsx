@@ -1,5 +1,6 @@
 import type { StoredSweep } from "../api/types";
 import { Meter } from "../ui/meter";
+import { count } from "../words";
 
 /** How many of a sweep's trials have ended, and how. */
 export function Progress({ status }: Pick<StoredSweep, "status">) {
@@ -15,7 +16,8 @@ export function Progress({ status }: Pick<StoredSweep, "status">) {
     <div class="progress">
       <Meter total={total} segments={segments} />
       <p class="help">
-        {ended || "None ended"}, of {total}
+        {count(total, "trial")}
+        {ended && `: ${ended}`}
       </p>
     </div>
   );
