@@ -71,6 +71,29 @@ def test_the_list_outlasts_a_servers_error_and_a_proxys(browser, slipwayd, clien
     assert browser.driver.execute_script("return failures") == []
 
 
+def test_submitting_again_after_a_lost_answer_starts_no_second_job(browser, slipwayd, client):
+    browser.sign_in(slipwayd, "new/single-task")
+    browser.fill("params.command", "true")
+    browser.driver.execute_script(
+        """
+        const send = window.fetch;
+        window.fetch = async (address, options) => {
+          const response = await send(address, options);
+          if (address.endsWith(":submit")) throw new TypeError("Failed to fetch");
+          return response;
+        };
+        """
+    )
+    browser.click("Submit")
+    browser.see("The server cannot be reached")
+    [first] = client.list()
+
+    browser.driver.refresh()
+
+    assert browser.submit() == first.id
+    assert len(client.list()) == 1
+
+
 def test_a_cancel_goes_through_with_many_windows_on_live_logs(browser, slipwayd, client, tmp_path):
     running = client.create(job(f"echo first; {until_file(tmp_path / 'go')}; {FOREVER}"))
     browser.sign_in(slipwayd, f"experiments/{running.id}/logs")

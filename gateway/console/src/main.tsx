@@ -8,7 +8,7 @@ import { render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "./api/client";
 import { outages, usePoll } from "./api/live";
-import { Page, sectionOf, TopBar } from "./pages";
+import { Page, TopBar } from "./pages";
 import { route } from "./router";
 import { restoreScroll } from "./scroll";
 import { keepFresh } from "./session/refresh";
@@ -79,11 +79,7 @@ function Console() {
   return (
     <>
       <OutageBanner />
-      {now.state === "refused" ? (
-        <SignIn ending={now} inEditor={sectionOf(route.value.segments) === "new"} />
-      ) : (
-        <SignedIn key={session.value?.id} />
-      )}
+      {now.state === "refused" ? <SignIn ending={now} /> : <SignedIn key={session.value?.id} />}
     </>
   );
 }

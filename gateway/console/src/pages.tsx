@@ -29,7 +29,7 @@ const SECTIONS = {
 };
 
 /** The entry of the top bar that an address belongs to. */
-export function sectionOf([first = ""]: string[]): string {
+function sectionOf([first = ""]: string[]): string {
   if (first === "spec" || first === "clone") return "new";
   return first === "experiments" || first === "compare" ? "" : first;
 }

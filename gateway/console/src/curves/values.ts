@@ -44,8 +44,8 @@ export function drawable(
 export function fittedRange(curves: number[][], trims: boolean) {
   const width = ([low, high]: Range) => high - low;
   const ranges = curves.filter((each) => each.length).map(rangeOf);
-  const calm = ranges
-    .toSorted((a, b) => width(a) - width(b))
+  const calm = [...ranges]
+    .sort((a, b) => width(a) - width(b))
     .slice(0, Math.ceil(ranges.length / 2));
   const starts = curves
     .flatMap((each) => each.slice(0, 1))

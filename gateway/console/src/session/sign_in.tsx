@@ -2,7 +2,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api/client";
 import { Code, hasCode } from "../api/errors";
 import { useLoad } from "../api/live";
-import { replaceAddress } from "../router";
+import { savedDrafts } from "../draft/saved";
+import { replaceAddress, route } from "../router";
 import { useAction } from "../ui/actions";
 import { Failure, Notice, Title } from "../ui/states";
 import { finishSignIn, startSignIn, takeCallback } from "./oidc";
@@ -38,8 +39,9 @@ async function tryToken(token: string, lasting: boolean): Promise<void> {
   startSession({ token, lasting });
 }
 
-/** `inEditor`: the page behind it is a draft's. */
-export function SignIn({ ending, inEditor }: { ending: Ending; inEditor: boolean }) {
+export function SignIn({ ending }: { ending: Ending }) {
+  const behind = route.value.segments.join("/");
+  const hasDraft = ending.user && savedDrafts(ending.user).some(({ page }) => page === behind);
   const { busy, error, run } = useAction();
   const [lasting, setLasting] = useState(false);
   const { value } = useLoad((signal) => call("GET /v1/signIn", {}, { signal }), []);
@@ -61,7 +63,7 @@ export function SignIn({ ending, inEditor }: { ending: Ending; inEditor: boolean
         {ending.message && !error && (
           <Notice tone={ending.asked ? "plain" : "bad"}>{ending.message}</Notice>
         )}
-        {ending.user && inEditor && (
+        {hasDraft && (
           <Notice tone="wary">
             Your job was not submitted. Its draft is kept for when you sign in as {ending.user}.
           </Notice>

@@ -52,7 +52,7 @@ export function parameterAxis(name: string, trials: Trial[], isLog: boolean): Ax
 /** It has a log scale where one diverged trial would flatten the rest. */
 export function goalAxis(metric: string, trials: Trial[]): Axis {
   const values = trials.flatMap(({ value }) => (typeof value === "number" ? [value] : []));
-  const sizes = values.toSorted((a, b) => a - b);
+  const sizes = [...values].sort((a, b) => a - b);
   const [low = 0, high = 0] = [sizes[0], sizes.at(-1)];
   const isLog = low > 0 && high > 50 * low;
   const { ticks, place } = scale(low, high, isLog);

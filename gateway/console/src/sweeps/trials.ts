@@ -21,14 +21,14 @@ export function ranked(trials: Trial[], goal: Sweep["goal"]): Trial[] {
   const sign = goal?.direction === "maximize" ? -1 : 1;
   const tier = ({ value, state }: Trial) =>
     typeof value !== "number" ? 2 : state === "TRIAL_STATE_SUCCEEDED" ? 0 : 1;
-  return trials.toSorted(
+  return [...trials].sort(
     (a, b) =>
       tier(a) - tier(b) || sign * (Number(a.value) - Number(b.value)) || a.number - b.number,
   );
 }
 
 export function byParameter(trials: Trial[], name: string): Trial[] {
-  return trials.toSorted(
+  return [...trials].sort(
     ({ parameters: { [name]: a = "" } }, { parameters: { [name]: b = "" } }) =>
       isNumeric(a) && isNumeric(b) ? Number(a) - Number(b) : a.localeCompare(b),
   );
