@@ -96,9 +96,9 @@ function Replicas({ experiment, attempt: summary }: Props) {
               </div>
             </td>
             <td class="wide-only muted">
-              {replica.pid
-                ? `Process ${replica.pid}`
-                : [replica.pod, replica.node].filter(Boolean).join(" on ")}
+              {[replica.pid ? `Process ${replica.pid}` : replica.pod, replica.node]
+                .filter(Boolean)
+                .join(" on ")}
             </td>
             <td class="number">{replica.exitCode ?? "–"}</td>
             <td class="wide-only number">
