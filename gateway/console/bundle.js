@@ -12,7 +12,7 @@ const { outputFiles, metafile } = buildSync({
   outdir: "out",
   bundle: true,
   minify: true,
-  target: ["chrome123", "firefox124", "safari17.5"],
+  target: ["chrome123", "firefox125", "safari17.5"],
   banner: { js: "/*! The licences of the libraries in this file are in licenses.txt. */" },
   metafile: true,
   write: false,
@@ -30,7 +30,10 @@ const libraries = new Set(
 /** @type {(name: string) => string} */
 const licenseOf = (name) => {
   const file = readdirSync(`node_modules/${name}`).find((each) => each.startsWith("LICENSE"));
-  return read(`node_modules/${name}/${file}`);
+  // A package that comes without its licence has a copy in static/.
+  return read(
+    file ? `node_modules/${name}/${file}` : `static/${name.match(/\w+/g).join("_")}.LICENSE`,
+  );
 };
 const licenses = [...libraries]
   .sort()
