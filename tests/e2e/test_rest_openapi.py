@@ -11,7 +11,7 @@ from support.api import pb
 from support.archives import archive
 from support.paths import conda_program
 from support.rest import Rest
-from support.specs import FOREVER, job
+from support.specs import FOREVER, job, report, sweep
 from support.waiting import TIMEOUT
 
 
@@ -74,7 +74,20 @@ def test_every_route_answers_as_the_document_says(deploy, receiver, tmp_path):
     running = call("post", "/v1/experiments", {"spec": job(FOREVER)})["id"]
     call("patch", one, {"overrides": ["meta.tags=[a]"]}, id=running)
     call("post", one + ":clone", {"validateOnly": True}, id=running)
+    client.wait(running, pb.PHASE_RUNNING)
+    assert call("get", one + "/resources", id=running)["replicas"]
+    assert call("get", one + "/stacks", id=running)["warnings"]
+    call("post", one + ":exec", {"command": ["echo", "hi"]}, id=running)
     call("post", one + ":cancel", {}, id=running)
+    client.wait(running)
+    call("post", one + ":resume", {"validateOnly": True}, id=running)
+    spec = sweep(report(1, loss="$X"), {"X": ["NaN", 1]})
+    search = client.wait_sweep(call("post", "/v1/sweeps", {"spec": spec})["id"]).id
+    call("get", "/v1/sweeps")
+    assert call("get", "/v1/sweeps/{id}", id=search)["status"]["best"]
+    assert call("get", "/v1/sweeps/{id}/trials", id=search)["trials"][0]["value"] == "NaN"
+    call("post", "/v1/sweeps/{id}:cancel", {}, id=search, status=400)
+    call("delete", "/v1/sweeps/{id}", id=search)
     call("get", "/v1/experiments", pageSize=2, phase="PHASE_FAILED")
     call("get", one + "/logs", id=failed, tailLines=5)
     call("get", "/v1/events:watch", experimentId=failed)

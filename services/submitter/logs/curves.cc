@@ -77,18 +77,41 @@ class MetricLine final : public Json::json_sax_t {
   int depth_ = 0;
 };
 
+// How far `value` lies outside the range of the two values around it.
+double Excess(double value, double before, double after) {
+  if (!std::isfinite(before) || !std::isfinite(after)) return 0;
+  if (!std::isfinite(value)) return INFINITY;
+  return std::max(value - std::max(before, after), std::min(before, after) - value);
+}
+
+// Most points are spread evenly, whatever their values, so that trials compare fairly at a rung.
+// A twentieth are the largest spikes between those.
 std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points, size_t most) {
+  const size_t most_spikes = most / 20;
   const double first = points.front().step;
-  const double width = (points.back().step - first) / static_cast<double>(most - 2);
-  const auto bucket = [&](const Curves::Point& point) {
-    return std::floor((point.step - first) / width);
-  };
-  std::vector<Curves::Point> kept = {points.front()};
-  for (size_t index = 1; index + 1 < points.size(); ++index) {
-    if (bucket(points[index]) > bucket(kept.back())) kept.push_back(points[index]);
+  const double width = (points.back().step - first) / static_cast<double>(most - most_spikes - 2);
+  const auto bucket = [&](size_t index) { return std::floor((points[index].step - first) / width); };
+  std::vector<size_t> kept = {0};
+  std::vector<std::pair<double, size_t>> spikes;
+  for (size_t index = 1; index < points.size(); ++index) {
+    if (index + 1 < points.size() && bucket(index) <= bucket(kept.back())) continue;
+    std::pair<double, size_t> largest;
+    for (size_t between = kept.back() + 1; between < index; ++between) {
+      const double excess =
+          Excess(points[between].value, points[kept.back()].value, points[index].value);
+      if (excess > largest.first) largest = {excess, between};
+    }
+    if (largest.first > 0) spikes.push_back(largest);
+    kept.push_back(index);
   }
-  kept.push_back(points.back());
-  return kept;
+  std::ranges::sort(spikes, std::greater());
+  spikes.resize(std::min(spikes.size(), most_spikes));
+  for (const auto& [excess, index] : spikes) kept.push_back(index);
+  std::ranges::sort(kept);
+  std::vector<Curves::Point> thinned;
+  thinned.reserve(kept.size());
+  for (const size_t index : kept) thinned.push_back(points[index]);
+  return thinned;
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ class Curves {
   void Append(const Curves& later, const std::string& prefix = "");
 
   // Cuts each series to its share of the points, spread evenly over its steps, with its first and
-  // last.
+  // last, and its largest spikes.
   void Thin();
 
   const std::map<std::string, std::vector<Point>>& series() const { return series_; }

@@ -169,6 +169,21 @@ TEST(Curves, HundredsOfLongSeriesShareOneBudgetOfPoints) {
   }
 }
 
+TEST(Curves, SpikesOutlastRepeatedThinning) {
+  const std::map<int, double> spikes = {{777, 50}, {12'345, -9}, {54'321, INFINITY}};
+  Curves curves;
+  for (int step = 1; step <= 100'000; ++step) {
+    const double usual = 1 + std::sin(step) / 10;
+    curves.Add("loss", {static_cast<double>(step), spikes.contains(step) ? spikes.at(step) : usual});
+    if (step % 2500 == 0) curves.Thin();
+  }
+  const std::vector<Curves::Point>& points = curves.series().at("loss");
+  EXPECT_LE(points.size(), Curves::kMaxPoints);
+  for (const auto& [step, value] : spikes) {
+    EXPECT_THAT(points, testing::Contains(Curves::Point{static_cast<double>(step), value})) << step;
+  }
+}
+
 TEST_F(LogTest, TailCrossesBlocksAndSegments) {
   Write({Numbers(1, 30000)});
   ASSERT_GT(ListSegments(directory).size(), 2);
