@@ -170,6 +170,7 @@ def test_a_wait_gives_slurms_reason_and_its_estimate(slurm, on_slurm):
     client.wait(client.create(everything).id, pb.PHASE_RUNNING)
 
     created = client.create(everything)
+    waits(client, created.id, "(Resources)")
 
     assert re.fullmatch(
         rf"Slurm job {slurm.job_of(created.id)} waits for other jobs to leave room \(Resources\); "

@@ -67,6 +67,17 @@ def test_a_job_that_a_crashed_controller_has_lost_is_submitted_again(slurm, on_s
     assert (reasons(done), starts(tmp_path)) == (["UNSPECIFIED"], ["1 0"])
 
 
+def test_an_srun_that_cannot_reach_the_controller_is_run_again(slurm, on_slurm, tmp_path):
+    client = on_slurm(slurm).client
+    words = "srun: error: Unable to confirm allocation: Unable to contact slurm controller"
+    slurm.stand_in("srun", f"{ONLY_AT_FIRST}; echo {words}; exit 1")
+
+    done = client.run(witnessed(tmp_path, "true"))
+
+    assert (reasons(done), starts(tmp_path)) == (["UNSPECIFIED"], ["1 0"])
+    assert (slurm.stand_ins / "first").exists()
+
+
 def test_a_limit_on_submissions_is_waited_out(slurm, on_slurm):
     words = "sbatch: error: QOSMaxSubmitJobPerUserLimit"
     slurm.stand_in("sbatch", f'[ ! -e $HERE/room ] || exec $REAL "$@"; echo {words}; exit 1')
@@ -143,7 +154,8 @@ def test_kills_of_the_submitter_and_restarts_of_the_controller_lose_and_double_n
     count = "echo >>$HERE/calls; [ $(($(wc -l <$HERE/calls) % 3)) = 0 ]"
     slurm.stand_in("sbatch", f'{count} || exec $REAL "$@"; $REAL "$@" >/dev/null; {TIMES_OUT}')
     deployment = deploy(separate=True, flags_of={"submitter": FLAGS}, env=slurm.env)
-    load = Load(deployment.connect(deployment.token), tmp_path, seed)
+    # An srun whose request a restart has cut off may wait a minute or more before it asks again.
+    load = Load(deployment.connect(deployment.token), tmp_path, seed, patience=300)
     chance = random.Random(seed)
 
     with ThreadPoolExecutor(9) as pool:

@@ -6,12 +6,14 @@ import threading
 
 from support.checker import KINDS, witnessed_job
 from support.client import TERMINAL, insist
+from support.waiting import TIMEOUT
 
 
 class Load:
     """Users who each run one job after another, and a subscriber, until `stopping` is set."""
 
-    def __init__(self, client, directory, seed):
+    def __init__(self, client, directory, seed, patience=TIMEOUT):
+        self.patience = patience
         self.client = client
         self.directory = directory
         self.seed = seed
@@ -42,4 +44,4 @@ class Load:
         self.acknowledged[created.id] = kind
         if kind == "cancelled":
             insist(lambda: client.cancel(created.id))
-        insist(lambda: client.wait(created.id))
+        insist(lambda: client.wait(created.id, timeout=self.patience))

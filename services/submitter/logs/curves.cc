@@ -90,7 +90,9 @@ std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points, siz
   const size_t most_spikes = most / 20;
   const double first = points.front().step;
   const double width = (points.back().step - first) / static_cast<double>(most - most_spikes - 2);
-  const auto bucket = [&](size_t index) { return std::floor((points[index].step - first) / width); };
+  const auto bucket = [&](size_t index) {
+    return std::floor((points[index].step - first) / width);
+  };
   std::vector<size_t> kept = {0};
   std::vector<std::pair<double, size_t>> spikes;
   for (size_t index = 1; index < points.size(); ++index) {

@@ -22,6 +22,7 @@ _PLUGINS = {
 # Seconds, where a site has minutes.
 _PACE = {
     "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,bf_interval=1",
+    "SlurmctldTimeout": "10",
     "SlurmdTimeout": "300",
     "KillWait": "10",
     "ReturnToService": "2",

@@ -46,9 +46,11 @@ std::string Directives(const Job& job, const Site& site, const ScriptTerms& term
 }
 
 std::string StepOf(const Site& site, const Component& component, size_t number) {
-  if (component.image.empty()) return SizeOptions(component) + R"( "$task" run "$run")";
+  // A step whose answer was lost in a restart of the controller must not keep out the next.
+  const std::string size = SizeOptions(component) + " --overlap";
+  if (component.image.empty()) return size + R"( "$task" run "$run")";
   return absl::StrCat(
-      SizeOptions(component), " --container-image=\"$(cat \"$run/", ImageNameFile(number),
+      size, " --container-image=\"$(cat \"$run/", ImageNameFile(number),
       "\")\" --container-mounts=\"$(cat \"$run/", kMountsFile,
       "\")\" --container-env=", kContainerVariables, " ",
       absl::StrJoin(LoaderCommand(site.programs, kTaskProgram), " ",
@@ -73,8 +75,10 @@ std::string BatchScript(const Job& job, const Site& site, const ScriptTerms& ter
       "\"$task\" begin \"$run\" || exit\n",
       "# When Slurm ends the job, the replicas get what time there is.\ntrap : TERM\n",
       "# Each task reads its replica's command and variables from the run's directory.\n",
-      "srun --kill-on-bad-exit=1 --wait=0 --mpi=none --input=none \\\n  ",
-      absl::StrJoin(steps, " : \\\n  "), "\nexec \"$task\" finish \"$run\"\n");
+      "until srun --kill-on-bad-exit=1 --wait=0 --mpi=none --input=none \\\n  ",
+      absl::StrJoin(steps, " : \\\n  "),
+      "\ndo\n  \"$task\" again \"$run\" || break  # Only if the controller was away.\ndone",
+      "\nexec \"$task\" finish \"$run\"\n");
 }
 
 Preview PreviewScript(const Job& job, const BackendSettings& settings, const Options& options) {

@@ -174,7 +174,8 @@ TEST(Curves, SpikesOutlastRepeatedThinning) {
   Curves curves;
   for (int step = 1; step <= 100'000; ++step) {
     const double usual = 1 + std::sin(step) / 10;
-    curves.Add("loss", {static_cast<double>(step), spikes.contains(step) ? spikes.at(step) : usual});
+    curves.Add("loss",
+               {static_cast<double>(step), spikes.contains(step) ? spikes.at(step) : usual});
     if (step % 2500 == 0) curves.Thin();
   }
   const std::vector<Curves::Point>& points = curves.series().at("loss");

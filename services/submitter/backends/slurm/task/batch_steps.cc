@@ -3,11 +3,14 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "common/base/spawn.h"
 #include "common/base/status_macros.h"
@@ -60,6 +63,26 @@ absl::Status BeginBatch(const RunDirectory& run) {
   }
   if (manifest.images.empty()) return absl::OkStatus();
   return AppendToFile(run.BatchPath(), BatchJournal::EncodePulling(""));
+}
+
+absl::Status AllowAnotherSrun(const RunDirectory& run) {
+  constexpr size_t kLastWordsBytes = 250;
+  const std::string output = run.ReadOutput();
+  const std::string last_words = absl::AsciiStrToLower(
+      output.substr(output.size() - std::min(output.size(), kLastWordsBytes)));
+  bool may_pass = false;
+  for (const char* words : {"unable to contact", "timed out", "zero bytes", "in standby"}) {
+    may_pass |= absl::StrContains(last_words, words);
+  }
+  if (!may_pass) return absl::AbortedError("");
+  // Also lets the journal of a task that has started after all be seen.
+  absl::SleepFor(absl::Seconds(5));
+  ASSIGN_OR_RETURN(const Manifest manifest, run.ReadManifest());
+  for (const int rank : manifest.ranks) {
+    ASSIGN_OR_RETURN(const std::string journal, ReadFile(run.JournalPath(rank)));
+    if (!journal.empty()) return absl::AbortedError("");
+  }
+  return run.IsStopOrdered() ? absl::AbortedError("") : absl::OkStatus();
 }
 
 absl::Status FinishBatch(const RunDirectory& run) {

@@ -10,6 +10,10 @@ namespace slipway::submitter::slurm {
 // must start nothing.
 absl::Status BeginBatch(const RunDirectory& run);
 
+// For after srun has failed. Succeeds, after a pause, if it is to be run again: it could not reach
+// the controller, and has started no task.
+absl::Status AllowAnotherSrun(const RunDirectory& run);
+
 // An error if a replica has failed, so that Slurm's own record of the job says so too.
 absl::Status FinishBatch(const RunDirectory& run);
 

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   const absl::string_view step = argc == 3 ? argv[1] : "";
   const auto act = step == "begin"    ? slurm::BeginBatch
                    : step == "run"    ? slurm::RunReplicaTask
+                   : step == "again"  ? slurm::AllowAnotherSrun
                    : step == "finish" ? slurm::FinishBatch
                                       : nullptr;
   if (act == nullptr) {
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   const absl::Status status = act(slurm::RunDirectory(argv[2]));
-  if (status.ok()) return 0;
+  if (status.message().empty()) return status.ok() ? 0 : 1;
   std::fputs(absl::StrCat("slipway: ", status.message(), "\n").c_str(), stderr);
   return 1;
 }

@@ -28,6 +28,11 @@ std::optional<std::string> ReadProbeAnswer(const RunDirectory& run, const std::s
   return fields.Text("id") == id ? std::optional(fields.Text("answer")) : std::nullopt;
 }
 
+void ProbeResponder::Finish() {
+  if (child_ > 0) waitpid(child_, nullptr, 0);
+  child_ = 0;
+}
+
 void ProbeResponder::AnswerIfAsked(pid_t supervisor) {
   if (child_ > 0 && waitpid(child_, nullptr, WNOHANG) == 0) return;
   child_ = 0;

@@ -29,6 +29,8 @@ class ProbeResponder {
 
   // The caller must have one thread.
   void AnswerIfAsked(pid_t supervisor);
+  // Waits for the answer that is being made, if there is one.
+  void Finish();
 
  private:
   const RunDirectory run_;

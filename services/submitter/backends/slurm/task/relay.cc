@@ -85,6 +85,8 @@ absl::Status RelaySupervisor(const std::vector<std::string>& arguments,
     const size_t whole = heard.rfind('\0') + 1;
     unwritten.append(heard, passed_on, whole - passed_on);
     passed_on = whole;
+    // A probe may have ended the replica, and its answer is not awaited after that.
+    if (!unwritten.empty() && Journal::Decode(heard).done) probes.Finish();
     // The log goes first, since the cause of a failure is read from it.
     if (!unwritten.empty() || absl::Now() >= next_flush) {
       flusher.Flush();
