@@ -80,6 +80,39 @@ def test_after_takes_a_name_and_a_failed_pipeline_is_resumed_step_by_step(cli):
     )
 
 
+def test_no_job_reads_the_directory_of_a_dependency_while_that_is_being_resumed(client, tmp_path):
+    write = 'echo {} > "$SLIPWAY_JOB_DIR/model"'.format
+    read = 'cat "$SLIPWAY_AFTER_TRAIN_DIR/model"'
+    train, evaluate = client.create_all(
+        named("train", write("first")), named("evaluate", read, after=["train"])
+    )
+    client.wait(evaluate.id, pb.PHASE_SUCCEEDED)
+    longer = f"meta.cmd={write('half')}; {until_file(tmp_path / 'go')}; {write('second')}"
+    resumed = client.resume(train.id, overrides=[longer])
+
+    readers = [
+        client.clone(evaluate.id),
+        client.resume(evaluate.id, overrides=[f"meta.after=[train, {resumed.id}]"]),
+        client.create(named("new", read, after=[train.id])),
+    ]
+
+    assert [[each.id for each in x.status.dependencies] for x in readers] == [[resumed.id]] * 3
+    (tmp_path / "go").touch()
+    assert [client.logs(client.wait(each.id).id) for each in readers] == [["second"]] * 3
+
+
+def test_a_step_whose_failed_dependency_is_deleted_says_how_to_go_on(client):
+    first, second = client.create_all(named("first", "false"), named("second", after=["first"]))
+    client.wait(second.id, pb.PHASE_FAILED)
+    client.delete(first.id)
+
+    with refused("INVALID_ARGUMENT") as error:
+        client.resume(second.id)
+
+    assert f'"first" ({first.id}) has been deleted' in error.value.details()
+    client.wait(client.resume(second.id, overrides=["meta.after=[]"]).id, pb.PHASE_SUCCEEDED)
+
+
 def test_only_one_experiment_at_a_time_has_a_job_directory(slipwayd, client):
     first = client.create(job(FOREVER))
     with refused("FAILED_PRECONDITION"):

@@ -142,12 +142,22 @@ def test_the_cli_ends_with_the_best_and_gives_it_again_as_json_and_csv(cli):
     assert sorted((row["LR"], row["NOTE"]) for row in rows) == [
         (rate, note) for rate in ("0.01", "0.10") for note in ("'=1+1", "b")
     ]
+    assert "is a sweep" in cli("cancel", found["id"], code=2).stderr
     assert "4/4" in cli("sweep", "list").stdout
 
     cli.submit(job(meta={"name": "silent"}))
     listed = cli("list", "--order-by", "metrics.loss desc").stdout.splitlines()
     column = listed[0].index("loss")
     assert [line[column:].split()[0] for line in listed[1:]] == ["0.1", "0.1", "0.01", "0.01", "-"]
+
+
+def test_no_two_columns_of_the_csv_have_one_name(cli):
+    cli("run", cli.write(sweep(report(1, loss=2), {"loss": ["mse"], "state": ["on"]})))
+
+    [row] = csv.DictReader(io.StringIO(cli("sweep", "get", "search", "--csv").stdout))
+
+    columns = ("parameters.loss", "loss", "parameters.state", "state")
+    assert [row[name] for name in columns] == ["mse", "2", "on", "succeeded"]
 
 
 def test_a_sweep_needs_no_file_and_draws_from_a_range(cli):
@@ -166,6 +176,7 @@ def test_a_sweep_needs_no_file_and_draws_from_a_range(cli):
     [
         (["--sweep", "LR"], "NAME=VALUES"),
         (["--sweep", "LR=1,"], "empty value"),
+        (["--sweep", "L=[1,2],[3,4]"], "comma inside brackets"),
         (["--sweep", "LR=1", "--sweep", "LR=2"], "names a variable again"),
         (["--sweep", "LR=1..2"], "sweep.trials: is missing"),
         (["--sweep", "LR=1..2:logs", "--trials", "2"], "only :log and :int"),

@@ -28,5 +28,7 @@ def test_a_failure_shows_the_end_of_the_output_and_keeps_all_of_it(tmp_path):
 
     [log] = tmp_path.iterdir()
     assert (done.returncode, done.stdout) == (7, "")
-    assert f"1000\nbroken\ntools/build: this failed, and all of its output is in {log}" in done.stderr
+    assert (
+        f"1000\nbroken\ntools/build: this failed, and all of its output is in {log}" in done.stderr
+    )
     assert len(Path(log).read_text().splitlines()) == 1001

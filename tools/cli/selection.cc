@@ -24,6 +24,12 @@ absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, Shar
   request.set_name(reference);
   ASSIGN_OR_RETURN(const v1::ListExperimentsResponse named, ListUpTo(request, 2, client));
   if (named.experiments().empty()) {
+    v1::GetSweepRequest sweep;
+    sweep.set_id(reference);
+    if (client.Send(sweep).ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          reference, " is a sweep; see `slipway sweep --help`, or name one of its trials"));
+    }
     return absl::NotFoundError(absl::StrCat("no experiment has the id or name \"", reference,
                                             "\"; `slipway list` shows them"));
   }

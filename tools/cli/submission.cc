@@ -85,6 +85,11 @@ absl::Status SubmitOptions::AppendOverrides(
       ASSIGN_OR_RETURN(const v1::Experiment found,
                        FindExperiment(reference, SharedName::kTakeNewest, client, console));
       reference = found.id();
+      const v1::ExperimentStatus& status = found.status();
+      if ((status.phase() == v1::PHASE_FAILED || status.phase() == v1::PHASE_CANCELLED) &&
+          status.resumed_as().empty()) {
+        console.Note(absl::StrCat(Title(found), " has not succeeded, so this will fail at once."));
+      }
     }
   }
   if (!after.empty()) overrides.Add(ListOverride("meta.after", spec.meta().after(), after));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -31,13 +32,17 @@ absl::StatusOr<Record> Experiments::FindDependency(const Caller& caller, const s
     return absl::NotFoundError(absl::StrCat(Quote(entry), " is the name of several of these jobs"));
   }
   absl::StatusOr<Record> found = Find(caller, earlier_id.empty() ? entry : earlier_id);
-  // A step that has failed may have been resumed since.
-  while (found.ok() && !earlier_id.empty() && !found->experiment().status().resumed_as().empty()) {
+  // The directory of one that has been resumed is its successor's to finish.
+  while (found.ok() && !found->experiment().status().resumed_as().empty()) {
     absl::StatusOr<Record> later = Find(caller, found->experiment().status().resumed_as());
     if (!later.ok()) break;
     found = std::move(later);
   }
   if (!absl::IsNotFound(found.status())) return found;
+  if (!earlier_id.empty()) {
+    return absl::NotFoundError(absl::StrCat(Quote(entry), " (", earlier_id, ") has been deleted; name ",
+                                            "another, as with --set 'meta.after=[ID]'"));
+  }
   return absl::NotFoundError(absl::StrCat(
       Quote(entry), " is neither the id of an experiment nor the name of a job in the same file"));
 }
@@ -45,22 +50,23 @@ absl::StatusOr<Record> Experiments::FindDependency(const Caller& caller, const s
 absl::Status Experiments::ResolveDependencies(const Caller& caller, const Record& original,
                                               const Siblings& siblings, Record& record) {
   v1::Experiment& experiment = *record.mutable_experiment();
-  const v1::Meta& meta = experiment.spec().meta();
+  v1::Meta& meta = *experiment.mutable_spec()->mutable_meta();
   const v1::Meta& earlier_meta = original.experiment().spec().meta();
-  for (int index = 0; index < meta.after_size(); ++index) {
+  const auto entries = std::exchange(*meta.mutable_after(), {});
+  for (int index = 0; index < entries.size(); ++index) {
     const std::string field = absl::StrCat("meta.after[", index, "]");
-    const int place = static_cast<int>(std::ranges::find(earlier_meta.after(), meta.after(index)) -
+    const int place = static_cast<int>(std::ranges::find(earlier_meta.after(), entries[index]) -
                                        earlier_meta.after().begin());
     v1::Dependency dependency;
     if (place < original.dependency_homes_size() &&
         meta.namespace_() == earlier_meta.namespace_()) {
       dependency = original.experiment().status().dependencies(place);
     }
-    JobHome& home = *record.add_dependency_homes();
-    if (dependency.succeeded()) {
+    const auto found = FindDependency(caller, entries[index], dependency.id(), siblings);
+    JobHome home;
+    if (dependency.succeeded() && absl::IsNotFound(found.status())) {
       home = original.dependency_homes(place);
     } else {
-      const auto found = FindDependency(caller, meta.after(index), dependency.id(), siblings);
       if (absl::IsNotFound(found.status())) return BadRequest(field, found.status().message());
       RETURN_IF_ERROR(found.status());
       if (found->experiment().spec().meta().namespace_() != meta.namespace_()) {
@@ -71,8 +77,10 @@ absl::Status Experiments::ResolveDependencies(const Caller& caller, const Record
     }
     if (std::ranges::count(experiment.status().dependencies(), dependency.id(),
                            &v1::Dependency::id) > 0) {
-      return BadRequest(field, "names the same experiment as an earlier entry; keep one");
+      continue;
     }
+    meta.add_after(entries[index]);
+    *record.add_dependency_homes() = home;
     if (home.target() != record.target()) {
       *experiment.add_warnings() =
           MakeViolation(field, "runs on another target, so this job does not get its directory");

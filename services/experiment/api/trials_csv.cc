@@ -35,10 +35,14 @@ std::string TrialsCsv(const v1::SweepSpec& spec, const std::vector<StoredTrial>&
   for (const auto& [name, parameter] : spec.parameters()) names.insert(name);
   std::string csv;
   if (with_headings) {
+    std::set<std::string> taken = {"trial", "experiment", "state", "step", "message"};
+    const auto heading = [&taken](const char* kind, const std::string& name) {
+      return CsvText(taken.insert(name).second ? name : kind + name) + ",";
+    };
+    const std::string goal = spec.has_goal() ? heading("metrics.", spec.goal().metric()) + "step," : "";
     csv = "trial,experiment,";
-    for (const std::string& name : names) absl::StrAppend(&csv, CsvText(name), ",");
-    absl::StrAppend(&csv, "state,", spec.has_goal() ? CsvText(spec.goal().metric()) + ",step," : "",
-                    "message\r\n");
+    for (const std::string& name : names) csv += heading("parameters.", name);
+    absl::StrAppend(&csv, "state,", goal, "message\r\n");
   }
   for (const StoredTrial& stored : trials) {
     const v1::Trial& trial = stored.shown();

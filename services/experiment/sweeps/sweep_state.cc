@@ -14,6 +14,7 @@ namespace slipway::experiment {
 namespace {
 
 constexpr size_t kMaxTrialMessageBytes = 300;
+constexpr int kLeastThinnedPoints = 64;
 
 bool IsFinal(v1::TrialState state) { return state >= v1::TRIAL_STATE_SUCCEEDED; }
 
@@ -63,7 +64,7 @@ SweepState::SweepState(StoredSweep sweep, const v1::SweepSpec& spec)
 
 void SweepState::Restore(StoredTrial trial) {
   for (int rung = 0; rungs_ && rung < trial.rung_values_size(); ++rung) {
-    rungs_->Add(rung, trial.rung_values(rung));
+    if (!std::isnan(trial.rung_values(rung))) rungs_->Add(rung, trial.rung_values(rung));
   }
   const v1::Trial& shown = trial.shown();
   if (shown.state() == v1::TRIAL_STATE_FAILED && first_failure_.empty()) {
@@ -89,12 +90,16 @@ void SweepState::NoteCurve(int number, const v1::Series& series) {
   if (trial.SerializeAsString() != before) changed_[number] = trial;
 }
 
-// It depends on the curve alone, and not on when that was read.
 void SweepState::ClimbRungs(const v1::Series& series, StoredTrial& trial) {
   while (trial.stop_reason().empty()) {
     const size_t rung = trial.rung_values_size();
     const auto step = std::ranges::lower_bound(series.steps(), rungs_->StepOf(rung));
     if (step == series.steps().end()) return;
+    if (series.steps_size() >= kLeastThinnedPoints && *step > 1.05 * rungs_->StepOf(rung)) {
+      // Its value at the rung may have been thinned away, and a later one would be unfair to others.
+      trial.add_rung_values(NAN);
+      continue;
+    }
     const double value = series.values(static_cast<int>(step - series.steps().begin()));
     const std::string words =
         absl::StrFormat("%s was %s at step %.15g", goal().metric(),

@@ -77,10 +77,13 @@ absl::StatusOr<Curves> CurveReader::ReadLines(const internal::v1::CurveSource& s
   Curves all;
   for (const std::string& id : source.experiment_ids()) {
     RETURN_IF_ERROR(CheckExperimentId(id));
+    Curves own;
     for (const int attempt : logs_.Attempts(id)) {
-      RETURN_IF_ERROR(AddAttempt(logs_, {id, attempt}, all));
-      all.Thin();
+      RETURN_IF_ERROR(AddAttempt(logs_, {id, attempt}, own));
+      own.Thin();
     }
+    all.Continue(std::move(own));
+    all.Thin();
     if (logs_.HasExpiredAttempts(id)) {
       all.Warn("training curves have expired with their logs (keepLogs)");
     }

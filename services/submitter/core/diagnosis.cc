@@ -112,6 +112,9 @@ StallDiagnosis DiagnoseStall(Backend& backend, const LogStore& logs,
   const auto failed = std::ranges::find_if(all, [](const auto& one) { return !one.error.empty(); });
   if (folded.report.stacks().empty() && failed != all.end()) {
     diagnosis.summary = "its stacks could not be read: " + failed->error;
+  } else if (folded.report.stacks().empty() && !folded.report.warnings().empty() &&
+             std::ranges::any_of(all, [](const auto& one) { return !one.processes.empty(); })) {
+    diagnosis.summary = "its stacks could not be read: " + folded.report.warnings(0);
   }
   const size_t place = folded.suspect.value_or(0);
   diagnosis.cause.set_role(all[place].replica.role());

@@ -24,6 +24,9 @@ constexpr int kMaxNamedProcesses = 32;
 // Takes one of faulthandler's lines.
 void AddDumpLine(absl::string_view line, std::vector<Frames>& threads) {
   if (absl::StrContains(line, "(most recent call first):")) threads.emplace_back();
+  if (line == "..." && !threads.empty()) {
+    threads.push_back({"(not known: Python gives only the newest 100 threads of a process)"});
+  }
   const size_t quote = line.rfind("\", line ");
   if (threads.empty() || !absl::StartsWith(line, "  File \"") || quote == line.npos) return;
   const absl::string_view file = line.substr(0, quote).substr(line.find('"') + 1);
@@ -85,7 +88,8 @@ void FoldReplica(const ProbedStacks& probed, size_t place, bool is_compared, Fol
     const ProbedProcess& process = probed.processes[at];
     std::string name = replica;
     if (!is_rank[at] || ranks[process.rank] > 1) {
-      absl::StrAppend(&name, " (pid ", process.pid, ")");
+      absl::StrAppend(&name, " (pid ", process.pid,
+                      process.rank == "-" ? "" : " of rank " + process.rank, ")");
     } else if (process.rank != "-") {
       absl::StrAppend(&name, " (rank ", process.rank, ")");
     }
@@ -145,8 +149,8 @@ void AddWarnings(const std::vector<ProbedStacks>& replicas, v1::StackReport& rep
     if (has("silent")) trouble = "a Python process did not answer";
     if (has("unhooked")) {
       trouble =
-          "a Python process lacks Slipway's hook; start it with `cmd`, and add to PYTHONPATH "
-          "without replacing it, as in PYTHONPATH=src:$PYTHONPATH";
+          "a Python process lacks Slipway's hook; start it with `cmd` and with no -E, -I or -S, and "
+          "add to PYTHONPATH without replacing it, as in PYTHONPATH=src:$PYTHONPATH";
     }
     if (trouble.empty()) continue;
     by_trouble[trouble].push_back(ReplicaName(probed.replica.role(), probed.replica.index()));

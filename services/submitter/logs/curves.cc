@@ -90,7 +90,9 @@ std::vector<Curves::Point> Thinned(const std::vector<Curves::Point>& points, siz
   const size_t most_spikes = most / 20;
   const double first = points.front().step;
   const double width = (points.back().step - first) / static_cast<double>(most - most_spikes - 2);
-  const auto bucket = [&](size_t index) { return std::floor((points[index].step - first) / width); };
+  const auto bucket = [&](size_t index) {
+    return std::floor((points[index].step - first) / width);
+  };
   std::vector<size_t> kept = {0};
   std::vector<std::pair<double, size_t>> spikes;
   for (size_t index = 1; index < points.size(); ++index) {
@@ -139,6 +141,7 @@ void Curves::AddLine(absl::string_view json) {
       const auto known = series_.find(name);
       const double next = known == series_.end() ? 1 : known->second.back().step + 1;
       Add(name, {step.value_or(next), *value});
+      if (!step && series_.contains(name)) counted_.insert(name);
     }
   }
 }
@@ -160,7 +163,16 @@ void Curves::Append(const Curves& later, const std::string& prefix) {
   for (const auto& [name, points] : later.series_) {
     for (const Point& point : points) Add(prefix + name, point);
   }
+  for (const std::string& name : later.counted_) counted_.insert(prefix + name);
   for (const std::string& warning : later.warnings_) Warn(warning);
+}
+
+void Curves::Continue(Curves later) {
+  for (auto& [name, points] : later.series_) {
+    if (!later.counted_.contains(name) || !series_.contains(name)) continue;
+    for (Point& point : points) point.step += series_.at(name).back().step;
+  }
+  Append(later);
 }
 
 void Curves::Thin() {
@@ -178,6 +190,12 @@ std::vector<std::string> Curves::ToLines() const {
     }
   }
   std::vector<std::string> lines;
+  // These mark the series as counted, and their first points then replace them.
+  for (const std::string& name : counted_) {
+    if (series_.contains(name) && series_.at(name).front().step <= 1) {
+      lines.push_back(Json{{name, 0}}.dump());
+    }
+  }
   for (auto& [step, object] : by_step) {
     object["step"] = step;
     lines.push_back(object.dump());

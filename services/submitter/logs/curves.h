@@ -36,6 +36,9 @@ class Curves {
   // Adds what a later attempt or another replica recorded, with `prefix` before each name.
   void Append(const Curves& later, const std::string& prefix = "");
 
+  // Adds what an experiment that continues this one recorded. A series with no steps counts on.
+  void Continue(Curves later);
+
   // Cuts each series to its share of the points, spread evenly over its steps, with its first and
   // last, and its largest spikes.
   void Thin();
@@ -48,6 +51,8 @@ class Curves {
 
  private:
   std::map<std::string, std::vector<Point>> series_;
+  // The series whose lines give no step.
+  std::set<std::string> counted_;
   std::set<std::string> warnings_;
 };
 

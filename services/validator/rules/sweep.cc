@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/wording.h"
@@ -115,6 +116,33 @@ void NormaliseGoal(v1::SweepSpec& sweep, Report& report) {
   CheckRange(stopping.reduction_factor(), 2, 100, "sweep.earlyStopping.reductionFactor", report);
 }
 
+// For a Meta or a TaskSpec. Such a mistake would give every trial the same value, and no error.
+template <typename Holder>
+void CheckReferences(const v1::SweepSpec& sweep, const Holder& holder, const std::string& path,
+                     Report& report) {
+  const auto is_in_words = [&holder](const auto& holds) {
+    return std::ranges::any_of(holder.command(), holds) || std::ranges::any_of(holder.args(), holds);
+  };
+  const bool runs_script = is_in_words([](const std::string& word) { return word == "-c" || word == "-lc"; });
+  for (const auto& [name, unused] : sweep.parameters()) {
+    const std::string reference = absl::StrCat("$(", name, ")");
+    if (absl::StrContains(holder.cmd(), reference)) {
+      report.Refuse(Path(path, "cmd"), absl::StrCat("has ", reference, ", which a shell runs as a ",
+                                                    "command; write $", name));
+    }
+    const auto misspells = [&, &name = name](const std::string& word) {
+      const bool as_in_shell = word.ends_with("$" + name) || absl::StrContains(word, "${" + name + "}");
+      return !absl::StrContains(word, reference) &&
+             ((as_in_shell && !runs_script) ||
+              absl::StrContains(absl::AsciiStrToLower(word), absl::AsciiStrToLower(reference)));
+    };
+    if (is_in_words(misspells)) {
+      report.Warn(Path(path, holder.command().empty() ? "args" : "command"),
+                  absl::StrCat("gets the value of ", name, " only where it has exactly ", reference));
+    }
+  }
+}
+
 }  // namespace
 
 void NormaliseSweep(v1::ExperimentSpec& spec, Report& report) {
@@ -133,6 +161,10 @@ void NormaliseSweep(v1::ExperimentSpec& spec, Report& report) {
   if (!sweep.has_parallel()) sweep.set_parallel(kDefaultParallel);
   CheckRange(sweep.parallel(), 1, kMaxParallelTrials, "sweep.parallel", report);
   NormaliseGoal(sweep, report);
+  if (sweep.parameters().size() <= kMaxSweepParameters) {
+    CheckReferences(sweep, spec.meta(), "meta", report);
+    for (const auto& [role, task] : spec.spec()) CheckReferences(sweep, task, Path("spec", role), report);
+  }
   if (spec.meta().labels_size() == kMaxTags) {
     report.Refuse("meta.labels", "leaves no room for the label of a trial; remove one");
   }

@@ -60,6 +60,15 @@ TEST(Sweep, KeepsValuesAsTheyWereTypedAndGetsItsDefaults) {
   EXPECT_EQ(sweep.parallel(), 4);
 }
 
+TEST(Sweep, AReferenceThatWouldNotBeFilledInIsNoticed) {
+  const std::string spec = kSpec + "sweep: {parameters: {LR: [1]}}";
+  EXPECT_THAT(Check(spec, {"meta.cmd=run $(LR)"}), IsRefused("write $LR"));
+  for (const std::string word : {"'--lr=$LR'", "'${LR}'", "'$(lr)'"}) {
+    EXPECT_THAT(Check(spec, {"spec.Worker.command=[run, " + word + "]"}), IsWarned("exactly $(LR)"));
+  }
+  EXPECT_THAT(Warnings(Check(spec, {"spec.Worker.command=[sh, -c, 'run $LR']"})), IsEmpty());
+}
+
 TEST(Sweep, IsRefusedWithTheFieldAndTheCause) {
   const std::string random = "method: random, trials: 2, parameters: ";
   for (const auto& [sweep, words] : std::vector<std::pair<std::string, std::string>>{

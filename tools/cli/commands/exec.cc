@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "tools/cli/selection.h"
@@ -47,6 +49,10 @@ class ExecCommand : public Command {
   absl::StatusOr<ExitCode> Run(Session& session) override {
     if (!std::ranges::all_of(command_, [](const std::string& word) { return IsUtf8(word); })) {
       return absl::InvalidArgumentError("the command has a word that is not UTF-8");
+    }
+    if (command_.empty() && !replica_.empty() && !absl::ascii_isdigit(replica_.back())) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "a replica is such as worker-0, and a command follows --, as in `-- ", replica_, "`"));
     }
     Console& console = session.console();
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());

@@ -156,6 +156,21 @@ TEST(SweepState, NeitherNanNorInfinityNorAStoppedTrialIsTheBest) {
   EXPECT_EQ(search.status().best().number(), 1);
 }
 
+TEST(SweepState, ARungThatThinningHasHiddenSetsNoBarForOthers) {
+  StoredSearch search(2);
+  v1::Series thinned;
+  for (int step = 1; step < 20'000; step += 20) {
+    thinned.add_steps(step);
+    thinned.add_values(1.0 / step);
+  }
+  search.state->NoteCurve(1, thinned);
+  search.Report(2, 2, 0.5 / 2);
+  search.Reload();
+  search.Report(2, 6, 0.5 / 6);
+  EXPECT_EQ(search.trials[2].stop_reason(), "");
+  EXPECT_EQ(search.trials[2].rung_values_size(), 2);
+}
+
 TEST(SweepState, ReloadsAtAnyMomentChangeNoDecision) {
   const auto play = [](int seed, bool reloads) {
     std::mt19937 random(seed);

@@ -48,6 +48,13 @@ TEST(Stacks, LaunchersAndDataLoadersAreNotRanks) {
   EXPECT_EQ(report.summary(), "");
 }
 
+TEST(Stacks, NoOtherThreadIsTakenForAMainThreadThatWasCutOff) {
+  const std::string usual = Answer(1, 0, "-", "/app/a.py");
+  const v1::StackReport report = Folded({usual, usual, Answer(1, 0, "-", "/app/idle.py") + "...\n"});
+  EXPECT_EQ(report.summary(), "");
+  EXPECT_THAT(report.stacks(1).frames(), testing::ElementsAre(testing::HasSubstr("not known")));
+}
+
 TEST(Stacks, AThousandRanksFoldAndTheOddOneSurvivesTheLimit) {
   std::vector<std::string> answers(1000, Answer(1, 0, "-", kInAllReduce));
   answers[777] = Answer(1, 0, "777", "/app/data.py");

@@ -169,12 +169,26 @@ TEST(Curves, HundredsOfLongSeriesShareOneBudgetOfPoints) {
   }
 }
 
+TEST(Curves, AResumeCountsOnASeriesWithNoStepsAlsoOnceThatHasBeenCompacted) {
+  Curves written;
+  for (const char* line : {R"({"a": 7})", R"({"a": 8})", R"({"step": 2, "b": 9})"}) {
+    written.AddLine(line);
+  }
+  Curves compacted;
+  for (const std::string& line : written.ToLines()) compacted.AddLine(line);
+  written.Continue(compacted);
+  using Point = Curves::Point;
+  EXPECT_THAT(written.series().at("a"), ElementsAre(Point{1, 7}, Point{2, 8}, Point{3, 7}, Point{4, 8}));
+  EXPECT_THAT(written.series().at("b"), ElementsAre(Point{2, 9}));
+}
+
 TEST(Curves, SpikesOutlastRepeatedThinning) {
   const std::map<int, double> spikes = {{777, 50}, {12'345, -9}, {54'321, INFINITY}};
   Curves curves;
   for (int step = 1; step <= 100'000; ++step) {
     const double usual = 1 + std::sin(step) / 10;
-    curves.Add("loss", {static_cast<double>(step), spikes.contains(step) ? spikes.at(step) : usual});
+    curves.Add("loss",
+               {static_cast<double>(step), spikes.contains(step) ? spikes.at(step) : usual});
     if (step % 2500 == 0) curves.Thin();
   }
   const std::vector<Curves::Point>& points = curves.series().at("loss");
