@@ -141,6 +141,7 @@ void Curves::AddLine(absl::string_view json) {
       const auto known = series_.find(name);
       const double next = known == series_.end() ? 1 : known->second.back().step + 1;
       Add(name, {step.value_or(next), *value});
+      if (!step && series_.contains(name)) counted_.insert(name);
     }
   }
 }
@@ -162,7 +163,16 @@ void Curves::Append(const Curves& later, const std::string& prefix) {
   for (const auto& [name, points] : later.series_) {
     for (const Point& point : points) Add(prefix + name, point);
   }
+  for (const std::string& name : later.counted_) counted_.insert(prefix + name);
   for (const std::string& warning : later.warnings_) Warn(warning);
+}
+
+void Curves::Continue(Curves later) {
+  for (auto& [name, points] : later.series_) {
+    if (!later.counted_.contains(name) || !series_.contains(name)) continue;
+    for (Point& point : points) point.step += series_.at(name).back().step;
+  }
+  Append(later);
 }
 
 void Curves::Thin() {
@@ -180,6 +190,12 @@ std::vector<std::string> Curves::ToLines() const {
     }
   }
   std::vector<std::string> lines;
+  // These mark the series as counted, and their first points then replace them.
+  for (const std::string& name : counted_) {
+    if (series_.contains(name) && series_.at(name).front().step <= 1) {
+      lines.push_back(Json{{name, 0}}.dump());
+    }
+  }
   for (auto& [step, object] : by_step) {
     object["step"] = step;
     lines.push_back(object.dump());
