@@ -70,8 +70,11 @@ absl::Status AllowAnotherSrun(const RunDirectory& run) {
   const std::string output = run.ReadOutput();
   const std::string last_words = absl::AsciiStrToLower(
       output.substr(output.size() - std::min(output.size(), kLastWordsBytes)));
+  // If the job is really over, Slurm kills this script.
   bool may_pass = false;
-  for (const char* words : {"unable to contact", "timed out", "zero bytes", "in standby"}) {
+  for (const char* words :
+       {"communication", "connection", "in standby", "timed out", "unable to confirm allocation",
+        "unable to contact", "unexpected message", "zero bytes"}) {
     may_pass |= absl::StrContains(last_words, words);
   }
   if (!may_pass) return absl::AbortedError("");
