@@ -71,7 +71,7 @@ def test_a_job_cannot_reach_the_server_or_another_users_job(lab):
         *(f"kill -0 {each}" for each in (server, pid)),
         *(f"cat /proc/{each}/environ" for each in (server, pid)),
         f"prlimit --pid {server}",
-        "grep -l 'tee [$]SLIPWAY_WORK' /proc/[0-9]*/cmdline",
+        "grep -q 'tee [$]SLIPWAY_WORK' /proc/[0-9]*/cmdline",
     ]
     fine = [f"cat {lab.shared}/tool", "python3 -c 'import ssl'", "touch $HOME/a $SLIPWAY_JOB_DIR/a"]
     never = ["cat /tmp/bens", "cat /dev/shm/bens", "cat /etc/shadow"]

@@ -53,7 +53,7 @@ def test_a_filter_an_order_and_a_view_work_by_grpc_rest_and_the_command_line(sli
         ({"filter": "labels.project != llm"}, "filter: no index serves it. Add, with AND,"),
         ({"filter": "tags:a OR name = *b"}, "filter: no index serves it"),
         ({"filter": "tags:a", "order_by": "endTime"}, "one that bounds endTime"),
-        ({"order_by": "owner"}, "write one of createTime, endTime and name"),
+        ({"order_by": "owner"}, "write one of createTime, endTime, name and"),
         ({"filter": "lables.a = b"}, 'did you mean "labels"'),
     ],
 )

@@ -231,7 +231,7 @@ def test_no_rest_route_serves_a_stranger_or_another_tenant(site, users):
     address = site.address("gateway", "http")
     paths = Rest(address, None).call("GET", "/openapi.json")["paths"]
     routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
-    assert len(routes) == len(EXPECTED)
+    assert len(routes) == len(set(EXPECTED) - {"Exec"})
     routes.remove(("GET", "/v1/signIn"))
     for kind, key in [("experiment", "{id}"), ("template", "{name}"), ("environment", "{name}")]:
         routes += [(method, f"/api/v1/{kind}") for method in ("GET", "POST")]

@@ -166,7 +166,7 @@ def test_a_request_id_and_a_deadline_reach_every_service(site):
     assert float(re.fullmatch(r"([\d.]+)s", calls("trace-1")["ValidateSpec"])[1]) < 19.5
     for route, hops in {
         f"{path}/logs": {"StreamLogs", "ReadLogs"},
-        f"{path}/metrics": {"GetMetrics", "ReadMetrics"},
+        f"{path}/metrics": {"GetMetrics", "ReadCurves"},
         "/v1/targets": {"ListTargets", "DescribeTarget"},
         f"/v1/events:watch?experimentId={created.json['id']}": {"WatchExperiments", "ListEvents"},
         f"/api/v1/experiment/{created.json['id']}": {"GetExperiment"},

@@ -42,7 +42,8 @@ absl::StatusOr<std::string> ValuesInYaml(const std::string& flag, absl::string_v
     absl::StripAsciiWhitespace(&value);
     if (std::ranges::count(value, '[') != std::ranges::count(value, ']') ||
         std::ranges::count(value, '(') != std::ranges::count(value, ')')) {
-      return BadSweepFlag(flag, "has a comma inside brackets; give such values in the spec's `sweep`");
+      return BadSweepFlag(flag,
+                          "has a comma inside brackets; give such values in the spec's `sweep`");
     }
     if (value.empty()) return BadSweepFlag(flag, "has an empty value; write a,b with no space");
   }

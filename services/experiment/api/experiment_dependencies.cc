@@ -40,7 +40,8 @@ absl::StatusOr<Record> Experiments::FindDependency(const Caller& caller, const s
   }
   if (!absl::IsNotFound(found.status())) return found;
   if (!earlier_id.empty()) {
-    return absl::NotFoundError(absl::StrCat(Quote(entry), " (", earlier_id, ") has been deleted; name ",
+    return absl::NotFoundError(absl::StrCat(Quote(entry), " (", earlier_id,
+                                            ") has been deleted; name ",
                                             "another, as with --set 'meta.after=[ID]'"));
   }
   return absl::NotFoundError(absl::StrCat(

@@ -39,7 +39,8 @@ std::string TrialsCsv(const v1::SweepSpec& spec, const std::vector<StoredTrial>&
     const auto heading = [&taken](const char* kind, const std::string& name) {
       return CsvText(taken.insert(name).second ? name : kind + name) + ",";
     };
-    const std::string goal = spec.has_goal() ? heading("metrics.", spec.goal().metric()) + "step," : "";
+    const std::string goal =
+        spec.has_goal() ? heading("metrics.", spec.goal().metric()) + "step," : "";
     csv = "trial,experiment,";
     for (const std::string& name : names) csv += heading("parameters.", name);
     absl::StrAppend(&csv, "state,", goal, "message\r\n");

@@ -96,7 +96,8 @@ void SweepState::ClimbRungs(const v1::Series& series, StoredTrial& trial) {
     const auto step = std::ranges::lower_bound(series.steps(), rungs_->StepOf(rung));
     if (step == series.steps().end()) return;
     if (series.steps_size() >= kLeastThinnedPoints && *step > 1.05 * rungs_->StepOf(rung)) {
-      // Its value at the rung may have been thinned away, and a later one would be unfair to others.
+      // Its value at the rung may have been thinned away, and a later one would be unfair to
+      // others.
       trial.add_rung_values(NAN);
       continue;
     }

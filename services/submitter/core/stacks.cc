@@ -149,7 +149,8 @@ void AddWarnings(const std::vector<ProbedStacks>& replicas, v1::StackReport& rep
     if (has("silent")) trouble = "a Python process did not answer";
     if (has("unhooked")) {
       trouble =
-          "a Python process lacks Slipway's hook; start it with `cmd` and with no -E, -I or -S, and "
+          "a Python process lacks Slipway's hook; start it with `cmd` and with no -E, -I or -S, "
+          "and "
           "add to PYTHONPATH without replacing it, as in PYTHONPATH=src:$PYTHONPATH";
     }
     if (trouble.empty()) continue;

@@ -121,9 +121,11 @@ template <typename Holder>
 void CheckReferences(const v1::SweepSpec& sweep, const Holder& holder, const std::string& path,
                      Report& report) {
   const auto is_in_words = [&holder](const auto& holds) {
-    return std::ranges::any_of(holder.command(), holds) || std::ranges::any_of(holder.args(), holds);
+    return std::ranges::any_of(holder.command(), holds) ||
+           std::ranges::any_of(holder.args(), holds);
   };
-  const bool runs_script = is_in_words([](const std::string& word) { return word == "-c" || word == "-lc"; });
+  const bool runs_script =
+      is_in_words([](const std::string& word) { return word == "-c" || word == "-lc"; });
   for (const auto& [name, unused] : sweep.parameters()) {
     const std::string reference = absl::StrCat("$(", name, ")");
     if (absl::StrContains(holder.cmd(), reference)) {
@@ -131,14 +133,16 @@ void CheckReferences(const v1::SweepSpec& sweep, const Holder& holder, const std
                                                     "command; write $", name));
     }
     const auto misspells = [&, &name = name](const std::string& word) {
-      const bool as_in_shell = word.ends_with("$" + name) || absl::StrContains(word, "${" + name + "}");
+      const bool as_in_shell =
+          word.ends_with("$" + name) || absl::StrContains(word, "${" + name + "}");
       return !absl::StrContains(word, reference) &&
              ((as_in_shell && !runs_script) ||
               absl::StrContains(absl::AsciiStrToLower(word), absl::AsciiStrToLower(reference)));
     };
     if (is_in_words(misspells)) {
-      report.Warn(Path(path, holder.command().empty() ? "args" : "command"),
-                  absl::StrCat("gets the value of ", name, " only where it has exactly ", reference));
+      report.Warn(
+          Path(path, holder.command().empty() ? "args" : "command"),
+          absl::StrCat("gets the value of ", name, " only where it has exactly ", reference));
     }
   }
 }
@@ -163,7 +167,8 @@ void NormaliseSweep(v1::ExperimentSpec& spec, Report& report) {
   NormaliseGoal(sweep, report);
   if (sweep.parameters().size() <= kMaxSweepParameters) {
     CheckReferences(sweep, spec.meta(), "meta", report);
-    for (const auto& [role, task] : spec.spec()) CheckReferences(sweep, task, Path("spec", role), report);
+    for (const auto& [role, task] : spec.spec())
+      CheckReferences(sweep, task, Path("spec", role), report);
   }
   if (spec.meta().labels_size() == kMaxTags) {
     report.Refuse("meta.labels", "leaves no room for the label of a trial; remove one");

@@ -64,7 +64,8 @@ TEST(Sweep, AReferenceThatWouldNotBeFilledInIsNoticed) {
   const std::string spec = kSpec + "sweep: {parameters: {LR: [1]}}";
   EXPECT_THAT(Check(spec, {"meta.cmd=run $(LR)"}), IsRefused("write $LR"));
   for (const std::string word : {"'--lr=$LR'", "'${LR}'", "'$(lr)'"}) {
-    EXPECT_THAT(Check(spec, {"spec.Worker.command=[run, " + word + "]"}), IsWarned("exactly $(LR)"));
+    EXPECT_THAT(Check(spec, {"spec.Worker.command=[run, " + word + "]"}),
+                IsWarned("exactly $(LR)"));
   }
   EXPECT_THAT(Warnings(Check(spec, {"spec.Worker.command=[sh, -c, 'run $LR']"})), IsEmpty());
 }

@@ -50,7 +50,8 @@ TEST(Stacks, LaunchersAndDataLoadersAreNotRanks) {
 
 TEST(Stacks, NoOtherThreadIsTakenForAMainThreadThatWasCutOff) {
   const std::string usual = Answer(1, 0, "-", "/app/a.py");
-  const v1::StackReport report = Folded({usual, usual, Answer(1, 0, "-", "/app/idle.py") + "...\n"});
+  const v1::StackReport report =
+      Folded({usual, usual, Answer(1, 0, "-", "/app/idle.py") + "...\n"});
   EXPECT_EQ(report.summary(), "");
   EXPECT_THAT(report.stacks(1).frames(), testing::ElementsAre(testing::HasSubstr("not known")));
 }

@@ -178,7 +178,8 @@ TEST(Curves, AResumeCountsOnASeriesWithNoStepsAlsoOnceThatHasBeenCompacted) {
   for (const std::string& line : written.ToLines()) compacted.AddLine(line);
   written.Continue(compacted);
   using Point = Curves::Point;
-  EXPECT_THAT(written.series().at("a"), ElementsAre(Point{1, 7}, Point{2, 8}, Point{3, 7}, Point{4, 8}));
+  EXPECT_THAT(written.series().at("a"),
+              ElementsAre(Point{1, 7}, Point{2, 8}, Point{3, 7}, Point{4, 8}));
   EXPECT_THAT(written.series().at("b"), ElementsAre(Point{2, 9}));
 }
 
