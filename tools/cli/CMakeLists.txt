@@ -13,7 +13,7 @@ slipway_program(slipway
           commands/convert.cc commands/submit.cc commands/update.cc commands/validate.cc commands/wait.cc
           commands/queue.cc commands/target.cc commands/token.cc commands/usage.cc commands/watch.cc
           code/listing.cc code_option.cc code/packing.cc code/script.cc logins.cc notify_option.cc
-          command_spec.cc sweep_options.cc sweep_showing.cc terminal.cc yaml_values.cc
+          command_spec.cc showing.cc sweep_options.cc sweep_showing.cc terminal.cc yaml_values.cc
           commands/exec.cc commands/resume.cc commands/stack.cc commands/sweep.cc commands/top.cc
           commands/login.cc commands/secret.cc commands/webhook.cc
   DEPS cli_output client common_identities submitter_render validator_core

@@ -10,8 +10,8 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/spec/process_settings.h"
-#include "tools/cli/commands/run.h"
 #include "tools/cli/selection.h"
+#include "tools/cli/showing.h"
 
 namespace slipway::cli {
 namespace {

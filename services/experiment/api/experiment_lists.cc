@@ -29,6 +29,7 @@ absl::Status AddMetrics(Store& store, TargetCurves& curves, const std::vector<st
   };
   const auto flush = [&](Pending pending) -> absl::Status {
     std::vector<const Record*> records;
+    records.reserve(pending.records.size());
     for (const Record& record : pending.records) records.push_back(&record);
     if (records.empty()) return absl::OkStatus();
     const auto all = curves.Read(records, names, /*latest_only=*/true);

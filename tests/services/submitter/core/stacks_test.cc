@@ -18,6 +18,7 @@ std::string Answer(int pid, int parent, const std::string& rank, const std::stri
 v1::StackReport Folded(const std::vector<std::string>& answers, size_t max_bytes = 1 << 20) {
   const Job job = *Job::FromPlan(MakePlan("a", {{"Worker", static_cast<int>(answers.size())}}));
   std::vector<ProbedStacks> replicas;
+  replicas.reserve(answers.size());
   for (const std::string& answer : answers) {
     replicas.push_back(
         {Running("Worker", static_cast<int>(replicas.size())), ReadProbedProcesses(answer)});
