@@ -140,8 +140,8 @@ absl::StatusOr<ExitCode> SubmitAndShow(
   return interrupt.raised() ? ExitCode::kInterrupted : worst;
 }
 
-absl::StatusOr<ExitCode> SubmitAndShowSweep(const std::function<absl::StatusOr<v1::Sweep>()>& send, Session& session,
-                                  client::Client& client) {
+absl::StatusOr<ExitCode> SubmitAndShowSweep(const std::function<absl::StatusOr<v1::Sweep>()>& send,
+                                            Session& session, client::Client& client) {
   Interrupt interrupt;
   ASSIGN_OR_RETURN(const v1::Sweep sweep, send());
   session.console().Note(absl::StrCat("Submitted the sweep ", sweep.name(), " (", sweep.id(), ")"));

@@ -142,8 +142,9 @@ bool EventFiles::CatchUp(int directory, const std::string& path, absl::Time dead
     if (end > about.st_size) break;
     event.Clear();
     if (length <= kLargestScalarRecord) {
-      file.is_damaged = !read(bytes, length + sizeof(uint32_t), file.offset + int64_t{kHeaderBytes}) ||
-                        !HasChecksum(bytes.data(), length);
+      file.is_damaged =
+          !read(bytes, length + sizeof(uint32_t), file.offset + int64_t{kHeaderBytes}) ||
+          !HasChecksum(bytes.data(), length);
       if (file.is_damaged) break;
       if (!event.ParseFromArray(bytes.data(), static_cast<int>(length))) event.Clear();
     }
@@ -182,7 +183,8 @@ Curves EventFiles::Read(int directory, absl::Time until) {
   std::ranges::stable_sort(ordered, {}, [](const auto& one) { return one.second->start; });
   for (const auto& [run, file] : ordered) {
     for (const auto& [tag, points] : file->curves.series()) {
-      const std::string name = run.empty() || runs_by_tag[tag].size() == 1 ? tag : absl::StrCat(run, "/", tag);
+      const std::string name =
+          run.empty() || runs_by_tag[tag].size() == 1 ? tag : absl::StrCat(run, "/", tag);
       for (const Curves::Point& point : points) all.Add(name, point);
     }
     for (const std::string& warning : file->curves.warnings()) all.Warn(warning);

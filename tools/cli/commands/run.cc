@@ -17,8 +17,8 @@ class RunCommand : public Command {
     ASSIGN_OR_RETURN(client::Client* const client, session.ConnectForGood());
     ASSIGN_OR_RETURN(const Submission submission, Submission::Prepare(options_, session, *client));
     if (submission.is_sweep()) {
-return SubmitAndShowSweep([&submission] { return submission.SendSweep(); }, session, *client);
-}
+      return SubmitAndShowSweep([&submission] { return submission.SendSweep(); }, session, *client);
+    }
     return SubmitAndShow([&submission] { return submission.Send(); }, session, *client);
   }
 
