@@ -32,9 +32,10 @@ def test_each_attempt_counts_with_its_own_size_and_outlives_its_experiment(deplo
     client.update(created.id, holding("gpu=1"))
     first, second = client.wait(created.id, pb.PHASE_SUCCEEDED).status.attempts
 
+    logs = slipwayd.data_dir / "submitter/logs" / created.id
+    assert logs.exists()
     client.delete(created.id)
-    logs = slipwayd.data_dir / "submitter/logs"
-    wait_until(lambda: not list(logs.rglob(f"*{created.id}*")), "the purge")
+    wait_until(lambda: not logs.exists(), "the purge")
     slipwayd.server("slipwayd").restart()
 
     [row] = client.usage().rows
