@@ -97,7 +97,8 @@ def test_every_rendered_job_is_accepted_strictly_with_no_field_pruned(kubeflow, 
 
 def test_every_example_renders_to_objects_that_the_cluster_accepts(kubeflow):
     flags = ["--set", "environment.image=train:1", "--set", f"meta.namespace={kubeflow.namespace}"]
-    examples = [path.read_text() for path in sorted(ROOT.glob("examples/*/*.yaml"))]
+    files = [path.read_text() for path in sorted(ROOT.glob("examples/*/*.yaml"))]
+    examples = [document for text in files for document in text.split("\n---\n")]
 
     kinds = {assert_accepted_whole(kubeflow, render(x, "kubeflow", *flags)) for x in examples}
 
