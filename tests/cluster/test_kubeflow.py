@@ -100,7 +100,10 @@ def test_every_example_renders_to_objects_that_the_cluster_accepts(kubeflow):
     files = [path.read_text() for path in sorted(ROOT.glob("examples/*/*.yaml"))]
     examples = [document for text in files for document in text.split("\n---\n")]
 
-    kinds = {assert_accepted_whole(kubeflow, render(x, "kubeflow", *flags)) for x in examples}
+    # Kubeflow has no kind for a Generic job, which is a plain Job on either backend.
+    wired = [each for each in examples if yaml.safe_load(each)["meta"]["framework"] != "Generic"]
+
+    kinds = {assert_accepted_whole(kubeflow, render(x, "kubeflow", *flags)) for x in wired}
 
     assert kinds == set(KINDS)
     for example in examples:
