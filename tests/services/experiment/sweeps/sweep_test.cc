@@ -140,7 +140,7 @@ TEST(SweepState, NeitherNanNorInfinityNorAStoppedTrialIsTheBest) {
   StoredSearch search(4);
   search.Report(1, 2, 5);
   search.Report(2, 1, NAN);
-  search.Report(3, 1, -INFINITY);
+  search.Report(3, 1, -HUGE_VAL);
   search.Report(4, 2, 6);
   search.Report(4, 3, 0);
   EXPECT_EQ(search.trials[2].stop_reason(), "loss was NaN at step 1");
