@@ -71,6 +71,9 @@ def main() -> None:
     print(f"rank {trainer.global_rank} of {trainer.world_size} took {trainer.global_step} steps")
     if trainer.is_global_zero and "accuracy" in trainer.callback_metrics:
         print(f"test accuracy: {trainer.callback_metrics['accuracy']:.4f}")
+    # Gloo's threads abort the process if they are still at work when Python shuts down.
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 if __name__ == "__main__":

@@ -19,3 +19,5 @@ class Line(pl.LightningModule):
 trainer = pl.Trainer(max_steps=2, barebones=True)
 trainer.fit(Line(), torch.utils.data.DataLoader(torch.rand(16)))
 print(f"rank {trainer.global_rank} of {trainer.world_size}\n", end="")
+# Gloo's threads abort the process if they are still at work when Python shuts down.
+torch.distributed.destroy_process_group()

@@ -19,3 +19,5 @@ with tempfile.TemporaryDirectory() as directory:
     arguments = TrainingArguments(directory, max_steps=2, save_strategy="no", disable_tqdm=True)
     Trainer(Line(), arguments, train_dataset=[{"x": x} for x in torch.rand(64)]).train()
 print(f"rank {arguments.process_index} of {arguments.world_size}\n", end="")
+# Gloo's threads abort the process if they are still at work when Python shuts down.
+torch.distributed.destroy_process_group()
