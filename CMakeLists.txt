@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(slipway VERSION 0.1.0 LANGUAGES C CXX)
+project(slipway VERSION 0.2.0 LANGUAGES C CXX)
 
 include(tools/cmake/toolchain.cmake)
 include(tools/cmake/dependencies.cmake)
