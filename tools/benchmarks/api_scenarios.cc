@@ -47,6 +47,21 @@ Figures MeasureCreateRate(const Setup& setup) {
             (after.cpu_seconds - before.cpu_seconds) / count * 1000, "ms"}}};
 }
 
+Figures MeasureBatchCreateRate(const Setup& setup) {
+  constexpr int kBatch = 100;
+  ASSIGN_OR_RETURN(const auto server, ScratchServer::StartWithAwayTarget(setup));
+  const auto create = [&](int number) {
+    v1::BatchCreateExperimentsRequest batch;
+    for (int index = 0; index < kBatch; ++index) {
+      *batch.add_requests() = NumberedCreate(number * kBatch + index);
+    }
+    return server->Call(&ScratchServer::Stub::BatchCreateExperiments, batch).status();
+  };
+  ASSIGN_OR_RETURN(const double rate, Rate(setup.Samples(400), create));
+  return {{{"batch-creates.rate", absl::StrCat("the same in batches of ", kBatch), rate * kBatch,
+            "/s"}}};
+}
+
 void ServeEcho() {
   EchoService service;
   int port = 0;

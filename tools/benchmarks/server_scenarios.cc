@@ -34,7 +34,7 @@ Figures MeasureMemory(const Setup& setup) {
   const int jobs = setup.Samples(200);
   for (int number = 0; number < jobs; ++number) RETURN_IF_ERROR(RunTrue(server->client()).status());
   ASSIGN_OR_RETURN(const Usage used, IdleUsage(*server));
-  return {{{"memory.pss", "idle PSS, after start", fresh.proportional_megabytes, "MB"},
+  return {{{"memory.pss", "idle PSS, after start", fresh.proportional_megabytes, "MB", 30},
            {"memory.rss", "idle RSS, after start", fresh.resident_megabytes, "MB",
             kIdleTargetMegabytes},
            {"memory.used", absl::StrCat("idle RSS, after ", jobs, " jobs"), used.resident_megabytes,
