@@ -23,4 +23,4 @@ slipway_program(slipway-slurm-task
   SOURCES ${borrowed} ${borrowed_common} task/batch_steps.cc task/environment.cc
           task/interruptions.cc task/main.cc task/order.cc task/probe_exchange.cc task/relay.cc
           task/rendezvous.cc task/replica_task.cc task/run_directory.cc
-  DEPS ${SLIPWAY_STATIC_LIBRARIES} ${CMAKE_DL_LIBS})
+  DEPS ${SLIPWAY_STATIC_ABSEIL} -static-libgcc -static-libstdc++ ${CMAKE_DL_LIBS})
