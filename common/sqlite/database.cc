@@ -25,6 +25,8 @@ Database::Database(const std::string& path)
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(
     const std::string& path, const std::vector<std::string>& migrations) {
   try {
+    // Its count of memory takes one lock, for all connections, at every allocation.
+    [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     std::unique_ptr<Database> database(new Database(path));
     SQLite::Database& connection = database->connection_;
     const size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
@@ -50,9 +52,13 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
   }
 }
 
-absl::Status Database::Transact(const std::string& begin, absl::FunctionRef<void()> body) {
+absl::Status Database::Transact(Mode mode, absl::FunctionRef<void()> body) {
   try {
-    Execute(begin);
+    if (const bool syncs = mode == Mode::kWrite; mode != Mode::kRead && syncs != syncs_) {
+      connection_.exec(syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+      syncs_ = syncs;
+    }
+    Execute(mode == Mode::kRead ? "BEGIN" : "BEGIN IMMEDIATE");
     body();
     ResetStatements();
     Execute("COMMIT");
@@ -67,12 +73,14 @@ absl::Status Database::Transact(const std::string& begin, absl::FunctionRef<void
 SQLite::Statement& Database::Prepared(const std::string& sql) {
   SQLite::Statement& statement = statements_.try_emplace(sql, connection_, sql).first->second;
   statement.tryReset();
+  used_.insert(&statement);
   return statement;
 }
 
 // A statement that is not stepped to its end keeps its snapshot, and the log cannot be recycled.
 void Database::ResetStatements() {
-  for (auto& [sql, statement] : statements_) statement.tryReset();
+  for (SQLite::Statement* statement : used_) statement->tryReset();
+  used_.clear();
 }
 
 }  // namespace slipway::sqlite

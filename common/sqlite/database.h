@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -24,8 +25,13 @@ class Database {
 
   // Runs `body` in one transaction, which an exception rolls back and turns into the result:
   // RESOURCE_EXHAUSTED for a full disk, else UNAVAILABLE.
-  absl::Status Write(absl::FunctionRef<void()> body) { return Transact("BEGIN IMMEDIATE", body); }
-  absl::Status Read(absl::FunctionRef<void()> body) { return Transact("BEGIN", body); }
+  absl::Status Write(absl::FunctionRef<void()> body) { return Transact(Mode::kWrite, body); }
+  absl::Status Read(absl::FunctionRef<void()> body) { return Transact(Mode::kRead, body); }
+
+  // As Write, but the next Write syncs it. Until then it survives a crash, and not a power cut.
+  absl::Status WriteUnsynced(absl::FunctionRef<void()> body) {
+    return Transact(Mode::kWriteUnsynced, body);
+  }
 
   // For the body of a transaction: the statement, prepared once, with `values` bound in order.
   // Strings are bound as text; wrap them in Blob for bytes.
@@ -46,9 +52,11 @@ class Database {
   }
 
  private:
+  enum class Mode { kRead, kWrite, kWriteUnsynced };
+
   explicit Database(const std::string& path);
 
-  absl::Status Transact(const std::string& begin, absl::FunctionRef<void()> body);
+  absl::Status Transact(Mode mode, absl::FunctionRef<void()> body);
   SQLite::Statement& Prepared(const std::string& sql);
   void ResetStatements();
 
@@ -64,6 +72,9 @@ class Database {
 
   SQLite::Database connection_;
   std::unordered_map<std::string, SQLite::Statement> statements_;
+  // Those of `statements_` that this transaction has used.
+  std::unordered_set<SQLite::Statement*> used_;
+  bool syncs_ = true;
 };
 
 }  // namespace slipway::sqlite

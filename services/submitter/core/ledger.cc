@@ -145,12 +145,16 @@ absl::StatusOr<std::vector<Ledger::Effect>> Ledger::Accept(
       .first_epoch = known.first_epoch == 0 ? leader.epoch() : known.first_epoch};
   std::vector<Effect> effects;
   if (!new_leader && updated == known && orders.empty()) return effects;
-  RETURN_IF_ERROR(Write([&] {
+  const auto record = [&] {
     database_->Execute("INSERT OR REPLACE INTO installations VALUES (?, ?, ?, ?, ?)",
                        leader.installation_id(), updated.first_epoch, leader.epoch(),
                        updated.sequence, updated.restored);
     for (const internal::v1::Order& order : orders) effects.push_back(Record(order, updated));
-  }));
+  };
+  // An end whose release is lost is shown to the next leader, which releases it again.
+  const bool only_releases = !new_leader && updated.restored == known.restored && !orders.empty() &&
+                             std::ranges::all_of(orders, &internal::v1::Order::has_release);
+  RETURN_IF_ERROR(only_releases ? database_->WriteUnsynced(record) : Write(record));
   epoch_ = leader.epoch();
   known = updated;
   if (!orders.empty()) store_guard_.Add(leader.installation_id());

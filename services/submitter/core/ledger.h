@@ -20,7 +20,8 @@ class Database;
 namespace slipway::submitter {
 
 // What the submitter must never forget: the leader's epoch, each experiment's high-water mark, and
-// the attempts that have not been released. Every change is synced. Not thread-safe.
+// the attempts that have not been released. Every change but a release is synced. Not
+// thread-safe.
 class Ledger {
  public:
   // What an order came to.

@@ -137,15 +137,14 @@ IndexedValues IndexedValuesOf(const Record& record) {
 }
 
 void UpdateRecord(Sql& database, const Record& record, const IndexedValues& old) {
-  const std::string& id = record.experiment().id();
-  database.Execute("UPDATE experiments SET record = ? WHERE id = ?",
-                   Blob{record.SerializeAsString()}, id);
+  database.Execute("UPDATE experiments SET record = ? WHERE ordinal = ?",
+                   Blob{record.SerializeAsString()}, record.arrival());
   // Setting a column rewrites its indexes, even to the value that it has.
   database.Execute(
       "UPDATE experiments SET name = ?1, phase = ?2, active = ?3, place = ?4, end_time = ?5 "
-      "WHERE id = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
+      "WHERE ordinal = ?6 AND (name, phase, active, place, end_time) != (?1, ?2, ?3, ?4, ?5)",
       MetaOf(record).name(), ListedPhase(record), ActivityOf(record),
-      static_cast<int>(QuotaStateOf(record)), EndTime(record), id);
+      static_cast<int>(QuotaStateOf(record)), EndTime(record), record.arrival());
   MoveUsage(database, MetaOf(record).namespace_(), old.quota_state, QuotaStateOf(record));
   StoreQueueEntry(database, record, old.is_only_queued);
   if (LastAttempt(record).has_hold_time() && HoldingStateOf(record) != old.holding) {
