@@ -17,6 +17,8 @@ class ClientContext;
 
 namespace slipway {
 
+class DirectCalls;
+
 inline constexpr int kMaxMessageBytes = 16 << 20;
 // Room for a token that lists hundreds of groups.
 inline constexpr int kMaxCallMetadataBytes = 48 << 10;
@@ -37,6 +39,8 @@ struct Link {
   // An in-process channel exists only once its server runs, which is after the services are made.
   std::shared_future<std::shared_ptr<grpc::ChannelInterface>> channel;
   std::string token;
+  // Null unless the link leads to this process.
+  const DirectCalls* direct_calls = nullptr;
 
   // Makes the call in the service's own name, as part of the request that `trace` is of, if any.
   void Authorize(grpc::ClientContext& context, const Trace& trace = {}) const;

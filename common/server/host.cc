@@ -23,6 +23,7 @@
 #include "common/base/status_macros.h"
 #include "common/net/endpoints.h"
 #include "common/net/listen.h"
+#include "common/rpc/direct_calls.h"
 #include "common/rpc/health.h"
 #include "common/server/grpc_tls.h"
 #include "common/server/metrics_server.h"
@@ -97,11 +98,15 @@ class ProcessHost : public Host {
   }
 
   Link LinkTo(const std::string& address) override {
-    if (address.empty()) return {"this process", own_channel_future_, security_.root_token};
+    if (address.empty()) {
+      return {"this process", own_channel_future_, security_.root_token, &direct_calls_};
+    }
     std::promise<std::shared_ptr<grpc::ChannelInterface>> channel;
     channel.set_value(Dial(address, link_credentials_));
     return {address, channel.get_future(), security_.root_token};
   }
+
+  DirectCalls& direct_calls() override { return direct_calls_; }
 
   absl::Status CheckListenAddress(const std::string& flag,
                                   const std::string& address) const override {
@@ -260,6 +265,7 @@ class ProcessHost : public Host {
   std::promise<std::shared_ptr<grpc::ChannelInterface>> own_channel_;
   const std::shared_future<std::shared_ptr<grpc::ChannelInterface>> own_channel_future_ =
       own_channel_.get_future();
+  DirectCalls direct_calls_;
   std::vector<std::unique_ptr<Component>> components_;
   std::optional<MetricsServer> metrics_server_;
   std::unique_ptr<grpc::Server> server_;

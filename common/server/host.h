@@ -86,6 +86,9 @@ class Host {
   // A link to the server at `address`, or with an empty one to this process's own services.
   virtual Link LinkTo(const std::string& address) = 0;
 
+  // What this process's services offer each other over such a link.
+  virtual DirectCalls& direct_calls() = 0;
+
   // Refuses a listening address that is malformed, or would let in anonymous callers from other
   // machines without the setting for that. `flag` names it in the error.
   virtual absl::Status CheckListenAddress(const std::string& flag,

@@ -103,6 +103,7 @@ absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Opt
   settings.read_curves = [curves](const Job& job) { return curves->ReadAll(job); };
   auto backend = provisioning::Provision(std::move(made.backend), config, snapshots);
   ASSIGN_OR_RETURN(auto submitter, Submitter::Create(settings, std::move(backend), host.metrics()));
+  OfferDirectCalls(*submitter, host.direct_calls());
   return std::make_unique<SubmitterComponent>(host.authenticator(), std::move(claim),
                                               std::move(submitter), config, snapshots, curves);
 }

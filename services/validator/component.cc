@@ -1,6 +1,7 @@
 #include "services/validator/component.h"
 
 #include "common/rpc/caller.h"
+#include "common/rpc/direct_calls.h"
 #include "common/rpc/status.h"
 #include "services/validator/definition_service.h"
 #include "services/validator/public/validate.h"
@@ -40,6 +41,8 @@ class ValidatorComponent final : public Component, public v1::SpecValidationServ
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Component>> CreateComponent(Host& host, const Options& /*options*/) {
+  host.direct_calls().Offer<v1::ValidateSpecRequest, v1::ValidateSpecResponse>(
+      [](const v1::ValidateSpecRequest& request) { return Validate(request); });
   return std::make_unique<ValidatorComponent>(host.authenticator());
 }
 

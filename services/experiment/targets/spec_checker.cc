@@ -16,7 +16,7 @@ constexpr absl::Duration kQuickCall = absl::Seconds(2);
 // One call to the validator.
 template <typename Service, typename Method, typename Request>
 auto Ask(Peer<Service>& validator, Method method, const Request& request) {
-  auto answer = Call(validator, method, request, kPatientCall);
+  auto answer = CallDirectly(validator, method, request, kPatientCall);
   const absl::Status status = answer.status();
   if (!status.ok() && !absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) {
     answer = absl::UnavailableError(absl::StrCat("the validator at ", validator.link().address,
@@ -92,9 +92,12 @@ absl::StatusOr<Violations> SpecChecker::Check(const std::string& target,
   internal::v1::CheckAttemptRequest request;
   *request.mutable_plan() = std::move(plan);
   request.set_dry_run(dry_run);
+  auto& submitter = *submitters_.at(target);
+  const auto method = &internal::v1::SubmitterService::Stub::CheckAttempt;
+  // A dry run asks the cluster, which may not answer.
   const absl::StatusOr<internal::v1::CheckAttemptResponse> response =
-      Call(*submitters_.at(target), &internal::v1::SubmitterService::Stub::CheckAttempt, request,
-           dry_run ? kPatientCall : kQuickCall);
+      dry_run ? Call(submitter, method, request, kPatientCall)
+              : CallDirectly(submitter, method, request, kQuickCall);
   if (response.ok()) {
     if (!response->violations().empty()) return BadRequest(response->violations());
     return response->warnings();

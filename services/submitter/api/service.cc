@@ -13,6 +13,18 @@ using Generated = internal::v1::SubmitterService;
 using Base = Generated::WithCallbackMethod_ObserveAttempts<
     Generated::WithCallbackMethod_ReadLogs<Generated::Service>>;
 
+absl::StatusOr<internal::v1::CheckAttemptResponse> CheckPlan(
+    Submitter& submitter, const internal::v1::CheckAttemptRequest& request) {
+  RETURN_IF_ERROR(submitter.store_guard().Check(request.plan().installation_id()));
+  internal::v1::CheckAttemptResponse response;
+  if (!request.plan().has_spec()) return response;
+  ASSIGN_OR_RETURN(const Job job, Job::FromPlan(request.plan()));
+  ASSIGN_OR_RETURN(Findings findings, submitter.backend().Check(job, request.dry_run()));
+  response.mutable_violations()->Swap(&findings.violations);
+  response.mutable_warnings()->Swap(&findings.warnings);
+  return response;
+}
+
 class Service : public Base {
  public:
   Service(const Authenticator& authenticator, Submitter& submitter)
@@ -22,12 +34,7 @@ class Service : public Base {
                             const internal::v1::CheckAttemptRequest* request,
                             internal::v1::CheckAttemptResponse* response) override {
     return Unary(*context, [&]() -> absl::Status {
-      RETURN_IF_ERROR(submitter_.store_guard().Check(request->plan().installation_id()));
-      if (!request->plan().has_spec()) return absl::OkStatus();
-      ASSIGN_OR_RETURN(const Job job, Job::FromPlan(request->plan()));
-      ASSIGN_OR_RETURN(Findings findings, submitter_.backend().Check(job, request->dry_run()));
-      response->mutable_violations()->Swap(&findings.violations);
-      response->mutable_warnings()->Swap(&findings.warnings);
+      ASSIGN_OR_RETURN(*response, CheckPlan(submitter_, *request));
       return absl::OkStatus();
     });
   }
@@ -113,6 +120,11 @@ class Service : public Base {
 std::shared_ptr<grpc::Service> MakeService(const Authenticator& authenticator,
                                            Submitter& submitter) {
   return std::make_shared<Service>(authenticator, submitter);
+}
+
+void OfferDirectCalls(Submitter& submitter, DirectCalls& calls) {
+  calls.Offer<internal::v1::CheckAttemptRequest, internal::v1::CheckAttemptResponse>(
+      std::bind_front(CheckPlan, std::ref(submitter)));
 }
 
 }  // namespace slipway::submitter
