@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
+#include "common/spec/trials.h"
 #include "tools/cli/output/sweeps.h"
 
 namespace slipway::cli {
@@ -16,13 +17,13 @@ absl::Status RefreshTrials(const std::string& id, client::Client& client, Trials
                            const std::function<void(const v1::Trial&)>& on_end) {
   v1::ListTrialsRequest request;
   request.set_id(id);
-  int index = static_cast<int>(std::ranges::find_if_not(trials, HasEnded) - trials.begin());
+  int index = static_cast<int>(std::ranges::find_if_not(trials, TrialHasEnded) - trials.begin());
   request.set_first_number(index + 1);
   do {
     ASSIGN_OR_RETURN(v1::ListTrialsResponse page, client.Send(request));
     for (v1::Trial& trial : *page.mutable_trials()) {
       if (index == trials.size()) trials.Add();
-      if (HasEnded(trial) && !HasEnded(trials[index])) on_end(trial);
+      if (TrialHasEnded(trial) && !TrialHasEnded(trials[index])) on_end(trial);
       trials[index++] = std::move(trial);
     }
     request.set_page_token(page.next_page_token());

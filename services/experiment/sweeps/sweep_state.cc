@@ -9,14 +9,13 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "common/base/wording.h"
+#include "common/spec/trials.h"
 
 namespace slipway::experiment {
 namespace {
 
 constexpr size_t kMaxTrialMessageBytes = 300;
 constexpr int kLeastThinnedPoints = 64;
-
-bool IsFinal(v1::TrialState state) { return state >= v1::TRIAL_STATE_SUCCEEDED; }
 
 // A trial that crashes of what the sweep has stopped it for is no failure.
 v1::TrialState StateOf(const Record* record, bool was_stopped) {
@@ -70,7 +69,7 @@ void SweepState::Restore(StoredTrial trial) {
   if (shown.state() == v1::TRIAL_STATE_FAILED && first_failure_.empty()) {
     first_failure_ = FailureWords(shown);
   }
-  if (const int number = shown.number(); !IsFinal(shown.state())) {
+  if (const int number = shown.number(); !TrialHasEnded(shown)) {
     unfinished_[number] = std::move(trial);
   }
 }
@@ -121,7 +120,7 @@ void SweepState::NoteRecord(int number, const Record* record) {
   trial.mutable_shown()->set_state(state);
   trial.mutable_shown()->set_message(MessageOf(trial, record));
   changed_[number] = trial;
-  if (!IsFinal(state)) return;
+  if (!TrialHasEnded(trial.shown())) return;
   Finish(trial);
   unfinished_.erase(number);
 }

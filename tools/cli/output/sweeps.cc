@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "common/base/proto_time.h"
 #include "common/spec/names.h"
+#include "common/spec/trials.h"
 #include "tools/cli/output/table.h"
 
 namespace slipway::cli {
@@ -47,15 +48,13 @@ std::vector<const v1::Trial*> Ranked(const v1::Sweep& sweep, const Trials& trial
   if (!sweep.has_goal()) return ranked;
   std::ranges::stable_sort(ranked, {}, [sign](const v1::Trial* trial) {
     const bool counts = trial->has_value() && std::isfinite(trial->value());
-    return std::tuple(trial->state() != v1::TRIAL_STATE_SUCCEEDED, HasEnded(*trial), !counts,
+    return std::tuple(trial->state() != v1::TRIAL_STATE_SUCCEEDED, TrialHasEnded(*trial), !counts,
                       counts ? sign * trial->value() : 0);
   });
   return ranked;
 }
 
 }  // namespace
-
-bool HasEnded(const v1::Trial& trial) { return trial.state() >= v1::TRIAL_STATE_SUCCEEDED; }
 
 std::string SweepStanding(const v1::Sweep& sweep) {
   const v1::SweepStatus& status = sweep.status();
@@ -76,11 +75,11 @@ std::string DescribeTrials(const v1::Sweep& sweep, const Trials& trials, size_t 
   for (const auto& [name, unused] : ParametersOf(trials[0])) headings.push_back(name);
   headings.insert(headings.end(), {sweep.goal().metric(), "STEP", "STATE", "MESSAGE"});
   Table table(headings);
-  const size_t ended = std::ranges::count_if(trials, HasEnded);
+  const size_t ended = std::ranges::count_if(trials, TrialHasEnded);
   size_t unended_rows = std::min(trials.size() - ended, rows - std::min(ended, rows / 2));
   size_t ended_rows = rows - unended_rows;
   for (const v1::Trial* trial : Ranked(sweep, trials)) {
-    size_t& left = HasEnded(*trial) ? ended_rows : unended_rows;
+    size_t& left = TrialHasEnded(*trial) ? ended_rows : unended_rows;
     if (left == 0) continue;
     --left;
     const bool is_best = trial->number() == sweep.status().best().number();

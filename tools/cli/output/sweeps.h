@@ -10,8 +10,6 @@ namespace slipway::cli {
 
 using Trials = google::protobuf::RepeatedPtrField<v1::Trial>;
 
-bool HasEnded(const v1::Trial& trial);
-
 // "3 of 12 trials have ended", and what it waits for. With no line feed.
 std::string SweepStanding(const v1::Sweep& sweep);
 
