@@ -57,6 +57,8 @@ def test_validate_prints_a_normal_form_that_is_its_own(cli):
         (["list", "-o", "xml"], "write text, json or yaml"),
         (["list", "--phase", "done"], "is no phase"),
         (["list", "--tag", b"\xff"], "is not UTF-8"),
+        (["submit", "--", "echo", b"\xff"], "a word that is not UTF-8"),
+        (["exec", "x", "--", "echo", b"\xff"], "a word that is not UTF-8"),
         (["list", "--server", "http://127.0.0.1:1"], "HOST:PORT"),
         (["delete", "--tag", ""], "is empty"),
         (["cancel"], "or --tag"),

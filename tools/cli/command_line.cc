@@ -187,6 +187,11 @@ std::variant<Command*, ExitCode> ParseCommandLine(int argc, char** argv, const A
     }
     return ExitCode::kBadInput;
   }
+  for (const auto& [name, words] : takers) {
+    if (std::ranges::all_of(*words, IsUtf8)) continue;
+    std::cerr << "slipway: the command has a word that is not UTF-8\n";
+    return ExitCode::kBadInput;
+  }
   if (Command* chosen = commands[Innermost(root).second]) return chosen;
   std::cerr << root.help();
   return ExitCode::kBadInput;

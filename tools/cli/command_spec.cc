@@ -1,10 +1,8 @@
 #include "tools/cli/command_spec.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
-#include "common/base/text.h"
 #include "tools/cli/yaml_values.h"
 
 namespace slipway::cli {
@@ -41,10 +39,7 @@ bool CommandSpec::has_flags() const {
          !name_.empty();
 }
 
-absl::StatusOr<std::vector<std::string>> CommandSpec::Overrides() const {
-  if (!std::ranges::all_of(command_, [](const std::string& word) { return IsUtf8(word); })) {
-    return absl::InvalidArgumentError("the command has a word that is not UTF-8");
-  }
+std::vector<std::string> CommandSpec::Overrides() const {
   const int replicas = replicas_.value_or(1);
   const std::string usual_framework = replicas > 1 ? "PyTorch" : "Generic";
   std::vector<std::string> overrides = {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "tools/cli/command.h"
 
 namespace slipway::cli {
@@ -20,7 +19,7 @@ class CommandSpec {
   bool has_command() const { return !command_.empty(); }
   bool has_flags() const;
 
-  absl::StatusOr<std::vector<std::string>> Overrides() const;
+  std::vector<std::string> Overrides() const;
 
  private:
   std::vector<std::string> command_;

@@ -115,8 +115,7 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
   std::vector<SpecDocument> documents;
   if (command.has_command()) {
     ASSIGN_OR_RETURN(const std::string directory, DirectoryOf("-"));
-    ASSIGN_OR_RETURN(const std::vector<std::string> own, command.Overrides());
-    documents.push_back({kCommandSource, directory, CommandSpec::kText, own});
+    documents.push_back({kCommandSource, directory, CommandSpec::kText, command.Overrides()});
   }
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const std::string contents, ReadSpec(path));

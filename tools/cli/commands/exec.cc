@@ -1,12 +1,9 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "common/base/text.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/terminal.h"
@@ -47,9 +44,6 @@ class ExecCommand : public Command {
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
-    if (!std::ranges::all_of(command_, [](const std::string& word) { return IsUtf8(word); })) {
-      return absl::InvalidArgumentError("the command has a word that is not UTF-8");
-    }
     if (command_.empty() && !replica_.empty() && !absl::ascii_isdigit(replica_.back())) {
       return absl::InvalidArgumentError(absl::StrCat(
           "a replica is such as worker-0, and a command follows --, as in `-- ", replica_, "`"));
