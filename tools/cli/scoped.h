@@ -19,19 +19,6 @@ void AddScopedName(Request& request, Arguments& arguments) {
                        "Its namespace; default: as for a spec", "NAME"});
 }
 
-// Joins all pages.
-template <typename Request>
-auto ListWhole(Request request, client::Client& client) -> decltype(client.Send(request)) {
-  typename decltype(client.Send(request))::value_type all;
-  do {
-    ASSIGN_OR_RETURN(const auto page, client.Send(request));
-    all.MergeFrom(page);
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  all.clear_next_page_token();
-  return all;
-}
-
 template <typename Request>
 class DeleteScopedCommand : public Command {
  public:

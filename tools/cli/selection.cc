@@ -8,13 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
+#include "tools/cli/paging.h"
 
 namespace slipway::cli {
-namespace {
-
-constexpr int kLargestPage = 1000;
-
-}  // namespace
 
 absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,
                                               client::Client& client, Console& console) {
@@ -48,23 +44,6 @@ absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, Shar
         absl::StrCat("Several ", several, "this is the newest, ", named.experiments(0).id()));
   }
   return named.experiments(0);
-}
-
-absl::StatusOr<v1::ListExperimentsResponse> ListUpTo(v1::ListExperimentsRequest request, int limit,
-                                                     client::Client& client) {
-  v1::ListExperimentsResponse all;
-  do {
-    request.set_page_size(std::min(limit - all.experiments_size(), kLargestPage));
-    ASSIGN_OR_RETURN(v1::ListExperimentsResponse page, client.List(request));
-    // A watch from the first page's sequence misses no change to any page.
-    if (request.page_token().empty()) all.set_sequence(page.sequence());
-    for (v1::Experiment& experiment : *page.mutable_experiments()) {
-      *all.add_experiments() = std::move(experiment);
-    }
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty() && all.experiments_size() < limit);
-  all.set_next_page_token(request.page_token());
-  return all;
 }
 
 absl::StatusOr<v1::Phase> ParsePhase(const std::string& word) {

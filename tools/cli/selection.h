@@ -19,10 +19,6 @@ enum class SharedName { kTakeNewest, kTakeUnfinished, kRefuse };
 absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,
                                               client::Client& client, Console& console);
 
-// Joins pages until there are `limit` experiments. Its page token is set if more remain.
-absl::StatusOr<v1::ListExperimentsResponse> ListUpTo(v1::ListExperimentsRequest request, int limit,
-                                                     client::Client& client);
-
 // The value of --phase; empty is any phase.
 absl::StatusOr<v1::Phase> ParsePhase(const std::string& word);
 

@@ -8,6 +8,7 @@
 #include "common/spec/names.h"
 #include "common/spec/trials.h"
 #include "tools/cli/output/sweeps.h"
+#include "tools/cli/paging.h"
 
 namespace slipway::cli {
 namespace {
@@ -19,16 +20,13 @@ absl::Status RefreshTrials(const std::string& id, client::Client& client, Trials
   request.set_id(id);
   int index = static_cast<int>(std::ranges::find_if_not(trials, TrialHasEnded) - trials.begin());
   request.set_first_number(index + 1);
-  do {
-    ASSIGN_OR_RETURN(v1::ListTrialsResponse page, client.Send(request));
+  return ForEachPage(request, client, [&](v1::ListTrialsResponse& page) {
     for (v1::Trial& trial : *page.mutable_trials()) {
       if (index == trials.size()) trials.Add();
       if (TrialHasEnded(trial) && !TrialHasEnded(trials[index])) on_end(trial);
       trials[index++] = std::move(trial);
     }
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  return absl::OkStatus();
+  });
 }
 
 void PrintWithTrials(const v1::Sweep& sweep, const v1::ListTrialsResponse& all, Session& session) {

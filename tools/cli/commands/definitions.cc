@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "services/validator/public/definitions.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 
@@ -48,13 +49,7 @@ class ListDefinitionsCommand : public Command {
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
-    ASSIGN_OR_RETURN(auto all, client->Send(request_));
-    while (!all.next_page_token().empty()) {
-      request_.set_page_token(all.next_page_token());
-      all.clear_next_page_token();
-      ASSIGN_OR_RETURN(const auto page, client->Send(request_));
-      all.MergeFrom(page);
-    }
+    ASSIGN_OR_RETURN(const auto all, ListWhole(request_, *client));
     session.Print(all, DescribeDefinitions(all, session.view()));
     if (all.ByteSizeLong() == 0 && session.format() == Format::kText) {
       session.console().Note(absl::StrCat("No ", Kind::kWord, "s."));

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 

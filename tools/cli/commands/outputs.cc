@@ -9,6 +9,7 @@
 #include "common/base/proto_time.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/output/table.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 
@@ -18,14 +19,7 @@ namespace {
 absl::StatusOr<v1::ListOutputsResponse> ListAll(client::Client& client, const std::string& id) {
   v1::ListOutputsRequest request;
   request.set_id(id);
-  v1::ListOutputsResponse all;
-  do {
-    ASSIGN_OR_RETURN(const v1::ListOutputsResponse page, client.ListOutputs(request));
-    all.MergeFrom(page);
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  all.clear_next_page_token();
-  return all;
+  return ListWhole(request, client);
 }
 
 std::string DescribeOutputs(const v1::ListOutputsResponse& list, const View& view) {

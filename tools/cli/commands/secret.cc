@@ -6,6 +6,7 @@
 #include "common/base/proto_time.h"
 #include "common/base/text.h"
 #include "tools/cli/output/table.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/scoped.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"

@@ -5,26 +5,12 @@
 #include "common/base/status_macros.h"
 #include "common/spec/names.h"
 #include "tools/cli/output/sweeps.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/sweep_showing.h"
 
 namespace slipway::cli {
 namespace {
-
-// Pages are joined until there are `limit`. The page token is set if more remain.
-absl::StatusOr<v1::ListSweepsResponse> ListSweepsUpTo(v1::ListSweepsRequest request, int limit,
-                                                      client::Client& client) {
-  constexpr int kMostInAPage = 1000;
-  v1::ListSweepsResponse all;
-  do {
-    request.set_page_size(std::min(limit - all.sweeps_size(), kMostInAPage));
-    ASSIGN_OR_RETURN(const v1::ListSweepsResponse page, client.Send(request));
-    all.mutable_sweeps()->MergeFrom(page.sweeps());
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty() && all.sweeps_size() < limit);
-  all.set_next_page_token(request.page_token());
-  return all;
-}
 
 class SweepList : public Command {
  public:
@@ -38,7 +24,7 @@ class SweepList : public Command {
     constexpr int kUsualLimit = 50;
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const v1::ListSweepsResponse list,
-                     ListSweepsUpTo(request_, all_ ? INT_MAX : kUsualLimit, *client));
+                     ListUpTo(request_, all_ ? INT_MAX : kUsualLimit, *client));
     session.Print(list, DescribeSweeps(list, session.view()));
     if (list.sweeps().empty() && session.format() == Format::kText) {
       session.console().Note("No sweeps.");
@@ -85,7 +71,7 @@ class SweepCommand : public Command {
     request.set_name(reference_);
     ASSIGN_OR_RETURN(
         const v1::ListSweepsResponse named,
-        ListSweepsUpTo(request, shared_ == SharedName::kTakeUnfinished ? INT_MAX : 2, client));
+        ListUpTo(request, shared_ == SharedName::kTakeUnfinished ? INT_MAX : 2, client));
     if (named.sweeps().empty()) {
       return absl::NotFoundError(absl::StrCat("no sweep has the id or name \"", reference_,
                                               "\"; `slipway sweep list` shows them"));
@@ -132,11 +118,9 @@ class SweepGet : public SweepCommand {
     v1::ListTrialsRequest request;
     request.set_id(sweep.id());
     request.set_csv(true);
-    do {
-      ASSIGN_OR_RETURN(const v1::ListTrialsResponse page, client.Send(request));
+    RETURN_IF_ERROR(ForEachPage(request, client, [&session](const v1::ListTrialsResponse& page) {
       session.console().Print(Stream::kOut, page.csv());
-      request.set_page_token(page.next_page_token());
-    } while (!request.page_token().empty());
+    }));
     return ExitCode::kSuccess;
   }
 

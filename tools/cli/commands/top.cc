@@ -6,6 +6,7 @@
 #include "common/base/status_macros.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output/inspection.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 

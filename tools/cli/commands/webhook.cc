@@ -2,6 +2,7 @@
 #include "common/base/proto_time.h"
 #include "tools/cli/notify_option.h"
 #include "tools/cli/output/table.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/scoped.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
