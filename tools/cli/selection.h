@@ -8,16 +8,18 @@
 #include "tools/cli/command.h"
 #include "tools/cli/output/console.h"
 
-// From what the user typed to the experiments that they mean.
+// From what the user typed to the experiments or the sweep that they mean.
 namespace slipway::cli {
 
-// What to do with a name that several experiments have. A command that changes something refuses,
-// or takes the one that has not finished if there is just one.
+// What to do with a name that several experiments or sweeps have. A command that changes something
+// refuses, or takes the one that has not finished if there is just one.
 enum class SharedName { kTakeNewest, kTakeUnfinished, kRefuse };
 
 // `reference` is an id or a name.
 absl::StatusOr<v1::Experiment> FindExperiment(const std::string& reference, SharedName shared,
                                               client::Client& client, Console& console);
+absl::StatusOr<v1::Sweep> FindSweep(const std::string& reference, SharedName shared,
+                                    client::Client& client, Console& console);
 
 // The value of --phase; empty is any phase.
 absl::StatusOr<v1::Phase> ParsePhase(const std::string& word);

@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <climits>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "common/spec/names.h"
 #include "tools/cli/output/sweeps.h"
 #include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
@@ -51,46 +49,14 @@ class SweepCommand : public Command {
   absl::StatusOr<ExitCode> Run(Session& session) final {
     ASSIGN_OR_RETURN(client::Client* const client,
                      waits_ ? session.ConnectForGood() : session.Connect());
-    v1::GetSweepRequest request;
-    request.set_id(reference_);
-    absl::StatusOr<v1::Sweep> sweep = client->Send(request);
-    if (absl::IsNotFound(sweep.status()) || absl::IsInvalidArgument(sweep.status())) {
-      ASSIGN_OR_RETURN(*request.mutable_id(), IdOfName(*client, session.console()));
-      sweep = client->Send(request);
-    }
-    RETURN_IF_ERROR(sweep.status());
-    return Act(*sweep, session, *client);
+    ASSIGN_OR_RETURN(const v1::Sweep sweep,
+                     FindSweep(reference_, shared_, *client, session.console()));
+    return Act(sweep, session, *client);
   }
 
  private:
   virtual absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
                                        client::Client& client) = 0;
-
-  absl::StatusOr<std::string> IdOfName(client::Client& client, Console& console) const {
-    v1::ListSweepsRequest request;
-    request.set_name(reference_);
-    ASSIGN_OR_RETURN(
-        const v1::ListSweepsResponse named,
-        ListUpTo(request, shared_ == SharedName::kTakeUnfinished ? INT_MAX : 2, client));
-    if (named.sweeps().empty()) {
-      return absl::NotFoundError(absl::StrCat("no sweep has the id or name \"", reference_,
-                                              "\"; `slipway sweep list` shows them"));
-    }
-    const std::string& newest = named.sweeps(0).id();
-    if (named.sweeps_size() == 1) return newest;
-    if (shared_ == SharedName::kTakeNewest) {
-      console.Note(absl::StrCat("Several sweeps are named \"", reference_,
-                                "\"; this is the newest, ", newest));
-      return newest;
-    }
-    const auto runs = [](const v1::Sweep& sweep) { return !IsTerminal(sweep.status().phase()); };
-    if (shared_ == SharedName::kTakeUnfinished &&
-        std::ranges::count_if(named.sweeps(), runs) == 1) {
-      return std::ranges::find_if(named.sweeps(), runs)->id();
-    }
-    return absl::InvalidArgumentError(absl::StrCat("several sweeps are named \"", reference_,
-                                                   "\"; give an id from `slipway sweep list`"));
-  }
 
   const SharedName shared_;
   const bool waits_;
