@@ -36,21 +36,18 @@ void CodeOption::AddTo(Arguments& arguments) {
 absl::Status CodeOption::Apply(client::Client& client, Console& console,
                                google::protobuf::RepeatedPtrField<std::string>& overrides) const {
   if (!given()) return absl::OkStatus();
-  if (snapshot_.empty()) {
-    absl::StatusOr<std::string> archive = ArchiveOf(directory_, console);
-    if (!archive.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--code ", directory_, ": ", archive.status().message()));
-    }
-    v1::UploadSnapshotRequest request;
-    request.set_archive(*std::move(archive));
-    ASSIGN_OR_RETURN(const v1::Snapshot snapshot, client.UploadSnapshot(request));
-    console.Note(absl::StrCat("Uploaded ", snapshot.files(),
-                              snapshot.files() == 1 ? " file" : " files", " of ", directory_, ", ",
-                              snapshot.size(), " bytes"));
-    snapshot_ = snapshot.id();
+  absl::StatusOr<std::string> archive = ArchiveOf(directory_, console);
+  if (!archive.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--code ", directory_, ": ", archive.status().message()));
   }
-  overrides.Add(SnapshotOverride(snapshot_));
+  v1::UploadSnapshotRequest request;
+  request.set_archive(*std::move(archive));
+  ASSIGN_OR_RETURN(const v1::Snapshot snapshot, client.UploadSnapshot(request));
+  console.Note(absl::StrCat("Uploaded ", snapshot.files(),
+                            snapshot.files() == 1 ? " file" : " files", " of ", directory_, ", ",
+                            snapshot.size(), " bytes"));
+  overrides.Add(SnapshotOverride(snapshot.id()));
   return absl::OkStatus();
 }
 

@@ -14,13 +14,12 @@ class CodeOption {
 
   bool given() const { return !directory_.empty(); }
 
-  // If it is given, uploads the directory, once, and adds the override that names its snapshot.
+  // If it is given, uploads the directory and adds the override that names its snapshot.
   absl::Status Apply(client::Client& client, Console& console,
                      google::protobuf::RepeatedPtrField<std::string>& overrides) const;
 
  private:
   std::string directory_;
-  mutable std::string snapshot_;
 };
 
 // The override that gives a spec this snapshot, in place of any other code.

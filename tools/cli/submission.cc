@@ -59,6 +59,12 @@ absl::Status SetLaunchContext(const std::string& usual_directory,
   return absl::OkStatus();
 }
 
+void FlagOverrides::AppendTo(const v1::ExperimentSpec& spec,
+                             google::protobuf::RepeatedPtrField<std::string>& overrides) const {
+  if (!after_ids.empty()) overrides.Add(ListOverride("meta.after", spec.meta().after(), after_ids));
+  overrides.MergeFrom(for_every_spec);
+}
+
 absl::Status SubmitOptions::CheckDirectory(const std::string& directory) const {
   if (!code.given() || directory.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError("--code and --directory both say where the job runs; keep one");
@@ -77,24 +83,22 @@ void SubmitOptions::AddTo(Arguments& arguments) {
   arguments.push_back({"--dry-run", &dry_run, "Let the server check the spec, and run nothing"});
 }
 
-absl::Status SubmitOptions::AppendOverrides(
-    const v1::ExperimentSpec& spec, client::Client& client, Console& console,
-    google::protobuf::RepeatedPtrField<std::string>& overrides) const {
-  if (!std::exchange(after_is_found, true)) {
-    for (std::string& reference : after) {
-      ASSIGN_OR_RETURN(const v1::Experiment found,
-                       FindExperiment(reference, SharedName::kTakeNewest, client, console));
-      reference = found.id();
-      const v1::ExperimentStatus& status = found.status();
-      if ((status.phase() == v1::PHASE_FAILED || status.phase() == v1::PHASE_CANCELLED) &&
-          status.resumed_as().empty()) {
-        console.Note(absl::StrCat(Title(found), " has not succeeded, so this will fail at once."));
-      }
+absl::StatusOr<FlagOverrides> SubmitOptions::Resolve(client::Client& client,
+                                                     Console& console) const {
+  FlagOverrides flags;
+  for (const std::string& reference : after) {
+    ASSIGN_OR_RETURN(const v1::Experiment found,
+                     FindExperiment(reference, SharedName::kTakeNewest, client, console));
+    flags.after_ids.push_back(found.id());
+    const v1::ExperimentStatus& status = found.status();
+    if ((status.phase() == v1::PHASE_FAILED || status.phase() == v1::PHASE_CANCELLED) &&
+        status.resumed_as().empty()) {
+      console.Note(absl::StrCat(Title(found), " has not succeeded, so this will fail at once."));
     }
   }
-  if (!after.empty()) overrides.Add(ListOverride("meta.after", spec.meta().after(), after));
-  RETURN_IF_ERROR(queue.AppendOverrides(overrides));
-  return code.Apply(client, console, overrides);
+  RETURN_IF_ERROR(queue.AppendOverrides(flags.for_every_spec));
+  RETURN_IF_ERROR(code.Apply(client, console, flags.for_every_spec));
+  return flags;
 }
 
 absl::StatusOr<ExitCode> SubmitOptions::MakeOne(
@@ -108,7 +112,7 @@ absl::StatusOr<ExitCode> SubmitOptions::MakeOne(
     RETURN_IF_ERROR(notify.Attach(client, *made));
     return std::vector{*std::move(made)};
   };
-  if (follows && !dry_run) return SubmitAndShow(make, session, client);
+  if (WillFollow(follows)) return SubmitAndShow(make, session, client);
   ASSIGN_OR_RETURN(const std::vector<v1::Experiment> made, make());
   PrintSubmitted(made.front(), dry_run, session);
   return ExitCode::kSuccess;
@@ -139,6 +143,7 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
         "all in a namespace");
   }
   RETURN_IF_ERROR(options.submit.notify.Check(client));
+  ASSIGN_OR_RETURN(const FlagOverrides flags, options.submit.Resolve(client, session.console()));
   for (const SpecDocument& document : documents) {
     // The text goes rather than the normalised spec, because the default namespace is the server's
     // to choose, and its warnings then have lines.
@@ -149,8 +154,7 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
     if (!options.submit.tags.empty()) {
       request.add_overrides(ListOverride("meta.tags", spec.meta().tags(), options.submit.tags));
     }
-    RETURN_IF_ERROR(options.submit.AppendOverrides(spec, client, session.console(),
-                                                   *request.mutable_overrides()));
+    flags.AppendTo(spec, *request.mutable_overrides());
     RETURN_IF_ERROR(SetLaunchContext(document.directory, options.directory, session.server(),
                                      *request.mutable_launch_context()));
     request.set_request_id(options.submit.request_id);

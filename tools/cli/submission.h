@@ -5,12 +5,23 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/base/status_macros.h"
 #include "tools/cli/code_option.h"
 #include "tools/cli/notify_option.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
 
 namespace slipway::cli {
+
+// What SubmitOptions change in a spec, but for its tags.
+struct FlagOverrides {
+  void AppendTo(const v1::ExperimentSpec& spec,
+                google::protobuf::RepeatedPtrField<std::string>& overrides) const;
+
+  // They are added to the spec's own `after`.
+  std::vector<std::string> after_ids;
+  google::protobuf::RepeatedPtrField<std::string> for_every_spec;
+};
 
 // The flags of the commands that make experiments.
 struct SubmitOptions {
@@ -19,10 +30,9 @@ struct SubmitOptions {
   // `directory` is the value of -C.
   absl::Status CheckDirectory(const std::string& directory) const;
 
-  // Adds what the flags change in `spec`, but for its tags.
-  absl::Status AppendOverrides(const v1::ExperimentSpec& spec, client::Client& client,
-                               Console& console,
-                               google::protobuf::RepeatedPtrField<std::string>& overrides) const;
+  // Looks up the experiments of --after, and uploads the directory of --code. A command calls it
+  // once, however many specs it has.
+  absl::StatusOr<FlagOverrides> Resolve(client::Client& client, Console& console) const;
 
   // Fills in the request of a clone or a resume, whose spec is `spec` with `edits` and these flags.
   template <typename Request>
@@ -32,8 +42,13 @@ struct SubmitOptions {
     request.mutable_overrides()->Add(edits.begin(), edits.end());
     request.set_request_id(request_id);
     request.set_validate_only(dry_run);
-    return AppendOverrides(spec, client, console, *request.mutable_overrides());
+    ASSIGN_OR_RETURN(const FlagOverrides flags, Resolve(client, console));
+    flags.AppendTo(spec, *request.mutable_overrides());
+    return absl::OkStatus();
   }
+
+  // A dry run makes nothing to follow.
+  bool WillFollow(bool asked) const { return asked && !dry_run; }
 
   // Makes one experiment with `send`, and prints its id, or with `follows` shows it until it ends.
   absl::StatusOr<ExitCode> MakeOne(const std::function<absl::StatusOr<v1::Experiment>()>& send,
@@ -44,9 +59,7 @@ struct SubmitOptions {
   NotifyOption notify;
   QueueOptions queue;
   std::vector<std::string> tags;
-  // The names among them give way to ids, once.
-  mutable std::vector<std::string> after;
-  mutable bool after_is_found = false;
+  std::vector<std::string> after;
   std::string request_id;
   bool dry_run = false;
 };

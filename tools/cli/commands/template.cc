@@ -93,12 +93,11 @@ class SubmitTemplateCommand : public Command {
     RETURN_IF_ERROR(
         SetLaunchContext(here, directory_, session.server(), *request.mutable_launch_context()));
 
-    const bool follows = follows_ && !options_.dry_run;
     ASSIGN_OR_RETURN(client::Client* const client,
-                     follows ? session.ConnectForGood() : session.Connect());
-    RETURN_IF_ERROR(
-        options_.AppendOverrides({}, *client, session.console(), *request.mutable_overrides()));
-    return options_.MakeOne([&] { return client->Submit(request); }, "job", follows, session,
+                     options_.WillFollow(follows_) ? session.ConnectForGood() : session.Connect());
+    ASSIGN_OR_RETURN(const FlagOverrides flags, options_.Resolve(*client, session.console()));
+    flags.AppendTo({}, *request.mutable_overrides());
+    return options_.MakeOne([&] { return client->Submit(request); }, "job", follows_, session,
                             *client);
   }
 
