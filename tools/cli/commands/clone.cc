@@ -1,7 +1,7 @@
 #include "common/base/status_macros.h"
 #include "tools/cli/params.h"
 #include "tools/cli/selection.h"
-#include "tools/cli/submission.h"
+#include "tools/cli/submit_options.h"
 
 namespace slipway::cli {
 namespace {

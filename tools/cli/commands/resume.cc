@@ -1,6 +1,6 @@
 #include "common/base/status_macros.h"
 #include "tools/cli/selection.h"
-#include "tools/cli/submission.h"
+#include "tools/cli/submit_options.h"
 
 namespace slipway::cli {
 namespace {

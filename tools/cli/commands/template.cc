@@ -3,8 +3,9 @@
 
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
+#include "tools/cli/launch_context.h"
 #include "tools/cli/params.h"
-#include "tools/cli/submission.h"
+#include "tools/cli/submit_options.h"
 
 namespace slipway::cli {
 namespace {
