@@ -18,9 +18,10 @@ namespace {
 constexpr char kCancelling[] = "Cancelling. Press Ctrl-C again to stop waiting.";
 
 // Shows the phases and output of experiments, side by side, until they have ended.
-class Show {
+class ExperimentFollower {
  public:
-  Show(const std::vector<v1::Experiment>& experiments, Session& session, client::Client& client)
+  ExperimentFollower(const std::vector<v1::Experiment>& experiments, Session& session,
+                     client::Client& client)
       : experiments_(experiments),
         session_(session),
         client_(client),
@@ -28,12 +29,12 @@ class Show {
         stream_(session.format() == Format::kText ? Stream::kOut : Stream::kError) {}
 
   // Returns the last event of each.
-  std::vector<absl::StatusOr<v1::Event>> Play() {
+  std::vector<absl::StatusOr<v1::Event>> FollowAll() {
     std::vector<absl::StatusOr<v1::Event>> endings(experiments_.size());
     std::vector<std::jthread> followers;
     followers.reserve(experiments_.size());
     for (size_t index = 0; index < experiments_.size(); ++index) {
-      followers.emplace_back([&, index] { endings[index] = PlayOne(experiments_[index]); });
+      followers.emplace_back([&, index] { endings[index] = FollowOne(experiments_[index]); });
     }
     followers.clear();
     session_.console().SetProgress("");
@@ -41,7 +42,7 @@ class Show {
   }
 
  private:
-  absl::StatusOr<v1::Event> PlayOne(const v1::Experiment& experiment) {
+  absl::StatusOr<v1::Event> FollowOne(const v1::Experiment& experiment) {
     const std::string label = Label(experiment);
     LogPrinter printer(session_.console(), {.stream = stream_, .label = label});
     v1::StreamLogsRequest logs;
@@ -130,7 +131,7 @@ absl::StatusOr<ExitCode> SubmitAndShow(
   }
   interrupt.OnRaised([&] { CancelAll(experiments, client, session.console()); });
 
-  const auto endings = Show(experiments, session, client).Play();
+  const auto endings = ExperimentFollower(experiments, session, client).FollowAll();
   ExitCode worst = ExitCode::kSuccess;
   for (size_t index = 0; index < experiments.size() && !interrupt.raised(); ++index) {
     ASSIGN_OR_RETURN(const ExitCode code,
