@@ -15,6 +15,7 @@
 #include "common/base/text.h"
 #include "services/submitter/backend/command/shell_call.h"
 #include "services/submitter/backends/slurm/client.h"
+#include "services/submitter/backends/slurm/task/environment.h"
 #include "services/submitter/backends/slurm/task/order.h"
 #include "services/submitter/logs/log_store.h"
 #include "services/submitter/supervisor/wiring.h"
@@ -81,12 +82,6 @@ std::vector<std::string> CommandOf(const Job& job, const Role& role, const Site&
   if (!for_shell.empty()) Extend(words, {"/bin/sh", "-c", kChooseShell, "sh"});
   Extend(words, for_shell.empty() ? role.command : for_shell);
   return words;
-}
-
-std::vector<std::string> ToEntries(const Variables& variables) {
-  std::vector<std::string> entries;
-  for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
-  return entries;
 }
 
 absl::Status WriteTaskOrders(const Job& job, const Site& site, const LogStore& logs,

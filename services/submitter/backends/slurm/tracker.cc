@@ -85,11 +85,13 @@ void Tracker::Track(const AttemptKey& key, TrackedAttempt attempt) {
   Refresh(key);
 }
 
-// An earlier process may have ended before it had cancelled all that it no longer needed.
-void Tracker::FinishResuming() {
+void Tracker::LookForStraysSoon() {
   stray_mark_ = queue_.Mark();
   queue_.Hurry();
 }
+
+// An earlier process may have ended before it had cancelled all that it no longer needed.
+void Tracker::FinishResuming() { LookForStraysSoon(); }
 
 void Tracker::Stop(const AttemptKey& key) {
   const auto found = entries_.find(key);
@@ -180,8 +182,7 @@ void Tracker::TakeInSubmission(const AttemptKey& key, const absl::StatusOr<std::
     found->second.attempt.NoteSubmitted(job_id);
     Refresh(key);
   } else {
-    stray_mark_ = queue_.Mark();
-    queue_.Hurry();
+    LookForStraysSoon();
   }
   if (must_pause) {
     submit_timer_ = loop_.After(submit_backoff_.Next(), go_on);
@@ -238,9 +239,7 @@ void Tracker::Forget(const AttemptKey& key) {
       log::Warning("cannot remove the files of an attempt", {{"error", removed}});
     }
     loop_.Post([this] {
-      if (!stray_mark_) return;
-      stray_mark_ = queue_.Mark();
-      queue_.Hurry();
+      if (stray_mark_) LookForStraysSoon();
     });
   });
 }

@@ -43,6 +43,7 @@ class Tracker {
   void TakeInSubmission(const AttemptKey& key, const absl::StatusOr<std::string>& job_id);
   std::set<std::string> ExpectedJobs() const;
   bool TakeInListing();
+  void LookForStraysSoon();
   bool CancelStrays();
 
   EventLoop& loop_;

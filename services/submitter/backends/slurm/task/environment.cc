@@ -91,6 +91,10 @@ std::vector<std::string> EnvironmentOnNode(const TaskOrder& order,
     for (const auto& [name, value] : variables) outside["APPTAINERENV_" + name] = value;
     variables = std::move(outside);
   }
+  return ToEntries(variables);
+}
+
+std::vector<std::string> ToEntries(const std::map<std::string, std::string>& variables) {
   std::vector<std::string> entries;
   for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
   return entries;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Endpoint {
 std::vector<std::string> EnvironmentOnNode(const TaskOrder& order,
                                            const std::vector<Endpoint>& endpoints,
                                            const std::vector<std::string>& node);
+
+// Each variable as NAME=value.
+std::vector<std::string> ToEntries(const std::map<std::string, std::string>& variables);
 
 // This process's NAME=value entries.
 std::vector<std::string> OwnEnvironment();
