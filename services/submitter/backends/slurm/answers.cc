@@ -21,25 +21,25 @@ constexpr absl::string_view kFinalStates[] = {"BOOT_FAIL",     "CANCELLED", "COM
                                               "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
 
 // In lower case.
-constexpr absl::string_view kPassingErrors[] = {"backup controller in standby",
-                                                "connection refused",
-                                                "connection reset",
-                                                "communication",
-                                                "maxsubmit",
-                                                "grpsubmit",
-                                                "munge",
-                                                "no route to host",
-                                                "partition not available",
-                                                "protocol authentication error",
-                                                "rate limit",
-                                                "temporarily",
-                                                "timed out",
-                                                "try again",
-                                                "unable to contact",
-                                                "unable to create job record",
-                                                "unable to establish control machine",
-                                                "unexpected message received",
-                                                "zero bytes were transmitted"};
+constexpr absl::string_view kTransientErrors[] = {"backup controller in standby",
+                                                  "connection refused",
+                                                  "connection reset",
+                                                  "communication",
+                                                  "maxsubmit",
+                                                  "grpsubmit",
+                                                  "munge",
+                                                  "no route to host",
+                                                  "partition not available",
+                                                  "protocol authentication error",
+                                                  "rate limit",
+                                                  "temporarily",
+                                                  "timed out",
+                                                  "try again",
+                                                  "unable to contact",
+                                                  "unable to create job record",
+                                                  "unable to establish control machine",
+                                                  "unexpected message received",
+                                                  "zero bytes were transmitted"};
 
 bool IsNumber(absl::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
@@ -143,14 +143,14 @@ std::string ParseJobId(absl::string_view text) {
   return id;
 }
 
-bool IsPassingError(absl::string_view text) {
+bool IsTransientError(absl::string_view text) {
   const std::string lower = absl::AsciiStrToLower(text);
-  return std::ranges::any_of(kPassingErrors, [&lower](absl::string_view phrase) {
+  return std::ranges::any_of(kTransientErrors, [&lower](absl::string_view phrase) {
     return absl::StrContains(lower, phrase);
   });
 }
 
-std::string Summarise(absl::string_view text) {
+std::string LastLines(absl::string_view text) {
   constexpr size_t kMostLines = 4;
   Columns lines = absl::StrSplit(text, '\n', absl::SkipWhitespace());
   lines.erase(lines.begin(), lines.end() - static_cast<int>(std::min(lines.size(), kMostLines)));

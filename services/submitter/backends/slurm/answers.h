@@ -48,9 +48,9 @@ std::map<std::string, absl::Duration> ParsePartitions(absl::string_view text);
 std::string ParseJobId(absl::string_view text);
 
 // Whether a command that failed with these words may work later.
-bool IsPassingError(absl::string_view text);
+bool IsTransientError(absl::string_view text);
 
 // The last lines of a command's output, as one.
-std::string Summarise(absl::string_view text);
+std::string LastLines(absl::string_view text);
 
 }  // namespace slipway::submitter::slurm

@@ -38,7 +38,7 @@ std::optional<Failure> FindCause(const Evidence& evidence) {
     return Failure{v1::REASON_PREEMPTED,
                    absl::StrCat("a task of Slurm job ", id, " was told to end, as at a shutdown")};
   }
-  const std::string said = Summarise(evidence.output);
+  const std::string said = LastLines(evidence.output);
   const std::string quoted = said.empty() ? "" : ": " + said;
   // A cancel or a limit leaves a state or a line. Only a node that dies leaves neither.
   if (!evidence.batch.finished || std::ranges::any_of(evidence.tasks, &TaskJournal::port)) {
@@ -54,7 +54,7 @@ std::optional<Failure> FindOwnFailure(const Evidence& evidence) {
   if (!evidence.batch.pull_error.empty()) {
     return Failure{v1::REASON_IMAGE_UNAVAILABLE,
                    absl::StrCat("cannot pull ", evidence.batch.image, ": ",
-                                Summarise(evidence.batch.pull_error))};
+                                LastLines(evidence.batch.pull_error))};
   }
   for (const TaskJournal& task : evidence.tasks) {
     if (!task.refusal.empty()) return Failure{v1::REASON_REJECTED, ToUtf8(task.refusal)};

@@ -96,9 +96,9 @@ absl::StatusOr<std::string> Client::Run(const std::vector<std::string>& argument
   absl::StatusOr<std::string> text = ReadFile(absl::StrCat("/proc/self/fd/", output.get()));
   if (!text.ok()) return absl::UnavailableError(text.status().message());
   if (status == 0) return text;
-  const std::string said = text->empty() ? program + " failed with no word" : Summarise(*text);
-  return WIFSIGNALED(status) || IsPassingError(*text) ? absl::UnavailableError(said)
-                                                      : absl::InvalidArgumentError(said);
+  const std::string said = text->empty() ? program + " failed with no word" : LastLines(*text);
+  return WIFSIGNALED(status) || IsTransientError(*text) ? absl::UnavailableError(said)
+                                                        : absl::InvalidArgumentError(said);
 }
 
 bool Client::HasPyxis() {
@@ -140,7 +140,7 @@ absl::StatusOr<std::string> Client::Submit(const Job& job, const Site& site) {
   ASSIGN_OR_RETURN(const std::string text,
                    Run({"sbatch", "--parsable"}, BatchScript(job, site, terms)));
   std::string id = ParseJobId(text);
-  if (id.empty()) return absl::UnavailableError("sbatch gave no job id: " + Summarise(text));
+  if (id.empty()) return absl::UnavailableError("sbatch gave no job id: " + LastLines(text));
   return id;
 }
 

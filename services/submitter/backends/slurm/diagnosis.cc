@@ -102,7 +102,7 @@ std::optional<Failure> ExplainEnd(const std::string& job_id, const SlurmJob* job
     return failure(v1::REASON_OOM_KILLED, "ran out of memory");
   }
   if (says("pyxis: failed to import")) {
-    return failure(v1::REASON_IMAGE_UNAVAILABLE, "could not pull its image: " + Summarise(output));
+    return failure(v1::REASON_IMAGE_UNAVAILABLE, "could not pull its image: " + LastLines(output));
   }
   if (state == "DEADLINE") return failure(v1::REASON_REJECTED, "cannot meet the site's deadline");
   // srun's own killing of a step leaves the same words, but of the step alone.

@@ -36,48 +36,49 @@ QueueWatch::QueueWatch(EventLoop& loop, Client& client, const Site& site,
                 .Add({})),
       interval_(site.options.poll_interval) {}
 
-void QueueWatch::Hurry() {
-  if (std::exchange(is_hurried_, true) || is_listing_) return;
+void QueueWatch::ListSoon() {
+  if (std::exchange(is_wanted_soon_, true) || is_listing_) return;
   Schedule();
 }
 
 void QueueWatch::Schedule() {
-  // A controller that is struggling is not hurried.
-  if (is_hurried_ && trouble_.empty()) interval_ = site_.options.poll_interval;
+  // While squeue fails, the interval stays long.
+  if (is_wanted_soon_ && error_.empty()) interval_ = site_.options.poll_interval;
   const absl::Duration left = last_end_ + interval_ - Clock::System().Monotonic();
   timer_ = loop_.After(std::max(left, absl::ZeroDuration()), [this] { List(); });
 }
 
 void QueueWatch::List() {
   is_listing_ = true;
-  is_hurried_ = false;
+  is_wanted_soon_ = false;
   ++begun_;
   worker_.Post([this, expected = owner_.expected()] {
-    loop_.Post(
-        [this, result = client_.List(site_, expected)]() mutable { TakeIn(std::move(result)); });
+    loop_.Post([this, result = client_.List(site_, expected)]() mutable {
+      HandleResult(std::move(result));
+    });
   });
 }
 
-void QueueWatch::TakeIn(absl::StatusOr<Listing> result) {
-  const bool is_news = result.ok() && (!trouble_.empty() || !IsSameNews(*result, listing_));
+void QueueWatch::HandleResult(absl::StatusOr<Listing> result) {
+  const bool is_news = result.ok() && (!error_.empty() || !IsSameNews(*result, listing_));
   const absl::Duration shortest = site_.options.poll_interval;
   interval_ = is_news ? shortest : std::min(2 * interval_, kSlowestFactor * shortest);
-  std::string trouble(result.status().message());
+  std::string error(result.status().message());
   if (result.ok()) {
-    if (!trouble_.empty()) log::Info("Slurm answers again");
+    if (!error_.empty()) log::Info("Slurm answers again");
     listing_ = *std::move(result);
     listed_ = begun_;
     by_name_.clear();
     for (const auto& [id, job] : listing_.jobs) by_name_.emplace(job.name, &job);
-  } else if (trouble_.empty()) {
+  } else if (error_.empty()) {
     log::Warning("cannot list Slurm's jobs; they run on", {{"error", result.status()}});
   }
-  trouble_ = std::move(trouble);
-  away_.Set(trouble_.empty() ? 0 : 1);
+  error_ = std::move(error);
+  away_.Set(error_.empty() ? 0 : 1);
   const bool is_wanted = owner_.on_listed();
   is_listing_ = false;
   last_end_ = Clock::System().Monotonic();
-  if (is_wanted || is_hurried_) Schedule();
+  if (is_wanted || is_wanted_soon_) Schedule();
 }
 
 std::vector<const SlurmJob*> QueueWatch::JobsNamed(const std::string& name) const {

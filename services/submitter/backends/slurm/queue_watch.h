@@ -32,7 +32,7 @@ class QueueWatch {
              Owner owner);
 
   // Has a listing made as soon as the shortest interval allows.
-  void Hurry();
+  void ListSoon();
   // A failure is not told: the job then shows again in the next listing.
   void Cancel(const std::string& job_id);
 
@@ -44,12 +44,12 @@ class QueueWatch {
   // Those of the last listing.
   std::vector<const SlurmJob*> JobsNamed(const std::string& name) const;
   // Why the last try failed. Empty if it did not.
-  const std::string& trouble() const { return trouble_; }
+  const std::string& error() const { return error_; }
 
  private:
   void Schedule();
   void List();
-  void TakeIn(absl::StatusOr<Listing> result);
+  void HandleResult(absl::StatusOr<Listing> result);
   void FlushCancels();
 
   EventLoop& loop_;
@@ -59,7 +59,7 @@ class QueueWatch {
   prometheus::Gauge& away_;
   Listing listing_;
   std::multimap<std::string, const SlurmJob*> by_name_;
-  std::string trouble_;
+  std::string error_;
   // How many listings have been begun, and the number of the last that succeeded.
   uint64_t begun_ = 0;
   uint64_t listed_ = 0;
@@ -67,7 +67,7 @@ class QueueWatch {
   // On the monotonic clock.
   absl::Duration last_end_ = -absl::InfiniteDuration();
   bool is_listing_ = false;
-  bool is_hurried_ = false;
+  bool is_wanted_soon_ = false;
   OperationHandle timer_;
   std::set<std::string> to_cancel_;
   bool is_cancelling_ = false;

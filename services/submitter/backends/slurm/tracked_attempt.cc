@@ -41,11 +41,11 @@ TrackedAttempt::TrackedAttempt(const Site& site, QueueWatch& queue, const Manife
       replicas_(manifest.ranks.size()),
       job_(std::move(job)),
       stage_(!job_id.empty() ? Stage::kSubmitted
-             : may_exist     ? Stage::kInDoubt
+             : may_exist     ? Stage::kMaybeSubmitted
                              : Stage::kUnsubmitted),
       job_id_(std::move(job_id)),
       mark_(queue.Mark()) {
-  if (stage_ != Stage::kUnsubmitted) queue_.Hurry();
+  if (stage_ != Stage::kUnsubmitted) queue_.ListSoon();
 }
 
 void TrackedAttempt::Stop(absl::Time now) {
@@ -53,10 +53,10 @@ void TrackedAttempt::Stop(absl::Time now) {
 }
 
 void TrackedAttempt::NoteSubmitted(const absl::StatusOr<std::string>& job_id) {
-  queue_.Hurry();
+  queue_.ListSoon();
   if (stage_ == Stage::kClaimed) return;
   mark_ = queue_.Mark();
-  stage_ = job_id.ok() ? Stage::kSubmitted : Stage::kInDoubt;
+  stage_ = job_id.ok() ? Stage::kSubmitted : Stage::kMaybeSubmitted;
   if (job_id.ok()) {
     job_id_ = *job_id;
     is_unseen_ = true;
@@ -66,8 +66,8 @@ void TrackedAttempt::NoteSubmitted(const absl::StatusOr<std::string>& job_id) {
   }
 }
 
-std::optional<Report> TrackedAttempt::Refresh(absl::Time now, const std::string& submit_trouble) {
-  absl::StatusOr<Report> report = Examine(now, submit_trouble);
+std::optional<Report> TrackedAttempt::Refresh(absl::Time now, const std::string& submit_error) {
+  absl::StatusOr<Report> report = Examine(now, submit_error);
   if (absl::IsNotFound(report.status()) && absl::IsNotFound(run_.ReadManifest().status())) {
     return Report{.failure = Failure{v1::REASON_LOST, run_.path() + " was removed"}, .gone = true};
   }
@@ -75,17 +75,18 @@ std::optional<Report> TrackedAttempt::Refresh(absl::Time now, const std::string&
     report = Report{.waiting = std::string(report.status().message()), .logs_interrupted = true};
   }
   if (!job_id_.empty()) report->memo = job_id_;
-  const std::string told = Fingerprint(*report);
-  if (std::exchange(last_told_, told) == told && !report->gone) return std::nullopt;
+  const std::string fingerprint = Fingerprint(*report);
+  if (std::exchange(last_fingerprint_, fingerprint) == fingerprint && !report->gone)
+    return std::nullopt;
   return *std::move(report);
 }
 
-absl::StatusOr<Report> TrackedAttempt::Examine(absl::Time now, const std::string& submit_trouble) {
+absl::StatusOr<Report> TrackedAttempt::Examine(absl::Time now, const std::string& submit_error) {
   ASSIGN_OR_RETURN(std::optional<Claim> claim, run_.ReadClaim());
   if (!claim && stop_time_) {
     ASSIGN_OR_RETURN(claim, run_.TryClaim({}));
   }
-  if (!claim) return BeforeClaim(now, submit_trouble);
+  if (!claim) return BeforeClaim(now, submit_error);
   if (!claim->job_id.empty()) return AfterClaim(*claim, now);
   // An id from an earlier process may since have been given to another job.
   if (is_unseen_) queue_.Cancel(job_id_);
@@ -102,9 +103,9 @@ const SlurmJob* TrackedAttempt::FindOwnJob() const {
   return nullptr;
 }
 
-Report TrackedAttempt::BeforeClaim(absl::Time now, const std::string& submit_trouble) {
+Report TrackedAttempt::BeforeClaim(absl::Time now, const std::string& submit_error) {
   if (refusal_) return {.failure = refusal_};
-  const bool is_listed = queue_.IsAfter(mark_) && stage_ >= Stage::kInDoubt;
+  const bool is_listed = queue_.IsAfter(mark_) && stage_ >= Stage::kMaybeSubmitted;
   const SlurmJob* own = is_listed ? FindOwnJob() : nullptr;
   if (is_listed && (own == nullptr || own->HasEnded())) {
     const std::vector<const SlurmJob*> named = queue_.JobsNamed(name_);
@@ -114,7 +115,7 @@ Report TrackedAttempt::BeforeClaim(absl::Time now, const std::string& submit_tro
       own = *live;
       job_id_ = own->id;
       stage_ = Stage::kSubmitted;
-    } else if (own == nullptr && (stage_ == Stage::kInDoubt || is_unseen_)) {
+    } else if (own == nullptr && (stage_ == Stage::kMaybeSubmitted || is_unseen_)) {
       // A controller that crashes may lose a job that it has only just accepted.
       stage_ = Stage::kUnsubmitted;
       is_unseen_ = false;
@@ -124,13 +125,13 @@ Report TrackedAttempt::BeforeClaim(absl::Time now, const std::string& submit_tro
   }
   if (own != nullptr) is_unseen_ = false;
   if (stage_ != Stage::kSubmitted) {
-    const std::string& trouble = submit_trouble.empty() ? queue_.trouble() : submit_trouble;
-    return {.waiting = trouble.empty() ? "" : "waiting for Slurm to take the job: " + trouble,
-            .held_back = !trouble.empty()};
+    const std::string& error = submit_error.empty() ? queue_.error() : submit_error;
+    return {.waiting = error.empty() ? "" : "waiting for Slurm to take the job: " + error,
+            .held_back = !error.empty()};
   }
-  if (!queue_.trouble().empty()) {
+  if (!queue_.error().empty()) {
     return {.waiting = absl::StrCat("submitted as Slurm job ", job_id_,
-                                    ", and Slurm does not answer: ", queue_.trouble())};
+                                    ", and Slurm does not answer: ", queue_.error())};
   }
   if (own != nullptr && own->IsPending()) return WhilePending(*own, now);
   if (own != nullptr && own->state == "CONFIGURING") {
@@ -152,7 +153,7 @@ Report TrackedAttempt::WhilePending(const SlurmJob& job, absl::Time now) {
   } else if (queue_.IsAfter(hopeless_since_->second)) {
     return {.failure = Failure{*wait.failure, std::move(message)}};
   }
-  if (wait.failure) queue_.Hurry();
+  if (wait.failure) queue_.ListSoon();
 
   // Each change of the message is stored, so the estimate moves only when it is well off.
   if (!job.start_time || *job.start_time <= now || wait.failure) {
@@ -184,7 +185,7 @@ Failure TrackedAttempt::ExplainUnclaimedEnd() const {
           absl::StrCat(job, " ended as ", own->state, " before it began: ",
                        output.empty() ? absl::StrCat("its node may not reach ", site_.directory,
                                                      ", which must be on a shared file system")
-                                      : Summarise(output))};
+                                      : LastLines(output))};
 }
 
 absl::StatusOr<Evidence> TrackedAttempt::Gather(const Claim& claim) {
@@ -216,9 +217,9 @@ absl::StatusOr<Report> TrackedAttempt::AfterClaim(const Claim& claim, absl::Time
   }
   ASSIGN_OR_RETURN(const Evidence evidence, Gather(claim));
   auto [report, needs_listing] = Assess(evidence, now);
-  if (needs_listing && !std::exchange(hurried_, true)) queue_.Hurry();
+  if (needs_listing && !std::exchange(asked_for_listing_, true)) queue_.ListSoon();
   // Slurm may have suspended the job meanwhile.
-  if (!queue_.trouble().empty()) report.logs_interrupted = true;
+  if (!queue_.error().empty()) report.logs_interrupted = true;
 
   bool must_cancel = false;
   if (stop_time_ && !report.gone) {
@@ -227,7 +228,7 @@ absl::StatusOr<Report> TrackedAttempt::AfterClaim(const Claim& claim, absl::Time
     must_cancel = !stop_written_ || !evidence.batch.image.empty() ||
                   (evidence.job && evidence.job->IsSuspended()) ||
                   now > *stop_time_ + site_.settings.stop_grace + kStopPatience;
-    if (must_cancel && !std::exchange(hurried_, true)) queue_.Hurry();
+    if (must_cancel && !std::exchange(asked_for_listing_, true)) queue_.ListSoon();
   }
   CancelOncePerListing(must_cancel);
   ended_cleanly_ = report.gone && evidence.batch.finished && !evidence.IsSignalled() &&
@@ -240,7 +241,7 @@ void TrackedAttempt::CancelOncePerListing(bool own_too) {
   for (const SlurmJob* job : queue_.JobsNamed(name_)) {
     if (job->HasEnded() || job->state == "COMPLETING" || (job->id == job_id_ && !own_too)) continue;
     queue_.Cancel(job->id);
-    queue_.Hurry();
+    queue_.ListSoon();
     cancel_mark_ = queue_.Mark();
   }
 }

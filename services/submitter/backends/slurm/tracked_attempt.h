@@ -12,8 +12,9 @@ namespace slipway::submitter::slurm {
 
 // One attempt, from its directory being complete until nothing of it runs. For one thread.
 //
-// It may be submitted any number of times, since only the job that claims it starts anything. So a
-// doubt costs at worst a duplicate, which is cancelled. A stop claims it for nobody.
+// It may be submitted any number of times, since only the job that claims it starts anything. So an
+// sbatch with an unknown outcome costs at worst a duplicate, which is cancelled. A stop writes a
+// claim with no job id, after which no job can start it.
 class TrackedAttempt {
  public:
   // `job` is null for an orphan. `may_exist` says that an earlier process may have submitted it,
@@ -22,8 +23,8 @@ class TrackedAttempt {
                  std::shared_ptr<const Job> job, bool may_exist, std::string job_id);
 
   // Reads its files, and acts on them and on the last listing. Returns what is new, if anything.
-  // `submit_trouble` says why Slurm takes no jobs at present.
-  std::optional<Report> Refresh(absl::Time now, const std::string& submit_trouble);
+  // `submit_error` says why Slurm takes no jobs at present.
+  std::optional<Report> Refresh(absl::Time now, const std::string& submit_error);
 
   void Stop(absl::Time now);
 
@@ -43,14 +44,14 @@ class TrackedAttempt {
     kUnsubmitted,
     kSubmitting,
     // sbatch may or may not have made a job. A listing after `mark_` will tell.
-    kInDoubt,
+    kMaybeSubmitted,
     kSubmitted,
     // By the job `job_id_`. A listing after `mark_` that lacks it has forgotten it.
     kClaimed,
   };
 
-  absl::StatusOr<Report> Examine(absl::Time now, const std::string& submit_trouble);
-  Report BeforeClaim(absl::Time now, const std::string& submit_trouble);
+  absl::StatusOr<Report> Examine(absl::Time now, const std::string& submit_error);
+  Report BeforeClaim(absl::Time now, const std::string& submit_error);
   Report WhilePending(const SlurmJob& job, absl::Time now);
   Failure ExplainUnclaimedEnd() const;
   absl::StatusOr<Report> AfterClaim(const Claim& claim, absl::Time now);
@@ -78,10 +79,10 @@ class TrackedAttempt {
   std::optional<uint64_t> cancel_mark_;
   std::optional<absl::Time> stop_time_;
   bool stop_written_ = false;
-  bool hurried_ = false;
+  bool asked_for_listing_ = false;
   bool ended_cleanly_ = false;
   // Tells whether a report says anything new.
-  std::string last_told_;
+  std::string last_fingerprint_;
 };
 
 }  // namespace slipway::submitter::slurm

@@ -45,7 +45,7 @@ Tracker::Tracker(EventLoop& loop, const BackendContext& context, const Site& sit
                        .jitter = 0.2}),
       queue_(loop, client, site, context.metrics,
              {.expected = [this] { return ExpectedJobs(); },
-              .on_listed = [this] { return TakeInListing(); }}) {}
+              .on_listed = [this] { return HandleListing(); }}) {}
 
 void Tracker::Launch(std::shared_ptr<const Job> job, const History& history) {
   const AttemptKey key = job->key();
@@ -87,7 +87,7 @@ void Tracker::Track(const AttemptKey& key, TrackedAttempt attempt) {
 
 void Tracker::LookForStraysSoon() {
   stray_mark_ = queue_.Mark();
-  queue_.Hurry();
+  queue_.ListSoon();
 }
 
 // An earlier process may have ended before it had cancelled all that it no longer needed.
@@ -106,7 +106,7 @@ void Tracker::Refresh(const AttemptKey& key) {
   if (found == entries_.end()) return;
   Entry& entry = found->second;
   const std::shared_ptr<const Job> job = entry.attempt.job();
-  std::optional<Report> report = entry.attempt.Refresh(loop_.Now(), submit_trouble_);
+  std::optional<Report> report = entry.attempt.Refresh(loop_.Now(), submit_error_);
   if (report && report->gone) {
     if (!entry.attempt.ended_cleanly()) stray_mark_ = queue_.Mark();
     entries_.erase(found);
@@ -118,8 +118,8 @@ void Tracker::Refresh(const AttemptKey& key) {
                    entry.attempt.is_claimed() ? kSlowestReading : kSlowestReadingUnclaimed);
     entry.next_reading = Uptime() + pause;
     ReadSoon(pause);
-    if (entry.attempt.WantsSubmission() && !std::exchange(entry.is_in_line, true)) {
-      line_.push_back(key);
+    if (entry.attempt.WantsSubmission() && !std::exchange(entry.awaits_submission, true)) {
+      submit_queue_.push_back(key);
       SubmitNext();
     }
   }
@@ -150,34 +150,34 @@ void Tracker::ReadDue() {
 }
 
 void Tracker::SubmitNext() {
-  while (!is_submitting_ && !line_.empty()) {
-    const AttemptKey key = line_.front();
-    line_.pop_front();
+  while (!is_submitting_ && !submit_queue_.empty()) {
+    const AttemptKey key = submit_queue_.front();
+    submit_queue_.pop_front();
     const auto found = entries_.find(key);
     if (found == entries_.end()) continue;
-    found->second.is_in_line = false;
+    found->second.awaits_submission = false;
     TrackedAttempt& attempt = found->second.attempt;
     if (!attempt.WantsSubmission()) continue;
     attempt.NoteSubmitting();
     is_submitting_ = true;
     submitter_.Post([this, job = attempt.job()] {
       loop_.Post([this, key = job->key(), job_id = client_.Submit(*job, site_)] {
-        TakeInSubmission(key, job_id);
+        HandleSubmission(key, job_id);
       });
     });
   }
 }
 
-void Tracker::TakeInSubmission(const AttemptKey& key, const absl::StatusOr<std::string>& job_id) {
+void Tracker::HandleSubmission(const AttemptKey& key, const absl::StatusOr<std::string>& job_id) {
   const auto go_on = [this] {
     is_submitting_ = false;
     SubmitNext();
   };
   const bool must_pause = absl::IsUnavailable(job_id.status());
-  if (must_pause && submit_trouble_.empty()) {
+  if (must_pause && submit_error_.empty()) {
     log::Warning("Slurm takes no jobs at present", {{"error", job_id.status()}});
   }
-  submit_trouble_ = must_pause ? std::string(job_id.status().message()) : "";
+  submit_error_ = must_pause ? std::string(job_id.status().message()) : "";
   if (const auto found = entries_.find(key); found != entries_.end()) {
     found->second.attempt.NoteSubmitted(job_id);
     Refresh(key);
@@ -199,12 +199,12 @@ std::set<std::string> Tracker::ExpectedJobs() const {
   return ids;
 }
 
-bool Tracker::TakeInListing() {
+bool Tracker::HandleListing() {
   std::vector<AttemptKey> keys;
   keys.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) keys.push_back(key);
   for (const AttemptKey& key : keys) Refresh(key);
-  if (queue_.trouble().empty() && CancelStrays()) {
+  if (queue_.error().empty() && CancelStrays()) {
     stray_mark_ = queue_.Mark();
   } else if (stray_mark_ && queue_.IsAfter(*stray_mark_)) {
     stray_mark_.reset();

@@ -32,7 +32,7 @@ class Tracker {
     // On the monotonic clock. Its files are read less often the longer they have stood still.
     absl::Duration last_news;
     absl::Duration next_reading;
-    bool is_in_line = false;
+    bool awaits_submission = false;
   };
 
   void Track(const AttemptKey& key, TrackedAttempt attempt);
@@ -40,9 +40,9 @@ class Tracker {
   void ReadSoon(absl::Duration delay);
   void ReadDue();
   void SubmitNext();
-  void TakeInSubmission(const AttemptKey& key, const absl::StatusOr<std::string>& job_id);
+  void HandleSubmission(const AttemptKey& key, const absl::StatusOr<std::string>& job_id);
   std::set<std::string> ExpectedJobs() const;
-  bool TakeInListing();
+  bool HandleListing();
   void LookForStraysSoon();
   bool CancelStrays();
 
@@ -57,12 +57,12 @@ class Tracker {
   absl::Duration reading_time_ = absl::InfiniteDuration();
 
   // Those that wait to be submitted, oldest first.
-  std::list<AttemptKey> line_;
+  std::list<AttemptKey> submit_queue_;
   // While sbatch runs, and for a pause after it has failed.
   bool is_submitting_ = false;
   OperationHandle submit_timer_;
   Backoff submit_backoff_;
-  std::string submit_trouble_;
+  std::string submit_error_;
 
   // Jobs that no attempt needs may be in the queue, until a listing after this shows none.
   std::optional<uint64_t> stray_mark_;

@@ -61,8 +61,8 @@ TEST(SlurmAnswers, ALimitOnSubmissionsPassesAndOneOnSizeDoesNot) {
       "\nsbatch: error: Batch job submission failed: Job violates accounting/QOS policy (job "
       "submit limit, user's size and/or time limits)";
 
-  EXPECT_TRUE(IsPassingError("sbatch: error: AssocMaxSubmitJobLimit" + policy));
-  EXPECT_FALSE(IsPassingError("sbatch: error: QOSMaxGRESPerJob" + policy));
+  EXPECT_TRUE(IsTransientError("sbatch: error: AssocMaxSubmitJobLimit" + policy));
+  EXPECT_FALSE(IsTransientError("sbatch: error: QOSMaxGRESPerJob" + policy));
 }
 
 TEST(SlurmReasons, OnlyThoseThatWaitingCannotCureFail) {
