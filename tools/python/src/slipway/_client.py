@@ -175,13 +175,8 @@ class Client:
     def sweeps(self, *, namespace: str = "", name: str = "") -> builtins.list[Sweep]:
         """All that match, newest first, without their specs."""
         request = v1.ListSweepsRequest(namespace=namespace, name=name, page_size=_LARGEST_PAGE)
-        found: builtins.list[Sweep] = []
-        while True:
-            page = self._transport.call(self.stubs.sweeps.ListSweeps, request)
-            found.extend(Sweep(self._transport, each) for each in page.sweeps)
-            if not page.next_page_token:
-                return found
-            request.page_token = page.next_page_token
+        pages = self._transport.pages(self.stubs.sweeps.ListSweeps, request)
+        return [Sweep(self._transport, each) for page in pages for each in page.sweeps]
 
     def upload_code(self, directory: StrPath) -> v1.Snapshot:
         """Stores the directory, less what git ignores, for specs to name as `code.snapshot`."""
@@ -233,17 +228,18 @@ class Client:
             owner=owner,
             order_by=order_by,
             metrics=[metrics] if isinstance(metrics, str) else metrics,
+            page_size=min(limit or _LARGEST_PAGE, _LARGEST_PAGE),
         )
         listing = Listing()
-        while True:
-            request.page_size = min(limit - len(listing), _LARGEST_PAGE) if limit else _LARGEST_PAGE
-            page = self._transport.call(self.stubs.experiments.ListExperiments, request)
+        for page in self._transport.pages(self.stubs.experiments.ListExperiments, request):
             if not request.page_token:
                 listing.sequence = page.sequence
             listing.extend(Experiment(self._transport, each) for each in page.experiments)
-            if not page.next_page_token or len(listing) == limit:
-                return listing
-            request.page_token = page.next_page_token
+            if len(listing) == limit:
+                break
+            if limit:
+                request.page_size = min(limit - len(listing), _LARGEST_PAGE)
+        return listing
 
     def watch(
         self,

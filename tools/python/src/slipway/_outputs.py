@@ -12,13 +12,8 @@ from slipway._transport import Transport
 
 def list_outputs(transport: Transport, experiment_id: str) -> list[v1.Output]:
     request = v1.ListOutputsRequest(id=experiment_id)
-    outputs: list[v1.Output] = []
-    while True:
-        page = transport.call(transport.stubs.outputs.ListOutputs, request)
-        outputs += page.outputs
-        if not page.next_page_token:
-            return outputs
-        request.page_token = page.next_page_token
+    pages = transport.pages(transport.stubs.outputs.ListOutputs, request)
+    return [output for page in pages for output in page.outputs]
 
 
 def copy_output(transport: Transport, experiment_id: str, path: str, file: BinaryIO) -> None:

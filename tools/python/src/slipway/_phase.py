@@ -5,6 +5,8 @@ import enum
 from slipway import v1
 from slipway._errors import InvalidArgumentError
 
+FINAL_PHASES = (v1.PHASE_SUCCEEDED, v1.PHASE_FAILED, v1.PHASE_CANCELLED)
+
 
 class Phase(enum.IntEnum):
     """Each member equals its `v1.PHASE_*`."""
@@ -19,7 +21,7 @@ class Phase(enum.IntEnum):
 
     @property
     def is_final(self) -> bool:
-        return self in (Phase.SUCCEEDED, Phase.FAILED, Phase.CANCELLED)
+        return self in FINAL_PHASES
 
     def __str__(self) -> str:
         return self.name.capitalize()

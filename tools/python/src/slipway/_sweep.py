@@ -61,13 +61,8 @@ class Sweep:
     def trials(self) -> list[v1.Trial]:
         """Those that have been created, in order of number."""
         request = v1.ListTrialsRequest(id=self.id)
-        trials: list[v1.Trial] = []
-        while True:
-            page = self._transport.call(self._service.ListTrials, request)
-            trials.extend(page.trials)
-            if not page.next_page_token:
-                return trials
-            request.page_token = page.next_page_token
+        pages = self._transport.pages(self._service.ListTrials, request)
+        return [trial for page in pages for trial in page.trials]
 
     def cancel(self) -> Sweep:
         """Asks it and its trials to stop. `wait` returns once they have."""

@@ -6,9 +6,9 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import grpc
 
@@ -23,8 +23,19 @@ from slipway._errors import (
 from slipway._router import Router
 from slipway._stubs import Stubs
 
+
+class _PageRequest(Protocol):
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
 Request = TypeVar("Request")
 Response = TypeVar("Response")
+PageRequest = TypeVar("PageRequest", bound=_PageRequest)
+Page = TypeVar("Page", bound=_Page)
 
 # In seconds.
 _CALL_TIMEOUT = 30.0
@@ -92,6 +103,17 @@ class Transport:
             else:
                 tries.succeed()
                 return response
+
+    def pages(
+        self, method: grpc.UnaryUnaryMultiCallable[PageRequest, Page], request: PageRequest
+    ) -> Iterator[Page]:
+        """Each page of a list. The caller may change `request` between pages."""
+        while True:
+            page = self.call(method, request)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     def stream(
         self,

@@ -6,14 +6,13 @@ from collections import deque
 from collections.abc import Iterator
 
 from slipway import v1
+from slipway._phase import FINAL_PHASES
 from slipway._transport import Limits, Transport
-
-_FINAL = (v1.PHASE_SUCCEEDED, v1.PHASE_FAILED, v1.PHASE_CANCELLED)
 
 
 def is_last(event: v1.Event) -> bool:
     """Whether a watch of the event's experiment ends with it."""
-    return event.type == v1.EVENT_TYPE_DELETED or event.phase in _FINAL
+    return event.type == v1.EVENT_TYPE_DELETED or event.phase in FINAL_PHASES
 
 
 class Watch(Iterator[v1.Event]):
