@@ -5,7 +5,7 @@ import { hasEnded, type StoredExperiment } from "../api/types";
 import { go, link } from "../router";
 import { hasRole, mayChange, me } from "../session/roles";
 import { Chips, pairTexts, splitPair } from "../ui/chips";
-import { DialogButton, DialogField } from "../ui/dialog";
+import { DeleteButton, DialogButton, DialogField } from "../ui/dialog";
 import { Icon } from "../ui/icons";
 
 type Props = { experiment: StoredExperiment };
@@ -122,19 +122,15 @@ export function ExperimentActions({ experiment }: Props) {
         </DialogButton>
       )}
       {changeable && (
-        <DialogButton
-          icon="trash"
-          label="Delete"
-          title="Delete this experiment?"
-          answer="Delete for good"
-          danger
+        <DeleteButton
+          kind="experiment"
           action={() => call("DELETE /v1/experiments/{id}", { id }).then(() => go(link("")))}
         >
           <p class="muted">
             Its job is stopped, and its record, logs and curves are removed. Its files on the
             storage stay.
           </p>
-        </DialogButton>
+        </DeleteButton>
       )}
     </div>
   );

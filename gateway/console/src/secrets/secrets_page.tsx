@@ -2,7 +2,7 @@ import { allPages, call } from "../api/client";
 import { usePoll } from "../api/live";
 import type { Secret } from "../api/types";
 import { hasRole, mayChange } from "../session/roles";
-import { DialogButton, DialogField } from "../ui/dialog";
+import { DeleteButton, DialogButton, DialogField } from "../ui/dialog";
 import { NamespaceField } from "../ui/namespace_field";
 import { Empty, Missing, Title } from "../ui/states";
 import { Moment } from "../ui/time";
@@ -38,18 +38,13 @@ function SecretActions({
         <p class="muted">Attempts that start from now on get the new value.</p>
         <ValueField />
       </DialogButton>
-      <DialogButton
-        icon="trash"
-        look="quiet"
-        label=""
-        name={`Delete ${name}`}
-        title={`Delete the secret ${name}?`}
-        answer="Delete for good"
-        danger
+      <DeleteButton
+        kind="secret"
+        name={name}
         action={() => call("DELETE /v1/secrets/{name}", { name, namespace }).then(reload)}
       >
         <p class="muted">A job that names it fails when its next attempt is to start.</p>
-      </DialogButton>
+      </DeleteButton>
     </div>
   );
 }

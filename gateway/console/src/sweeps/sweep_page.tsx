@@ -7,7 +7,7 @@ import { SpecView } from "../detail/spec_view";
 import { amend, go, link, parameter } from "../router";
 import { mayChange } from "../session/roles";
 import { ActionButton, save } from "../ui/actions";
-import { DialogButton } from "../ui/dialog";
+import { DeleteButton, DialogButton } from "../ui/dialog";
 import { Badge, Facts, lookOf, MissingPage, Notice, Title } from "../ui/states";
 import { Elapsed, Moment } from "../ui/time";
 import { figure, sentence } from "../words";
@@ -63,16 +63,12 @@ function SweepActions({ sweep, reload }: { sweep: StoredSweep; reload: () => voi
         </DialogButton>
       )}
       {changeable && hasEnded(status) && (
-        <DialogButton
-          icon="trash"
-          label="Delete"
-          title="Delete this sweep?"
-          answer="Delete for good"
-          danger
+        <DeleteButton
+          kind="sweep"
           action={() => call("DELETE /v1/sweeps/{id}", { id }).then(() => go(link("sweeps")))}
         >
           <p class="muted">Its table of results is removed. Its experiments stay.</p>
-        </DialogButton>
+        </DeleteButton>
       )}
     </div>
   );

@@ -80,6 +80,22 @@ export function DialogButton({ icon, label, name, look, ...dialog }: ButtonProps
   );
 }
 
+interface DeleteProps extends Pick<DialogProps, "action" | "children"> {
+  /** Such as "secret". */
+  kind: string;
+  /** In a row of a table: the name of the row's item. The button is then only an icon. */
+  name?: string;
+}
+
+/** A button that asks before it deletes. Its children say what is lost. */
+export function DeleteButton({ kind, name, ...dialog }: DeleteProps) {
+  const wording: Pick<ButtonProps, "look" | "label" | "name" | "title"> =
+    name === undefined
+      ? { label: "Delete", title: `Delete this ${kind}?` }
+      : { look: "quiet", label: "", name: `Delete ${name}`, title: `Delete the ${kind} ${name}?` };
+  return <DialogButton icon="trash" answer="Delete for good" danger {...wording} {...dialog} />;
+}
+
 interface InputProps {
   name: string;
   label: string;

@@ -2,7 +2,7 @@ import { call } from "../api/client";
 import type { Webhook } from "../api/types";
 import { hasRole } from "../session/roles";
 import { useAction } from "../ui/actions";
-import { DialogButton, DialogField } from "../ui/dialog";
+import { DeleteButton, DialogButton, DialogField } from "../ui/dialog";
 import { Icon } from "../ui/icons";
 import { NamespaceField } from "../ui/namespace_field";
 import { Failure } from "../ui/states";
@@ -125,18 +125,13 @@ export function WebhookActions({ webhook, reload }: { webhook: Webhook; reload: 
             initial={webhook.format === FORMATS[1]?.[0] ? webhook.format : undefined}
           />
         </DialogButton>
-        <DialogButton
-          icon="trash"
-          look="quiet"
-          label=""
-          name={`Delete ${name}`}
-          title={`Delete the webhook ${name}?`}
-          answer="Delete for good"
-          danger
+        <DeleteButton
+          kind="webhook"
+          name={name}
           action={() => call("DELETE /v1/webhooks/{name}", { name, namespace }).then(reload)}
         >
           <p class="muted">What it has not delivered is dropped.</p>
-        </DialogButton>
+        </DeleteButton>
       </div>
       <Failure error={error} />
     </>
