@@ -76,8 +76,9 @@ std::optional<Report> TrackedAttempt::Refresh(absl::Time now, const std::string&
   }
   if (!job_id_.empty()) report->memo = job_id_;
   const std::string fingerprint = Fingerprint(*report);
-  if (std::exchange(last_fingerprint_, fingerprint) == fingerprint && !report->gone)
+  if (std::exchange(last_fingerprint_, fingerprint) == fingerprint && !report->gone) {
     return std::nullopt;
+  }
   return *std::move(report);
 }
 

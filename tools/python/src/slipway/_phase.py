@@ -21,7 +21,7 @@ class Phase(enum.IntEnum):
 
     @property
     def is_final(self) -> bool:
-        return self in FINAL_PHASES
+        return self.value in FINAL_PHASES
 
     def __str__(self) -> str:
         return self.name.capitalize()
