@@ -1,55 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "tools/cli/code_option.h"
-#include "tools/cli/notify_option.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
+#include "tools/cli/submit_options.h"
 
 namespace slipway::cli {
-
-// The flags of the commands that make experiments.
-struct SubmitOptions {
-  void AddTo(Arguments& arguments);
-
-  // `directory` is the value of -C.
-  absl::Status CheckDirectory(const std::string& directory) const;
-
-  // Adds what the flags change in `spec`, but for its tags.
-  absl::Status AppendOverrides(const v1::ExperimentSpec& spec, client::Client& client,
-                               Console& console,
-                               google::protobuf::RepeatedPtrField<std::string>& overrides) const;
-
-  // Fills in the request of a clone or a resume, whose spec is `spec` with `edits` and these flags.
-  template <typename Request>
-  absl::Status Change(const v1::ExperimentSpec& spec, const std::vector<std::string>& edits,
-                      client::Client& client, Console& console, Request& request) const {
-    if (!tags.empty()) request.add_overrides(ListOverride("meta.tags", spec.meta().tags(), tags));
-    request.mutable_overrides()->Add(edits.begin(), edits.end());
-    request.set_request_id(request_id);
-    request.set_validate_only(dry_run);
-    return AppendOverrides(spec, client, console, *request.mutable_overrides());
-  }
-
-  // Makes one experiment with `send`, and prints its id, or with `follows` shows it until it ends.
-  absl::StatusOr<ExitCode> MakeOne(const std::function<absl::StatusOr<v1::Experiment>()>& send,
-                                   absl::string_view what, bool follows, Session& session,
-                                   client::Client& client) const;
-
-  CodeOption code;
-  NotifyOption notify;
-  QueueOptions queue;
-  std::vector<std::string> tags;
-  // The names among them give way to ids, once.
-  mutable std::vector<std::string> after;
-  mutable bool after_is_found = false;
-  std::string request_id;
-  bool dry_run = false;
-};
 
 // The arguments of `submit` and `run`.
 struct FileSubmitOptions {
@@ -91,12 +50,6 @@ class Submission {
   std::vector<Item> items_;
   bool is_sweep_ = false;
 };
-
-// Has a job run in `chosen_directory`, else in `usual_directory`, with this process's environment,
-// as far as the server may know them.
-absl::Status SetLaunchContext(const std::string& usual_directory,
-                              const std::string& chosen_directory,
-                              const client::ServerChoice& server, v1::LaunchContext& context);
 
 // Submits every document, and prints each.
 absl::Status SubmitAll(const FileSubmitOptions& options, Session& session);

@@ -1,30 +1,14 @@
-#include <algorithm>
 #include <climits>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
-#include "common/spec/names.h"
 #include "tools/cli/output/sweeps.h"
+#include "tools/cli/paging.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/sweep_showing.h"
 
 namespace slipway::cli {
 namespace {
-
-// Pages are joined until there are `limit`. The page token is set if more remain.
-absl::StatusOr<v1::ListSweepsResponse> ListSweepsUpTo(v1::ListSweepsRequest request, int limit,
-                                                      client::Client& client) {
-  constexpr int kMostInAPage = 1000;
-  v1::ListSweepsResponse all;
-  do {
-    request.set_page_size(std::min(limit - all.sweeps_size(), kMostInAPage));
-    ASSIGN_OR_RETURN(const v1::ListSweepsResponse page, client.Send(request));
-    all.mutable_sweeps()->MergeFrom(page.sweeps());
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty() && all.sweeps_size() < limit);
-  all.set_next_page_token(request.page_token());
-  return all;
-}
 
 class SweepList : public Command {
  public:
@@ -38,7 +22,7 @@ class SweepList : public Command {
     constexpr int kUsualLimit = 50;
     ASSIGN_OR_RETURN(client::Client* const client, session.Connect());
     ASSIGN_OR_RETURN(const v1::ListSweepsResponse list,
-                     ListSweepsUpTo(request_, all_ ? INT_MAX : kUsualLimit, *client));
+                     ListUpTo(request_, all_ ? INT_MAX : kUsualLimit, *client));
     session.Print(list, DescribeSweeps(list, session.view()));
     if (list.sweeps().empty() && session.format() == Format::kText) {
       session.console().Note("No sweeps.");
@@ -65,46 +49,14 @@ class SweepCommand : public Command {
   absl::StatusOr<ExitCode> Run(Session& session) final {
     ASSIGN_OR_RETURN(client::Client* const client,
                      waits_ ? session.ConnectForGood() : session.Connect());
-    v1::GetSweepRequest request;
-    request.set_id(reference_);
-    absl::StatusOr<v1::Sweep> sweep = client->Send(request);
-    if (absl::IsNotFound(sweep.status()) || absl::IsInvalidArgument(sweep.status())) {
-      ASSIGN_OR_RETURN(*request.mutable_id(), IdOfName(*client, session.console()));
-      sweep = client->Send(request);
-    }
-    RETURN_IF_ERROR(sweep.status());
-    return Act(*sweep, session, *client);
+    ASSIGN_OR_RETURN(const v1::Sweep sweep,
+                     FindSweep(reference_, shared_, *client, session.console()));
+    return Act(sweep, session, *client);
   }
 
  private:
   virtual absl::StatusOr<ExitCode> Act(const v1::Sweep& sweep, Session& session,
                                        client::Client& client) = 0;
-
-  absl::StatusOr<std::string> IdOfName(client::Client& client, Console& console) const {
-    v1::ListSweepsRequest request;
-    request.set_name(reference_);
-    ASSIGN_OR_RETURN(
-        const v1::ListSweepsResponse named,
-        ListSweepsUpTo(request, shared_ == SharedName::kTakeUnfinished ? INT_MAX : 2, client));
-    if (named.sweeps().empty()) {
-      return absl::NotFoundError(absl::StrCat("no sweep has the id or name \"", reference_,
-                                              "\"; `slipway sweep list` shows them"));
-    }
-    const std::string& newest = named.sweeps(0).id();
-    if (named.sweeps_size() == 1) return newest;
-    if (shared_ == SharedName::kTakeNewest) {
-      console.Note(absl::StrCat("Several sweeps are named \"", reference_,
-                                "\"; this is the newest, ", newest));
-      return newest;
-    }
-    const auto runs = [](const v1::Sweep& sweep) { return !IsTerminal(sweep.status().phase()); };
-    if (shared_ == SharedName::kTakeUnfinished &&
-        std::ranges::count_if(named.sweeps(), runs) == 1) {
-      return std::ranges::find_if(named.sweeps(), runs)->id();
-    }
-    return absl::InvalidArgumentError(absl::StrCat("several sweeps are named \"", reference_,
-                                                   "\"; give an id from `slipway sweep list`"));
-  }
 
   const SharedName shared_;
   const bool waits_;
@@ -132,11 +84,9 @@ class SweepGet : public SweepCommand {
     v1::ListTrialsRequest request;
     request.set_id(sweep.id());
     request.set_csv(true);
-    do {
-      ASSIGN_OR_RETURN(const v1::ListTrialsResponse page, client.Send(request));
+    RETURN_IF_ERROR(ForEachPage(request, client, [&session](const v1::ListTrialsResponse& page) {
       session.console().Print(Stream::kOut, page.csv());
-      request.set_page_token(page.next_page_token());
-    } while (!request.page_token().empty());
+    }));
     return ExitCode::kSuccess;
   }
 
