@@ -75,6 +75,7 @@ def test_use_is_summed_by_label_as_a_table_as_json_and_as_csv(deploy, cli):
     for row in rows:
         assert float(row[f"{GPU} hours"]) == pytest.approx(4 * float(row["memory GiB-hours"]), 0.05)
     assert cli("usage", *by).stdout.splitlines()[-1].split()[:3] == ["llm", "admin", "1"]
+    assert "either --csv or -o" in cli("usage", "--csv", "-o", "json", code=2).stderr
     path = "/v1/usage?groupBy=owner,target&startTime=2020-01-01T00:00:00Z"
     [row] = Rest.of(slipwayd).call("GET", path)["rows"]
     assert row["group"] == {"owner": "admin", "target": "default"}

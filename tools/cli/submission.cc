@@ -32,7 +32,6 @@ absl::StatusOr<Submission> Submission::Prepare(const FileSubmitOptions& options,
         "--notify follows one experiment, and a sweep has many; `slipway webhook create` tells of "
         "all in a namespace");
   }
-  RETURN_IF_ERROR(options.submit.notify.Check(client));
   ASSIGN_OR_RETURN(const FlagOverrides flags, options.submit.Resolve(client, session.console()));
   for (const SpecDocument& document : documents) {
     // The text goes rather than the normalised spec, because the default namespace is the server's

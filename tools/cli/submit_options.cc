@@ -32,6 +32,7 @@ void SubmitOptions::AddTo(Arguments& arguments) {
 
 absl::StatusOr<FlagOverrides> SubmitOptions::Resolve(client::Client& client,
                                                      Console& console) const {
+  RETURN_IF_ERROR(notify.Check(client));
   FlagOverrides flags;
   for (const std::string& reference : after) {
     ASSIGN_OR_RETURN(const v1::Experiment found,
@@ -51,7 +52,6 @@ absl::StatusOr<FlagOverrides> SubmitOptions::Resolve(client::Client& client,
 absl::StatusOr<ExitCode> SubmitOptions::MakeOne(
     const std::function<absl::StatusOr<v1::Experiment>()>& send, absl::string_view what,
     bool follows, Session& session, client::Client& client) const {
-  RETURN_IF_ERROR(notify.Check(client));
   const auto make = [&]() -> absl::StatusOr<std::vector<v1::Experiment>> {
     absl::StatusOr<v1::Experiment> made = send();
     if (!made.ok()) return ReportRefusal(made.status(), "", session.console(), what);

@@ -112,6 +112,7 @@ Experiments::Result Experiments::CreateFrom(const Caller& caller,
     std::vector<Insertion> one(1);
     ASSIGN_OR_RETURN(one.front(), Draft(caller, request, valid, std::move(record), original));
     if (request.validate_only()) return AsDryRun(one.front().record.experiment());
+    const OperationHandle admission = queues_.AdmitWithInsert(one.front());
     ASSIGN_OR_RETURN(const std::vector<RecordPtr> stored, InsertAll(std::move(one)));
     return stored.front()->experiment();
   };

@@ -37,6 +37,11 @@ class Queues {
   // Why a new experiment of that queue cannot be admitted, if no job of it can.
   std::optional<v1::QueueWait> Closure(const std::string& target, const std::string& name_space);
 
+  // As Scheduler::AdmitWithInsert.
+  [[nodiscard]] OperationHandle AdmitWithInsert(Insertion& insertion) {
+    return scheduler_.AdmitWithInsert(insertion);
+  }
+
   bool IsUnreachable(const std::string& target);
 
   // If the experiment is queued, says in its status why it waits at present.

@@ -103,10 +103,13 @@ void QueueMetrics::Show(const QueueState* state, absl::Time now) {
   shown_ = std::move(values);
 }
 
+prometheus::Histogram& QueueMetrics::QueueTimeOf(const Queue& queue) {
+  return queue_time_.Add(LabelsOf(queue), prometheus::Histogram::BucketBoundaries{
+                                              0.1, 1, 10, 60, 300, 900, 3600, 14400, 86400});
+}
+
 void QueueMetrics::CountAdmission(const Job& job, absl::Time now) {
-  queue_time_
-      .Add(LabelsOf(*job.queue),
-           prometheus::Histogram::BucketBoundaries{0.1, 1, 10, 60, 300, 900, 3600, 14400, 86400})
+  QueueTimeOf(*job.queue)
       .Observe(absl::ToDoubleSeconds(std::max(now - job.since, absl::ZeroDuration())));
 }
 

@@ -25,6 +25,8 @@ class QueueMetrics {
 
   // Sets every gauge. With null, as on a replica that does not lead, it removes them all.
   void Show(const QueueState* state, absl::Time now);
+  // The seconds that its jobs have waited. It lasts as long as the registry.
+  prometheus::Histogram& QueueTimeOf(const Queue& queue);
   void CountAdmission(const Job& job, absl::Time now);
   void CountPreemption(const Job& victim);
   void CountDecision(absl::Duration took);

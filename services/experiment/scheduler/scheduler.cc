@@ -1,6 +1,8 @@
 #include "services/experiment/scheduler/scheduler.h"
 
 #include <algorithm>
+#include <iterator>
+#include <limits>
 #include <utility>
 
 #include "common/base/log.h"
@@ -29,6 +31,11 @@ std::vector<std::string> NamesOf(const std::map<std::string, CapacityFeed*>& fee
   names.reserve(feeds.size());
   for (const auto& [name, feed] : feeds) names.push_back(name);
   return names;
+}
+
+bool HasWaitingJobs(const TargetState& target) {
+  return std::ranges::any_of(target.snapshot.queues,
+                             [](const auto& entry) { return entry.second.CountWaiting() > 0; });
 }
 
 // Whether its record lacks a reason, or has missed that its queue was closed or opened.
@@ -100,6 +107,43 @@ void Scheduler::Stop() {
   for (CapacityFeed* feed : feeds) feed->Stop();
 }
 
+OperationHandle Scheduler::AdmitWithInsert(Insertion& insertion) {
+  // A namespace's limits, and dependencies, are settled only by the insert.
+  const Record& record = insertion.record;
+  if (insertion.admit || !record.experiment().status().dependencies().empty()) return nullptr;
+  const MutexLock lock(mutex_);
+  if (epoch_ == 0 || woken_ || decisions_under_way_ > 0) return nullptr;
+  TakeInChanges();
+  TargetState& target = state_.targets().at(record.target());
+  if (!target.has_capacity || HasWaitingJobs(target)) return nullptr;
+
+  QueueEntry entry = QueueEntryOf(record);
+  entry.set_arrival(std::numeric_limits<int64_t>::max());
+  const Job* job = state_.Apply(entry);
+  const Decision decision = state_.DecideOn(target, loop_.Now());
+  const bool is_admitted = decision.admissions.size() == 1 && decision.claims.empty() &&
+                           decision.preemptions.empty() && decision.borrowing.empty();
+  if (is_admitted) {
+    const Decision::Admission& admission = decision.admissions.front();
+    insertion.leave_queue = [decided_in = epoch_,
+                             terms = Terms{admission.borrowed, admission.passing},
+                             &queue_time = metrics_.QueueTimeOf(*job->queue)](
+                                uint64_t epoch, Record& inserted, Change& change) {
+      if (epoch != decided_in) return;
+      std::ranges::move(Admit(inserted, terms, absl::Now()).events,
+                        std::back_inserter(change.events));
+      queue_time.Observe(0);
+    };
+  }
+  entry.set_state(QueueEntry::GONE);
+  Apply(entry);
+  if (!is_admitted) return nullptr;
+  ++decisions_under_way_;
+  return OperationHandle(this, [this](void*) {
+    if (--decisions_under_way_ == 0) Wake();
+  });
+}
+
 void Scheduler::SetEpoch(uint64_t epoch) {
   const MutexLock lock(mutex_);
   epoch_ = epoch;
@@ -167,8 +211,8 @@ void Scheduler::OnWoken() {
   }
   woken_ = false;
   // A commit is announced before its writer hears of it, so what this lets pass is in `changes_`.
-  if (decisions_under_way_ > 0) return;
   const MutexLock lock(mutex_);
+  if (decisions_under_way_ > 0) return;
   TakeInChanges();
   absl::Time due = NoteOutages(now);
   due = std::min(due, DecideAll(now));

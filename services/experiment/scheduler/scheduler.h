@@ -53,6 +53,10 @@ class Scheduler {
     const MutexLock lock(mutex_);
     return read(std::as_const(state_));
   }
+  // Has the new record stored as admitted, which saves a commit, if no other job waits for its
+  // target and the policy would admit it. Keep the handle until the insert has ended: there is no
+  // other decision meanwhile. Null if the record is to be queued as usual.
+  [[nodiscard]] OperationHandle AdmitWithInsert(Insertion& insertion);
   // Whether any experiment is unfinished.
   bool busy() const { return busy_; }
 

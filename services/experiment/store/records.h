@@ -40,6 +40,9 @@ struct Insertion {
   std::optional<RequestKey> request;
   // May be empty.
   Admit admit;
+  // May be empty. Once nothing can refuse the record, this may take it out of the queue. It is
+  // given the epoch of the store's leader.
+  std::function<void(uint64_t epoch, Record&, Change&)> leave_queue;
 };
 
 // The records of experiments. Thread-safe.

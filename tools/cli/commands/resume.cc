@@ -16,7 +16,7 @@ class ResumeCommand : public Command {
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
     ASSIGN_OR_RETURN(client::Client* const client,
-                     follows_ ? session.ConnectForGood() : session.Connect());
+                     options_.WillFollow(follows_) ? session.ConnectForGood() : session.Connect());
     ASSIGN_OR_RETURN(
         const v1::Experiment earlier,
         FindExperiment(reference_, SharedName::kTakeNewest, *client, session.console()));

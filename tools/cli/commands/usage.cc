@@ -50,6 +50,9 @@ class UsageCommand : public Command {
   }
 
   absl::StatusOr<ExitCode> Run(Session& session) override {
+    if (csv_ && session.format() != Format::kText) {
+      return absl::InvalidArgumentError("give either --csv or -o");
+    }
     if (!since_.empty()) {
       ASSIGN_OR_RETURN(*request_.mutable_start_time(), ParseMoment("--since", since_));
     }

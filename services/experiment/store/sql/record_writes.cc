@@ -74,7 +74,7 @@ absl::StatusOr<std::set<std::string>> SettleDependencies(Sql& database,
 // Finds all that could refuse one of the records, and changes nothing in the database.
 absl::Status CheckInserts(Sql& database, std::vector<Insertion>& records) {
   std::map<std::string, QuotaUsage> usages;
-  for (auto& [record, change, request, admit] : records) {
+  for (auto& [record, change, request, admit, leave_queue] : records) {
     if (request) {
       ASSIGN_OR_RETURN(const auto past, tables::FindRequest(database, *request));
       if (past) return absl::AlreadyExistsError("the request id has been used");
@@ -125,7 +125,8 @@ absl::StatusOr<Written> InsertRecords(Sql& database, StoreHead& position, const 
   ASSIGN_OR_RETURN(const std::set<std::string> awaited, SettleDependencies(database, records));
   RETURN_IF_ERROR(CheckInserts(database, records));
   Written written;
-  for (auto& [record, change, request, admit] : records) {
+  for (auto& [record, change, request, admit, leave_queue] : records) {
+    if (leave_queue) leave_queue(position.epoch, record, change);
     RETURN_IF_ERROR(
         tables::MoveSnapshotUse(database, record.experiment().id(), "", SnapshotOf(record)));
     tables::AppendEvents(database, position.head, change.events, record);

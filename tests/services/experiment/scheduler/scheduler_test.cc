@@ -66,6 +66,24 @@ class SchedulerTest : public ScratchStore {
     ASSERT_TRUE(Mutate(id, [](Record& record) { return Tick(record, RetryTime(record)); }).ok());
   }
 
+  static Insertion Draft(const std::string& id) {
+    Insertion insertion{NewRecord(id)};
+    insertion.change = Begin(insertion.record, absl::Now());
+    return insertion;
+  }
+  // The scheduler declines while it has a decision to make.
+  OperationHandle AwaitAdmission(Insertion& insertion) {
+    for (const absl::Time end = absl::Now() + absl::Minutes(1); absl::Now() < end;) {
+      if (OperationHandle handle = scheduler->AdmitWithInsert(insertion)) return handle;
+      std::this_thread::yield();
+    }
+    return nullptr;
+  }
+  RecordPtr InsertDraft(const Insertion& insertion) {
+    const auto insert = [&](Store::DoneAll done) { store->InsertAll({insertion}, std::move(done)); };
+    return FutureOf<std::vector<RecordPtr>>(insert).get()->front();
+  }
+
   prometheus::Registry metrics;
   SmallFeed feed;
   Lines admitted;
@@ -88,6 +106,36 @@ TEST_P(SchedulerTest, AQueueMovesInOrderAcrossARestartWithNoWriteForThoseThatWai
   End("z", internal::v1::ATTEMPT_STATE_SUCCEEDED);
   ASSERT_EQ(admitted.Next(), "b");
   EXPECT_EQ(store->Get("last")->experiment().status().sequence(), sequence);
+}
+
+TEST_P(SchedulerTest, AJobThatIsAdmittedWithItsInsertKeepsItsRoomFromOneStoredBeforeIt) {
+  Insertion first = Draft("first");
+  OperationHandle admission = AwaitAdmission(first);
+  ASSERT_NE(admission, nullptr);
+  Insertion second = Draft("second");
+  EXPECT_EQ(scheduler->AdmitWithInsert(second), nullptr);
+  EXPECT_TRUE(IsQueued(*InsertDraft(second)));
+  EXPECT_FALSE(IsQueued(*InsertDraft(first)));
+  admission.reset();
+
+  ASSERT_EQ(admitted.Next(), "first");
+  ASSERT_EQ(told.Next(), "second");
+  End("first", internal::v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(admitted.Next(), "second");
+}
+
+TEST_P(SchedulerTest, AnAdmissionWhoseInsertNeverCameHoldsNothing) {
+  Insertion refused = Draft("refused");
+  ASSERT_NE(AwaitAdmission(refused), nullptr);
+  ASSERT_TRUE(Insert("next").ok());
+  EXPECT_EQ(admitted.Next(), "next");
+}
+
+TEST_P(SchedulerTest, AnAdmissionOfAnEarlierLeaderLeavesTheJobQueued) {
+  Insertion late = Draft("late");
+  ASSERT_NE(AwaitAdmission(late), nullptr);
+  Restart();
+  EXPECT_TRUE(IsQueued(*InsertDraft(late)));
 }
 
 TEST_P(SchedulerTest, ARetryKeepsItsRoomThroughAShortDelay) {

@@ -10,7 +10,7 @@ from typing import Any
 
 from slipway import v1
 from slipway._code_archive import pack_code
-from slipway._errors import InvalidArgumentError, NotFoundError, warn
+from slipway._errors import InvalidArgumentError, NotFoundError, show_warnings, warn
 from slipway._experiment import Experiment
 from slipway._launch import launch_context
 from slipway._phase import Phase, phase_field
@@ -89,7 +89,7 @@ class Client:
             validate_only=dry_run,
         )
         created = self._transport.call(self.stubs.experiments.CreateExperiment, request)
-        _show_warnings([created])
+        show_warnings([created])
         return Experiment(self._transport, created)
 
     def submit_all(
@@ -139,7 +139,7 @@ class Client:
                     context = launch_context(self._server, source.directory, directory)
                     each.launch_context.CopyFrom(context)
         batch = self._transport.call(self.stubs.experiments.BatchCreateExperiments, request)
-        _show_warnings(batch.experiments)
+        show_warnings(batch.experiments)
         return self._experiments_of(batch)
 
     def sweep(
@@ -166,7 +166,7 @@ class Client:
             validate_only=dry_run,
         )
         created = self._transport.call(self.stubs.sweeps.CreateSweep, request)
-        _show_warnings([created])
+        show_warnings([created])
         return Sweep(self._transport, created)
 
     def get_sweep(self, sweep_id: str) -> Sweep:
@@ -298,9 +298,3 @@ def _ids(field: str, experiments: Iterable[Experiment | str]) -> list[str]:
     if isinstance(experiments, str | Experiment):
         raise InvalidArgumentError(f"{field}: give a list, not a single id")
     return [each if isinstance(each, str) else each.id for each in experiments]
-
-
-def _show_warnings(experiments: Iterable[v1.Experiment | v1.Sweep]) -> None:
-    for experiment in experiments:
-        for warning in experiment.warnings:
-            warn(f"{warning.field}: {warning.description}")

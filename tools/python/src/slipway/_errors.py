@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import FrameType
 
@@ -132,3 +132,10 @@ def warn(message: str) -> None:
         frame = frame.f_back
         level += 1
     warnings.warn(message, SlipwayWarning, stacklevel=level)
+
+
+def show_warnings(experiments: Iterable[v1.Experiment | v1.Sweep]) -> None:
+    """Issues what the server has warned of."""
+    for experiment in experiments:
+        for warning in experiment.warnings:
+            warn(f"{warning.field}: {warning.description}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from slipway import _logs, _outputs, v1
-from slipway._errors import DeadlineExceededError, InvalidArgumentError, UnavailableError, warn
+from slipway._errors import DeadlineExceededError, InvalidArgumentError, UnavailableError, show_warnings, warn
 from slipway._phase import Phase
 from slipway._settings import StrPath
 from slipway._specs import to_overrides
@@ -207,7 +207,10 @@ class Experiment:
         request = v1.UpdateExperimentRequest(
             id=self.id, overrides=to_overrides(overrides, labels, annotations), etag=etag
         )
-        return self._keep(self._transport.call(self._service.UpdateExperiment, request, ONCE))
+        updated = self._transport.call(self._service.UpdateExperiment, request, ONCE)
+        if overrides:
+            show_warnings([updated])
+        return self._keep(updated)
 
     def clone(
         self, overrides: Mapping[str, Any] | None = None, *, name: str = "", request_id: str = ""
@@ -220,6 +223,7 @@ class Experiment:
             request_id=request_id or uuid.uuid4().hex,
         )
         clone = self._transport.call(self._service.CloneExperiment, request)
+        show_warnings([clone])
         return Experiment(self._transport, clone)
 
     def resume(
@@ -230,6 +234,7 @@ class Experiment:
             id=self.id, overrides=to_overrides(overrides), request_id=request_id or uuid.uuid4().hex
         )
         resumed = self._transport.call(self._service.ResumeExperiment, request)
+        show_warnings([resumed])
         return Experiment(self._transport, resumed)
 
     def _fetch(self, limits: Limits) -> Experiment:
