@@ -1,7 +1,7 @@
 """usage: check_includes.py FILE...
 
 Checks the includes of C++ sources, given from the root of the checkout, against the rules in
-docs/design.md. Prints each one that breaks them, and fails if any does.
+docs/reference/design.md. Prints each one that breaks them, and fails if any does.
 """
 
 import graphlib

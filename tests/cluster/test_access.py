@@ -141,7 +141,7 @@ def test_only_allowed_service_accounts_can_be_used(kubernetes):
 
 def documented_roles():
     """That of a namespace, and that of the cluster."""
-    page = (ROOT / "docs" / "kubernetes.md").read_text()
+    page = (ROOT / "docs/guides/kubernetes.md").read_text()
     return map(yaml.safe_load, re.findall(r"```yaml\n(rules:.*?)```", page, re.DOTALL))
 
 

@@ -135,7 +135,7 @@ def test_the_gateway_holds_no_credential(template):
 @pytest.mark.parametrize(("backend", "other"), [("kubeflow", "jobset"), ("jobset", "kubeflow")])
 def test_the_widest_role_is_the_one_that_the_manual_gives(template, backend, other):
     jobs = {"backend": backend, "gitCredentials": True, "namespaces": ["*"]}
-    manual = (ROOT / "docs/kubernetes.md").read_text()
+    manual = (ROOT / "docs/guides/kubernetes.md").read_text()
     blocks = manual.split("```yaml\nrules:")[1:]
     documented, for_nodes = (yaml.safe_load(block.split("```")[0]) for block in blocks)
     documented = [rule for rule in documented if other not in rule["apiGroups"][0]]

@@ -4,7 +4,7 @@
 
 #include "common/yaml/parse.h"
 
-// The limits on a spec, besides kMaxSpecBytes. docs/spec.md states them all.
+// The limits on a spec, besides kMaxSpecBytes. docs/reference/spec.md states them all.
 namespace slipway::validator {
 
 inline constexpr size_t kMaxDocuments = 1000;

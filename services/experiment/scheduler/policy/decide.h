@@ -5,8 +5,8 @@
 
 namespace slipway::experiment {
 
-// The policy, which docs/queue.md describes: a pure function. It admits only so many jobs at once,
-// so decide again once a decision has been carried out.
+// The policy, which docs/guides/queue.md describes: a pure function. It admits only so many jobs
+// at once, so decide again once a decision has been carried out.
 Decision Decide(const Snapshot& snapshot, absl::Time now);
 
 }  // namespace slipway::experiment
