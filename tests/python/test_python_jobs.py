@@ -103,6 +103,24 @@ def test_a_specs_warning_points_at_the_callers_line(python, server):
     assert server.client.list() == []
 
 
+def test_a_clone_and_a_resume_show_the_servers_warnings(python):
+    def program(spec):
+        import warnings
+
+        import slipway
+
+        ended = slipway.Client().submit(spec).wait()
+        shown = []
+        for make in (ended.clone, ended.resume):
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                make({"environment.image": "unused"})
+            shown.append([str(each.message).split(":")[0] for each in caught])
+        return shown
+
+    assert python(program, job()) == [["environment.image"]] * 2
+
+
 def test_a_followed_log_goes_through_retries_and_has_whole_lines(python, server):
     def program(spec):
         import slipway

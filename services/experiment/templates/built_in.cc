@@ -168,7 +168,7 @@ Field Optional(Field field) {
 v1::Template SingleNode(const char* name, const char* title, const char* framework,
                         const char* description) {
   return Builder(name, title, kSingleNode, framework, description)
-      .Add(Command("command", "meta.cmd", "What to run, in /bin/sh."))
+      .Add(Command("command", "meta.cmd", "What to run, as a shell command."))
       .Add(Size("resources", "Worker", "the job"))
       .Finish();
 }
@@ -176,7 +176,7 @@ v1::Template SingleNode(const char* name, const char* title, const char* framewo
 Builder Workers(const char* name, const char* title, const char* framework,
                 const char* description) {
   return Builder(name, title, kDistributed, framework, description)
-      .Add(Command("command", "meta.cmd", "What each worker runs, in /bin/sh."))
+      .Add(Command("command", "meta.cmd", "What each worker runs, as a shell command."))
       .Add(Count("worker_count", "Worker", "Workers", 2))
       .Add(Size("resources", "Worker", "each worker"));
 }
@@ -190,15 +190,15 @@ v1::Template TensorFlowDistributed() {
                  "Parameter servers and workers that find each other in TF_CONFIG. The job "
                  "succeeds when all workers have.")
       .Section("Parameter servers")
-      .Add(Command("ps_command", "spec.Ps.cmd", "What each parameter server runs, in /bin/sh."))
+      .Add(Command("ps_command", "spec.Ps.cmd", "What each parameter server runs, as a shell command."))
       .Add(Count("ps_count", "Ps", "Count", 1, 0))
       .Add(Size("ps_resources", "Ps", "each parameter server"))
       .Section("Workers")
-      .Add(Command("worker_command", "spec.Worker.cmd", "What each worker runs, in /bin/sh."))
+      .Add(Command("worker_command", "spec.Worker.cmd", "What each worker runs, as a shell command."))
       .Add(Count("worker_count", "Worker", "Count", 2))
       .Add(Size("worker_resources", "Worker", "each worker"))
       .Section("Chief")
-      .Add(Optional(Command("chief_command", "spec.Chief.cmd", "What the chief runs, in /bin/sh.")))
+      .Add(Optional(Command("chief_command", "spec.Chief.cmd", "What the chief runs, as a shell command.")))
       .Add(chief_count)
       .Add(Optional(Size("chief_resources", "Chief", "the chief")))
       .Finish();
