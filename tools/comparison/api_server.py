@@ -8,8 +8,9 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from comparison import arguments, isolation
+from comparison import api_subscribers, arguments, custom_resource, isolation
 from comparison.connection import Connection
+from comparison.custom_resource import RUNS
 from comparison.figures import percentile, report
 from testbeds.kubernetes import api, credentials, daemons
 from testbeds.kubernetes.state import State
@@ -17,35 +18,6 @@ from testbeds.processes import ClusterError, wait_for
 
 _CLIENTS = 16
 _OBJECT_BYTES = 2048
-_GROUP = "bench.slipway.io"
-_RUNS = f"/apis/{_GROUP}/v1/namespaces/default/runs"
-# For this long after a kind is established, the API server holds each create of it for 2 s.
-_NEW_KIND_SECONDS = 5
-
-_SPEC_SCHEMA = {
-    "type": "object",
-    "properties": {"text": {"type": "string"}, "change": {"type": "integer"}},
-}
-_SCHEMA = {"openAPIV3Schema": {"type": "object", "properties": {"spec": _SPEC_SCHEMA}}}
-_DEFINITION = {
-    "metadata": {"name": f"runs.{_GROUP}"},
-    "spec": {
-        "group": _GROUP,
-        "scope": "Namespaced",
-        "names": {"plural": "runs", "kind": "Run"},
-        "versions": [{"name": "v1", "served": True, "storage": True, "schema": _SCHEMA}],
-    },
-}
-
-
-def _new_object(metadata: dict[str, str]) -> bytes:
-    """Its bulk is one string, which is the cheapest 2 KB for the server to check and to track."""
-
-    def encode(text: str) -> bytes:
-        kind = {"apiVersion": f"{_GROUP}/v1", "kind": "Run"}
-        return json.dumps({**kind, "metadata": metadata, "spec": {"text": text}}).encode()
-
-    return encode("x" * (_OBJECT_BYTES - len(encode(""))))
 
 
 def _start(state: State) -> None:
@@ -69,42 +41,34 @@ def _start(state: State) -> None:
     wait_for("the API server", is_ready)
 
 
-def _define_kind(state: State) -> None:
-    with contextlib.closing(Connection(state)) as connection:
-        path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-        connection.call("POST", path, json.dumps(_DEFINITION).encode())
-    wait_for("the custom resource", lambda: api.get(state, _RUNS))
-    time.sleep(_NEW_KIND_SECONDS)
-
-
 def _event_millis(state: State, count: int) -> list[float]:
     """Patches one object `count` times, and times each from its request to its event."""
     with (
         contextlib.closing(Connection(state)) as writer,
         contextlib.closing(Connection(state)) as watcher,
     ):
-        created = json.loads(writer.call("POST", _RUNS, _new_object({"name": "watched"})))
-        watcher.watch(f"{_RUNS}?watch=1&resourceVersion={created['metadata']['resourceVersion']}")
+        body = custom_resource.new_object({"name": "watched"}, _OBJECT_BYTES)
+        created = json.loads(writer.call("POST", RUNS, body))
+        watcher.watch(f"{RUNS}?watch=1&resourceVersion={created['metadata']['resourceVersion']}")
         samples = []
         for change in range(count):
-            patch = json.dumps({"spec": {"change": change}}).encode()
+            patch = custom_resource.patch(change)
             began = time.perf_counter()
-            writer.send("PATCH", f"{_RUNS}/watched", patch)
+            writer.send("PATCH", f"{RUNS}/watched", patch)
             event = watcher.next_event()
             samples.append((time.perf_counter() - began) * 1000)
             writer.receive()
-            if json.loads(event)["object"].get("spec", {}).get("change") != change:
-                raise ClusterError(f"change {change} brought this event: {event.decode()}")
+            custom_resource.expect_change(event, change)
     return samples
 
 
 def _create_rate(connections: list[Connection], count: int) -> float:
-    body = _new_object({"generateName": "run-"})
+    body = custom_resource.new_object({"generateName": "run-"}, _OBJECT_BYTES)
     numbers = iter(range(count))
 
     def run_client(connection: Connection) -> None:
         for _ in numbers:
-            connection.call("POST", _RUNS, body)
+            connection.call("POST", RUNS, body)
 
     began = time.perf_counter()
     with ThreadPoolExecutor(len(connections)) as pool:
@@ -131,14 +95,15 @@ def _measure_creates(state: State, count: int) -> None:
 
 
 def main() -> None:
-    directory, quick = arguments.parse()
-    state = State(directory)
+    given = arguments.parse()
+    state = State(given.directory)
     try:
         isolation.prepare()
         _start(state)
-        _define_kind(state)
-        _measure_events(state, 50 if quick else 1000)
-        _measure_creates(state, 200 if quick else 4000)
+        custom_resource.define(state)
+        _measure_events(state, 50 if given.quick else 1000)
+        _measure_creates(state, 200 if given.quick else 4000)
+        api_subscribers.measure(state, *((500, 150) if given.quick else (10_000, 3000)))
     except ClusterError as error:
         sys.exit(str(error))
 

@@ -3,14 +3,22 @@
 The client shares its cores with the server, so what it spends is taken from the peer's figure.
 """
 
+import functools
 import json
 import socket
 import ssl
+from pathlib import Path
+from typing import Any
 
 from testbeds.kubernetes.state import State
 from testbeds.processes import ClusterError
 
 _PATIENCE_SECONDS = 60
+
+
+@functools.cache
+def _tls_context(authority: Path) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=authority)
 
 
 class Connection:
@@ -21,9 +29,13 @@ class Connection:
         self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
         plain = socket.create_connection(("127.0.0.1", state.read()["port"]), _PATIENCE_SECONDS)
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        context = ssl.create_default_context(cafile=state.pki / "ca.crt")
+        context = _tls_context(state.pki / "ca.crt")
         self._socket = context.wrap_socket(plain, server_hostname="127.0.0.1")
         self._reader = self._socket.makefile("rb")
+        self._unread_events = b""
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
 
     def close(self) -> None:
         self._reader.close()
@@ -51,19 +63,28 @@ class Connection:
         self.send(method, path, body)
         return self.receive()
 
+    def get(self, path: str) -> Any:
+        return json.loads(self.call("GET", path))
+
     def watch(self, path: str) -> None:
         """Turns the connection into a stream, to be read with `next_event`."""
         self.send("GET", path)
         if (status := self._read_head()[0]) != 200:
             raise ClusterError(f"the API server answered {status} to a watch")
 
+    def watch_changes(self, collection: str, patience_seconds: float) -> None:
+        """Like `watch`, from now on. `collection` is a path, which may have a query."""
+        version = self.get(collection)["metadata"]["resourceVersion"]
+        separator = "&" if "?" in collection else "?"
+        self.watch(f"{collection}{separator}watch=1&resourceVersion={version}")
+        self._socket.settimeout(patience_seconds)
+
     def next_event(self) -> bytes:
-        """Only for a watch that has one event under way at a time."""
-        event = b""
-        while not event.endswith(b"\n"):
+        while b"\n" not in self._unread_events:
             if not (chunk := self._read_chunk()):
                 raise ClusterError("the API server ended the watch")
-            event += chunk
+            self._unread_events += chunk
+        event, _, self._unread_events = self._unread_events.partition(b"\n")
         return event
 
     def _read_line(self) -> bytes:

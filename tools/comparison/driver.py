@@ -44,7 +44,7 @@ def _run(name: str, scenario: scenarios.Scenario, values: dict[str, float]) -> b
     measured = {}
     try:
         for figure in _measure(scenario):
-            print(f"{name:<13} {figures.describe(figure)}", flush=True)
+            print(f"{name:<21} {figures.describe(figure)}", flush=True)
             measured[figure.key] = figure.value
     except ScenarioError as error:
         _say(f"{name} failed: {error}")
@@ -58,7 +58,7 @@ def main() -> int:
     for name in ("--bench", "--slipwayd", "--scratch"):
         parser.add_argument(name, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--quick", action="store_true", help="only show that the scenarios work")
-    parser.add_argument("chosen", nargs="*", metavar="SCENARIO", help="default: all")
+    parser.add_argument("chosen", nargs="*", metavar="SCENARIO", help="default: all but variants")
     options = parser.parse_intermixed_args()
     known = scenarios.find(
         scenarios.Setup(options.bench, options.slipwayd, options.scratch, options.quick)
@@ -68,10 +68,11 @@ def main() -> int:
             parser.error(f'there is no scenario "{name}"; choose from: {" ".join(known)}')
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    by_default = [name for name, scenario in known.items() if scenario.is_default]
     values: dict[str, float] = {}
     failed = [
         name
-        for name in dict.fromkeys(options.chosen or known)
+        for name in dict.fromkeys(options.chosen or by_default)
         if not _run(name, known[name], values)
     ]
     if rows := ratios.table(values):

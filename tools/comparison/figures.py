@@ -17,9 +17,9 @@ class Figure:
     above: float | None = None
 
 
-def report(key: str, name: str, value: float, unit: str) -> None:
+def report(key: str, name: str, value: float, unit: str, below: float | None = None) -> None:
     """Hands a figure from a scenario to the driver."""
-    print(json.dumps(asdict(Figure(key, name, value, unit))), flush=True)
+    print(json.dumps(asdict(Figure(key, name, value, unit, below))), flush=True)
 
 
 def parse(line: str) -> Figure:

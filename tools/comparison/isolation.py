@@ -6,7 +6,8 @@ import subprocess
 from testbeds.kubernetes import programs
 from testbeds.processes import run
 
-_UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+_NAMESPACES = ["--net", "--mount", "--pid", "--uts"]
+_UNSHARE = ["unshare", *_NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
 
 
 def obstacle() -> str | None:

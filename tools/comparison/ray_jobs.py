@@ -58,7 +58,8 @@ def _warm_up(directory: Path) -> None:
 
 
 def main() -> None:
-    directory, quick = arguments.parse()
+    given = arguments.parse()
+    directory, quick = given.directory, given.quick
     isolation.prepare()
     if not quick:
         _warm_up(directory / "warm-up")

@@ -9,8 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from comparison import isolation, ray_cluster
-from testbeds.kubernetes import commands, programs
+from testbeds.kubernetes import commands as kubernetes_commands
+from testbeds.kubernetes import programs
 from testbeds.processes import ClusterError
+from testbeds.slurm import commands as slurm_commands
+
+_ROOT = Path(__file__).resolve().parents[2]
+_HYPERQUEUE_PYTHON = programs.CACHE / "pip/hyperqueue/bin/python"
+
+# Says why a scenario cannot run here, or returns None.
+Obstacle = Callable[[], str | None]
 
 
 @dataclass(frozen=True)
@@ -23,51 +31,66 @@ class Setup:
 
 @dataclass(frozen=True)
 class Scenario:
-    """`obstacle` says why it cannot run here, or returns None. `stop_signal` ends it early."""
+    """`stop_signal` ends it early. Unless it `is_default`, it runs only when it is named."""
 
     command: list[str]
-    obstacle: Callable[[], str | None] = lambda: None
+    obstacle: Obstacle = lambda: None
     stop_signal: int = signal.SIGTERM
+    is_default: bool = True
 
 
-def _not_set_up(purpose: str) -> str:
-    return f"its programs are missing: run `tools/setup {purpose}`, which needs micromamba"
+def _peer_obstacle(purpose: str, is_installed: Callable[[], bool]) -> Obstacle:
+    missing = f"its programs are missing: run `tools/setup {purpose}`"
+    return lambda: isolation.obstacle() or (None if is_installed() else missing)
 
 
-def _ray_obstacle() -> str | None:
-    return isolation.obstacle() or (None if ray_cluster.RAY.exists() else _not_set_up("ray"))
+def _test_bed_obstacle(check: Callable[[], None]) -> Obstacle:
+    def obstacle() -> str | None:
+        try:
+            check()
+        except ClusterError as error:
+            return str(error)
+        return None
 
-
-def _api_server_obstacle() -> str | None:
-    return isolation.obstacle() or (None if programs.installed() else _not_set_up("cluster"))
-
-
-def _cluster_obstacle() -> str | None:
-    try:
-        commands.check()
-    except ClusterError as error:
-        return str(error)
-    return None
+    return obstacle
 
 
 def find(setup: Setup) -> dict[str, Scenario]:
     """Every scenario by its name, in the order in which they run."""
     quick = ["--quick"] if setup.quick else []
+    variables = [
+        f"PYTHONPATH={_ROOT / 'tools'}:{_ROOT / 'tests'}",
+        f"SLIPWAY_BIN={os.path.abspath(setup.slipwayd.parent)}",
+    ]
 
-    def python(module: str, name: str) -> list[str]:
-        path = f"PYTHONPATH={Path(__file__).resolve().parents[1]}"
-        program = ["env", path, sys.executable, "-m", f"comparison.{module}"]
-        return [*program, str(setup.scratch / name), *quick]
+    def python(module: str, *words: str, program: str = sys.executable) -> list[str]:
+        directory = str(setup.scratch / "-".join([module, *map(os.path.basename, words)]))
+        return ["env", *variables, program, "-m", f"comparison.{module}", directory, *words, *quick]
 
-    def peer(command: list[str], obstacle: Callable[[], str | None]) -> Scenario:
+    def peer(command: list[str], purpose: str, is_installed: Callable[[], bool]) -> Scenario:
         # unshare heeds no gentler signal, and the peer has nothing to save.
+        obstacle = _peer_obstacle(purpose, is_installed)
         return Scenario(isolation.command(command), obstacle, signal.SIGKILL)
 
     bench = [str(setup.bench), str(setup.slipwayd), str(setup.scratch), *quick]
     names = subprocess.check_output([setup.bench, "--list"], text=True).split()
-    binaries = ["env", f"SLIPWAY_BIN={os.path.abspath(setup.slipwayd.parent)}"]
+    hyperqueue = python("hyperqueue_jobs", program=str(_HYPERQUEUE_PYTHON))
+    slurm = _test_bed_obstacle(slurm_commands.check)
+    cluster = _test_bed_obstacle(kubernetes_commands.check)
     return {name: Scenario([*bench, name]) for name in names} | {
-        "ray": peer(python("ray_jobs", "ray"), _ray_obstacle),
-        "apiserver": peer(python("api_server", "apiserver"), _api_server_obstacle),
-        "wide-job": Scenario([*binaries, *python("wide_job", "wide-job")], _cluster_obstacle),
+        "released": Scenario(python("released", str(setup.bench), str(setup.slipwayd))),
+        "hyperqueue": peer(hyperqueue, "hyperqueue", _HYPERQUEUE_PYTHON.exists),
+        "ray": peer(python("ray_jobs"), "ray", ray_cluster.RAY.exists),
+        "apiserver": peer(python("api_server"), "cluster", programs.installed),
+        "slurm": Scenario(python("slurm_jobs"), slurm),
+        "slurm-restart": Scenario(python("slurm_restart"), slurm),
+        "wide-job": Scenario(python("wide_job"), cluster),
+        "cluster": Scenario(python("cluster_jobs"), cluster),
+        "cluster-restart": Scenario(python("cluster_restart"), cluster),
+        "cluster-unschedulable": Scenario(
+            python("cluster_unschedulable", "kubernetes"), cluster, is_default=False
+        ),
+        "cluster-kubeflow": Scenario(
+            python("cluster_unschedulable", "kubeflow"), cluster, is_default=False
+        ),
     }

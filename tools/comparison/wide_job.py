@@ -1,62 +1,21 @@
-"""The scenario `wide-job`: what one job costs a submitter, and one with ten times its replicas.
+"""The scenario `wide-job`: what one job costs, and one with ten times its replicas.
 
 The cluster is real, but no pod can be scheduled, so the one node's kubelet is spared.
 """
 
-import contextlib
-import ctypes
-import os
-import re
-import signal
+import json
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from comparison import arguments
+from comparison import arguments, cluster_bed, launcher_time, submitter_usage
+from comparison.cluster_bed import SCHEDULERS_REASON
 from comparison.figures import report
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
-
 from support.api import pb
-from support.cluster import Cluster
-from support.deployment import Deployment
 from support.tenant import Tenant
 
-_REASON = "cannot be scheduled"
 _PATIENCE_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Usage:
-    """Of a submitter, since it started."""
-
-    cpu_millis: float
-    requests: float
-    peak_megabytes: float
-
-
-def _cpu_seconds(pid: int) -> float:
-    """Of all threads, and finer than the ticks of /proc/PID/stat."""
-    clock = ctypes.c_int()
-    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
-        raise OSError(error, os.strerror(error))
-    return time.clock_gettime(clock.value)
-
-
-def _usage(submitter: Any) -> Usage:
-    status = Path(f"/proc/{submitter.process.pid}/status").read_text()
-    return Usage(
-        cpu_millis=_cpu_seconds(submitter.process.pid) * 1000,
-        requests=sum(
-            count
-            for name, count in submitter.metrics().items()
-            if name.startswith("slipway_kubernetes_requests_total")
-        ),
-        peak_megabytes=int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024 / 1e6,
-    )
 
 
 def _wait_for(tenant: Tenant, experiment_id: str, holds: Callable[[Any], bool]) -> None:
@@ -68,22 +27,37 @@ def _wait_for(tenant: Tenant, experiment_id: str, holds: Callable[[Any], bool]) 
         time.sleep(0.5)
 
 
-def _submit(tenant: Tenant, replicas: int) -> str:
+def _submit(tenant: Tenant, replicas: int) -> tuple[str, float, list[bytes]]:
+    """Returns the experiment's id, the seconds until all its pods existed, and their events."""
+    # Not TensorFlow, whose TF_CONFIG names every replica in every pod.
+    spec = tenant.job(
+        launcher_time.COMMAND,
+        framework="PyTorch",
+        roles={"Master": 1, "Worker": replicas - 1},
+        kubernetes=cluster_bed.UNSCHEDULABLE,
+    )
+    added: list[bytes] = []
+    with cluster_bed.connect(tenant.cluster) as watch:
+        # Placeholders for an autoscaler have no role.
+        pods = f"/api/v1/namespaces/{tenant.namespace}/pods?labelSelector=slipway.io/role"
+        watch.watch_changes(pods, _PATIENCE_SECONDS)
+        began = time.monotonic()
+        experiment_id = tenant.client.create(spec).id
+        while len(added) < replicas:
+            if (event := watch.next_event()).startswith(b'{"type":"ADDED"'):
+                added.append(event)
+        return experiment_id, time.monotonic() - began, added
+
+
+def _wait_for_reasons(tenant: Tenant, experiment_id: str, replicas: int) -> None:
     """Returns once the experiment, and each of its replicas, gives the scheduler's reason."""
 
     def all_wait(status: Any) -> bool:
-        told = [_REASON in each.message for attempt in status.attempts for each in attempt.replicas]
-        return sum(told) == replicas and _REASON in status.message
+        messages = [each.message for attempt in status.attempts for each in attempt.replicas]
+        told = sum(SCHEDULERS_REASON in message for message in messages)
+        return told == replicas and SCHEDULERS_REASON in status.message
 
-    # Not TensorFlow, whose TF_CONFIG names every replica in every pod.
-    spec = tenant.job(
-        framework="PyTorch",
-        roles={"Master": 1, "Worker": replicas - 1},
-        kubernetes={"nodeSelector": {"pool": "none"}},
-    )
-    experiment_id: str = tenant.client.create(spec).id
     _wait_for(tenant, experiment_id, all_wait)
-    return experiment_id
 
 
 def _cancel(tenant: Tenant, experiment_id: str) -> None:
@@ -92,13 +66,15 @@ def _cancel(tenant: Tenant, experiment_id: str) -> None:
     tenant.wait_until_empty()
 
 
-def _measure(tenant: Tenant, key: str, replicas: int) -> None:
-    submitter = tenant.deployment.server("submitter")
-    idle = _usage(submitter)
-    experiment_id = _submit(tenant, replicas)
-    waiting = _usage(submitter)
+def _measure(tenant: Tenant, key: str, replicas: int, launches: int) -> None:
+    idle = submitter_usage.read(tenant)
+    experiment_id, seconds, events = _submit(tenant, replicas)
+    _wait_for_reasons(tenant, experiment_id, replicas)
+    waiting = submitter_usage.read(tenant)
     _cancel(tenant, experiment_id)
-    gone = _usage(submitter)
+    gone = submitter_usage.read(tenant)
+    pods = [json.loads(event)["object"] for event in events]
+    launcher_millis = launcher_time.mean_millis(tenant.cluster, pods, launches)
 
     def show(part: str, name: str, value: float, unit: str = "") -> None:
         report(f"{key}.{part}", f"{replicas} replicas: {name}", value, unit)
@@ -109,33 +85,20 @@ def _measure(tenant: Tenant, key: str, replicas: int) -> None:
     show("memory.job", "  of that, above idle", gone.peak_megabytes - idle.peak_megabytes, "MB")
     show("requests", "requests to the API server", gone.requests - idle.requests)
     show("requests.cancel", "  of those, after the cancel", gone.requests - waiting.requests)
-
-
-def _measure_alone(cluster: Cluster, directory: Path, key: str, replicas: int) -> None:
-    """With services and a namespace of its own, so that the peak is this job's."""
-    directory.mkdir()
-    with contextlib.closing(Deployment(directory)) as deployment:
-
-        def deploy(flags_of: dict[str, list[str]]) -> Deployment:
-            deployment.start_services([], flags_of)
-            return deployment
-
-        tenant = Tenant(cluster, "kubernetes", deploy)
-        tenant.start()
-        _measure(tenant, key, replicas)
+    show("startup", "start-up", seconds * 1000 + launcher_millis, "ms")
+    show("startup.pods", "  of that, from the create until all pods exist", seconds * 1000, "ms")
+    show("startup.launcher", "  and one pod's launcher, to its command", launcher_millis, "ms")
+    show("pod", "a new pod, as a watch sends it", sum(map(len, events)) / replicas / 1000, "KB")
 
 
 def main() -> None:
-    directory, quick = arguments.parse()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    small = 10 if quick else 100
-    cluster = Cluster(directory / "cluster")
-    try:
-        cluster.up(os.getpid(), False, "--nodes=1")
+    given = arguments.parse()
+    small, launches = (10, 20) if given.quick else (100, 200)
+    with cluster_bed.cluster(given.directory / "cluster") as bed:
         for key, replicas in (("small", small), ("large", 10 * small)):
-            _measure_alone(cluster, directory / key, key, replicas)
-    finally:
-        cluster.down()
+            # With services and a namespace of its own, so that the peak is this job's.
+            with cluster_bed.slipway(bed, given.directory / key) as tenant:
+                _measure(tenant, key, replicas, launches)
 
 
 if __name__ == "__main__":
