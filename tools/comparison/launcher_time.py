@@ -1,7 +1,7 @@
 """What one pod of a wide job does before its command, measured in a copy of that pod.
 
 The copy has been told that all peers have started. Of the peers, only those exist whose names the
-launcher looks up: the first of each role.
+launcher looks up: in a wide group, the first of each role.
 """
 
 import copy
@@ -16,8 +16,10 @@ from support.waiting import wait_until
 # The job's command must be this.
 COMMAND = stamps.command("running")
 
-# As in services/submitter/backends/kubernetes/render/names.h.
+# As in names.h and launcher.h of services/submitter/backends/kubernetes/render.
 _ALL_STARTED = {"slipway.io/peer-ended": "none, and all have started"}
+_MAX_NARROW_GROUP = 32
+
 _INDEX = "batch.kubernetes.io/job-completion-index"
 # The first runs wait for the names to appear in DNS.
 _DISCARDED = 5
@@ -60,7 +62,7 @@ def mean_millis(bed: Cluster, pods: list[Pod], runs: int) -> float:
     service = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": {"peer": "true"}}
     kube.create("services", {"metadata": {"name": last["spec"]["subdomain"]}, "spec": service})
     for pod in pods:
-        if _index(pod) == 0:
+        if _index(pod) == 0 or len(pods) <= _MAX_NARROW_GROUP:
             kube.create("pods", _stand_in(pod))
 
     def phases() -> set[str]:
