@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -22,6 +23,14 @@ def prints(*lines):
 def line_with(text, result):
     (line,) = [line for line in result.stdout.splitlines() if text in line]
     return " ".join(line.split())
+
+
+def released_in_cache(tmp_path):
+    """A cache with only the release's directory, so that tools/build-released builds nothing."""
+    (commit,) = re.findall(r"^COMMIT=(\w+)", (ROOT / "tools/build-released").read_text(), re.M)
+    (tmp_path / "cache/slipway/released" / commit / "bin").mkdir(parents=True)
+    (tmp_path / "the-scratch").mkdir()
+    return str(tmp_path / "cache")
 
 
 @pytest.fixture
@@ -117,13 +126,50 @@ def test_an_unknown_scenario_is_refused_with_the_known_ones(bench):
     result = bench({"one": "true"}, "onw")
 
     assert result.returncode == 2
-    assert 'no scenario "onw"; choose from: one ray apiserver wide-job' in result.stderr
+    assert (
+        'no scenario "onw"; choose from: one released hyperqueue ray apiserver slurm'
+        in result.stderr
+    )
 
 
 @pytest.mark.parametrize(("ci", "code"), [("", 0), ("true", 1)])
 def test_a_peer_that_is_not_installed_is_skipped_loudly(bench, tmp_path, ci, code):
-    result = bench({"one": "true"}, "ray", "apiserver", XDG_CACHE_HOME=str(tmp_path), CI=ci)
+    peers = ["hyperqueue", "ray", "apiserver", "slurm", "cluster"]
+
+    result = bench({"one": "true"}, *peers, XDG_CACHE_HOME=str(tmp_path), CI=ci)
 
     assert result.returncode == code
-    assert "SKIPPED: ray" in result.stderr
-    assert "SKIPPED: apiserver" in result.stderr
+    for peer in peers:
+        assert f"SKIPPED: {peer}:" in result.stderr
+
+
+def test_a_variant_runs_only_when_it_is_named(bench, tmp_path):
+    cache = released_in_cache(tmp_path)
+    scenarios = {"latency": prints(figure("latency.p50", 1))}
+
+    by_default = bench(scenarios, "--quick", XDG_CACHE_HOME=cache)
+    named = bench(scenarios, "cluster-kubeflow", XDG_CACHE_HOME=cache)
+
+    assert by_default.returncode == 0, by_default.stderr
+    assert "SKIPPED: cluster-restart:" in by_default.stderr
+    assert "cluster-kubeflow" not in by_default.stderr
+    assert "SKIPPED: cluster-kubeflow:" in named.stderr
+
+
+def test_a_tie_with_hyperqueue_is_a_miss(bench):
+    result = bench({"one": prints(figure("jobs.rate", 5), figure("hyperqueue.journal.jobs", 5))})
+
+    assert line_with("jobs beside HyperQueue", result).endswith("= 1.00 target: over 1, MISSED")
+
+
+def test_the_release_and_the_present_take_turns_and_each_gives_its_median(bench, tmp_path):
+    # The 14 runs give 1, 4, 9, ... ms.
+    line = figure("latency.p50", 0).replace(": 0,", ": %d,")
+    latency = f"""echo "$1" >>runs; n=$(wc -l <runs); printf '{line}\\n' $((n * n))"""
+
+    result = bench({"latency": latency}, "released", XDG_CACHE_HOME=released_in_cache(tmp_path))
+
+    assert result.returncode == 0, result.stderr
+    runs = (tmp_path / "runs").read_text().splitlines()
+    assert "".join("C" if run == "the-slipwayd" else "R" for run in runs) == "RCCRRCCRRCCRRC"
+    assert "current.p50 / released.p50 49.0 / 64.0" in line_with("beside the release", result)

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from comparison import stamps
@@ -28,6 +29,15 @@ MakeSpec = Callable[..., dict[str, Any]]
 StartByHand = Callable[[int], float]
 
 
+@dataclass(frozen=True)
+class _Restart:
+    """Moments on the clock of `stamps`. `retried` is when Slipway made the next attempt."""
+
+    crashed: float
+    retried: float
+    running: float
+
+
 def last_start(read_lines: Callable[[], list[str]], replicas: int) -> float:
     """Waits until all replicas run. It looks seldom, since the moment is the job's own."""
 
@@ -39,8 +49,7 @@ def last_start(read_lines: Callable[[], list[str]], replicas: int) -> float:
     return float(max(wait_until(all_starts, f"{replicas} replicas to run")))
 
 
-def _crash(client: Client, make_spec: MakeSpec, replicas: int, offset: float) -> tuple[float, float]:
-    """Returns the moments of the crash and of the next attempt's start."""
+def _crash(client: Client, make_spec: MakeSpec, replicas: int, offset: float) -> _Restart:
     crash = f"sleep {_SECONDS_BEFORE_CRASH + offset:.3f}; {stamps.command(_CRASHED)}; exit 1"
     command = f'if [ "$SLIPWAY_ATTEMPT.$SLIPWAY_INDEX" = 1.0 ]; then {crash}; fi; '
     spec = make_spec(
@@ -56,9 +65,10 @@ def _crash(client: Client, make_spec: MakeSpec, replicas: int, offset: float) ->
 
     running = last_start(second_log, replicas)
     [crashed] = stamps.find(_CRASHED, client.logs(experiment_id, attempt=1))
-    client.cancel(experiment_id)
+    next_attempt = client.cancel(experiment_id).status.attempts[1]
+    retried = stamps.from_wall_clock(next_attempt.create_time.ToNanoseconds() / 1e9)
     client.wait(experiment_id)
-    return crashed, running
+    return _Restart(crashed, retried, running)
 
 
 def compare(
@@ -66,16 +76,19 @@ def compare(
 ) -> None:
     """Slurm and the kubelet act once a second, so the rounds are spread evenly over a second."""
     for kind, replicas in _REPLICAS.items():
-        ours, by_hand = [], []
+        restarts, by_hand = [], []
         for number in range(rounds):
             offset = (number + 0.5) / rounds
-            crashed, running = _crash(client, make_spec, replicas, offset)
-            ours.append(running - crashed - _RETRY_DELAY_SECONDS)
+            restarts.append(_crash(client, make_spec, replicas, offset))
             # As the crash did, this comes whole seconds and `offset` after a job's start.
-            time.sleep(1 + (running + offset - stamps.now()) % 1)
+            time.sleep(1 + (restarts[-1].running + offset - stamps.now()) % 1)
             by_hand.append(start_by_hand(replicas))
         size = f"{replicas} replica{'s' * (replicas > 1)}"
         name = f"{size}: a crash to the next attempt running, mean of {rounds}"
-        report(f"{key}.restart.{kind}", name, statistics.mean(ours) * 1000, "ms")
+        whole = statistics.mean(each.running - each.crashed for each in restarts)
+        report(f"{key}.restart.{kind}", name, (whole - _RETRY_DELAY_SECONDS) * 1000, "ms")
+        name = "  of that, until Slipway has made the next attempt"
+        part = statistics.mean(each.retried - each.crashed for each in restarts)
+        report(f"{key}.restart.{kind}.retried", name, (part - _RETRY_DELAY_SECONDS) * 1000, "ms")
         name = f"{size}: started by hand, to running, mean of {rounds}"
         report(f"{key}.by-hand.{kind}", name, statistics.mean(by_hand) * 1000, "ms")

@@ -64,7 +64,7 @@ def find(setup: Setup) -> dict[str, Scenario]:
     ]
 
     def python(module: str, *words: str, program: str = sys.executable) -> list[str]:
-        directory = str(setup.scratch / "-".join([module, *map(os.path.basename, words)]))
+        directory = str(setup.scratch / "-".join([module, *(Path(word).name for word in words)]))
         return ["env", *variables, program, "-m", f"comparison.{module}", directory, *words, *quick]
 
     def peer(command: list[str], purpose: str, is_installed: Callable[[], bool]) -> Scenario:

@@ -17,6 +17,11 @@ def now() -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME) * 100 // 1 / 100
 
 
+def from_wall_clock(seconds: float) -> float:
+    """Turns a recent `time.time()` into a moment on the jobs' clock."""
+    return now() - (time.time() - seconds)
+
+
 def find(label: str, lines: Iterable[str]) -> list[float]:
     """The moments with this label, in seconds."""
     return [float(line.split()[1]) for line in lines if line.startswith(f"{label} ")]
