@@ -20,8 +20,8 @@ def supervisor_of(client, spec):
     created = client.create(spec)
     client.wait_for_log(created.id, "started")
     [replica] = client.wait(created.id, pb.PHASE_RUNNING).status.attempts[0].replicas
-    # The replica's program may be a child of its shell.
-    [supervisor] = [
+    # The replica's program may be a child of its shell. The fork server is further up.
+    [supervisor, *_] = [
         ancestor
         for ancestor in psutil.Process(replica.pid).parents()
         if "slipway-supervisor" in "".join(ancestor.cmdline()[:1])
@@ -110,6 +110,31 @@ def test_a_lost_supervisor_is_a_free_retry_that_leaves_nothing(slipwayd, client,
 
     assert reasons(client.wait(experiment_id, pb.PHASE_SUCCEEDED)) == ["PREEMPTED", "UNSPECIFIED"]
     assert commands(slipwayd) == []
+
+
+def test_a_job_outlives_the_fork_server_and_the_next_job_gets_a_new_one(client, tmp_path):
+    gate = tmp_path / "gate"
+    spec = job(f"echo started; until [ -e {gate} ]; do sleep 0.05; done", backoffLimit=0)
+    experiment_id, supervisor = supervisor_of(client, spec)
+    fork_server = supervisor.parent()
+    assert fork_server.cmdline()[1] == "--fork-server"
+    assert supervisor.cmdline()[2] == "worker-0"
+
+    fork_server.kill()
+
+    assert reasons(client.run(job("true"))) == ["UNSPECIFIED"]
+    gate.touch()
+    assert reasons(client.wait(experiment_id, pb.PHASE_SUCCEEDED)) == ["UNSPECIFIED"]
+
+
+def test_the_fork_server_ends_with_a_killed_server(slipwayd, client):
+    _, supervisor = supervisor_of(client, job(FOREVER))
+    fork_server = supervisor.parent()
+
+    slipwayd.server("submitter").kill()
+
+    wait_until(lambda: supervisor.ppid() != fork_server.pid, "the fork server to end")
+    slipwayd.server("submitter").start()
 
 
 def test_a_reboot_is_a_free_retry(slipwayd, client):

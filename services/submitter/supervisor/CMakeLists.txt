@@ -1,7 +1,7 @@
 # What the backends that start supervisors share with them.
 set(supervision
-    command.cc fields.cc kernel_files.cc meeting_watch.cc memory_cgroup.cc process_settings.cc
-    processes.cc protocol.cc)
+    command.cc descriptor_passing.cc fields.cc kernel_files.cc meeting_watch.cc memory_cgroup.cc
+    process_settings.cc processes.cc protocol.cc)
 slipway_library(submitter_supervision
   SOURCES ${supervision} confined_run.cc exec_client.cc inheritance.cc nvml.cc probes.cc
           host.cc launch.cc process_checks.cc replica_report.cc stack_hook.cc wiring.cc
@@ -21,8 +21,8 @@ set(borrowed
     common/base/files.cc common/shell/programs.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 slipway_program(slipway-supervisor
-  SOURCES exec_server.cc graceful_stop.cc main.cc process_tree.cc program_watch.cc supervisor.cc
-          ${supervision} ${borrowed}
+  SOURCES exec_server.cc fork_server.cc graceful_stop.cc main.cc process_tree.cc program_watch.cc
+          supervisor.cc ${supervision} ${borrowed}
   DEPS ${SLIPWAY_STATIC_ABSEIL})
 # The sanitizers cannot be linked so.
 if(NOT SLIPWAY_SANITIZE)

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
@@ -8,6 +9,7 @@
 #include "services/submitter/supervisor/command.h"
 #include "services/submitter/supervisor/exec_frames.h"
 #include "services/submitter/supervisor/exec_server.h"
+#include "services/submitter/supervisor/fork_server.h"
 #include "services/submitter/supervisor/supervisor.h"
 
 namespace slipway::submitter {
@@ -47,6 +49,10 @@ int main(int argc, char** argv) {
   }
   if (argc == 2 && absl::string_view(argv[1]) == submitter::kExecArgument) {
     return submitter::RunExec();
+  }
+  if (argc == 3 && absl::string_view(argv[1]) == submitter::kForkServerArgument) {
+    char* const end = argv[2] + std::strlen(argv[2]) + 1;
+    if (!submitter::ServeForks(absl::MakeSpan(argv[0], end))) return 0;
   }
   if (argc != 3) {
     std::fputs("slipway-supervisor watches over one replica; only Slipway's server starts it\n",

@@ -220,7 +220,7 @@ void Executor::Attend(Run& run, bool may_start) {
     std::optional<ReplicaProcess::Launch> launch;
     if (may_start) launch = std::move((*launches)[rank]);
     run.replicas.emplace_back(
-        loop_,
+        loop_, forks_,
         ReplicaProcess::Identity{key, JournalPath(key, rank), run.allocation.CgroupOf(rank),
                                  run.allocation.boot_id != machine_.boot_id},
         std::move(launch), refresh);

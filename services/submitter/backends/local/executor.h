@@ -88,6 +88,7 @@ class Executor {
   Holdings holdings_;
   Allocator allocator_;
   DirectoryWatcher watcher_;
+  ForkClient forks_;
   // Oldest first, and where each is in that.
   std::list<Waiter> waiters_;
   std::map<AttemptKey, std::list<Waiter>::iterator> queued_;

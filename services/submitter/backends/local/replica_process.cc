@@ -54,11 +54,13 @@ bool ReplicaProcess::Attach() {
   ReadJournal();
   if (unsupervised) {
     if (journal_.supervisor != 0 || !launch_) return true;
-    auto spawned = SupervisorHandle::Spawn(loop_, launch_->supervisor_arguments,
-                                           launch_->instructions, journal.get(), refresh_);
-    supervisor_ = spawned.value_or(nullptr);
-    launch_error_ = std::string(spawned.status().message());
-    return true;
+    absl::StatusOr<FileDescriptor> pidfd =
+        forks_.Fork(launch_->supervisor_arguments, launch_->instructions, journal.get());
+    launch_error_ = std::string(pidfd.status().message());
+    if (!pidfd.ok()) return true;
+    // One that cannot be watched yet is adopted at the next try.
+    supervisor_ = SupervisorHandle::Watch(loop_, *std::move(pidfd), refresh_).value_or(nullptr);
+    return supervisor_ != nullptr;
   }
   if (journal_.supervisor == 0) return false;  // It is only just starting.
   auto adopted = SupervisorHandle::Adopt(loop_, journal_.supervisor, refresh_);

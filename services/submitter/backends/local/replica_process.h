@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "services/submitter/backends/local/fork_client.h"
 #include "services/submitter/backends/local/supervisor_handle.h"
 #include "services/submitter/base/attempt_key.h"
 #include "slipway/v1/experiment.pb.h"
@@ -32,9 +33,9 @@ class ReplicaProcess {
   };
 
   // `refresh` asks for Refresh to be called, when the supervisor exits or after a pause.
-  ReplicaProcess(EventLoop& loop, Identity identity, std::optional<Launch> launch,
+  ReplicaProcess(EventLoop& loop, ForkClient& forks, Identity identity, std::optional<Launch> launch,
                  std::function<void()> refresh)
-      : loop_(loop),
+      : loop_(loop), forks_(forks),
         identity_(std::move(identity)),
         launch_(std::move(launch)),
         refresh_(std::move(refresh)) {}
@@ -65,6 +66,7 @@ class ReplicaProcess {
   void RefreshSoon();
 
   EventLoop& loop_;
+  ForkClient& forks_;
   Identity identity_;
   std::optional<Launch> launch_;
   std::function<void()> refresh_;

@@ -4,26 +4,20 @@
 
 #include <functional>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/base/file_descriptor.h"
 #include "common/event/event_loop.h"
-#include "services/submitter/supervisor/protocol.h"
 
 namespace slipway::submitter::local {
 
 // A supervisor, ours or an earlier server's, held by a descriptor that can never come to mean
-// another process. The loop keeps it until the process has exited, and reaps it.
+// another process. The loop keeps it until the process has exited.
 class SupervisorHandle {
  public:
   using Shared = std::shared_ptr<SupervisorHandle>;
 
-  // Starts one with `arguments`, the first of which is the program's path. `journal` is locked.
-  static absl::StatusOr<Shared> Spawn(EventLoop& loop, const std::vector<std::string>& arguments,
-                                      const Instructions& instructions, int journal,
-                                      std::function<void()> on_exit);
+  static absl::StatusOr<Shared> Watch(EventLoop& loop, FileDescriptor pidfd, std::function<void()> on_exit);
 
   // The caller must then make sure that `pid` was still the supervisor's.
   static absl::StatusOr<Shared> Adopt(EventLoop& loop, pid_t pid, std::function<void()> on_exit);
