@@ -185,7 +185,7 @@ v1::Template TensorFlowDistributed() {
   Field chief_count = Optional(Count("chief_count", "Chief", "Count", 0, 0));
   chief_count.max = 1;
   chief_count.help =
-      "1 for a coordinator, as ParameterServerStrategy needs. Its exit ends the job.";
+      "1 for a coordinator, as ParameterServerStrategy needs. With parameter servers, its exit ends the job.";
   return Builder("tensorflow-distributed", "Distributed TensorFlow", kDistributed, "TensorFlow",
                  "Parameter servers and workers that find each other in TF_CONFIG. The job "
                  "succeeds when all workers have.")

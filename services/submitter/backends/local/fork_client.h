@@ -20,8 +20,9 @@ class ForkClient {
   ForkClient& operator=(const ForkClient&) = delete;
   ~ForkClient() { StopServer(); }
 
-  // Returns the supervisor's pidfd, which is not valid if this process had no room for it; the supervisor then runs all the same. After an error none runs. The first of `arguments` is the program's path. `journal` is
-  // locked.
+  // Returns the supervisor's pidfd, which is not valid if this process had no room for it; the
+  // supervisor then runs all the same. After an error none runs. The first of `arguments` is the
+  // program's path. `journal` is locked.
   absl::StatusOr<FileDescriptor> Fork(const std::vector<std::string>& arguments,
                                       const Instructions& instructions, int journal);
 

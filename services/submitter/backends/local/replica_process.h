@@ -33,9 +33,10 @@ class ReplicaProcess {
   };
 
   // `refresh` asks for Refresh to be called, when the supervisor exits or after a pause.
-  ReplicaProcess(EventLoop& loop, ForkClient& forks, Identity identity, std::optional<Launch> launch,
-                 std::function<void()> refresh)
-      : loop_(loop), forks_(forks),
+  ReplicaProcess(EventLoop& loop, ForkClient& forks, Identity identity,
+                 std::optional<Launch> launch, std::function<void()> refresh)
+      : loop_(loop),
+        forks_(forks),
         identity_(std::move(identity)),
         launch_(std::move(launch)),
         refresh_(std::move(refresh)) {}

@@ -19,7 +19,8 @@ absl::StatusOr<SupervisorHandle::Shared> SupervisorHandle::Adopt(EventLoop& loop
   return Watch(loop, std::move(pidfd), std::move(on_exit));
 }
 
-absl::StatusOr<SupervisorHandle::Shared> SupervisorHandle::Watch(EventLoop& loop, FileDescriptor pidfd,
+absl::StatusOr<SupervisorHandle::Shared> SupervisorHandle::Watch(EventLoop& loop,
+                                                                 FileDescriptor pidfd,
                                                                  std::function<void()> on_exit) {
   auto handle = std::make_shared<SupervisorHandle>();
   handle->pidfd_ = std::move(pidfd);

@@ -17,7 +17,8 @@ class SupervisorHandle {
  public:
   using Shared = std::shared_ptr<SupervisorHandle>;
 
-  static absl::StatusOr<Shared> Watch(EventLoop& loop, FileDescriptor pidfd, std::function<void()> on_exit);
+  static absl::StatusOr<Shared> Watch(EventLoop& loop, FileDescriptor pidfd,
+                                      std::function<void()> on_exit);
 
   // The caller must then make sure that `pid` was still the supervisor's.
   static absl::StatusOr<Shared> Adopt(EventLoop& loop, pid_t pid, std::function<void()> on_exit);
