@@ -185,20 +185,24 @@ v1::Template TensorFlowDistributed() {
   Field chief_count = Optional(Count("chief_count", "Chief", "Count", 0, 0));
   chief_count.max = 1;
   chief_count.help =
-      "1 for a coordinator, as ParameterServerStrategy needs. With parameter servers, its exit ends the job.";
+      "1 for a coordinator, as ParameterServerStrategy needs. With parameter servers, its exit "
+      "ends the job.";
   return Builder("tensorflow-distributed", "Distributed TensorFlow", kDistributed, "TensorFlow",
                  "Parameter servers and workers that find each other in TF_CONFIG. The job "
                  "succeeds when all workers have.")
       .Section("Parameter servers")
-      .Add(Command("ps_command", "spec.Ps.cmd", "What each parameter server runs, as a shell command."))
+      .Add(Command("ps_command", "spec.Ps.cmd",
+                   "What each parameter server runs, as a shell command."))
       .Add(Count("ps_count", "Ps", "Count", 1, 0))
       .Add(Size("ps_resources", "Ps", "each parameter server"))
       .Section("Workers")
-      .Add(Command("worker_command", "spec.Worker.cmd", "What each worker runs, as a shell command."))
+      .Add(Command("worker_command", "spec.Worker.cmd",
+                   "What each worker runs, as a shell command."))
       .Add(Count("worker_count", "Worker", "Count", 2))
       .Add(Size("worker_resources", "Worker", "each worker"))
       .Section("Chief")
-      .Add(Optional(Command("chief_command", "spec.Chief.cmd", "What the chief runs, as a shell command.")))
+      .Add(Optional(
+          Command("chief_command", "spec.Chief.cmd", "What the chief runs, as a shell command.")))
       .Add(chief_count)
       .Add(Optional(Size("chief_resources", "Chief", "the chief")))
       .Finish();
