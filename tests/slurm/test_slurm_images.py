@@ -120,7 +120,9 @@ def test_pyxis_is_given_the_image_and_mounts_and_the_task_brings_its_c_library(s
         """,
     )
     deployment = on_slurm(slurm)
-    spec = job("grep -o '/[^ ]*libc.so.6' /proc/$PPID/maps | uniq")
+    # The job's parent is the supervisor, which loads no library, and that one's is the task.
+    maps = "/proc/$PPID/maps /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/maps"
+    spec = job(f"cat {maps} | grep -o '/[^ ]*libc.so.6' | uniq")
 
     done = deployment.client.run(spec | {"environment": {"image": "nvcr.io/nvidia/pytorch:25.01"}})
 

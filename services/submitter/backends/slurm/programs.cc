@@ -22,7 +22,7 @@ namespace {
 // The name of each copy, to the path of its original.
 using Originals = std::map<std::string, std::string>;
 
-// For dl_iterate_phdr. The programs link these and nothing else, and so does this process.
+// For dl_iterate_phdr. The task links these and nothing else, and so does this process.
 int AddIfOfCLibrary(dl_phdr_info* library, size_t /*size*/, void* originals) {
   const std::string name(shell::BaseName(library->dlpi_name));
   const bool is_loader = absl::StartsWith(name, "ld-") || absl::StartsWith(name, "ld64.");

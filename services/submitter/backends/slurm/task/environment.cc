@@ -96,6 +96,7 @@ std::vector<std::string> EnvironmentOnNode(const TaskOrder& order,
 
 std::vector<std::string> ToEntries(const std::map<std::string, std::string>& variables) {
   std::vector<std::string> entries;
+  entries.reserve(variables.size());
   for (const auto& [name, value] : variables) entries.push_back(absl::StrCat(name, "=", value));
   return entries;
 }

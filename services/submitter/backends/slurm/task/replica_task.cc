@@ -97,11 +97,8 @@ absl::Status RunReplica(const RunDirectory& run, const Manifest& manifest, int r
     AddStackHook(order.hook_directory, instructions);
   }
   RETURN_IF_ERROR(PutFile(run.InstructionsPath(rank), instructions.Encode()));
-  std::vector<std::string> arguments = order.is_contained
-                                           ? LoaderCommand(manifest.programs, kSupervisorProgram)
-                                           : std::vector{supervisor};
-  arguments.insert(arguments.end(), {run.path(), absl::StrCat("rank-", rank)});
-  return RelaySupervisor(arguments, instructions, run, rank, interruptions);
+  return RelaySupervisor({supervisor, run.path(), absl::StrCat("rank-", rank)}, instructions, run,
+                         rank, interruptions);
 }
 
 }  // namespace
