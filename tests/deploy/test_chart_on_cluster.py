@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import shutil
 import ssl
 import subprocess
 
@@ -12,10 +13,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from support.api import pb
 from support.client import Client, phases, refused
-from support.cluster import BUSYBOX
+from support.cluster import BUSYBOX, HOST_IMAGE, host_files
 from support.helm import CHART, NODE_IP, SERVICES, Release, helm, objects_of
 from support.history import reasons
 from support.identity import Provider, token_of, tokens_file
+from support.paths import ROOT
 from support.postgres import PASSWORD, Postgres
 from support.prometheus import Prometheus
 from support.rest import Rest
@@ -127,6 +129,27 @@ def test_a_job_and_its_log_outlast_an_upgrade_a_bad_one_and_a_rollback(release):
     assert not may(release, "submitter", "create", "jobs", own)
     assert not may(release, "submitter", "get", "secrets", jobs)
     assert not may(release, "experiment", "create", "jobs", jobs)
+
+
+@pytest.mark.xdist_group("training")
+def test_the_packaged_chart_trains_the_pytorch_example(release, tmp_path):
+    folder = shutil.copytree(ROOT / "examples/pytorch-digits", tmp_path / "example")
+    volumes, mounts = host_files(folder)
+    main = {"name": "main", "volumeMounts": mounts, "workingDir": str(folder)}
+    patch = {"spec": {"volumes": volumes, "containers": [main]}}
+    helm(tmp_path, "package", CHART, "--destination", tmp_path).check_returncode()
+    [archive] = tmp_path.glob("slipway-*.tgz")
+    release.apply({"submitter": {"config": {"podPatch": patch}}}, chart=archive)
+    overrides = [f"environment.image={HOST_IMAGE}", f"meta.namespace={release.jobs.namespace}"]
+
+    with contextlib.closing(Client(release.forward, release.service_token)) as client:
+        created = client.create((folder / "experiment.yaml").read_text(), overrides=overrides)
+        done = client.wait(created.id, timeout=600)
+        log = "\n".join(client.logs(created.id))
+
+    assert done.status.phase == pb.PHASE_SUCCEEDED, f"{done.status.message}\n{log}"
+    [accuracy] = re.findall(r"test accuracy: ([\d.]+)", log)
+    assert float(accuracy) > 0.9
 
 
 def scrape_configs(release, monitor, certificates):

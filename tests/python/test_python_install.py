@@ -61,6 +61,16 @@ def test_the_wheel_runs_a_job_and_has_only_the_public_api(python, wheel):
     assert [name for name in names if "internal" in name or name.startswith("google")] == []
 
 
+def test_the_wheel_trains_the_pytorch_example_outside_the_checkout(python, tmp_path):
+    folder = shutil.copytree(ROOT / "examples/pytorch-digits", tmp_path / "example")
+
+    lines, phase, _ = python(run_a_job, str(folder / "experiment.yaml"))
+
+    assert phase == "Succeeded", lines
+    [accuracy] = re.findall(r"test accuracy: ([\d.]+)", "\n".join(lines))
+    assert float(accuracy) > 0.9
+
+
 def test_every_public_service_has_a_stub(python):
     def stubs():
         import slipway

@@ -67,10 +67,10 @@ class Release:
         assert done.returncode == 0, f"{done.stderr}\n{self.report()}"
         return done
 
-    def apply(self, *values, wait=True):
+    def apply(self, *values, wait=True, chart=CHART):
         """Installs or upgrades."""
         flags = ["--wait", "--timeout=4m"] if wait else []
-        self.helm("upgrade", "--install", "slipway", CHART, *flags, values=[self._base(), *values])
+        self.helm("upgrade", "--install", "slipway", chart, *flags, values=[self._base(), *values])
 
     def render(self, *values):
         return self.helm("template", "slipway", CHART, values=[self._base(), *values])
