@@ -80,7 +80,9 @@ class SchedulerTest : public ScratchStore {
     return nullptr;
   }
   RecordPtr InsertDraft(const Insertion& insertion) {
-    const auto insert = [&](Store::DoneAll done) { store->InsertAll({insertion}, std::move(done)); };
+    const auto insert = [&](Store::DoneAll done) {
+      store->InsertAll({insertion}, std::move(done));
+    };
     return FutureOf<std::vector<RecordPtr>>(insert).get()->front();
   }
 

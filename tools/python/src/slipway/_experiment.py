@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from slipway import _logs, _outputs, v1
-from slipway._errors import DeadlineExceededError, InvalidArgumentError, UnavailableError, show_warnings, warn
+from slipway._errors import (
+    DeadlineExceededError,
+    InvalidArgumentError,
+    UnavailableError,
+    show_warnings,
+    warn,
+)
 from slipway._phase import Phase
 from slipway._settings import StrPath
 from slipway._specs import to_overrides
