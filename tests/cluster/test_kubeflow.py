@@ -1,7 +1,6 @@
 """Kubeflow's objects, and the statuses that its operator is known to write."""
 
 import json
-import signal
 import subprocess
 
 import psutil
@@ -14,6 +13,7 @@ from support.kubeflow import MODE, SILENT
 from support.kubeflow.kinds import KINDS
 from support.kubeflow.status import condition
 from support.paths import BIN, ROOT
+from support.replicated import paused
 from support.tenant import GATED, JOB_KINDS, Tenant
 from support.waiting import wait_until
 
@@ -194,12 +194,9 @@ def test_undoing_an_edit_does_not_bring_back_a_deleted_job(kubeflow):
     name = job["metadata"]["name"]
 
     # It learns of the edit only when the job is already gone.
-    server.process.send_signal(signal.SIGSTOP)
-    try:
+    with paused(server):
         kubeflow.kube.patch("tfjobs", name, {"spec": {"runPolicy": {"cleanPodPolicy": "All"}}})
         kubeflow.kube.delete("tfjobs", name)
-    finally:
-        server.process.send_signal(signal.SIGCONT)
 
     assert reasons(client.wait(experiment_id, pb.PHASE_FAILED)) == ["LOST"]
     assert not kubeflow.objects(JOB_KINDS)

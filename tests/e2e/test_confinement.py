@@ -58,7 +58,13 @@ def test_a_job_cannot_reach_the_server_or_another_users_job(lab):
     secret = "echo mine | tee $SLIPWAY_WORK_DIR/secret /tmp/bens /dev/shm/bens; sleep 3600"
     other = lab.ben.create(job(secret) | {"storage": {}})
     lab.ben.wait_for_log(other.id, "mine")
-    pid = lab.ben.wait(other.id, pb.PHASE_RUNNING).status.attempts[0].replicas[0].pid
+
+    # The replica's own pid may be that of `tee`, which ends.
+    def sleepers():
+        processes = lab.deployment.job_processes()
+        return [each.pid for each in processes if each.info["cmdline"] == ["sleep", "3600"]]
+
+    [pid] = wait_until(sleepers, "the other job to sleep")
     data, server = lab.deployment.data_dir, lab.deployment.server("slipwayd").process.pid
     files = [
         f"cat {data}/token",

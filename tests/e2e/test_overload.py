@@ -1,8 +1,6 @@
 """What a caller gets from a server that has no room, or no time."""
 
 import contextlib
-import os
-import signal
 import threading
 
 import grpc
@@ -10,6 +8,7 @@ import grpc
 from support.api import pb
 from support.client import refused
 from support.identity import log_lines
+from support.replicated import paused
 from support.rest import Rest
 from support.specs import job
 from support.waiting import TIMEOUT, wait_until
@@ -100,20 +99,15 @@ def test_callers_with_no_token_can_hold_only_so_many_streams_of_reflection(slipw
 
 
 def test_a_create_that_runs_out_of_time_stores_nothing(services):
-    client, submitter = services.client, services.servers["submitter"].process
+    client, submitter = services.client, services.servers["submitter"]
     client.run(job())
     request = pb.CreateExperimentRequest(text="{meta: {name: late, framework: Generic, cmd: id}}")
     request.overrides.append("spec={Worker: {}}")
 
-    submitter.send_signal(signal.SIGSTOP)
-    try:
-        # Its threads run on until the signal has reached each.
-        os.waitid(os.P_PID, submitter.pid, os.WSTOPPED | os.WNOWAIT)
+    with paused(submitter):
         with refused("DEADLINE_EXCEEDED"):
             client.call(client.experiments.CreateExperiment, request, timeout=1)
         [line] = wait_until(lambda: log_lines(services.servers["experiment"], "audit")[1:], "it")
-    finally:
-        submitter.send_signal(signal.SIGCONT)
 
     assert line["outcome"] != "OK"
     assert client.list(name="late") == []

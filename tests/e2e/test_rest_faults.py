@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import signal
 import socket
 
 import psutil
 import pytest
 
 from support.api import pb
+from support.replicated import paused
 from support.rest import Rest, read_answer, start_gateway
 from support.specs import FOREVER, job
 from support.waiting import wait_until
@@ -188,15 +188,13 @@ def test_a_service_that_hangs_costs_its_callers_only_the_deadline(services):
     rest = start_gateway(services, "--http-call-timeout=1s")
     patient = {"Grpc-Timeout": "2M"}
     rest.call("GET", "/v1/experiments", headers=patient)
-    experiment = services.servers["experiment"].process
 
-    experiment.send_signal(signal.SIGSTOP)
-    try:
-        with rest.raw(rest.head_of("GET /v1/experiments")) as waiting:
-            rest.call("POST", "/v1/specs:validate", job(), patient)
-            assert read_answer(waiting).status == 504
-    finally:
-        experiment.send_signal(signal.SIGCONT)
+    with (
+        paused(services.servers["experiment"]),
+        rest.raw(rest.head_of("GET /v1/experiments")) as waiting,
+    ):
+        rest.call("POST", "/v1/specs:validate", job(), patient)
+        assert read_answer(waiting).status == 504
 
 
 def test_stopping_tells_streams_to_call_again_and_waits_for_no_stalled_client(slipwayd, client):

@@ -1,6 +1,7 @@
 """Several replicas of every service but the submitter, on one PostgreSQL database or on SQLite."""
 
 import contextlib
+import os
 import signal
 
 from support.client import Client
@@ -81,6 +82,9 @@ class Replicated(Deployment):
 @contextlib.contextmanager
 def paused(server):
     server.process.send_signal(signal.SIGSTOP)
+    # Its threads run on until the signal has reached each.
+    if server.process.poll() is None:
+        os.waitid(os.P_PID, server.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
     try:
         yield
     finally:
