@@ -1,5 +1,7 @@
 #include "services/experiment/scheduler/scheduler.h"
 
+#include <prometheus/histogram.h>
+
 #include <algorithm>
 #include <iterator>
 #include <limits>
