@@ -1,6 +1,7 @@
 slipway_library(common_base
   SOURCES base/directory.cc base/disk.cc base/files.cc base/host_claim.cc base/log.cc
-          base/request_id.cc base/retention.cc base/spawn.cc base/text.cc base/trace_context.cc base/wording.cc
+          base/replace_file.cc base/request_id.cc base/retention.cc base/spawn.cc base/text.cc
+          base/trace_context.cc base/wording.cc
   DEPS absl::cleanup absl::status absl::statusor absl::strings absl::time
        nlohmann_json::nlohmann_json protobuf::libprotobuf spdlog::spdlog Threads::Threads
        ZLIB::ZLIB)

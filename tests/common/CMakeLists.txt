@@ -1,5 +1,6 @@
 slipway_test(common_test
-  SOURCES base/backoff_test.cc base/text_test.cc base/trace_context_test.cc
+  SOURCES base/backoff_test.cc base/replace_file_test.cc base/text_test.cc
+          base/trace_context_test.cc
           client/route_test.cc shell/shell_test.cc spec/amounts_test.cc spec/filter_test.cc
           spec/group_test.cc spec/quantity_test.cc yaml/yaml_test.cc
   DEPS client_core common_spec common_yaml)

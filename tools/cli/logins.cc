@@ -19,6 +19,7 @@
 #include "common/auth/jwt.h"
 #include "common/base/files.h"
 #include "common/base/owned.h"
+#include "common/base/replace_file.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/http/client.h"
@@ -132,12 +133,7 @@ absl::StatusOr<LoginJson> ReadLogin(const std::string& path) {
 
 // The caller has the lock.
 absl::Status WriteLogin(const std::string& path, const LoginJson& login) {
-  const std::string draft = path + ".draft";
-  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  if (!file.valid()) return FileError("create", draft);
-  RETURN_IF_ERROR(WriteAll(file.get(), login.dump()));
-  if (fsync(file.get()) == 0 && rename(draft.c_str(), path.c_str()) == 0) return absl::OkStatus();
-  return FileError("write", path);
+  return ReplaceFile(path, login.dump(), 0600);
 }
 
 // A refresh token may be good only once, so one command uses it at a time.

@@ -1,13 +1,11 @@
 #include "services/submitter/supervisor/stack_hook.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cstdio>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
+#include "common/base/replace_file.h"
 #include "common/base/status_macros.h"
 #include "services/submitter/backend/probe.h"
 
@@ -19,11 +17,7 @@ absl::StatusOr<std::string> InstallStackHook(const std::string& backend_director
   if (ReadFile(path).value_or("") == kStackHook) return directory;
   RETURN_IF_ERROR(MakeDirectories(directory));
   // A running job may be reading the old one.
-  const std::string draft = path + ".draft";
-  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  if (!file.valid()) return FileError("create", draft);
-  RETURN_IF_ERROR(WriteAll(file.get(), kStackHook));
-  if (std::rename(draft.c_str(), path.c_str()) != 0) return FileError("replace", path);
+  RETURN_IF_ERROR(ReplaceFile(path, kStackHook, 0600));
   return directory;
 }
 

@@ -17,7 +17,8 @@ set(borrowed
     supervisor/launch.cc supervisor/stack_hook.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/services/submitter/")
 set(borrowed_common
-    base/directory.cc base/disk.cc base/files.cc base/host_claim.cc base/spawn.cc shell/programs.cc)
+    base/directory.cc base/disk.cc base/files.cc base/host_claim.cc base/replace_file.cc
+    base/spawn.cc shell/programs.cc)
 list(TRANSFORM borrowed_common PREPEND "${PROJECT_SOURCE_DIR}/common/")
 slipway_program(slipway-slurm-task
   SOURCES ${borrowed} ${borrowed_common} task/batch_steps.cc task/environment.cc

@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include <cstdio>
 #include <map>
 #include <set>
 
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/directory.h"
 #include "common/base/files.h"
+#include "common/base/replace_file.h"
 #include "common/base/stable_hash.h"
 #include "common/base/status_macros.h"
 #include "common/shell/programs.h"
@@ -65,9 +65,7 @@ absl::StatusOr<std::string> InstallPrograms(const std::string& directory, const 
   for (const auto& [name, bytes] : contents) {
     const std::string path = absl::StrCat(own, "/", name);
     if (ReadFile(path).value_or("") == bytes) continue;
-    const std::string draft = path + ".draft";
-    RETURN_IF_ERROR(PutFile(draft, bytes, 0700));
-    if (std::rename(draft.c_str(), path.c_str()) != 0) return FileError("replace", path);
+    RETURN_IF_ERROR(ReplaceFile(path, bytes, 0700));
   }
   return own;
 }

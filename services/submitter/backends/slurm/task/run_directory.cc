@@ -20,9 +20,8 @@ constexpr int kManifestVersion = 1;
 constexpr char kWithdrawn[] = "withdrawn";
 
 // NFS sends the bytes when the file is closed, and only then tells of a full disk.
-absl::Status WriteAndClose(const std::string& path, int flags, mode_t mode,
-                           absl::string_view bytes) {
-  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
+absl::Status WriteAndClose(const std::string& path, int flags, absl::string_view bytes) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0600);
   if (file < 0) return FileError("open", path);
   const off_t size = lseek(file, 0, SEEK_END);
   absl::Status status;
@@ -45,12 +44,12 @@ std::vector<int> NumbersOf(const Fields& fields, absl::string_view name) {
 
 }  // namespace
 
-absl::Status PutFile(const std::string& path, absl::string_view bytes, mode_t mode) {
-  return WriteAndClose(path, O_CREAT | O_TRUNC, mode, bytes);
+absl::Status PutFile(const std::string& path, absl::string_view bytes) {
+  return WriteAndClose(path, O_CREAT | O_TRUNC, bytes);
 }
 
 absl::Status AppendToFile(const std::string& path, absl::string_view bytes) {
-  return WriteAndClose(path, O_APPEND, 0, bytes);
+  return WriteAndClose(path, O_APPEND, bytes);
 }
 
 std::string ImageNameFile(size_t component) { return absl::StrCat("image-", component); }

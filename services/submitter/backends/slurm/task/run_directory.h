@@ -130,7 +130,7 @@ class RunDirectory {
 };
 
 // Makes or replaces a file, for its owner alone.
-absl::Status PutFile(const std::string& path, absl::string_view bytes, mode_t mode = 0600);
+absl::Status PutFile(const std::string& path, absl::string_view bytes);
 // Adds to one that exists. Other machines see it once this returns.
 absl::Status AppendToFile(const std::string& path, absl::string_view bytes);
 
