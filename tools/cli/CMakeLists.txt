@@ -16,7 +16,7 @@ slipway_program(slipway
           command_spec.cc showing.cc sweep_options.cc sweep_showing.cc terminal.cc yaml_values.cc
           commands/exec.cc commands/resume.cc commands/stack.cc commands/sweep.cc commands/top.cc
           commands/login.cc commands/secret.cc commands/webhook.cc
-          launch_context.cc submit_options.cc
+          launch_context.cc overrides.cc submit_options.cc violation_reports.cc
   DEPS cli_output client common_identities submitter_render validator_core
        absl::synchronization CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.

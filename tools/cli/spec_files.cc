@@ -3,27 +3,19 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
-#include "absl/strings/cord.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "common/base/files.h"
 #include "common/base/status_macros.h"
-#include "common/spec/violations.h"
-#include "google/rpc/error_details.pb.h"
 #include "services/validator/public/validate.h"
-#include "tools/cli/output/describe.h"
-#include "tools/cli/yaml_values.h"
+#include "tools/cli/overrides.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr char kCommandSource[] = "<command>";
 
 absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   std::error_code error;
@@ -35,42 +27,6 @@ absl::StatusOr<std::string> DirectoryOf(const std::string& path) {
   directory = fs::canonical(directory, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot find the directory of " + path);
   return directory.string();
-}
-
-// For the values of --label, or of --annotation.
-absl::Status AppendEntries(absl::string_view noun, const std::vector<std::string>& entries,
-                           google::protobuf::RepeatedPtrField<std::string>& overrides) {
-  for (const std::string& entry : entries) {
-    const bool removes = entry.ends_with('-') && entry.find('=') == std::string::npos;
-    const size_t sign = removes ? entry.size() - 1 : entry.find('=');
-    if (sign == 0 || sign == std::string::npos) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--", noun, ": \"", entry, "\" is not KEY=VALUE"));
-    }
-    overrides.Add(absl::StrCat("meta.", noun, "s.", entry.substr(0, sign), "=",
-                               removes ? "null" : QuotedInYaml(entry.substr(sign + 1))));
-  }
-  return absl::OkStatus();
-}
-
-void PrintAll(const Violations& violations, const std::string& source, Severity severity,
-              Console& console) {
-  for (v1::Violation violation : violations) {
-    if (source == kCommandSource) violation.clear_line();
-    console.Print(Stream::kError,
-                  DescribeViolation(violation, source, severity, console.painter(Stream::kError)));
-  }
-}
-
-Violations ViolationsIn(const absl::Status& error) {
-  const auto payload = error.GetPayload("type.googleapis.com/google.rpc.BadRequest");
-  google::rpc::BadRequest details;
-  Violations violations;
-  if (!payload || !details.ParseFromString(std::string(*payload))) return violations;
-  for (const auto& detail : details.field_violations()) {
-    violations.Add(MakeViolation(detail.field(), detail.description()));
-  }
-  return violations;
 }
 
 }  // namespace
@@ -135,88 +91,11 @@ absl::StatusOr<std::vector<SpecDocument>> SpecFiles::Load(Console& console) cons
     request.set_text(document.text);
     request.mutable_overrides()->Add(edits.begin(), edits.end());
     document.verdict = validator::Validate(request);
-    PrintAll(document.verdict.violations(), document.source, Severity::kError, console);
+    PrintErrors(document.verdict.violations(), document.source, console);
     errors += document.verdict.violations_size();
   }
   if (errors == 0) return documents;
   return absl::InvalidArgumentError(absl::StrCat(errors, errors == 1 ? " error" : " errors"));
-}
-
-Argument OverridesArgument(std::vector<std::string>& overrides) {
-  return {"--set", &overrides, "Override a field, as in spec.Worker.replicas=4; may be repeated",
-          "PATH=VALUE"};
-}
-
-Argument NamespaceArgument(std::string& name_space) {
-  return {"-n,--namespace", &name_space, "The experiment's namespace, in place of the spec's",
-          "NAME"};
-}
-
-std::string NamespaceOverride(const std::string& name_space) {
-  return "meta.namespace=" + QuotedInYaml(name_space);
-}
-
-std::string ListOverride(absl::string_view path,
-                         const google::protobuf::RepeatedPtrField<std::string>& own,
-                         const std::vector<std::string>& more) {
-  std::vector<std::string> all(own.begin(), own.end());
-  for (const std::string& entry : more) {
-    if (std::ranges::count(all, entry) == 0) all.push_back(entry);
-  }
-  return absl::StrCat(path, "=", ListInYaml(all));
-}
-
-void QueueOptions::AddTo(Arguments& arguments) {
-  arguments.push_back({"--priority", &priority, "Higher goes first in the queue; default: 0", "N"});
-  // A template's form has the flag already.
-  if (std::ranges::count(arguments, "--target", &Argument::names) == 0) {
-    arguments.push_back({"--target", &target, "Where it runs, in place of the spec's", "NAME"});
-  }
-  arguments.push_back(
-      {"--label", &labels, "Set a label, or with KEY- remove it; may be repeated", "KEY=VALUE"});
-  arguments.push_back({"--annotation", &annotations, "The same for an annotation", "KEY=VALUE"});
-}
-
-absl::Status QueueOptions::AppendOverrides(
-    google::protobuf::RepeatedPtrField<std::string>& overrides) const {
-  if (int number = 0; absl::SimpleAtoi(priority, &number)) {
-    overrides.Add(absl::StrCat("meta.priority=", number));
-  } else if (!priority.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--priority: \"", priority, "\" is not a whole number"));
-  }
-  if (!target.empty()) overrides.Add("meta.target=" + QuotedInYaml(target));
-  RETURN_IF_ERROR(AppendEntries("label", labels, overrides));
-  return AppendEntries("annotation", annotations, overrides);
-}
-
-void PrintWarnings(const Violations& warnings, const std::string& source, Console& console) {
-  PrintAll(warnings, source, Severity::kWarning, console);
-}
-
-absl::Status ReportRefusal(const absl::Status& error, const std::string& source, Console& console,
-                           absl::string_view what) {
-  const Violations violations = ViolationsIn(error);
-  if (violations.empty()) return error;
-  PrintAll(violations, source, Severity::kError, console);
-  return absl::InvalidArgumentError(absl::StrCat("the server refused the ", what));
-}
-
-absl::Status ReportBatchRefusal(const absl::Status& error, const std::vector<std::string>& sources,
-                                Console& console) {
-  for (size_t index = 0; index < sources.size(); ++index) {
-    const std::string place = absl::StrCat("requests[", index, "]");
-    absl::string_view message = error.message();
-    if (!absl::ConsumePrefix(&message, place)) continue;
-    Violations violations = ViolationsIn(error);
-    if (violations.empty()) return {error.code(), absl::StrCat(sources[index], message)};
-    for (v1::Violation& violation : violations) {
-      violation.mutable_field()->erase(0, place.size() + 1);
-    }
-    PrintAll(violations, sources[index], Severity::kError, console);
-    return absl::InvalidArgumentError("the server refused the spec");
-  }
-  return ReportRefusal(error, "", console);
 }
 
 }  // namespace slipway::cli

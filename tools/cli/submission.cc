@@ -5,6 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/launch_context.h"
+#include "tools/cli/overrides.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 

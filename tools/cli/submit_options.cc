@@ -1,8 +1,10 @@
 #include "tools/cli/submit_options.h"
 
 #include "absl/strings/str_cat.h"
+#include "tools/cli/overrides.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/showing.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 

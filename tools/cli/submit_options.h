@@ -8,8 +8,8 @@
 #include "common/base/status_macros.h"
 #include "tools/cli/code_option.h"
 #include "tools/cli/notify_option.h"
+#include "tools/cli/overrides.h"
 #include "tools/cli/session.h"
-#include "tools/cli/spec_files.h"
 
 namespace slipway::cli {
 

@@ -2,6 +2,7 @@
 #include "services/validator/public/validate.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include "tools/cli/paging.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 namespace {

@@ -1,4 +1,5 @@
 #include "common/base/status_macros.h"
+#include "tools/cli/overrides.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/submit_options.h"
 

@@ -4,6 +4,7 @@
 #include "common/base/status_macros.h"
 #include "common/spec/violations.h"
 #include "tools/cli/launch_context.h"
+#include "tools/cli/overrides.h"
 #include "tools/cli/params.h"
 #include "tools/cli/submit_options.h"
 

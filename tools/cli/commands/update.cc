@@ -1,9 +1,11 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
 #include "tools/cli/code_option.h"
+#include "tools/cli/overrides.h"
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/spec_files.h"
+#include "tools/cli/violation_reports.h"
 
 namespace slipway::cli {
 namespace {
