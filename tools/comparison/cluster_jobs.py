@@ -6,20 +6,18 @@ Each side has a new cluster, so that neither pays for what the other has left.
 import json
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from comparison import arguments, cluster_bed, direct_jobs, submitter_usage, workload
-from comparison.connection import Connection
 from comparison.figures import report
 from support.cluster import NODE, Cluster
 
 
-def _next_completed(watch: Connection) -> str:
+def _next_completed(events: Iterator[bytes]) -> str:
     """The experiment id in the labels of the next Job that an event shows as complete."""
     while True:
-        event = json.loads(watch.next_event())
-        if event["type"] == "ERROR":
-            sys.exit(f"the watch of the Jobs broke: {event['object']}")
+        event = json.loads(next(events))
         metadata, status = event["object"]["metadata"], event["object"]["status"]
         if status.get("failed"):
             sys.exit(f"the Job {metadata['name']} failed: {status}")
@@ -35,7 +33,7 @@ def _run_directly(bed: Cluster, count: int) -> float:
     unsent = [direct_jobs.experiment_id(number) for number in range(count)]
     unfinished: set[str] = set()
     with cluster_bed.connect(bed) as writer, cluster_bed.connect(bed) as watch:
-        watch.watch_changes(
+        events = watch.watch_changes(
             direct_jobs.collection("Job", tenant.namespace), workload.PATIENCE_SECONDS
         )
         began = time.monotonic()
@@ -43,7 +41,7 @@ def _run_directly(bed: Cluster, count: int) -> float:
             while unsent and len(unfinished) < at_once:
                 jobs.create(writer, unsent[-1])
                 unfinished.add(unsent.pop())
-            if (completed := _next_completed(watch)) in unfinished:
+            if (completed := _next_completed(events)) in unfinished:
                 unfinished.remove(completed)
                 jobs.delete(writer, completed)
     tenant.wait_until_empty()

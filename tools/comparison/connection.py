@@ -3,10 +3,12 @@
 The client shares its cores with the server, so what it spends is taken from the peer's figure.
 """
 
+import contextlib
 import functools
 import json
 import socket
 import ssl
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,10 @@ from testbeds.kubernetes.state import State
 from testbeds.processes import ClusterError
 
 _PATIENCE_SECONDS = 60
+
+
+class WatchEndedError(ClusterError):
+    pass
 
 
 @functools.cache
@@ -72,17 +78,32 @@ class Connection:
         if (status := self._read_head()[0]) != 200:
             raise ClusterError(f"the API server answered {status} to a watch")
 
-    def watch_changes(self, collection: str, patience_seconds: float) -> None:
-        """Like `watch`, from now on. `collection` is a path, which may have a query."""
+    def watch_changes(self, collection: str, patience_seconds: float) -> Iterator[bytes]:
+        """Every event from now on. `collection` is a path, which may have a query."""
         version = self.get(collection)["metadata"]["resourceVersion"]
         separator = "&" if "?" in collection else "?"
-        self.watch(f"{collection}{separator}watch=1&resourceVersion={version}")
+        path = f"{collection}{separator}watch=1&resourceVersion="
+        self.watch(path + version)
         self._socket.settimeout(patience_seconds)
+        return self._resumed_events(path, version)
+
+    def _resumed_events(self, path: str, version: str) -> Iterator[bytes]:
+        """A busy API server ends a watch that has fallen behind, and expects it back."""
+        while True:
+            last = None
+            with contextlib.suppress(WatchEndedError):
+                while not (event := self.next_event()).startswith(b'{"type":"ERROR"'):
+                    yield (last := event)
+                raise ClusterError(f"the watch broke: {event.decode()}")
+            if last:
+                version = json.loads(last)["object"]["metadata"]["resourceVersion"]
+            self._unread_events = b""
+            self.watch(path + version)
 
     def next_event(self) -> bytes:
         while b"\n" not in self._unread_events:
             if not (chunk := self._read_chunk()):
-                raise ClusterError("the API server ended the watch")
+                raise WatchEndedError("the API server ended the watch")
             self._unread_events += chunk
         event, _, self._unread_events = self._unread_events.partition(b"\n")
         return event

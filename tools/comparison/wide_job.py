@@ -40,11 +40,11 @@ def _submit(tenant: Tenant, replicas: int) -> tuple[str, float, list[bytes]]:
     with cluster_bed.connect(tenant.cluster) as watch:
         # Placeholders for an autoscaler have no role.
         pods = f"/api/v1/namespaces/{tenant.namespace}/pods?labelSelector=slipway.io/role"
-        watch.watch_changes(pods, _PATIENCE_SECONDS)
+        events = watch.watch_changes(pods, _PATIENCE_SECONDS)
         began = time.monotonic()
         experiment_id = tenant.client.create(spec).id
         while len(added) < replicas:
-            if (event := watch.next_event()).startswith(b'{"type":"ADDED"'):
+            if (event := next(events)).startswith(b'{"type":"ADDED"'):
                 added.append(event)
         return experiment_id, time.monotonic() - began, added
 
