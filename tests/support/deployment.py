@@ -135,8 +135,7 @@ class Deployment:
         finally:
             self._close_clients()
             for server in self.servers.values():
-                if server.running:
-                    server.kill()
+                server.close()
             for process in self.job_processes():
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()

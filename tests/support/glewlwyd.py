@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt.algorithms import RSAAlgorithm
 
 from support.paths import CACHE
+from support.ports import reserve_port
 from support.waiting import TIMEOUT, wait_until
 
 CLIENT_ID = "slipway"
@@ -61,10 +62,8 @@ class Glewlwyd:
         self._directory = directory
         self._process = None
         self._issuers = 0
-        # Glewlwyd refuses port 0. This socket never listens, and keeps the port from others.
-        self._reservation = socket.socket()
-        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._reservation.bind(("127.0.0.1", 0))
+        # Glewlwyd refuses port 0.
+        self._reservation = reserve_port()
         self._port = self._reservation.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}"
         try:

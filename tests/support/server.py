@@ -7,13 +7,14 @@ import subprocess
 import urllib.request
 
 from support.paths import BIN
+from support.ports import reserve_port
 from support.waiting import TIMEOUT, wait_until
 
 _LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Server:
-    """A program of `bin_dir`. It takes free ports at its first start, and keeps them after."""
+    """A program of `bin_dir`. It has the same ports at every start, until `close`."""
 
     def __init__(self, program, data_dir, log_path, flags, protocols, env, bin_dir=BIN):
         self.program = program
@@ -21,7 +22,11 @@ class Server:
         self.data_dir = data_dir
         self.log_path = log_path
         self.flags = [str(flag) for flag in flags]
-        self.addresses = dict.fromkeys(protocols, "127.0.0.1:0")
+        self._reservations = {protocol: reserve_port() for protocol in protocols}
+        self.addresses = {
+            protocol: f"127.0.0.1:{reservation.getsockname()[1]}"
+            for protocol, reservation in self._reservations.items()
+        }
         self.process = None
         self.after_start = lambda: None
         self._env = {**os.environ, **env}
@@ -40,8 +45,7 @@ class Server:
             self.process = subprocess.Popen(
                 argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._env
             )
-        endpoints = wait_until(self._endpoints, f"{self.program} to be ready")
-        self.addresses |= {name: endpoints[name] for name in self.addresses if name in endpoints}
+        wait_until(self._is_ready, f"{self.program} to be ready")
         self.after_start()
 
     def stop(self):
@@ -60,6 +64,13 @@ class Server:
         self.kill()
         self.start()
 
+    def close(self):
+        """Kills it if it runs, and gives up its ports."""
+        if self.running:
+            self.kill()
+        for reservation in self._reservations.values():
+            reservation.close()
+
     def log(self):
         return self.log_path.read_text(errors="replace")
 
@@ -70,11 +81,14 @@ class Server:
         samples = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
         return {name: float(value) for name, value in samples}
 
-    def _endpoints(self):
+    def _is_ready(self):
         assert self.running, f"{self.program} exited with {self.process.returncode}:\n{self.log()}"
-        path = self.data_dir / f"{self.program}.json"
-        endpoints = json.loads(path.read_text()) if path.exists() else {}
-        return endpoints if endpoints.get("pid") == self.process.pid else None
+        # A server removes the file of the one before it, at any moment of its start.
+        try:
+            endpoints = json.loads((self.data_dir / f"{self.program}.json").read_text())
+        except FileNotFoundError:
+            return False
+        return endpoints["pid"] == self.process.pid
 
 
 def refusal(program, data_dir, *flags):
