@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.api import pb
+from support.client import TERMINAL
 from support.history import reasons
 from support.paths import ROOT, conda_program
 from support.slurm import WHOLE_NODE
@@ -56,7 +57,11 @@ def test_an_example_resumes_after_its_node_is_killed(
         series = {each.name: each.steps for each in client.metrics(created.id).series}
         return series.get("loss", [])
 
-    wait_until(lambda: len(points()) > 2 and client.outputs(created.id).outputs, "saving", TIMEOUT)
+    def has_saved():
+        assert client.get(created.id).status.phase not in TERMINAL, client.logs(created.id)
+        return len(points()) > 2 and client.outputs(created.id).outputs
+
+    wait_until(has_saved, "saving", TIMEOUT)
     replicas = client.get(created.id).status.attempts[0].replicas
     assert {each.node for each in replicas} == {"n1", "n2", "n3"}
     victim = next(each.node for each in replicas if each.role == "Worker")

@@ -27,6 +27,7 @@ def _isolate(state: State) -> None:
         lower = ":".join(str(each / name) for each in [*layers, Path("/")])
         run("mount", "--no-mtab", "-t", "overlay", "-o", f"lowerdir={lower}", "none", f"/{name}")
     run("mount", "--no-mtab", "-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
+    run("mount", "--no-mtab", "-t", "tmpfs", "tmpfs", "/dev/shm")
     Path("/run/munge").mkdir()
 
 

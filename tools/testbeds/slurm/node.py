@@ -16,6 +16,8 @@ def main() -> None:
     cgroups.mount_again(cgroups.hierarchies())
     os.makedirs("/run/slurmd", exist_ok=True)
     run("mount", "--no-mtab", "-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run/slurmd")
+    # LLVM's OpenMP names a file there for its process id, and aborts if another machine's has it.
+    run("mount", "--no-mtab", "-t", "tmpfs", "tmpfs", "/dev/shm")
     # -b says that the machine has just booted.
     daemon = subprocess.Popen(["slurmd", "-D", "-b"])
     while os.wait()[0] != daemon.pid:
