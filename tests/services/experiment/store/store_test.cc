@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "services/experiment/lifecycle/lifecycle.h"
+#include "services/experiment/lifecycle/update.h"
 #include "tests/services/experiment/scratch_store.h"
 
 namespace slipway::experiment {

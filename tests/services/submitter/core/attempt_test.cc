@@ -1,5 +1,7 @@
 #include "services/submitter/core/attempt.h"
 
+#include <gmock/gmock.h>
+
 #include "tests/services/submitter/fixtures.h"
 
 namespace slipway::submitter {

@@ -1,5 +1,7 @@
 #include "services/submitter/core/stacks.h"
 
+#include <gmock/gmock.h>
+
 #include "absl/strings/str_cat.h"
 #include "tests/services/submitter/fixtures.h"
 
