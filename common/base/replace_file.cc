@@ -11,6 +11,7 @@
 namespace slipway {
 
 absl::Status ReplaceFile(const std::string& path, absl::string_view bytes, mode_t mode) {
+  if (const auto old = ReadFile(path); old.ok() && *old == bytes) return absl::OkStatus();
   const std::string draft = path + ".draft";
   const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
   if (!file.valid()) return FileError("create", draft);

@@ -10,7 +10,8 @@
 namespace slipway {
 
 // Makes or replaces a file, so that a reader sees all of the old bytes or all of the new, also
-// after a crash. Only one caller at a time may write a given path.
+// after a crash. One that has those bytes is left alone. Only one caller at a time may write a
+// given path.
 absl::Status ReplaceFile(const std::string& path, absl::string_view bytes, mode_t mode);
 
 }  // namespace slipway

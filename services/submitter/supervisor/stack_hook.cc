@@ -13,11 +13,9 @@ namespace slipway::submitter {
 
 absl::StatusOr<std::string> InstallStackHook(const std::string& backend_directory) {
   std::string directory = backend_directory + "/python";
-  const std::string path = absl::StrCat(directory, "/", kStackHookFile);
-  if (ReadFile(path).value_or("") == kStackHook) return directory;
   RETURN_IF_ERROR(MakeDirectories(directory));
   // A running job may be reading the old one.
-  RETURN_IF_ERROR(ReplaceFile(path, kStackHook, 0600));
+  RETURN_IF_ERROR(ReplaceFile(absl::StrCat(directory, "/", kStackHookFile), kStackHook, 0600));
   return directory;
 }
 

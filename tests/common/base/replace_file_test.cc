@@ -36,6 +36,15 @@ TEST_F(ReplaceFileTest, AReaderOfTheOldFileKeepsItsBytes) {
   EXPECT_EQ(fs::status(path_).permissions(), fs::perms::owner_all);
 }
 
+TEST_F(ReplaceFileTest, TheSameBytesAreNotWrittenAgain) {
+  ASSERT_TRUE(ReplaceFile(path_, "same", 0600).ok());
+  fs::create_hard_link(path_, directory_ + "/link");
+
+  ASSERT_TRUE(ReplaceFile(path_, "same", 0600).ok());
+
+  EXPECT_TRUE(fs::equivalent(path_, directory_ + "/link"));
+}
+
 TEST_F(ReplaceFileTest, AFailureLeavesTheOldFile) {
   ASSERT_TRUE(ReplaceFile(path_, "old", 0600).ok());
   fs::create_directory(path_ + ".draft");

@@ -63,9 +63,7 @@ absl::StatusOr<std::string> InstallPrograms(const std::string& directory, const 
   RemoveUnused(directory, runs, own);
   RETURN_IF_ERROR(MakeDirectories(own));
   for (const auto& [name, bytes] : contents) {
-    const std::string path = absl::StrCat(own, "/", name);
-    if (ReadFile(path).value_or("") == bytes) continue;
-    RETURN_IF_ERROR(ReplaceFile(path, bytes, 0700));
+    RETURN_IF_ERROR(ReplaceFile(absl::StrCat(own, "/", name), bytes, 0700));
   }
   return own;
 }
