@@ -40,7 +40,7 @@ size_t EditDistance(absl::string_view first, absl::string_view second) {
 
 }  // namespace
 
-std::string Printable(absl::string_view text) {
+std::string Excerpt(absl::string_view text) {
   if (text.size() <= kMaxEchoBytes && std::ranges::all_of(text, absl::ascii_isprint))
     return std::string(text);
   std::string printable;
@@ -58,7 +58,7 @@ std::string Printable(absl::string_view text) {
       {{"\u00A0", "\\u00a0"}, {"\u200B", "\\u200b"}, {"\uFEFF", "\\ufeff"}, {"\u009B", "\\u009b"}});
 }
 
-std::string Quote(absl::string_view text) { return absl::StrCat("\"", Printable(text), "\""); }
+std::string Quote(absl::string_view text) { return absl::StrCat("\"", Excerpt(text), "\""); }
 
 std::string OneOf(absl::Span<const absl::string_view> choices) {
   if (choices.size() < 2) return absl::StrJoin(choices, "");

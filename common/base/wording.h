@@ -11,7 +11,7 @@
 namespace slipway {
 
 // A user's text, cut short and safe for a terminal, with characters that cannot be seen escaped.
-std::string Printable(absl::string_view text);
+std::string Excerpt(absl::string_view text);
 
 // The same between double quotes.
 std::string Quote(absl::string_view text);

@@ -39,9 +39,8 @@ absl::Status NoSuchField(const pb::Descriptor& type, absl::string_view path,
   // Kubernetes' word for it.
   if (Nearest(name, {"dryRun"}) && FindField(type, "validateOnly") != nullptr)
     name = "validateOnly";
-  return BadRequest(Printable(path),
-                    absl::StrCat("is not a field of this call",
-                                 names.empty() ? "" : "; " + Suggest(name, names)));
+  return BadRequest(Excerpt(path), absl::StrCat("is not a field of this call",
+                                                names.empty() ? "" : "; " + Suggest(name, names)));
 }
 
 absl::Status NoSuchParameter(const pb::Descriptor& request, absl::string_view names) {
@@ -52,8 +51,7 @@ absl::Status NoSuchParameter(const pb::Descriptor& request, absl::string_view na
     if (field->is_repeated() || field->message_type() == nullptr) break;
     holder = field->message_type();
   }
-  return BadRequest(Printable(names),
-                    "goes into a field that has none; for a map, write NAME[KEY]");
+  return BadRequest(Excerpt(names), "goes into a field that has none; for a map, write NAME[KEY]");
 }
 
 // Protobuf finds the rest, in lists and maps, but suggests nothing.

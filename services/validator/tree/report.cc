@@ -21,7 +21,7 @@ absl::string_view Parent(absl::string_view field) {
 }  // namespace
 
 std::string Path(absl::string_view parent, absl::string_view key) {
-  return absl::StrCat(parent, parent.empty() ? "" : ".", Printable(key));
+  return absl::StrCat(parent, parent.empty() ? "" : ".", Excerpt(key));
 }
 
 std::string Path(absl::string_view parent, int index) {

@@ -193,7 +193,7 @@ void TaskBuilder::SettleResources(Report& report) {
     if (ParseQuantityMillis(request.text).value_or(-1) ==
         ParseQuantityMillis(limit.text).value_or(-1))
       continue;
-    const std::string asked = Printable(request.text);
+    const std::string asked = Excerpt(request.text);
     report.Warn(limit.path,
                 name == "cpu" ? absl::StrCat("is superseded: the replica requests ", asked,
                                              ", and may use more")
