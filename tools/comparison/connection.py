@@ -3,7 +3,6 @@
 The client shares its cores with the server, so what it spends is taken from the peer's figure.
 """
 
-import contextlib
 import functools
 import json
 import socket
@@ -89,16 +88,19 @@ class Connection:
 
     def _resumed_events(self, path: str, version: str) -> Iterator[bytes]:
         """A busy API server ends a watch that has fallen behind, and expects it back."""
+        last = None
         while True:
-            last = None
-            with contextlib.suppress(WatchEndedError):
-                while not (event := self.next_event()).startswith(b'{"type":"ERROR"'):
-                    yield (last := event)
-                raise ClusterError(f"the watch broke: {event.decode()}")
-            if last:
-                version = json.loads(last)["object"]["metadata"]["resourceVersion"]
-            self._unread_events = b""
-            self.watch(path + version)
+            try:
+                last = self.next_event()
+            except WatchEndedError:
+                if last:
+                    version = json.loads(last)["object"]["metadata"]["resourceVersion"]
+                self._unread_events = b""
+                self.watch(path + version)
+                continue
+            if last.startswith(b'{"type":"ERROR"'):
+                raise ClusterError(f"the watch broke: {last.decode()}")
+            yield last
 
     def next_event(self) -> bytes:
         while b"\n" not in self._unread_events:
