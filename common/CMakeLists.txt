@@ -73,7 +73,8 @@ slipway_library(common_identities
   DEPS common_grants common_http_client common_net ${LIBJOSE} ${LIBJANSSON})
 
 slipway_library(common_rpc
-  SOURCES rpc/call_rules.cc rpc/caller.cc rpc/link.cc rpc/status.cc rpc/stream_keeper.cc
+  SOURCES rpc/call_rules.cc rpc/caller.cc rpc/link.cc rpc/queue_thread.cc rpc/status.cc
+          rpc/stream_keeper.cc
   DEPS common_auth slipway_stubs)
 
 slipway_library(common_gate

@@ -14,6 +14,8 @@ class ServerContextBase;
 
 namespace slipway {
 
+struct Trace;
+
 // Each includes those before it.
 enum class UserRole { kNone, kViewer, kSubmitter, kAdmin };
 
@@ -62,6 +64,9 @@ class Authenticator {
 
   // Or why the call is refused.
   virtual absl::StatusOr<Caller> CallerOf(const grpc::ServerContextBase& context) const = 0;
+
+  // For a handler of gRPC's asynchronous API, for which Trace::Current() is empty.
+  virtual Trace TraceOf(const grpc::ServerContextBase& context) const = 0;
 };
 
 // The answer to a call with no credentials.

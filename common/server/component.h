@@ -7,8 +7,9 @@
 #include "absl/status/status.h"
 
 namespace grpc {
+class ServerBuilder;
 class Service;
-}
+}  // namespace grpc
 
 namespace slipway {
 
@@ -20,6 +21,11 @@ class Component {
 
   // The gRPC services to register. They live as long as the component.
   virtual std::vector<grpc::Service*> services() { return {}; }
+
+  // For a service of gRPC's asynchronous API, which brings completion queues of its own.
+  virtual void AddQueues(grpc::ServerBuilder& /*builder*/) {}
+  // Waits for the last calls on those queues. The server has shut down by now.
+  virtual void DrainQueues() {}
 
   // Starts background work. The server runs by now, so handlers may already have been called.
   virtual absl::Status Start() { return absl::OkStatus(); }

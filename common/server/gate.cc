@@ -108,7 +108,7 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
     }
     if (is_stream_ && room_ != nullptr) {
       if (at(Hook::POST_SEND_MESSAGE)) unsent_bytes_ = 0;
-      if (at(Hook::PRE_SEND_MESSAGE)) NoteUnsent(batch->GetSendMessage());
+      if (at(Hook::PRE_SEND_MESSAGE)) NoteUnsent(*batch->GetSerializedSendMessage());
     }
     if (at(Hook::PRE_SEND_STATUS)) {
       if (!refusal_.ok()) batch->ModifySendStatus(ToGrpc(refusal_));
@@ -151,14 +151,11 @@ class Gate::AuthInterceptor : public grpc::experimental::Interceptor {
         std::min(gate_.recheck_time_, is_current ? caller_.expires : absl::InfinitePast());
   }
 
-  void NoteUnsent(const void* message) {
+  void NoteUnsent(const grpc::ByteBuffer& message) {
     // It is held as a message and as bytes, here and by the service that it came from.
     constexpr int64_t kCopies = 4;
-    if (message == nullptr) return;
     unsent_since_micros_ = absl::ToUnixMicros(absl::Now());
-    unsent_bytes_ =
-        kCopies * static_cast<int64_t>(
-                      static_cast<const google::protobuf::Message*>(message)->ByteSizeLong());
+    unsent_bytes_ = kCopies * static_cast<int64_t>(message.Length());
   }
 
   absl::Status Judge(const grpc::ServerContextBase& context, const Rule* rule) {
@@ -266,14 +263,23 @@ std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> Gate::Mak
   return std::make_unique<Factory>(*this);
 }
 
+const Gate::AuthInterceptor* Gate::Find(const grpc::ServerContextBase& context) const {
+  const auto found = interceptors_.find(const_cast<grpc::ServerContextBase&>(context).c_call());
+  return found == interceptors_.end() ? nullptr : found->second;
+}
+
 absl::StatusOr<Caller> Gate::CallerOf(const grpc::ServerContextBase& context) const {
-  grpc_call* const call = const_cast<grpc::ServerContextBase&>(context).c_call();
   const MutexLock lock(mutex_);
-  const auto found = interceptors_.find(call);
-  if (found == interceptors_.end())
-    return absl::PermissionDeniedError("the call has not been judged");
-  RETURN_IF_ERROR(found->second->refusal_);
-  return found->second->caller_;
+  const AuthInterceptor* call = Find(context);
+  if (call == nullptr) return absl::PermissionDeniedError("the call has not been judged");
+  RETURN_IF_ERROR(call->refusal_);
+  return call->caller_;
+}
+
+Trace Gate::TraceOf(const grpc::ServerContextBase& context) const {
+  const MutexLock lock(mutex_);
+  const AuthInterceptor* call = Find(context);
+  return call == nullptr ? Trace() : call->trace_;
 }
 
 void Gate::ShedStalledStreams(absl::Time now) {

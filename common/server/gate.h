@@ -43,6 +43,7 @@ class Gate : public Authenticator {
   std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> MakeInterceptors();
 
   absl::StatusOr<Caller> CallerOf(const grpc::ServerContextBase& context) const override;
+  Trace TraceOf(const grpc::ServerContextBase& context) const override;
 
   // Ends the streams whose token has expired, been revoked, or been given other roles.
   void RecheckStreams(absl::Time now);
@@ -53,6 +54,10 @@ class Gate : public Authenticator {
  private:
   class Factory;
   class AuthInterceptor;
+
+  // Null for a call that has not been judged.
+  const AuthInterceptor* Find(const grpc::ServerContextBase& context) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Identities& identities_;
   const Options options_;

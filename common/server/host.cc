@@ -187,6 +187,7 @@ class ProcessHost : public Host {
     }
     for (const auto& component : components_) {
       for (grpc::Service* service : component->services()) builder.RegisterService(service);
+      component->AddQueues(builder);
     }
     auto rpc_metrics = std::make_unique<RpcMetrics>(*registry_);
     rpc_metrics_ = rpc_metrics.get();
@@ -250,6 +251,7 @@ class ProcessHost : public Host {
     server_->GetHealthCheckService()->Shutdown();
     for (size_t left = components_.size(); left > 0; --left) components_[left - 1]->Stop();
     server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+    for (const auto& component : components_) component->DrainQueues();
   }
 
   const HostOptions options_;

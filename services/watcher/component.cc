@@ -35,15 +35,18 @@ class WatcherComponent : public Component {
         hub_([&gauge = AddGauge(host, "slipway_watch_subscribers", "Open watches.")](size_t count) {
           gauge.Set(static_cast<double>(count));
         }),
-        service_(MakeWatcherService(host.authenticator(), hub_, log_.link())),
+        service_(host.authenticator(), hub_, log_.link()),
         lag_(AddGauge(host, "slipway_watch_lag_events",
                       "How far the slowest subscriber is behind the event log.")),
         connected_(AddGauge(host, "slipway_watch_log_connected",
                             "1 while the watcher follows the experiment service's event log.")) {}
 
-  std::vector<grpc::Service*> services() override { return {service_.get()}; }
+  std::vector<grpc::Service*> services() override { return {&service_}; }
+  void AddQueues(grpc::ServerBuilder& builder) override { service_.AddQueues(builder); }
+  void DrainQueues() override { service_.Drain(); }
 
   absl::Status Start() override {
+    service_.Start();
     tail_.Start([this](grpc::ClientContext& context) { Tail(context); });
     ticker_ = std::thread([this] { SendBookmarksUntilStopped(); });
     if (is_remote_) watchdog_ = std::thread([this] { InterruptSilentTails(); });
@@ -113,7 +116,7 @@ class WatcherComponent : public Component {
   const bool is_remote_;
   Peer<internal::v1::EventLogService> log_;
   Hub hub_;
-  const std::shared_ptr<grpc::Service> service_;
+  WatcherService service_;
   prometheus::Gauge& lag_;
   prometheus::Gauge& connected_;
   // Keeps a lasting failure to one log line. Only the tail's thread uses it.

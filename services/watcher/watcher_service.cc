@@ -1,5 +1,7 @@
 #include "services/watcher/watcher_service.h"
 
+#include <grpcpp/server_builder.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -11,14 +13,13 @@
 #include "common/rpc/status.h"
 #include "common/rpc/trace.h"
 #include "common/spec/violations.h"
-#include "slipway/internal/v1/event_log_service.grpc.pb.h"
-#include "slipway/v1/watcher_service.grpc.pb.h"
 
 namespace slipway::watcher {
 namespace {
 
-using Reactor = grpc::ServerWriteReactor<v1::WatchExperimentsResponse>;
-
+constexpr int kWriters = 4;
+// Only one call at a time waits for the provider.
+constexpr int kAcceptors = 2;
 constexpr absl::Duration kFetchTimeout = absl::Seconds(20);
 
 // What a watch is to show, besides what its request's plain fields say.
@@ -28,51 +29,87 @@ struct WatchScope {
   Filter expression;
 };
 
-// One call of WatchExperiments. It deletes itself.
-class Watch : public Reactor, private Subscription::Port {
+absl::StatusOr<WatchScope> Admit(const Authenticator& authenticator,
+                                 const grpc::ServerContext& context,
+                                 const v1::WatchExperimentsRequest& request) {
+  ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator, context));
+  if (!v1::Phase_IsValid(request.phase())) {
+    return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));
+  }
+  WatchScope scope;
+  ASSIGN_OR_RETURN(scope.name_spaces, caller.Confine(request.namespace_()));
+  ASSIGN_OR_RETURN(scope.expression, ParseFilter(request.filter(), FilterOver::kEvents));
+  return scope;
+}
+
+}  // namespace
+
+// One call of WatchExperiments. Once accepted, all but its Port runs on its thread.
+class WatcherService::Watch : private Subscription::Port {
  public:
-  Watch(Hub& hub, Peer<internal::v1::EventLogService>& log,
-        const v1::WatchExperimentsRequest& filter, absl::StatusOr<WatchScope> scope)
-      : hub_(hub), log_(log), trace_(Trace::Current()) {
-    if (!scope.ok()) {
-      Reactor::Finish(ToGrpc(scope.status()));
-      return;
-    }
-    Port& port = *this;
-    subscription_ = std::make_shared<Subscription>(filter, port, std::move(scope->name_spaces),
-                                                   std::move(scope->expression));
-    hub_.Add(subscription_);
+  Watch(WatcherService& service, QueueThread& thread) : service_(service), thread_(thread) {}
+
+  void Await(QueueThread& acceptor) {
+    on_arrived_ = [this, &acceptor](bool ok) {
+      // The server has shut down, and there will be no other completion.
+      if (!ok) return service_.Forget(this);
+      service_.AwaitCall(acceptor);
+      thread_.Post([this] { Begin(); });
+    };
+    context_.AsyncNotifyWhenDone(&on_done_);
+    service_.RequestWatchExperiments(&context_, &request_, &writer_, thread_.queue(),
+                                     acceptor.queue(), &on_arrived_);
   }
 
-  void OnWriteDone(bool ok) override { subscription_->OnWritten(ok); }
+ private:
+  void Begin() {
+    absl::StatusOr<WatchScope> scope = Admit(service_.authenticator_, context_, request_);
+    if (!scope.ok()) return Finish(scope.status());
+    trace_ = service_.authenticator_.TraceOf(context_);
+    Port& port = *this;
+    subscription_ = std::make_shared<Subscription>(
+        std::move(request_), port, std::move(scope->name_spaces), std::move(scope->expression));
+    service_.hub_.Add(subscription_);
+    if (done_) EndSubscription();
+  }
 
-  void OnCancel() override {
-    if (subscription_ == nullptr) return;
+  // It may come before Begin, and before or after OnFinished.
+  void OnDone() {
+    done_ = true;
+    if (finished_) return Leave();
+    if (subscription_ != nullptr) EndSubscription();
+  }
+
+  void OnFinished() {
+    finished_ = true;
+    if (done_) Leave();
+  }
+
+  void EndSubscription() {
     subscription_->End(absl::CancelledError("the subscriber has gone"));
     subscription_->Pump();
   }
 
-  void OnDone() override {
-    if (subscription_ != nullptr) hub_.Remove(subscription_);
-    delete this;
+  void Leave() {
+    if (subscription_ != nullptr) service_.hub_.Remove(subscription_);
+    service_.Forget(this);
   }
 
- private:
   void Fetch(const internal::v1::ListEventsRequest& request) override {
     struct Call {
       grpc::ClientContext context;
       internal::v1::ListEventsResponse page;
     };
     const auto call = std::make_shared<Call>();
-    log_.link().Authorize(call->context, trace_);
+    service_.log_.link().Authorize(call->context, trace_);
     call->context.set_deadline(
         absl::ToChronoTime(std::min(absl::Now() + kFetchTimeout, trace_.deadline)));
-    log_->async()->ListEvents(&call->context, &request, &call->page,
-                              [call, subscription = subscription_](const grpc::Status& status) {
-                                if (status.ok())
-                                  return subscription->OnFetched(std::move(call->page));
-                                subscription->OnFetched(ForSubscriber(FromGrpc(status)));
-                              });
+    service_.log_->async()->ListEvents(
+        &call->context, &request, &call->page,
+        [call, subscription = subscription_](const grpc::Status& status) {
+          if (status.ok()) return subscription->OnFetched(std::move(call->page));
+          subscription->OnFetched(ForSubscriber(FromGrpc(status)));
+        });
   }
 
   // Only what the subscriber asked for can be its fault; the rest is worth another try.
@@ -82,49 +119,55 @@ class Watch : public Reactor, private Subscription::Port {
         absl::StrCat("the watcher cannot read the experiment service: ", status.message()));
   }
 
-  void Write(const v1::WatchExperimentsResponse& response) override { StartWrite(&response); }
+  void Write(const v1::WatchExperimentsResponse& response) override {
+    thread_.Post([this, &response] { writer_.Write(response, &on_written_); });
+  }
 
-  void Finish(const absl::Status& status) override { Reactor::Finish(ToGrpc(status)); }
+  void Finish(const absl::Status& status) override {
+    thread_.Post([this, status] { writer_.Finish(ToGrpc(status), &on_finished_); });
+  }
 
-  Hub& hub_;
-  Peer<internal::v1::EventLogService>& log_;
-  const Trace trace_;
+  WatcherService& service_;
+  QueueThread& thread_;
+  grpc::ServerContext context_;
+  v1::WatchExperimentsRequest request_;
+  grpc::ServerAsyncWriter<v1::WatchExperimentsResponse> writer_{&context_};
+  QueueThread::Completion on_arrived_;
+  QueueThread::Completion on_written_ = [this](bool ok) { subscription_->OnWritten(ok); };
+  QueueThread::Completion on_finished_ = [this](bool /*ok*/) { OnFinished(); };
+  QueueThread::Completion on_done_ = [this](bool /*ok*/) { OnDone(); };
+  Trace trace_;
   std::shared_ptr<Subscription> subscription_;
+  bool finished_ = false;
+  bool done_ = false;
 };
 
-class WatcherService : public v1::StatusWatcherService::CallbackService {
- public:
-  WatcherService(const Authenticator& authenticator, Hub& hub, Link event_log)
-      : authenticator_(authenticator), hub_(hub), log_(std::move(event_log)) {}
+void WatcherService::AddQueues(grpc::ServerBuilder& builder) {
+  while (std::ssize(writers_) < kWriters) writers_.emplace_back(builder.AddCompletionQueue());
+  while (std::ssize(acceptors_) < kAcceptors) acceptors_.emplace_back(builder.AddCompletionQueue());
+}
 
-  Reactor* WatchExperiments(grpc::CallbackServerContext* context,
-                            const v1::WatchExperimentsRequest* request) override {
-    return new Watch(hub_, log_, *request, Admit(*context, *request));
-  }
+void WatcherService::Start() {
+  for (QueueThread& acceptor : acceptors_) AwaitCall(acceptor);
+}
 
- private:
-  absl::StatusOr<WatchScope> Admit(const grpc::CallbackServerContext& context,
-                                   const v1::WatchExperimentsRequest& request) const {
-    ASSIGN_OR_RETURN(const Caller caller, Identify(authenticator_, context));
-    if (!v1::Phase_IsValid(request.phase())) {
-      return BadRequest("phase", absl::StrCat(request.phase(), " is not a phase"));
-    }
-    WatchScope scope;
-    ASSIGN_OR_RETURN(scope.name_spaces, caller.Confine(request.namespace_()));
-    ASSIGN_OR_RETURN(scope.expression, ParseFilter(request.filter(), FilterOver::kEvents));
-    return scope;
-  }
+void WatcherService::AwaitCall(QueueThread& acceptor) {
+  MutexLock lock(mutex_);
+  ++watches_;
+  QueueThread& thread = writers_[turn_++ % writers_.size()];
+  lock.unlock();
+  (new Watch(*this, thread))->Await(acceptor);
+}
 
-  const Authenticator& authenticator_;
-  Hub& hub_;
-  Peer<internal::v1::EventLogService> log_;
-};
+void WatcherService::Forget(Watch* watch) {
+  delete watch;
+  const MutexLock lock(mutex_);
+  if (--watches_ == 0) drained_.notify_all();
+}
 
-}  // namespace
-
-std::shared_ptr<grpc::Service> MakeWatcherService(const Authenticator& authenticator, Hub& hub,
-                                                  Link event_log) {
-  return std::make_shared<WatcherService>(authenticator, hub, std::move(event_log));
+void WatcherService::Drain() {
+  MutexLock lock(mutex_);
+  while (watches_ > 0) drained_.wait(lock);
 }
 
 }  // namespace slipway::watcher

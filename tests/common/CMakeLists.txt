@@ -14,5 +14,5 @@ slipway_test(common_auth_test
   DEPS common_identities)
 
 slipway_test(common_server_test CONCURRENT
-  SOURCES server/gate_test.cc
+  SOURCES rpc/queue_thread_test.cc server/gate_test.cc
   DEPS common_gate absl::synchronization)

@@ -5,7 +5,9 @@ import hashlib
 import hmac
 import json
 import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -223,6 +225,31 @@ def test_a_new_key_is_fetched_at_once_but_unknown_keys_cause_few_fetches(deploy,
     for index in range(20):
         assert verdict(slipwayd, provider.sign("first", headers={"kid": f"k{index}"})) != "OK"
     assert provider.fetches <= 2 + (time.monotonic() - began) // 10
+
+
+def test_a_watch_that_waits_for_a_new_key_holds_up_no_other(deploy, secret, provider):
+    slipwayd = deploy("--tokens-file", secret.directory / "tokens", *provider.flags())
+    client = slipwayd.client
+    watches = [client.watch() for _ in range(8)]
+    provider.add_key("second", new_key(), "ES256")
+    asked, may_answer = threading.Event(), threading.Event()
+
+    def answer_late(*_):
+        asked.set()
+        may_answer.wait(TIMEOUT)
+        return 200, {}, provider.jwks
+
+    provider.answer = answer_late
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(slipwayd.connect(provider.sign("second")).watch)
+        assert asked.wait(TIMEOUT)
+        watches += [client.watch() for _ in range(8)]
+        created = client.create(job())
+
+        assert [next(watch).experiment_id for watch in watches] == [created.id] * 16
+        assert not waiting.done()
+        may_answer.set()
+        assert waiting.result().sequence >= created.status.sequence
 
 
 def test_a_provider_that_is_away_at_the_start_stops_only_its_own_users(deploy, secret, provider):

@@ -1,6 +1,8 @@
 """The guarantees of a watch: in order, with no gap and no repeat."""
 
+import contextlib
 import itertools
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -8,7 +10,9 @@ import pytest
 
 from support.api import pb
 from support.client import Watch, phases, refused
+from support.identity import log_lines
 from support.specs import FOREVER, job
+from support.waiting import TIMEOUT, wait_until
 
 
 @pytest.fixture
@@ -138,22 +142,74 @@ def test_a_subscriber_resumes_after_the_watcher_was_down(services, client):
     assert up_to(resumed, missed.status.sequence) == client.events(missed.id)
 
 
-def test_a_stalled_subscriber_delays_nobody_and_misses_nothing(services, client):
+@contextlib.contextmanager
+def narrow_watch(deployment):
     # Without the probe, gRPC takes in only 64 KiB that the application has not read.
     options = [("grpc.http2.bdp_probe", 0), ("grpc.enable_http_proxy", 0)]
-    with grpc.insecure_channel(services.address("watcher"), options) as channel:
+    with grpc.insecure_channel(deployment.address("watcher"), options) as channel:
         method = pb.StatusWatcherServiceStub(channel).WatchExperiments
-        stalled = Watch(client.call(method, pb.WatchExperimentsRequest()))
+        yield Watch(deployment.client.call(method, pb.WatchExperimentsRequest()))
+
+
+def flood(client):
+    """Makes about 2 MB of events, and returns the last sequence."""
+    created = client.create(job(FOREVER))
+    for number in range(500):
+        tags = [f"{number}-{tag}".ljust(60, "x") for tag in range(30)]
+        head = client.update(created.id, job(FOREVER, meta={"tags": tags})).status.sequence
+    return head
+
+
+def test_a_stalled_subscriber_delays_nobody_and_misses_nothing(services, client):
+    with narrow_watch(services) as stalled:
         attentive = client.watch()
-        created = client.create(job(FOREVER))
-        for number in range(500):
-            tags = [f"{number}-{tag}".ljust(60, "x") for tag in range(30)]
-            head = client.update(created.id, job(FOREVER, meta={"tags": tags})).status.sequence
+        head = flood(client)
 
         events = up_to(attentive, head)
 
         assert sequences(events) == list(range(1, head + 1))
         assert up_to(stalled, head) == events
+
+
+def test_a_stalled_subscriber_is_ended_when_its_memory_is_needed(deploy):
+    deployment = deploy("--grpc-max-buffered-bytes", "1000")
+    server = deployment.server("watcher")
+    with narrow_watch(deployment) as stalled:
+        flood(deployment.client)
+
+        wait_until(lambda: log_lines(server, "ending streams that are not read"), "its end")
+
+        with refused("UNAVAILABLE") as caught:
+            list(stalled)
+        assert "--grpc-max-buffered-bytes" in caught.value.details()
+
+
+def test_a_request_that_is_no_message_harms_no_later_call(client):
+    channel = client.channel("watcher")
+    path = "/slipway.v1.StatusWatcherService/WatchExperiments"
+
+    for _ in range(8):
+        with refused("INTERNAL"):
+            next(client.call(channel.unary_stream(path), b"\xff"))
+        with refused("UNAUTHENTICATED"):
+            next(client.watcher.WatchExperiments(pb.WatchExperimentsRequest(), timeout=TIMEOUT))
+
+    assert phases(client.events(client.run(job()).id))[-1] == "SUCCEEDED"
+
+
+def test_a_watch_that_is_cancelled_at_any_moment_leaves_nothing(services, client):
+    kept = client.watch()
+    head = client.run(job()).status.sequence
+    request = pb.WatchExperimentsRequest(after_sequence=0)
+
+    for number in range(300):
+        stream = client.call(client.watcher.WatchExperiments, request)
+        time.sleep(number % 30 / 10_000)
+        stream.cancel()
+
+    watcher = services.servers["watcher"]
+    wait_until(lambda: watcher.metrics()["slipway_watch_subscribers"] == 1, "the others to go")
+    assert sequences(up_to(kept, head)) == list(range(1, head + 1))
 
 
 def test_a_watch_by_tag_is_told_when_an_experiment_loses_the_tag(client):
