@@ -238,6 +238,15 @@ void ReadEarlyFailure(const Json& pod, PodDiagnosis& diagnosis) {
   }
 }
 
+bool IsWindingDown(const Json& pod) {
+  const auto has_ended = [](const Json& container) {
+    return !Field(container, {"state", "terminated"}).is_null();
+  };
+  const Json& containers = Field(pod, {"status", "containerStatuses"});
+  return Text(pod, {"status", "phase"}) == "Running" && !containers.empty() &&
+         std::all_of(containers.begin(), containers.end(), has_ended);
+}
+
 }  // namespace
 
 PodDiagnosis DiagnosePod(const Json& pod) {
@@ -257,6 +266,7 @@ PodDiagnosis DiagnosePod(const Json& pod) {
   if (diagnosis.started) *replica.mutable_start_time() = ToProto(start);
   const bool pod_failed = Text(pod, {"status", "phase"}) == "Failed";
   diagnosis.ended = !terminated.is_null() || pod_failed;
+  diagnosis.winding_down = IsWindingDown(pod);
   // The controller of nodes sets only the first of these, and a kubelet sets both alike.
   if (const Json& unready = Condition(pod, "Ready", "False");
       !diagnosis.ended && !unready.is_null() && !Condition(pod, "ContainersReady").is_null() &&

@@ -30,6 +30,8 @@ struct PodDiagnosis {
   bool started = false;
   // Whether it has ended, or never will run.
   bool ended = false;
+  // Whether all its containers have ended, and the kubelet has yet to give it its last phase.
+  bool winding_down = false;
   bool deleting = false;
   // When its node was found to have stopped reporting. All else here may then be out of date.
   std::optional<absl::Time> node_lost;

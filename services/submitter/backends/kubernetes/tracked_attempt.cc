@@ -25,6 +25,8 @@ constexpr absl::Duration kLostNodePatience = absl::Minutes(10);
 // Reconciling walks every replica, and its report has every replica stored. A wide job's news
 // therefore gathers for longer, so that its cost grows no faster than its size.
 constexpr absl::Duration kPausePerReplica = absl::Milliseconds(2);
+// What a kubelet gets to give a pod its last phase. It takes about a second.
+constexpr absl::Duration kWindDownPatience = absl::Seconds(2);
 // What the garbage collector gets to delete the next pod of deleted objects.
 constexpr absl::Duration kCollectorPatience = absl::Seconds(2);
 // How long a webhook must keep an attempt from its pods to have rejected it.
@@ -230,11 +232,27 @@ void TrackedAttempt::Drain() {
     return;
   }
   pods_.ForEach(&Pod::Abandon);
-  if (pods_.Any(std::not_fn(&Pod::log_saved))) return;
+  if (AwaitLastPhases() || pods_.Any(std::not_fn(&Pod::log_saved))) return;
   stage_ = Stage::kRemoving;
   replicas_.ExpectDeletions();
   deadline_timer_ = nullptr;
   overdue_ = false;
+}
+
+// A pod in its last phase goes at once when it is deleted. One that is deleted a moment earlier
+// stays until its kubelet has confirmed that too, a second later.
+bool TrackedAttempt::AwaitLastPhases() {
+  const auto is_worth_it = [](const Pod& pod) {
+    return pod.exists() && pod.diagnosis().winding_down && !pod.diagnosis().deleting;
+  };
+  if (wind_down_overdue_ || !pods_.Any(is_worth_it)) return false;
+  if (!wind_down_timer_) {
+    wind_down_timer_ = cluster_.client.loop().After(kWindDownPatience, [this] {
+      wind_down_overdue_ = true;
+      Schedule();
+    });
+  }
+  return true;
 }
 
 void TrackedAttempt::Remove() {

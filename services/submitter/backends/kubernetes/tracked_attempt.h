@@ -47,6 +47,7 @@ class TrackedAttempt {
   void TellLaunchers();
   void WatchGang();
   void Drain();
+  bool AwaitLastPhases();
   void LoseNode(const Pod& pod, absl::Time time);
   void WatchLostNodes();
   void LoseSilentPods();
@@ -86,10 +87,12 @@ class TrackedAttempt {
   OperationHandle denial_timer_;
   OperationHandle lost_node_timer_;
   OperationHandle waiting_timer_;
+  OperationHandle wind_down_timer_;
   OperationHandle sweep_timer_;
   // Bounds the present stage's wait for a node, which may be dead.
   OperationHandle deadline_timer_;
   bool overdue_ = false;
+  bool wind_down_overdue_ = false;
   bool sweeping_ = false;
   bool audited_for_stop_ = false;
 };

@@ -44,6 +44,18 @@ TEST(Diagnosis, TheCommandsContainerDecidesWhileASidecarRuns) {
   EXPECT_TRUE(pod.ended);
 }
 
+TEST(Diagnosis, APodWindsDownFromItsLastContainersEndToItsLastPhase) {
+  const auto winds_down = [](const std::string& phase) {
+    const std::string container = absl::StrCat("{state: {", Exited("exitCode: 1"), "}}");
+    const std::string status =
+        absl::StrCat("status: {phase: ", phase, ", containerStatuses: [", container, "]}");
+    return DiagnosePod(ParseYaml(status).value()).winding_down;
+  };
+  EXPECT_TRUE(winds_down("Running"));
+  EXPECT_FALSE(winds_down("Failed"));
+  EXPECT_FALSE(Diagnose(Exited("exitCode: 0"), "status: {phase: Running}").winding_down);
+}
+
 TEST(Diagnosis, AnOomKillIsAFailureEvenWithExitZero) {
   const v1::Replica replica = Diagnose(Exited("exitCode: 0, reason: OOMKilled")).replica;
   EXPECT_EQ(replica.state(), v1::REPLICA_STATE_FAILED);
