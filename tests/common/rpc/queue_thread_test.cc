@@ -10,11 +10,18 @@
 #include <thread>
 #include <vector>
 
+#include "absl/synchronization/mutex.h"
+
 namespace slipway {
 namespace {
 
 class QueueThreadTest : public testing::Test {
  protected:
+  // As in a server. TSan cannot see the detector's own lock.
+  static void SetUpTestSuite() {
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  }
+
   void AwaitPosted() {
     std::promise<void> reached;
     thread_.Post([&reached] { reached.set_value(); });
